@@ -1,0 +1,32 @@
+package coverage
+
+// Trace is what one test, or one piece of shared work, touched. Its paths may also be absolute. A language leaves out
+// the toolchain's and installed packages' files; the engine drops what is in the system's temporary folder.
+type Trace struct {
+	// Hits has an entry, which may be empty, for each source file that was loaded.
+	Hits map[string]Hits `json:"hits,omitempty"`
+	// Reads are the files that were read or looked for, present or not. A folder stands for the names in it.
+	Reads []string `json:"reads,omitempty"`
+	// Probes are paths of which only existence and type were asked.
+	Probes []string `json:"probes,omitempty"`
+	// Writes are files that the tests wrote. Their change during the run is not taken for an edit.
+	Writes []string `json:"writes,omitempty"`
+	// Trees are folders in which anything may have been used, as by a subprocess that could not be followed.
+	Trees []string `json:"trees,omitempty"`
+	// Variables are the environment variables that were read, set or not.
+	Variables []string `json:"variables,omitempty"`
+	// Leans are keys of shared traces: imports, fixtures, memoised values. Shared traces may lean on each other, in
+	// cycles too. Leaning on a key that is never reported leaves the test stale.
+	Leans []string `json:"leans,omitempty"`
+}
+
+// Hits is what ran in one source file, in whichever form the recorder has. A hit node's ancestors count as hit, and
+// a test's own function (Test.Line) always does.
+type Hits struct {
+	// Lines hit the statements that span them. A line that only starts a function does not enter it.
+	Lines []int `json:"lines,omitempty"`
+	// Entered has a line in the head of each function that was entered: the innermost functions spanning it are hit.
+	Entered []int `json:"entered,omitempty"`
+	// Nodes are indexes into the file's outline.
+	Nodes []int `json:"nodes,omitempty"`
+}

@@ -1,0 +1,113 @@
+package coverage
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"lanehand/server/proc"
+)
+
+// Workspace is a checkout, and how processes run in it.
+type Workspace struct {
+	// Root is absolute, with symbolic links resolved.
+	Root string
+	// Origin is the user's own checkout when Root is a worktree of it, where an uncopied environment may be found.
+	Origin string
+	Env    proc.Env
+	// Scratch is an existing folder outside the checkout that test processes may write to. It may be emptied between runs.
+	Scratch string
+	// Wrap, if set, rewrites each command line, as for a sandbox.
+	Wrap     func(argv []string) []string
+	Settings Settings
+}
+
+// Settings override detection.
+type Settings struct {
+	// Frameworks, unless empty, are the only ones used. Naming unittest without pytest prefers it to pytest.
+	Frameworks []string
+	// Exclude are globs of test files to leave out. The engine applies them.
+	Exclude []string
+	// Python and Node are the commands that start those interpreters.
+	Python, Node []string
+	// Args are further arguments for each framework's runner, by framework. The engine counts them as configuration.
+	Args map[string][]string
+	// Command is another suite, run as one test.
+	Command []string
+	// Timeout limits each test. The engine enforces it.
+	Timeout time.Duration
+}
+
+// Abs turns a path of the workspace into one of the system.
+func (w *Workspace) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(w.Root, filepath.FromSlash(path))
+}
+
+// Rel is the inverse of Abs. A path outside the workspace stays absolute.
+func (w *Workspace) Rel(path string) string {
+	path = w.Abs(path)
+	if rel, err := filepath.Rel(w.Root, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return filepath.Clean(path)
+}
+
+// Command prepares argv to run in a folder of the workspace, wrapped and with its environment.
+func (w *Workspace) Command(dir string, argv ...string) proc.Cmd {
+	if w.Wrap != nil {
+		argv = w.Wrap(argv)
+	}
+	return proc.Cmd{Argv: argv, Dir: w.Abs(dir), Env: w.Env}
+}
+
+// Exec runs c to its end, and ends whatever it leaves behind.
+func Exec(ctx context.Context, c proc.Cmd) error {
+	process, err := proc.Start(c)
+	if err != nil {
+		return err
+	}
+	return process.Wait(ctx)
+}
+
+// Unpack copies embedded files, such as a recorder, into Scratch once, and returns their folder.
+func (w *Workspace) Unpack(files fs.FS) (string, error) {
+	dir := filepath.Join(w.Scratch, "recorder-"+Digest(files))
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	draft, err := os.MkdirTemp(w.Scratch, "unpack-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	if err := os.CopyFS(draft, files); err != nil {
+		return "", fmt.Errorf("unpack the test recorder: %w", err)
+	}
+	if err := os.Rename(draft, dir); err != nil {
+		// Another run may have been quicker.
+		if _, missing := os.Stat(dir); missing != nil {
+			return "", err
+		}
+	}
+	return dir, nil
+}
+
+// Digest identifies a set of embedded files by content. It suits Language.Revision.
+func Digest(files fs.FS) string {
+	sum := sha256.New()
+	// Embedded files cannot fail to be read.
+	_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error {
+		content, _ := fs.ReadFile(files, path)
+		fmt.Fprintf(sum, "%s %d %s", path, len(content), content)
+		return nil
+	})
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
