@@ -34,7 +34,7 @@ linters:
         io:
           files: ["**/internal/git/*.go", "**/internal/store/*.go", "**/internal/settings/*.go", "!$test"]
           list-mode: lax
-          allow: [lanehand/server/internal/review, lanehand/server/internal/policy]
+          allow: [lanehand/server/internal/review, lanehand/server/internal/policy, lanehand/server/internal/userdir]
           deny:
             - { pkg: lanehand/server/internal, desc: I/O packages know nothing of their callers }
         orchestration:
@@ -47,7 +47,7 @@ linters:
         translation:
           files: ["**/internal/lsp/*.go", "**/internal/mcp/*.go", "**/internal/cli/*.go", "**/internal/daemon/*.go", "!$test"]
           list-mode: lax
-          allow: [lanehand/server/internal/daemon]
+          allow: [lanehand/server/internal/daemon, lanehand/server/internal/wire]
           deny:
             - { pkg: lanehand/server/internal, desc: translation sees only the API }
             - { pkg: lanehand/agents, desc: translation sees only the API }

@@ -1,0 +1,490 @@
+// Code generated from protocol-ext/*.go by `go generate ./protocol-ext`. DO NOT EDIT.
+
+export interface Methods {
+  /** Starts a session that does an editor action. */
+  "lanehand/action/run": { params: Action; result: Accepted };
+  /** Lists the agents that a session can use. */
+  "lanehand/agent/list": { params: None; result: AgentChoice[] };
+  /** Ends the daemon only if nothing runs and no other client is attached, so that a newer one can start. */
+  "lanehand/daemon/retire": { params: None; result: DaemonInfo };
+  /** Describes the running daemon. */
+  "lanehand/daemon/status": { params: None; result: DaemonInfo };
+  /** Ends the daemon. Running turns are interrupted, and can be resumed. */
+  "lanehand/daemon/stop": { params: None; result: DaemonInfo };
+  /** Opens a connection to the daemon's socket. The language server sends it for its editor. */
+  "lanehand/hello": { params: Greeting; result: DaemonInfo };
+  /** Answers a question. */
+  "lanehand/question/answer": { params: Answer; result: None };
+  /** Lists everything that waits on the user, oldest first. */
+  "lanehand/question/list": { params: None; result: Question[] };
+  /** Stops the running turn. Follow-ups that were waiting are returned unsent. */
+  "lanehand/session/cancel": { params: SessionRef; result: Unsent };
+  /** Starts a fresh conversation. The old one stays, as a closed session. */
+  "lanehand/session/clear": { params: SessionRef; result: Session };
+  /** Ends a session's agent and puts the session away. Nothing is deleted. */
+  "lanehand/session/close": { params: SessionRef; result: Session };
+  /** Has the agent shorten its context. */
+  "lanehand/session/compact": { params: SessionRef; result: Accepted };
+  /** Returns a stretch of a conversation, with long texts cut. */
+  "lanehand/session/entries": { params: EntryRange; result: Transcript };
+  /** Returns one entry whole. */
+  "lanehand/session/entry": { params: EntryRef; result: Entry };
+  /** Returns one session. */
+  "lanehand/session/get": { params: SessionRef; result: Session };
+  /** Lists sessions, closed ones too, oldest first. */
+  "lanehand/session/list": { params: None; result: Session[] };
+  /** Creates a conversation. Its agent starts with the first prompt. */
+  "lanehand/session/new": { params: NewSession; result: Session };
+  /** Sends a prompt, and returns once it is stored. While the agent works, it waits as a follow-up. */
+  "lanehand/session/prompt": { params: Prompt; result: Accepted };
+  /** Brings a closed session back. */
+  "lanehand/session/reopen": { params: SessionRef; result: Session };
+  /** Asks the agent to carry on with an interrupted turn. The first prompt is not sent again. */
+  "lanehand/session/resume": { params: SessionRef; result: Accepted };
+  /** Renames a session or changes its mode, model or agent. */
+  "lanehand/session/update": { params: SessionChanges; result: Session };
+  /** Returns when a turn has ended. */
+  "lanehand/session/wait": { params: Accepted; result: TurnResult };
+  /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
+  "lanehand/state": { params: None; result: State };
+  /** Lets the project's settings take effect, until they change. */
+  "lanehand/trust/grant": { params: TrustRef; result: Trust };
+  /** Takes that back. */
+  "lanehand/trust/revoke": { params: None; result: Trust };
+  /** Lists what the project's settings would run or grant. */
+  "lanehand/trust/show": { params: None; result: Trust };
+}
+
+export interface Events {
+  /** Carries entries that are new or have changed, at most every few milliseconds. */
+  "lanehand/entriesChanged": Transcript;
+  /** Carries something that the user should know. */
+  "lanehand/notified": Notice;
+  /** Carries all open questions. */
+  "lanehand/questionsChanged": Questions;
+  /** Tells an editor that the connection to a daemon is new: take `lanehand/state` again. */
+  "lanehand/reset": None;
+  /** Asks editors to bring something into view. */
+  "lanehand/reveal": Target;
+  /** Carries a session that is new or has changed. */
+  "lanehand/sessionChanged": Session;
+}
+
+export const ErrorCode = {
+  UnknownMethod: -32601,
+  Invalid: -32602,
+  Cancelled: -32800,
+  Failed: -32803,
+  NotFound: 4004,
+  Forbidden: 4003,
+  Conflict: 4009,
+  NeedsSetup: 4012,
+} as const;
+
+/** Accepted names a turn that is stored, and runs or will. */
+export interface Accepted {
+  session: string;
+  turn: number;
+}
+
+/** Action is an editor action with all that the agent needs to know. */
+export interface Action {
+  name: ActionName;
+  path: string;
+  /** StartLine and EndLine count from 1 and include both ends. They are absent for the whole file. */
+  startLine?: number;
+  endLine?: number;
+  /** Buffer is the editor's text of the file, which may be unsaved. */
+  buffer?: string;
+  diagnostics?: Diagnostic[];
+  agent?: string;
+}
+
+/** ActionArgument is the argument of the command `lanehand.action`. */
+export interface ActionArgument {
+  name: ActionName;
+  uri: string;
+  /** StartLine and EndLine count from 1 and include both ends. They are absent for the whole file. */
+  startLine?: number;
+  endLine?: number;
+  diagnostics?: Diagnostic[];
+}
+
+/** ActionName names an editor action. */
+export type ActionName = "fix" | "explain" | "review" | "tests";
+
+/** AgentChoice is an agent that Lanehand knows. */
+export interface AgentChoice {
+  id: string;
+  name: string;
+  installed: boolean;
+  /** Default marks the agent that a new session gets. */
+  default: boolean;
+}
+
+/** Answer settles a question. */
+export interface Answer {
+  id: string;
+  reply: Reply;
+  /** Text goes to the agent, as the reason for a denial. */
+  text?: string;
+  /** Input replaces the call's arguments, as JSON. */
+  input?: string;
+}
+
+/** Attachment is a file, or some of its lines, sent with a prompt. */
+export interface Attachment {
+  path: string;
+  /** StartLine and EndLine count from 1 and include both ends. They are absent for a whole file. */
+  startLine?: number;
+  endLine?: number;
+  /** Text is what the editor holds. Without it the agent is pointed at the file. */
+  text?: string;
+}
+
+/** Choice is an item of a menu. */
+export interface Choice {
+  id: string;
+  name: string;
+  description?: string;
+}
+
+/** ClientKind says who is behind a connection. */
+export type ClientKind = "editor" | "terminal" | "script" | "agent";
+
+/** DaemonInfo describes a daemon. */
+export interface DaemonInfo {
+  pid: number;
+  version: string;
+  /** Built is when its binary was written, in Unix milliseconds. */
+  built: number;
+  revision: number;
+  clients: number;
+  /** Busy is true while work runs or is due. */
+  busy: boolean;
+  /** Log is the path of its log file. */
+  log: string;
+}
+
+/** Diagnostic is another tool's complaint about a line. */
+export interface Diagnostic {
+  /** Line counts from 1. */
+  line: number;
+  severity?: string;
+  source?: string;
+  code?: string;
+  message: string;
+}
+
+/** EditorOptions are the `initializationOptions` of the language server. */
+export interface EditorOptions {
+  /** Views is true for a client that shows sessions, questions and notices itself. It gets the lanehand/* events; any other gets standard messages and progress. */
+  views?: boolean;
+}
+
+/** Entry is one item of a conversation. */
+export interface Entry {
+  /** Index counts from 1, with no gaps. */
+  index: number;
+  /** Version goes up with each change. Ignore an update whose version is not above the one held. */
+  version: number;
+  turn: number;
+  kind: EntryKind;
+  /** Text is Markdown in a message or a thought, and plain elsewhere. */
+  text?: string;
+  /** Append marks an update whose text continues that of the version before. */
+  append?: boolean;
+  /** Cut marks an entry too long to show; `lanehand/session/entry` has all of it. */
+  cut?: boolean;
+  attachments?: Attachment[];
+  tool?: ToolCall;
+  /** Level and Remedy belong to a notice. */
+  level?: Level;
+  remedy?: Remedy;
+}
+
+/** EntryKind says who or what made an entry. */
+export type EntryKind = "prompt" | "message" | "thought" | "tool" | "notice";
+
+/** EntryRange asks for the last Limit entries before Before. */
+export interface EntryRange {
+  session: string;
+  /** Before is absent for the end of the conversation. */
+  before?: number;
+  /** Limit is absent for all. */
+  limit?: number;
+}
+
+/** EntryRef names an entry. */
+export interface EntryRef {
+  session: string;
+  index: number;
+}
+
+/** FileDiff is an edit as the agent describes it. A review never relies on one. */
+export interface FileDiff {
+  path: string;
+  /** Patch is unified hunks, without file headers. */
+  patch: string;
+}
+
+/** Greeting introduces a client. */
+export interface Greeting {
+  kind: ClientKind;
+  /** Dir is the folder that the client works in. */
+  dir: string;
+  /** Env is the environment for the work that the client starts. */
+  env: string[];
+  /** Token limits the client to a session's role. */
+  token?: string;
+  /** Watch asks for events. */
+  watch?: boolean;
+}
+
+/** Level is how much a notice matters. */
+export type Level = "info" | "warning" | "error";
+
+/** Link is a structured result that can be opened. One of Path, URL and Task is set. */
+export interface Link {
+  title: string;
+  path?: string;
+  /** Line counts from 1. */
+  line?: number;
+  url?: string;
+  task?: string;
+}
+
+/** Mode is how much an agent may do unasked. */
+export type Mode = "chat" | "plan" | "manual" | "ask" | "auto" | "unrestricted";
+
+/** NewSession describes a session to create. Every field has a default. */
+export interface NewSession {
+  agent?: string;
+  mode?: Mode;
+  model?: string;
+  title?: string;
+  /** Dir is absolute, or relative to the caller's folder. */
+  dir?: string;
+}
+
+/** None stands for no parameters, or no result. */
+export type None = Record<string, never>;
+
+/** Notice is a message for the user. */
+export interface Notice {
+  level: Level;
+  text: string;
+  /** Remedy is what a client can offer to do about it. */
+  remedy?: Remedy;
+}
+
+/** Option is one allowed answer. */
+export interface Option {
+  reply: Reply;
+  label: string;
+  /** Rules are exactly what the answer would store. */
+  rules?: string[];
+}
+
+/** Outcome is why a turn ended. */
+export type Outcome = "done" | "cancelled" | "limited" | "failed" | "interrupted";
+
+/** Prompt is what the user says to an agent. */
+export interface Prompt {
+  session: string;
+  /** Text may be one of the agent's slash commands. */
+  text: string;
+  attachments?: Attachment[];
+}
+
+/** Question is anything that waits on the user. */
+export interface Question {
+  id: string;
+  kind: QuestionKind;
+  text: string;
+  session?: string;
+  /** Tool is the call that needs permission. */
+  tool?: ToolCall;
+  /** Editable is true when an answer may change the call's arguments. */
+  editable?: boolean;
+  /** Options are the answers allowed, with their labels. */
+  options: Option[];
+}
+
+/** QuestionKind says what is asked. */
+export type QuestionKind = "permission" | "proceed";
+
+/** Questions holds all open questions, oldest first. */
+export interface Questions {
+  questions: Question[];
+}
+
+/** Remedy is a next step that a client can offer as a button. */
+export type Remedy = "trust" | "setup" | "clear";
+
+/** Reply is the kind of an answer. */
+export type Reply = "allow" | "always" | "project" | "deny";
+
+/** Session is one conversation with one agent in one checkout. */
+export interface Session {
+  id: string;
+  title: string;
+  kind: SessionKind;
+  /** Agent is the id of its profile, and AgentName is for people. */
+  agent: string;
+  agentName: string;
+  /** Dir is the agent's working directory. */
+  dir: string;
+  state: SessionState;
+  /** Detail explains the state: what it waits for, or why it failed. */
+  detail?: string;
+  mode: Mode;
+  /** Modes are those that this agent can run in. */
+  modes: Choice[];
+  model?: string;
+  /** Models and Commands are known once the agent has started. */
+  models: Choice[];
+  commands: Choice[];
+  todos: Todo[];
+  usage: Usage;
+  /** FollowUps are prompts that wait for the running turn. */
+  followUps: string[];
+  /** Changes counts the files that wait for review. */
+  changes: number;
+  /** Epoch goes up when the conversation is cleared: drop the entries held, and read them again. */
+  epoch: number;
+  /** Updated is in Unix milliseconds. */
+  updated: number;
+  actions: SessionAction[];
+}
+
+/** SessionAction is something that the user may do to a session now. */
+export type SessionAction = "prompt" | "cancel" | "resume" | "review" | "rename" | "pickMode" | "pickModel" | "switchAgent" | "clear" | "compact" | "close" | "reopen" | "openTerminal";
+
+/** SessionChanges lists what to change; absent fields stay. */
+export interface SessionChanges {
+  session: string;
+  title?: string;
+  mode?: Mode;
+  model?: string;
+  /** Agent takes over, and is told the conversation so far. */
+  agent?: string;
+}
+
+/** SessionKind says how a session is driven. */
+export type SessionKind = "conversation" | "terminal";
+
+/** SessionRef names a session. */
+export interface SessionRef {
+  session: string;
+}
+
+/** SessionState is what a session is doing. */
+export type SessionState = "idle" | "starting" | "waiting" | "running" | "asking" | "interrupted" | "failed" | "closed";
+
+/** Started is the result of the command `lanehand.action`. */
+export interface Started {
+  /** Folder is the URI of the workspace folder that the session belongs to. */
+  folder: string;
+  session: string;
+}
+
+/** State is a snapshot of one repository. */
+export interface State {
+  /** Seq is the number of the last event that the snapshot includes. */
+  seq: number;
+  /** Repository is the same for all folders that share a daemon. */
+  repository: string;
+  /** Root is the top of the caller's checkout. */
+  root: string;
+  sessions: Session[];
+  questions: Question[];
+  /** Notices hold for as long as their cause does, such as settings that are not trusted. */
+  notices: Notice[];
+}
+
+/** Target names one thing to show. */
+export interface Target {
+  session?: string;
+  review?: string;
+}
+
+/** Todo is one item of an agent's own list. */
+export interface Todo {
+  text: string;
+  status: TodoStatus;
+}
+
+/** TodoStatus is how far an item has come. */
+export type TodoStatus = "pending" | "active" | "stalled" | "done";
+
+/** ToolCall is an agent's use of a tool. */
+export interface ToolCall {
+  name: string;
+  title: string;
+  /** Kind is read, edit, execute, fetch, mcp, other or the like, for choosing an icon. */
+  kind: string;
+  status: ToolStatus;
+  /** Input is the arguments, as indented JSON. */
+  input?: string;
+  output?: string;
+  /** Decision says who or which rule allowed or denied the call. */
+  decision?: string;
+  diffs?: FileDiff[];
+  links?: Link[];
+}
+
+/** ToolStatus is how far a call has come. */
+export type ToolStatus = "pending" | "running" | "done" | "failed" | "cancelled";
+
+/** Transcript holds entries in order. */
+export interface Transcript {
+  session: string;
+  epoch: number;
+  entries: Entry[];
+}
+
+/** Trust describes the parts of a project's settings that run or grant something. */
+export interface Trust {
+  file: string;
+  /** Grants has one line for each such part. */
+  grants: string[];
+  trusted: boolean;
+  digest: string;
+}
+
+/** TrustRef names the settings that the user was shown. It is refused if they have changed since. */
+export interface TrustRef {
+  digest: string;
+}
+
+/** TurnResult is how a turn ended. */
+export interface TurnResult {
+  session: string;
+  turn: number;
+  outcome: Outcome;
+  /** Reply is the agent's last message. */
+  reply: string;
+  /** Error gives the cause and the next step of a failed turn. */
+  error?: string;
+  /** Changes counts the files that wait for review. */
+  changes: number;
+}
+
+/** Unsent holds the follow-ups that a cancel took back. */
+export interface Unsent {
+  prompts: string[];
+}
+
+/** Usage is what a session has consumed in all its turns. A figure that the agent does not give is absent. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  /** AtLeast is true when the agent reports only part of each turn. */
+  atLeast?: boolean;
+  cost?: number;
+  currency?: string;
+  contextUsed?: number;
+  contextSize?: number;
+}

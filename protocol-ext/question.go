@@ -1,0 +1,72 @@
+package ext
+
+var (
+	// QuestionList lists everything that waits on the user, oldest first.
+	QuestionList = method[None, []Question]("question/list")
+	// QuestionAnswer answers a question.
+	QuestionAnswer = method[Answer, None]("question/answer")
+
+	// QuestionsChanged carries all open questions.
+	QuestionsChanged = event[Questions]("questionsChanged")
+)
+
+// Questions holds all open questions, oldest first.
+type Questions struct {
+	Questions []Question `json:"questions"`
+}
+
+// Question is anything that waits on the user.
+type Question struct {
+	ID      string       `json:"id"`
+	Kind    QuestionKind `json:"kind"`
+	Text    string       `json:"text"`
+	Session string       `json:"session,omitzero"`
+	// Tool is the call that needs permission.
+	Tool *ToolCall `json:"tool,omitzero"`
+	// Editable is true when an answer may change the call's arguments.
+	Editable bool `json:"editable,omitzero"`
+	// Options are the answers allowed, with their labels.
+	Options []Option `json:"options"`
+}
+
+// QuestionKind says what is asked.
+type QuestionKind string
+
+const (
+	// AskPermission asks whether an agent may do something.
+	AskPermission QuestionKind = "permission"
+	// AskToProceed warns before work starts, and offers to cancel.
+	AskToProceed QuestionKind = "proceed"
+)
+
+// Option is one allowed answer.
+type Option struct {
+	Reply Reply  `json:"reply"`
+	Label string `json:"label"`
+	// Rules are exactly what the answer would store.
+	Rules []string `json:"rules,omitzero"`
+}
+
+// Reply is the kind of an answer.
+type Reply string
+
+const (
+	// ReplyAllow allows this once.
+	ReplyAllow Reply = "allow"
+	// ReplyAlways allows, and remembers it for the session.
+	ReplyAlways Reply = "always"
+	// ReplyProject allows, and remembers it for the project.
+	ReplyProject Reply = "project"
+	// ReplyDeny refuses.
+	ReplyDeny Reply = "deny"
+)
+
+// Answer settles a question.
+type Answer struct {
+	ID    string `json:"id"`
+	Reply Reply  `json:"reply"`
+	// Text goes to the agent, as the reason for a denial.
+	Text string `json:"text,omitzero"`
+	// Input replaces the call's arguments, as JSON.
+	Input string `json:"input,omitzero"`
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strconv"
+	"time"
+
+	ext "lanehand/protocol-ext"
+)
+
+// keptOperations bounds the log. Records do not depend on it.
+const keptOperations = 20_000
+
+// Update runs work as one operation of the caller in ctx. Its changes and its entry in the log commit together or not at all.
+func (s *Store) Update(ctx context.Context, name string, work func(*Tx) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		return work(&Tx{tx: tx, operation: Operation{At: time.Now().UnixMilli(), Actor: ext.CallerOf(ctx).Actor(), Name: name}})
+	})
+}
+
+// Tx is an operation under way.
+type Tx struct {
+	tx        *sql.Tx
+	operation Operation
+}
+
+// Operation is an entry in the log.
+type Operation struct {
+	Seq int64
+	// At is in Unix milliseconds.
+	At    int64
+	Actor string
+	Name  string
+}
+
+// Change is what an operation did to one record. Before or After is nil where the record did not exist.
+type Change struct {
+	Kind, ID      string
+	Before, After []byte
+}
+
+// NextID returns prefix with a number that it has never had: S1, S2.
+func (tx *Tx) NextID(prefix string) (string, error) {
+	var last int
+	err := tx.tx.QueryRow("INSERT INTO counters VALUES (?, 1) ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last", prefix).Scan(&last)
+	return prefix + strconv.Itoa(last), err
+}
+
+// Operations returns the latest entries of the log, newest first.
+func Operations(from Reader, limit int) ([]Operation, error) {
+	return collect(from, func(rows *sql.Rows, o *Operation) error { return rows.Scan(&o.Seq, &o.At, &o.Actor, &o.Name) },
+		"SELECT seq, at, actor, name FROM operations ORDER BY seq DESC LIMIT ?", limit)
+}
+
+// Changes returns what an operation did, in order.
+func Changes(from Reader, operation int64) ([]Change, error) {
+	return collect(from, func(rows *sql.Rows, c *Change) error { return rows.Scan(&c.Kind, &c.ID, &c.Before, &c.After) },
+		"SELECT kind, id, before, after FROM changes WHERE operation = ? ORDER BY rowid", operation)
+}
+
+func (tx *Tx) log(change Change) error {
+	if o := &tx.operation; o.Seq == 0 {
+		err := tx.tx.QueryRow("INSERT INTO operations (at, actor, name) VALUES (?, ?, ?) RETURNING seq", o.At, o.Actor, o.Name).Scan(&o.Seq)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.tx.Exec("DELETE FROM operations WHERE seq <= ?", o.Seq-keptOperations); err != nil {
+			return err
+		}
+	}
+	_, err := tx.tx.Exec("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", tx.operation.Seq, change.Kind, change.ID, change.Before, change.After)
+	return err
+}
+
+func (tx *Tx) queries() querier { return tx.tx }

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+
+	ext "lanehand/protocol-ext"
+)
+
+// Table is the records of one kind, kept as JSON: `var reviews = store.Table[record]("review")`.
+// T is a stored format, so give it explicit JSON names. Bytes that may not be UTF-8 belong in a []byte.
+type Table[T any] string
+
+// ErrMissing reports an id with no record.
+var ErrMissing = errors.New("no such record")
+
+// Get returns one record, or ErrMissing.
+func (t Table[T]) Get(from Reader, id string) (T, error) {
+	return first(collect(from, scanJSON[T], "SELECT body FROM records WHERE kind = ? AND id = ?", string(t), id))
+}
+
+// All returns every record, in the order of their creation.
+func (t Table[T]) All(from Reader) ([]T, error) { return t.Under(from, "") }
+
+// Under returns the records whose id starts with prefix, in the order of their creation.
+func (t Table[T]) Under(from Reader, prefix string) ([]T, error) {
+	return collect(from, scanJSON[T], "SELECT body FROM records WHERE kind = ? AND id >= ? AND id < ? ORDER BY position",
+		string(t), prefix, prefix+"\U0010FFFF")
+}
+
+// Put creates or replaces a record.
+func (t Table[T]) Put(tx *Tx, id string, value T) error {
+	body, err := ext.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return tx.write(string(t), id, body)
+}
+
+// Delete removes a record, if it is there.
+func (t Table[T]) Delete(tx *Tx, id string) error { return tx.write(string(t), id, nil) }
+
+// write sets a record's body, or removes the record for nil, and logs the change.
+func (tx *Tx) write(kind, id string, after []byte) error {
+	var before []byte
+	err := tx.tx.QueryRow("SELECT body FROM records WHERE kind = ? AND id = ?", kind, id).Scan(&before)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	if after == nil {
+		_, err = tx.tx.Exec("DELETE FROM records WHERE kind = ? AND id = ?", kind, id)
+	} else {
+		_, err = tx.tx.Exec("INSERT INTO records (kind, id, body) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body", kind, id, after)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.log(Change{Kind: kind, ID: id, Before: before, After: after})
+}
+
+func scanJSON[T any](rows *sql.Rows, into *T) error {
+	var body sql.RawBytes
+	if err := rows.Scan(&body); err != nil {
+		return err
+	}
+	return ext.Unmarshal(body, into)
+}
+
+func first[T any](all []T, err error) (T, error) {
+	if len(all) > 0 {
+		return all[0], err
+	}
+	if err == nil {
+		err = ErrMissing
+	}
+	var none T
+	return none, err
+}
