@@ -11,6 +11,12 @@ export interface Methods {
   "lanehand/daemon/status": { params: None; result: DaemonInfo };
   /** Ends the daemon. Running turns are interrupted, and can be resumed. */
   "lanehand/daemon/stop": { params: None; result: DaemonInfo };
+  /** Returns what was allowed and denied, and by whom or by which rule, oldest first. */
+  "lanehand/decision/list": { params: DecisionRange; result: Decision[] };
+  /** Removes a remembered rule, and returns those that are left. */
+  "lanehand/grant/forget": { params: GrantRef; result: Grant[] };
+  /** Returns the rules that the user had remembered, for the project and for open sessions. */
+  "lanehand/grant/list": { params: None; result: Grant[] };
   /** Opens a connection to the daemon's socket. The language server sends it for its editor. */
   "lanehand/hello": { params: Greeting; result: DaemonInfo };
   /** Answers a question. */
@@ -45,8 +51,24 @@ export interface Methods {
   "lanehand/session/update": { params: SessionChanges; result: Session };
   /** Returns when a turn has ended. */
   "lanehand/session/wait": { params: Accepted; result: TurnResult };
+  /** Describes the settings of one file, as a form. */
+  "lanehand/settings/page": { params: SettingsRef; result: SettingsForm };
+  /** Sets or removes one field. The rest of the file stays as it is, comments included. */
+  "lanehand/settings/set": { params: SettingChange; result: SettingsForm };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
   "lanehand/state": { params: None; result: State };
+  /** Withdraws a group, or one tool of it. It is then neither listed nor callable. */
+  "lanehand/tool/disable": { params: ToolRef; result: Toolbox };
+  /** Offers a group, or one tool of it, to a conversation's agent. */
+  "lanehand/tool/enable": { params: ToolRef; result: Toolbox };
+  /** Returns the tools picker of a conversation. It connects to enabled MCP servers in the background, and `lanehand/toolsChanged` follows as each one answers. */
+  "lanehand/tool/list": { params: ToolsRef; result: Toolbox };
+  /** Starts an MCP server afresh, and returns once it has answered or failed. */
+  "lanehand/tool/reconnect": { params: ToolRef; result: Toolbox };
+  /** Starts an MCP server's OAuth sign-in. Open the address in a browser; `lanehand/toolsChanged` follows. */
+  "lanehand/tool/signIn": { params: ToolRef; result: SignIn };
+  /** Forgets an MCP server's tokens. */
+  "lanehand/tool/signOut": { params: ToolRef; result: Toolbox };
   /** Lets the project's settings take effect, until they change. */
   "lanehand/trust/grant": { params: TrustRef; result: Trust };
   /** Takes that back. */
@@ -68,6 +90,10 @@ export interface Events {
   "lanehand/reveal": Target;
   /** Carries a session that is new or has changed. */
   "lanehand/sessionChanged": Session;
+  /** Says that a settings page on show is out of date. */
+  "lanehand/settingsChanged": None;
+  /** Says that a picker on show is out of date: take `lanehand/tool/list` again. */
+  "lanehand/toolsChanged": None;
 }
 
 export const ErrorCode = {
@@ -166,6 +192,28 @@ export interface DaemonInfo {
   log: string;
 }
 
+/** Decision records how a request for permission was settled. */
+export interface Decision {
+  session: string;
+  /** Time is in Unix milliseconds. */
+  time: number;
+  /** Action is what the agent wanted, in a line. */
+  action: string;
+  allowed: boolean;
+  /** By is "you", or the mode or rule that decided. */
+  by: string;
+  /** Note is the user's reason, the arguments as edited, or the rules remembered. */
+  note?: string;
+}
+
+/** DecisionRange asks for the last Limit decisions. */
+export interface DecisionRange {
+  /** Session is absent for all sessions. */
+  session?: string;
+  /** Limit is absent for 200. */
+  limit?: number;
+}
+
 /** Diagnostic is another tool's complaint about a line. */
 export interface Diagnostic {
   /** Line counts from 1. */
@@ -228,6 +276,20 @@ export interface FileDiff {
   patch: string;
 }
 
+/** Grant is a rule that an answer of "always" stored. */
+export interface Grant {
+  id: string;
+  /** Session is absent for a rule that holds in the whole project. */
+  session?: string;
+  /** Rule is as the question showed it, such as `run go test *`. */
+  rule: string;
+}
+
+/** GrantRef names a remembered rule. */
+export interface GrantRef {
+  id: string;
+}
+
 /** Greeting introduces a client. */
 export interface Greeting {
   kind: ClientKind;
@@ -240,6 +302,12 @@ export interface Greeting {
   /** Watch asks for events. */
   watch?: boolean;
 }
+
+/** GroupAction is something that the user may do to a group now. Each is the method `lanehand/tool/` of that name. */
+export type GroupAction = "enable" | "disable" | "reconnect" | "signIn" | "signOut";
+
+/** GroupStatus says whether a group's tools can be called. */
+export type GroupStatus = "connected" | "connecting" | "idle" | "missing" | "needsAuthorization";
 
 /** Level is how much a notice matters. */
 export type Level = "info" | "warning" | "error";
@@ -305,8 +373,12 @@ export interface Question {
   session?: string;
   /** Tool is the call that needs permission. */
   tool?: ToolCall;
+  /** Why says what made the question necessary, such as the part of a command that no rule allows. */
+  why?: string;
   /** Editable is true when an answer may change the call's arguments. */
   editable?: boolean;
+  /** Suggests is true when changed arguments cannot be run as they are: the agent gets a denial that proposes them. */
+  suggests?: boolean;
   /** Options are the answers allowed, with their labels. */
   options: Option[];
 }
@@ -382,6 +454,62 @@ export interface SessionRef {
 /** SessionState is what a session is doing. */
 export type SessionState = "idle" | "starting" | "waiting" | "running" | "asking" | "interrupted" | "failed" | "closed";
 
+/** SettingChange sets a field. */
+export interface SettingChange {
+  scope: SettingsScope;
+  key: string;
+  /** Value is absent to remove the key from the file. */
+  value?: string[];
+}
+
+/** SettingField is one setting. */
+export interface SettingField {
+  /** Key is dotted, as in `permissions.commands`. */
+  key: string;
+  title: string;
+  help: string;
+  kind: SettingKind;
+  choices?: Choice[];
+  /** Example suits a placeholder. */
+  example?: string;
+  /** Set is true when this file has the key. */
+  set: boolean;
+  /** Value is this file's, or else the default. A list has any number of items, and other kinds have at most one. */
+  value: string[];
+}
+
+/** SettingKind says how a field is edited. */
+export type SettingKind = "switch" | "text" | "number" | "choice" | "list";
+
+/** SettingsForm is a settings file as a form. */
+export interface SettingsForm {
+  scope: SettingsScope;
+  /** File may not exist yet. */
+  file: string;
+  /** Notices say, for one, that the file is not trusted. */
+  notices: Notice[];
+  sections: SettingsSection[];
+}
+
+/** SettingsRef names a settings page. */
+export interface SettingsRef {
+  scope: SettingsScope;
+}
+
+/** SettingsScope names a settings file. */
+export type SettingsScope = "user" | "project";
+
+/** SettingsSection is a heading and its fields. */
+export interface SettingsSection {
+  title: string;
+  fields: SettingField[];
+}
+
+/** SignIn is a sign-in that waits for the user's browser. */
+export interface SignIn {
+  url: string;
+}
+
 /** Started is the result of the command `lanehand.action`. */
 export interface Started {
   /** Folder is the URI of the workspace folder that the session belongs to. */
@@ -434,8 +562,56 @@ export interface ToolCall {
   links?: Link[];
 }
 
+/** ToolGroup is a built-in family, a plugin or an MCP server. */
+export interface ToolGroup {
+  id: string;
+  source: ToolSource;
+  description?: string;
+  enabled: boolean;
+  status: GroupStatus;
+  /** Detail gives the cause and the next step of a status other than `connected`. */
+  detail?: string;
+  tools: ToolInfo[];
+  actions: GroupAction[];
+}
+
+/** ToolInfo is one tool of a group. */
+export interface ToolInfo {
+  /** ID is the name that agents see. */
+  id: string;
+  description?: string;
+  enabled: boolean;
+}
+
+/** ToolRef names a group, or one tool of it. */
+export interface ToolRef {
+  /** Session is needed to enable or disable. */
+  session?: string;
+  /** ID is that of a group or of a tool. */
+  id: string;
+}
+
+/** ToolSource says where a group comes from. */
+export type ToolSource = "builtin" | "plugin" | "mcp";
+
 /** ToolStatus is how far a call has come. */
 export type ToolStatus = "pending" | "running" | "done" | "failed" | "cancelled";
+
+/** Toolbox is all that a conversation could be offered. */
+export interface Toolbox {
+  session?: string;
+  groups: ToolGroup[];
+  /** Note says why the choice has no effect just now, as in `chat` mode. */
+  note?: string;
+}
+
+/** ToolsRef names a picker. */
+export interface ToolsRef {
+  /** Session is absent for what a new conversation would get. */
+  session?: string;
+  /** Wait holds the answer until no server is still connecting. */
+  wait?: boolean;
+}
 
 /** Transcript holds entries in order. */
 export interface Transcript {

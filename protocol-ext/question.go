@@ -23,8 +23,12 @@ type Question struct {
 	Session string       `json:"session,omitzero"`
 	// Tool is the call that needs permission.
 	Tool *ToolCall `json:"tool,omitzero"`
+	// Why says what made the question necessary, such as the part of a command that no rule allows.
+	Why string `json:"why,omitzero"`
 	// Editable is true when an answer may change the call's arguments.
 	Editable bool `json:"editable,omitzero"`
+	// Suggests is true when changed arguments cannot be run as they are: the agent gets a denial that proposes them.
+	Suggests bool `json:"suggests,omitzero"`
 	// Options are the answers allowed, with their labels.
 	Options []Option `json:"options"`
 }
