@@ -1,0 +1,41 @@
+package agents
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coder/acp-go-sdk"
+)
+
+// AuthMethod is one of the agent's own ways to sign in.
+type AuthMethod struct {
+	Choice
+	// Argv, if set, is run in the user's terminal with the NAME=value entries of Env added, in place of Authenticate.
+	Argv, Env []string
+}
+
+// AuthMethods lists the agent's ways to sign in.
+func (a *Agent) AuthMethods() (methods []AuthMethod) {
+	argv, _ := a.profile.Find(a.launch.Env, a.launch.Dir)
+	offered := a.hello.Get("authMethods")
+	for i, choice := range readChoices(offered, "id") {
+		method, item := AuthMethod{Choice: choice}, offered.Array()[i]
+		if item.Get("type").Str == "terminal" {
+			method.Argv = slices.Clone(argv)
+			for _, arg := range item.Get("args").Array() {
+				method.Argv = append(method.Argv, arg.Str)
+			}
+			for name, value := range item.Get("env").ForEach {
+				method.Env = append(method.Env, name.Str+"="+value.Str)
+			}
+		}
+		methods = append(methods, method)
+	}
+	return methods
+}
+
+// Authenticate has the agent sign in by one of AuthMethods. It may open a browser, and waits as long as the user takes.
+func (a *Agent) Authenticate(ctx context.Context, methodID string) error {
+	_, err := a.conn.Call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(methodID)})
+	return a.explain(err)
+}

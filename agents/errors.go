@@ -1,0 +1,158 @@
+package agents
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+
+	"lanehand/agents/internal/wire"
+	"lanehand/server/proc"
+)
+
+// Error is a failure of an agent, worded for the user. errors.Is matches it against its Kind.
+type Error struct {
+	Kind error
+	// Agent and Cause make a sentence.
+	Agent, Cause string
+	// Stderr is the tail of what the agent wrote there, with keys and tokens blanked out.
+	Stderr string
+	// Next is what the user can do.
+	Next string
+}
+
+// The kinds of Error.
+var (
+	ErrNotFound    = errors.New("agent not found")
+	ErrSignedOut   = errors.New("agent not signed in")
+	ErrExited      = errors.New("agent exited")
+	ErrUsageLimit  = errors.New("usage limit reached")
+	ErrReload      = errors.New("conversation not reloaded")
+	ErrUnsupported = errors.New("not supported by the agent")
+	// ErrFailed is any other failure, also one that the agent gave as an ordinary answer.
+	ErrFailed = errors.New("agent failed")
+)
+
+var errSilent = errors.New("no answer")
+
+func (e *Error) Error() string {
+	message := e.Agent + " " + strings.TrimRight(e.Cause, ". \n") + "."
+	if e.Stderr != "" {
+		message += "\nIts last output:\n  " + strings.ReplaceAll(e.Stderr, "\n", "\n  ")
+	}
+	return strings.TrimSpace(message + "\n" + e.Next)
+}
+
+func (e *Error) Unwrap() error { return e.Kind }
+
+// Failures holds regular expressions that tell an agent's failures apart.
+type Failures struct {
+	// Text matches the start of an ordinary answer that is really an error.
+	Text []string
+	// SignedOut and UsageLimit are tried on what is already known to be an error.
+	SignedOut  []string `toml:"signed_out"`
+	UsageLimit []string `toml:"usage_limit"`
+}
+
+func (p Profile) failure(kind error, cause string) *Error {
+	next := map[error]string{
+		ErrNotFound:   p.installAdvice(),
+		ErrSignedOut:  fmt.Sprintf("Run `lanehand setup --agent %s` to sign in or to give an API key.", p.ID),
+		ErrExited:     "Try again. If it keeps happening, run `lanehand doctor`.",
+		ErrUsageLimit: "Wait for the limit to reset, or go on with another agent.",
+		ErrReload:     "Start a new session; the transcript of this one is kept.",
+		ErrFailed:     "Try again. If it keeps happening, run `lanehand doctor`.",
+	}
+	return &Error{Kind: kind, Agent: p.Name, Cause: cause, Next: next[kind]}
+}
+
+const stderrLines = 12
+
+func (a *Agent) failure(kind error, cause string) *Error {
+	failure := a.profile.failure(kind, a.redact(cause))
+	lines := strings.Split(a.redact(a.process.Stderr()), "\n")
+	failure.Stderr = strings.Join(lines[max(0, len(lines)-stderrLines):], "\n")
+	return failure
+}
+
+var secretName = regexp.MustCompile(`(?i)(key|token|secret|password)$`)
+
+// redact keeps secrets that an agent echoes out of logs and transcripts.
+func (a *Agent) redact(text string) string {
+	var secrets []string
+	for _, entry := range a.launch.Env.With() {
+		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) {
+			secrets = append(secrets, value)
+		}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, server := range a.session.servers {
+		secrets = append(secrets, server.Token)
+	}
+	for _, secret := range secrets {
+		// Blanking out a value such as "1" would only garble the text.
+		if len(secret) >= 8 {
+			text = strings.ReplaceAll(text, secret, "[hidden]")
+		}
+	}
+	return text
+}
+
+// explain turns the failure of a request into an *Error. A context's error passes through.
+func (a *Agent) explain(err error) error {
+	if refusal, ok := errors.AsType[*acp.RequestError](err); ok {
+		data := gjson.ParseBytes(refusal.Data)
+		detail := refusal.Message
+		if more := cmp.Or(first(data, "details", "message", "error").String(), data.Str); !strings.Contains(detail, more) {
+			detail += ": " + more
+		}
+		if refusal.Code == acp.NewAuthRequired(nil).Code && !matchesAny(a.profile.Failures.UsageLimit, detail) {
+			return a.failure(ErrSignedOut, "is not signed in: "+detail)
+		}
+		return a.reported(detail)
+	}
+	switch {
+	case errors.Is(err, errSilent):
+		return a.failure(ErrFailed, fmt.Sprintf("gave no answer in %v; its command may not be one that speaks ACP", answerLimit))
+	case errors.Is(err, wire.ErrClosed):
+		<-a.done
+		return a.exited()
+	}
+	return err
+}
+
+func (a *Agent) exited() error {
+	if exit, ok := errors.AsType[*proc.ExitError](a.ended); ok {
+		return a.failure(ErrExited, fmt.Sprintf("exited with status %d", exit.Code))
+	}
+	if a.ended != nil {
+		return a.failure(ErrExited, "was stopped because "+a.ended.Error())
+	}
+	return a.failure(ErrExited, "exited without answering")
+}
+
+func (a *Agent) reported(detail string) error {
+	switch {
+	case matchesAny(a.profile.Failures.UsageLimit, detail):
+		return a.failure(ErrUsageLimit, "hit a usage limit: "+detail)
+	case matchesAny(a.profile.Failures.SignedOut, detail):
+		return a.failure(ErrSignedOut, "is not signed in: "+detail)
+	}
+	return a.failure(ErrFailed, "reported an error: "+detail)
+}
+
+func (a *Agent) errorInText(closing string) error {
+	if closing = strings.TrimSpace(strings.ToValidUTF8(closing, "")); matchesAny(a.profile.Failures.Text, closing) {
+		return a.reported(closing)
+	}
+	return nil
+}
+
+func matchesAny(patterns []string, text string) bool {
+	return len(patterns) > 0 && regexp.MustCompile(strings.Join(patterns, "|")).MatchString(text)
+}

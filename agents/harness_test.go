@@ -1,0 +1,149 @@
+package agents_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"lanehand/agents"
+	"lanehand/agents/agenttest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"scripted-agent": agenttest.Main})
+}
+
+// recorder is a handler that keeps what it gets. With no permit function it allows everything.
+type recorder struct {
+	permit func(context.Context, agents.Permission) agents.Decision
+	watch  func(agents.Event)
+
+	mu       sync.Mutex
+	events   []agents.Event
+	requests []agents.Permission
+}
+
+func (r *recorder) Event(event agents.Event) {
+	r.mu.Lock()
+	r.events = append(r.events, event)
+	r.mu.Unlock()
+	if r.watch != nil {
+		r.watch(event)
+	}
+}
+
+func (r *recorder) Permit(ctx context.Context, request agents.Permission) agents.Decision {
+	r.mu.Lock()
+	r.requests = append(r.requests, request)
+	r.mu.Unlock()
+	if r.permit == nil {
+		return agents.Allow
+	}
+	return r.permit(ctx, request)
+}
+
+func deny(context.Context, agents.Permission) agents.Decision { return agents.Deny }
+
+func eventsOf[E agents.Event](r *recorder) (found []E) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, event := range r.events {
+		if e, ok := event.(E); ok {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+func lastOf[E agents.Event](r *recorder) (last E) {
+	if all := eventsOf[E](r); len(all) > 0 {
+		return all[len(all)-1]
+	}
+	return last
+}
+
+func (r *recorder) text() string {
+	var text strings.Builder
+	for _, piece := range eventsOf[agents.Text](r) {
+		text.WriteString(string(piece))
+	}
+	return text.String()
+}
+
+// scripted launches the scripted agent under the named profile, in a folder whose name needs quoting.
+func scripted(t testing.TB, name, script string) agents.Launch {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "my café & co")
+	path := filepath.Join(dir, "the script")
+	writeFile(t, path, script)
+	profile, err := agents.Resolve(name, []string{"scripted-agent", path})
+	must(t, err)
+	launch := agents.Launch{Profile: profile, Dir: dir}
+	launch.Env = launch.Env.With("TMPDIR="+dir, "HOME="+dir)
+	return launch
+}
+
+func start(t testing.TB, launch agents.Launch) *agents.Agent {
+	t.Helper()
+	agent, err := agents.Start(t.Context(), launch)
+	must(t, err)
+	t.Cleanup(agent.Close)
+	return agent
+}
+
+func open(t testing.TB, launch agents.Launch, servers ...agents.MCPServer) *agents.Agent {
+	t.Helper()
+	agent := start(t, launch)
+	must(t, agent.NewSession(t.Context(), servers))
+	return agent
+}
+
+// play runs one turn, which must not fail.
+func play(t testing.TB, agent *agents.Agent, r *recorder, prompt string) agents.Result {
+	t.Helper()
+	agent.Attach(r)
+	result, err := agent.Prompt(t.Context(), agents.Prompt{Text: prompt})
+	must(t, err)
+	return result
+}
+
+// answer runs one turn and returns what the agent said.
+func answer(t testing.TB, agent *agents.Agent, prompt string) string {
+	t.Helper()
+	r := &recorder{}
+	play(t, agent, r, prompt)
+	return r.text()
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t testing.TB, what string, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)
+	}
+}
+
+func writeFile(t testing.TB, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(text), 0o755))
+}
+
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}

@@ -1,0 +1,132 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+)
+
+// session is what we know of the agent's conversation. Agent.mu guards it.
+type session struct {
+	id      acp.SessionId
+	servers []MCPServer
+	// mcpName recognizes the agent's names for the tools of servers.
+	mcpName *regexp.Regexp
+	// replaying lasts from a reload to the next prompt, since not every agent finishes its replay before it answers.
+	replaying bool
+	stance    Stance
+	// settled is false while the agent may be in another mode than the stance's.
+	settled  bool
+	modes    selector
+	models   selector
+	options  map[string]selector
+	commands Commands
+	calls    map[string]*call
+	meter    meter
+}
+
+// MCPServer is a server whose tools the agent gets: at URL if it speaks HTTP, and otherwise through Command.
+type MCPServer struct {
+	Name string
+	URL  string
+	// Token is sent to URL as "Authorization: Bearer TOKEN".
+	Token   string
+	Command []string
+	// Env holds NAME=value entries for Command.
+	Env []string
+}
+
+// NewSession starts a conversation, in the Asking stance.
+func (a *Agent) NewSession(ctx context.Context, servers []MCPServer) error {
+	reply, err := a.call(ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: a.launch.Dir, McpServers: a.prepare("", servers)})
+	if err != nil {
+		return err
+	}
+	id := reply.Get("sessionId").Str
+	if id == "" {
+		return a.failure(ErrFailed, "started a session with no id")
+	}
+	return a.opened(ctx, id, reply)
+}
+
+// LoadSession goes on with an earlier conversation, in the Asking stance. Its history raises no events.
+// If the agent no longer has it, the error is ErrReload.
+func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer) error {
+	if !a.hello.Get("agentCapabilities.loadSession").Bool() {
+		return a.failure(ErrReload, "cannot reload conversations")
+	}
+	reply, err := a.call(ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{
+		SessionId: acp.SessionId(id), Cwd: a.launch.Dir, McpServers: a.prepare(id, servers),
+	})
+	if failure, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrFailed) {
+		return a.failure(ErrReload, "could not reload the conversation: it "+failure.Cause)
+	}
+	if err != nil {
+		return err
+	}
+	return a.opened(ctx, id, reply)
+}
+
+// SessionID is the agent's id for the conversation, to keep for LoadSession. Some agents keep a conversation only
+// from its first prompt on.
+func (a *Agent) SessionID() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return string(a.session.id)
+}
+
+// prepare resets the session for a new conversation or, given its id, an earlier one.
+func (a *Agent) prepare(earlier string, servers []MCPServer) []acp.McpServer {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.session = session{
+		servers: servers, mcpName: a.profile.Tools.mcpPattern(servers), replaying: earlier != "", calls: map[string]*call{},
+		meter: meter{reloaded: earlier != ""},
+	}
+	offered := []acp.McpServer{}
+	for _, server := range servers {
+		switch {
+		case server.URL != "" && a.hello.Get("agentCapabilities.mcpCapabilities.http").Bool():
+			offered = append(offered, server.overHTTP())
+		case len(server.Command) > 0:
+			offered = append(offered, server.overStdio())
+		}
+	}
+	return offered
+}
+
+func (a *Agent) opened(ctx context.Context, id string, reply gjson.Result) error {
+	a.mu.Lock()
+	a.session.id = acp.SessionId(id)
+	a.session.readSelectors(reply)
+	a.mu.Unlock()
+	return a.SetStance(ctx, Asking)
+}
+
+func (s MCPServer) overHTTP() acp.McpServer {
+	headers := []acp.HttpHeader{}
+	if s.Token != "" {
+		headers = append(headers, acp.HttpHeader{Name: "Authorization", Value: "Bearer " + s.Token})
+	}
+	return acp.McpServer{Http: &acp.McpServerHttpInline{Type: "http", Name: s.Name, Url: s.URL, Headers: headers}}
+}
+
+func (s MCPServer) overStdio() acp.McpServer {
+	env := []acp.EnvVariable{}
+	for _, entry := range s.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		env = append(env, acp.EnvVariable{Name: name, Value: value})
+	}
+	return acp.McpServer{Stdio: &acp.McpServerStdio{Name: s.Name, Command: s.Command[0], Args: s.Command[1:], Env: env}}
+}
+
+// Commands lists the slash commands that the agent has announced.
+func (a *Agent) Commands() Commands {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.session.commands
+}

@@ -1,0 +1,49 @@
+package agents
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// todosOf returns the list that a call of the agent's todo tool sets, or nil for any other call.
+func (t Tools) todosOf(c ToolCall) Todos {
+	if t.Todo == "" || c.Name != t.Todo || c.Status == Failed {
+		return nil
+	}
+	switch list := first(gjson.ParseBytes(c.Input), "todos", "content"); {
+	case list.IsArray():
+		return readTodos(list)
+	case list.Type == gjson.String:
+		return readChecklist(list.Str)
+	}
+	return nil
+}
+
+func readTodos(list gjson.Result) Todos {
+	todos := Todos{}
+	for _, item := range list.Array() {
+		status := Status(item.Get("status").Str)
+		if !slices.Contains([]Status{InProgress, Completed, Cancelled}, status) {
+			status = Pending
+		}
+		todos = append(todos, Todo{Text: first(item, "content", "description").Str, Status: status})
+	}
+	return todos
+}
+
+var checklistItem = regexp.MustCompile(`(?m)^\s*[-*] \[([ xX])\] +(.*\S)`)
+
+// readChecklist reads a Markdown task list, which has no mark for the step under way.
+func readChecklist(text string) Todos {
+	todos := Todos{}
+	for _, item := range checklistItem.FindAllStringSubmatch(text, -1) {
+		todo := Todo{Text: item[2], Status: Completed}
+		if item[1] == " " {
+			todo.Status = Pending
+		}
+		todos = append(todos, todo)
+	}
+	return todos
+}
