@@ -11,6 +11,8 @@ type Caller struct {
 	Dir string
 	// Env is the environment for the work that the call starts.
 	Env []string
+	// Client is what the caller connected as.
+	Client ClientKind
 }
 
 // Actor names the caller in the operation log.

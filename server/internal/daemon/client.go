@@ -1,0 +1,91 @@
+package daemon
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/wire"
+	"lanehand/server/proc"
+)
+
+// client is a connection as the daemon sees it.
+type client struct {
+	conn *wire.Conn
+	// kind and caller are set by the greeting, before any other request is read.
+	kind   ext.ClientKind
+	caller *ext.Caller
+
+	// queue and queued belong to the Hub's lock.
+	queue   []queuedEvent
+	queued  int
+	wake    chan struct{}
+	writing sync.Mutex
+}
+
+func (d *daemon) serve(socket net.Conn) {
+	c := &client{conn: wire.New(socket, d.log), wake: make(chan struct{}, 1)}
+	defer c.conn.Close()
+	if !d.admit(c) {
+		return
+	}
+	defer d.forget(c)
+	defer d.hub.unwatch(c)
+
+	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
+		if c.caller == nil {
+			return d.greet(c, m, peerPID(socket))
+		}
+		m.Release()
+		// The events that a request caused arrive before its reply.
+		defer d.hub.flush(c)
+		return d.service.Router().Serve(ext.WithCaller(ctx, *c.caller), m.Method, m.Params)
+	})
+	for {
+		select {
+		case <-c.wake:
+			d.hub.flush(c)
+		case <-c.conn.Context().Done():
+			return
+		}
+	}
+}
+
+func (d *daemon) greet(c *client, m *wire.Message, peer int) (any, error) {
+	var greeting ext.Greeting
+	if m.Method != ext.Hello.Name || ext.Unmarshal(m.Params, &greeting) != nil || !filepath.IsAbs(greeting.Dir) {
+		return nil, ext.Errorf(ext.Invalid, "a connection starts with %s and an absolute folder", ext.Hello.Name)
+	}
+	caller := ext.Caller{Role: ext.RoleUser}
+	if greeting.Token != "" {
+		var err error
+		if caller, err = d.service.Authenticate(greeting.Token); err != nil {
+			return nil, err
+		}
+	} else if greeting.Kind == ext.ClientAgent || startedByUs(peer) {
+		caller.Role = ext.RoleAgent
+	}
+	// A session keeps its own folder and environment, whatever its shell says.
+	if caller.Session == "" {
+		caller.Dir, caller.Env = greeting.Dir, greeting.Env
+	}
+	caller.Client = greeting.Kind
+	c.kind, c.caller = greeting.Kind, &caller
+	if greeting.Watch {
+		d.hub.watch(c)
+	}
+	return d.info(), nil
+}
+
+// startedByUs knows an agent's shell even when it has dropped its token.
+func startedByUs(pid int) bool {
+	for pid > 1 {
+		if pid = proc.Parent(pid); pid == os.Getpid() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,176 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/wire"
+	"lanehand/server/proc"
+)
+
+const (
+	startLimit = time.Minute
+	retryEvery = 2 * time.Millisecond
+)
+
+// ErrNotRunning reports that a repository has no daemon.
+var ErrNotRunning = errors.New("no daemon is running for this repository")
+
+// Launcher reaches the daemon of a folder's repository.
+type Launcher struct {
+	// StateDir finds the state folder of the repository that dir is in.
+	StateDir func(ctx context.Context, dir string) (string, error)
+	Log      *zap.Logger
+}
+
+// Visit describes a client.
+type Visit struct {
+	Kind ext.ClientKind
+	Dir  string
+	// OnEvent, if set, gets each event in order. It must not wait for the daemon, nor keep the payload.
+	OnEvent func(name string, payload []byte)
+}
+
+// Connection is a greeted connection to a daemon.
+type Connection struct {
+	*wire.Conn
+	Info     ext.DaemonInfo
+	stateDir string
+}
+
+// Attach connects to a daemon that is already running, or returns ErrNotRunning.
+func (l Launcher) Attach(ctx context.Context, visit Visit) (*Connection, error) {
+	stateDir, err := l.StateDir(ctx, visit.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return l.attach(ctx, stateDir, visit)
+}
+
+// Connect connects to the daemon, starting one if there is none and replacing an idle one from an older binary.
+func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error) {
+	stateDir, err := l.StateDir(ctx, visit.Dir)
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.attach(ctx, stateDir, visit)
+	if err == nil && c.Info.Built < builtAt() {
+		if _, refused := ext.DaemonRetire.Call(ctx, c, ext.None{}); refused == nil {
+			err = ErrNotRunning
+			_ = c.Close()
+		}
+	}
+	if errors.Is(err, ErrNotRunning) {
+		c, err = l.start(ctx, stateDir, visit)
+	}
+	if err == nil && c.Info.Revision != ext.Revision {
+		_ = c.Close()
+		return nil, fmt.Errorf("the running daemon (version %s, pid %d) is in use and speaks another protocol; let its work end, then run `lanehand daemon stop`", c.Info.Version, c.Info.PID)
+	}
+	return c, err
+}
+
+func (l Launcher) attach(ctx context.Context, stateDir string, visit Visit) (*Connection, error) {
+	socket, err := dial(stateDir)
+	if err != nil {
+		return nil, ErrNotRunning
+	}
+	c := &Connection{Conn: wire.New(socket, l.Log), stateDir: stateDir}
+	c.Serve(func(_ context.Context, m *wire.Message) (any, error) {
+		visit.OnEvent(m.Method, m.Params)
+		return nil, nil
+	})
+	greeting := ext.Greeting{Kind: visit.Kind, Dir: visit.Dir, Env: os.Environ(), Token: os.Getenv(ext.TokenVariable), Watch: visit.OnEvent != nil}
+	if c.Info, err = ext.Hello.Call(ctx, c, greeting); err != nil {
+		_ = c.Close()
+		if errors.Is(err, wire.ErrClosed) {
+			return nil, ErrNotRunning // it was on its way out
+		}
+		return nil, err
+	}
+	return c, nil
+}
+
+// start may race with other clients: each starts a daemon, and the lock lets one of those stay.
+func (l Launcher) start(ctx context.Context, stateDir string, visit Visit) (*Connection, error) {
+	crashes := filepath.Join(stateDir, crashFile)
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the daemon did not start within %s; see %s", startLimit, filepath.Join(stateDir, logFile)))
+	defer cancel()
+	var ended <-chan error
+	var said int64
+	for {
+		if ended == nil && !locked(stateDir) {
+			var err error
+			if ended, said, err = spawn(crashes, visit.Dir); err != nil {
+				return nil, fmt.Errorf("cannot start the daemon: %w", err)
+			}
+		}
+		select {
+		case err := <-ended:
+			if ended = nil; err != nil {
+				output, _ := os.ReadFile(crashes)
+				return nil, fmt.Errorf("the daemon did not start: %s", strings.TrimPrefix(strings.TrimSpace(string(output[min(said, int64(len(output))):])), "lanehand: "))
+			}
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(retryEvery):
+		}
+		if c, err := l.attach(ctx, stateDir, visit); !errors.Is(err, ErrNotRunning) {
+			return c, err
+		}
+	}
+}
+
+// spawn also returns how much the crash file held before.
+func spawn(crashes, dir string) (<-chan error, int64, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := os.MkdirAll(filepath.Dir(crashes), 0o700); err != nil {
+		return nil, 0, err
+	}
+	stderr, err := os.OpenFile(crashes, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer stderr.Close()
+	before, err := stderr.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	ended, err := proc.Detach(proc.Cmd{
+		Argv: []string{self, "daemon", "serve", dir}, Dir: filepath.Dir(self),
+		Env: proc.Env(nil).Without(ext.TokenVariable), Stderr: stderr,
+	})
+	return ended, before.Size(), err
+}
+
+func locked(stateDir string) bool {
+	lock := flock.New(filepath.Join(stateDir, lockFile))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Stop ends the daemon and waits until it has put everything away.
+func (c *Connection) Stop(ctx context.Context) error {
+	if _, err := ext.DaemonStop.Call(ctx, c, ext.None{}); err != nil {
+		return err
+	}
+	<-c.Context().Done()
+	// An attached editor starts another at once, which then holds the lock.
+	for deadline := time.Now().Add(time.Second); locked(c.stateDir) && time.Now().Before(deadline); {
+		time.Sleep(retryEvery)
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+// Package question holds what waits on the user, and hands each answer to whoever asked.
+package question
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/store"
+)
+
+// Board is the open questions of a repository.
+type Board struct {
+	store  *store.Store
+	events ext.Publisher
+
+	mu   sync.Mutex
+	open []*pending
+}
+
+type pending struct {
+	ext.Question
+	answer chan ext.Answer
+}
+
+// records exist so that the operation log shows each question, and who answered it how.
+var records = store.Table[record]("question")
+
+type record struct {
+	Kind    ext.QuestionKind `json:"kind"`
+	Session string           `json:"session"`
+	Text    string           `json:"text"`
+	Reply   ext.Reply        `json:"reply"`
+}
+
+// NewBoard returns an empty board.
+func NewBoard(db *store.Store, events ext.Publisher) *Board { return &Board{store: db, events: events} }
+
+// Ask waits for the user's answer. A person is never timed out: only the end of ctx withdraws the question.
+func (b *Board) Ask(ctx context.Context, q ext.Question) (ext.Answer, error) {
+	err := b.store.Update(ctx, "ask", func(tx *store.Tx) (err error) {
+		q.ID, err = tx.NextID("Q")
+		return err
+	})
+	if err != nil {
+		return ext.Answer{}, err
+	}
+	p := &pending{Question: q, answer: make(chan ext.Answer, 1)}
+	b.mu.Lock()
+	b.open = append(b.open, p)
+	b.publish()
+	b.mu.Unlock()
+
+	select {
+	case answer := <-p.answer:
+		return answer, nil
+	case <-ctx.Done():
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.remove(p)
+		return ext.Answer{}, context.Cause(ctx)
+	}
+}
+
+// Answer settles a question.
+func (b *Board) Answer(ctx context.Context, answer ext.Answer) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	at := slices.IndexFunc(b.open, func(p *pending) bool { return strings.EqualFold(p.ID, answer.ID) })
+	if at < 0 {
+		return ext.Errorf(ext.NotFound, "there is no open question %s; it may have been answered elsewhere. `lanehand questions` lists those that wait", answer.ID)
+	}
+	p := b.open[at]
+	if !slices.ContainsFunc(p.Options, func(o ext.Option) bool { return o.Reply == answer.Reply }) {
+		replies := make([]string, len(p.Options))
+		for i, option := range p.Options {
+			replies[i] = string(option.Reply)
+		}
+		return ext.Errorf(ext.Invalid, "%s cannot be answered with %q; it takes: %s", p.ID, answer.Reply, strings.Join(replies, ", "))
+	}
+	err := b.store.Update(ctx, "answer", func(tx *store.Tx) error {
+		if err := records.Put(tx, p.ID, record{p.Kind, p.Session, p.Text, answer.Reply}); err != nil {
+			return err
+		}
+		return records.Delete(tx, p.ID)
+	})
+	if err != nil {
+		return err
+	}
+	b.remove(p)
+	p.answer <- answer
+	return nil
+}
+
+// List returns the open questions, oldest first.
+func (b *Board) List() []ext.Question {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.list()
+}
+
+func (b *Board) list() (all []ext.Question) {
+	for _, p := range b.open {
+		all = append(all, p.Question)
+	}
+	return all
+}
+
+func (b *Board) remove(p *pending) {
+	b.open = slices.DeleteFunc(b.open, func(other *pending) bool { return other == p })
+	b.publish()
+}
+
+func (b *Board) publish() { ext.QuestionsChanged.Publish(b.events, ext.Questions{Questions: b.list()}) }

@@ -1,0 +1,47 @@
+// Package settings is the only reader of the user's and the project's config.toml.
+//
+// A setting is a field of Settings, and its tags say the rest:
+//
+//	trust:"needed"  in a project's file it runs or grants something, so it is ignored until `lanehand trust`
+//	merge:"add"     the project's list adds to the user's, where other values replace it
+//	oneof:"a b"     the values allowed
+//	check:"glob"    see checks
+package settings
+
+// Settings is what the two files say together.
+type Settings struct {
+	Agent       string               `toml:"agent" trust:"needed"`
+	Agents      map[string]Agent     `toml:"agents" trust:"needed"`
+	Permissions Permissions          `toml:"permissions"`
+	Sandbox     Sandbox              `toml:"sandbox" trust:"needed"`
+	Testing     Testing              `toml:"testing"`
+	Commit      Commit               `toml:"commit" trust:"needed"`
+	Manager     Manager              `toml:"manager" trust:"needed"`
+	Actions     []Action             `toml:"actions" trust:"needed" merge:"add"`
+	MCP         map[string]MCPServer `toml:"mcp" trust:"needed"`
+}
+
+func defaults() Settings {
+	return Settings{Testing: Testing{Regimen: "minimal"}, Commit: Commit{Mode: "on-request"}}
+}
+
+// Agent is any ACP agent, or another path for a known one.
+type Agent struct {
+	Command []string `toml:"command" check:"argv"`
+}
+
+// Commit says when reviewed work is committed, and who writes the message.
+type Commit struct {
+	Mode string `toml:"mode" oneof:"on-request after-task discretion generated confirm"`
+}
+
+// Manager runs ready tasks without the user assigning them.
+type Manager struct {
+	Enabled bool `toml:"enabled"`
+}
+
+// Action is one of the user's own editor actions.
+type Action struct {
+	Title  string `toml:"title" check:"required"`
+	Prompt string `toml:"prompt" check:"required"`
+}
