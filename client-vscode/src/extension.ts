@@ -1,10 +1,23 @@
 import type * as vscode from "vscode";
+import { registerActions } from "./actions";
 import { registerConversation } from "./conversation";
 import { Context } from "./core/context";
-import { createClient } from "./core/server";
+import { createClient, startServer } from "./core/server";
+import { registerNotices } from "./notices";
+import { registerSessions } from "./sessions";
 
+let context: Context | undefined;
+
+/** Registers the features and returns at once; the server starts behind it. */
 export function activate(extension: vscode.ExtensionContext): void {
-  const context = new Context(extension, createClient(extension));
+  context = new Context(extension, createClient(extension));
+  registerSessions(context);
   registerConversation(context);
-  void context.attempt(() => context.connect());
+  registerNotices(context);
+  registerActions(context);
+  startServer(context);
+}
+
+export async function deactivate(): Promise<void> {
+  if (context?.client.isRunning()) await context.client.stop();
 }

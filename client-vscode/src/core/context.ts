@@ -21,14 +21,14 @@ export class Context {
   /** The session whose conversation is on screen. The conversation view keeps this true. */
   inView?: SessionRef;
 
-  private readonly events = new Map<keyof Events, Signal<[Repository, never]>>();
+  private readonly events = new Map<keyof Events, unknown>();
 
   constructor(
     readonly extension: vscode.ExtensionContext,
     readonly client: LanguageClient,
   ) {
     for (const name of Object.keys(reducers) as (keyof Events)[]) {
-      this.onFolder(name, (folder, payload, seq) => { folder.apply({ name, seq, payload }); });
+      this.onFolder(name, (folder, payload, seq) => folder.apply({ name, seq, payload }));
     }
     this.onFolder("lanehand/reset", (folder) => this.load(folder));
   }
@@ -71,6 +71,11 @@ export class Context {
     this.changed.fire();
   }
 
+  /** The sessions of all repositories, closed ones too, newest first. */
+  get sessions(): SessionHandle[] {
+    return this.repositories.flatMap((repository) => (repository.state?.sessions ?? []).map((session) => ({ repository, session })).reverse());
+  }
+
   /** Selects a session and brings the conversation into view. */
   async reveal(folder: Repository, id: string): Promise<void> {
     this.select(folder, id);
@@ -87,7 +92,7 @@ export class Context {
     let signal = this.events.get(name) as Signal<[Repository, Envelope<E>]> | undefined;
     if (!signal) {
       const created = (signal = new Signal());
-      this.events.set(name, created as Signal<[Repository, never]>);
+      this.events.set(name, created);
       // The language client keeps only one handler for each notification.
       this.own(
         this.client.onNotification(name, (event: Envelope<E>) => {
@@ -114,6 +119,17 @@ export class Context {
     }
   }
 
+  /** Sets `lanehand.KEY` for the `when` clauses of package.json, now and after each change. */
+  when(key: string, value: () => string | boolean, onDidChange: vscode.Event<unknown> = this.onDidChange): void {
+    let last: unknown;
+    const update = () => {
+      const next = value();
+      if (next !== last) void vscode.commands.executeCommand("setContext", `lanehand.${key}`, (last = next));
+    };
+    this.own(onDidChange(update));
+    update();
+  }
+
   /** Ties something's life to the extension's. */
   own<T extends vscode.Disposable>(disposable: T): T {
     this.extension.subscriptions.push(disposable);
@@ -135,7 +151,7 @@ export class Context {
 
   private open(uri: vscode.Uri, name: string): Repository {
     const folder = new Repository(uri.toString(), name, (method, params) => this.client.sendRequest(method, params));
-    folder.onDidChange(() => { this.changed.fire(); });
+    folder.onDidChange(() => this.changed.fire());
     return folder;
   }
 }

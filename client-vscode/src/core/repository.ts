@@ -48,7 +48,7 @@ export class Repository {
   apply(event: Numbered): void {
     if (this.backlog) {
       this.backlog.push(event);
-    } else if (this.state) {
+    } else if (this.state && event.seq > this.state.seq) {
       this.state = advance(this.state, event);
       this.changed.fire();
     }

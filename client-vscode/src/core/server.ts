@@ -1,6 +1,37 @@
 import * as vscode from "vscode";
-import { LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 import type { EditorOptions } from "@protocol";
+import type { Context } from "./context";
+
+/** Starts `lanehand lsp`, and keeps the context connected to it. Call it last: features must be listening. */
+export function startServer(context: Context): void {
+  const { client } = context;
+  const connect = () => context.attempt(() => context.connect());
+  const start = () => context.attempt(() => client.start().catch(connect));
+
+  context.own(client.onDidChangeState(({ newState }) => newState === State.Running && connect()));
+  // The server must hear of a folder before it is asked about it.
+  client.middleware.workspace = {
+    didChangeWorkspaceFolders: async (event, next) => {
+      await next(event);
+      await connect();
+    },
+  };
+  context.command("restart", () => vscode.commands.executeCommand("workbench.action.restartExtensionHost"));
+  context.command("showLog", () => client.outputChannel.show());
+  context.command("showDaemonLog", async () => {
+    const status = await (await context.pickFolder())?.request("lanehand/daemon/status", {});
+    if (status) await vscode.window.showTextDocument(vscode.Uri.file(status.log));
+  });
+  context.own(
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (!change.affectsConfiguration("lanehand.path")) return;
+      const restart = await vscode.window.showInformationMessage("Restart Lanehand to use that program.", "Restart");
+      if (restart) await vscode.commands.executeCommand("lanehand.restart");
+    }),
+  );
+  void start();
+}
 
 /** Describes `lanehand lsp`, without starting it. */
 export function createClient(extension: vscode.ExtensionContext): LanguageClient {

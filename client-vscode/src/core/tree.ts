@@ -1,0 +1,66 @@
+import * as vscode from "vscode";
+
+/** A tree item that carries its children. Whatever else it holds reaches the commands of its menus. */
+export interface Row extends vscode.TreeItem {
+  children?: Row[];
+}
+
+/** A native tree that draws the rows it is given. Rows need an `id` to keep their selection and folding. */
+export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  readonly view: vscode.TreeView<Row>;
+
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+
+  private rows: Row[] = [];
+  private readonly byId = new Map<string | undefined, Row>();
+  private readonly parents = new WeakMap<Row, Row>();
+
+  constructor(id: string, options?: Omit<vscode.TreeViewOptions<Row>, "treeDataProvider">) {
+    this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
+  }
+
+  show(rows: Row[]): void {
+    this.rows = rows;
+    this.byId.clear();
+    this.index(rows);
+    this.changed.fire();
+  }
+
+  /** Moves the selection without opening the view or taking the focus. */
+  highlight(id: string): void {
+    const row = this.byId.get(id);
+    if (!row || !this.view.visible || this.view.selection[0]?.id === id) return;
+    // Rows that are redrawn meanwhile make this fail, and the caller then highlights again.
+    this.view.reveal(row).then(undefined, () => undefined);
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    return row.children ? { collapsibleState: vscode.TreeItemCollapsibleState.Expanded, ...row } : row;
+  }
+
+  getChildren(parent?: Row): Row[] | undefined {
+    return parent ? parent.children : this.rows;
+  }
+
+  getParent(row: Row): Row | undefined {
+    return this.parents.get(row);
+  }
+
+  dispose(): void {
+    this.view.dispose();
+    this.changed.dispose();
+  }
+
+  private index(rows: Row[], parent?: Row): void {
+    for (const row of rows) {
+      this.byId.set(row.id, row);
+      if (parent) this.parents.set(row, parent);
+      this.index(row.children ?? [], row);
+    }
+  }
+}
+
+export function icon(name: string, colour?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, colour === undefined ? undefined : new vscode.ThemeColor(colour));
+}

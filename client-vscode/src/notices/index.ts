@@ -1,0 +1,25 @@
+import * as vscode from "vscode";
+import type { Context } from "../core/context";
+import { showNotice } from "../core/messages";
+import { registerQuestions } from "./questions";
+import { registerTrust } from "./trust";
+
+export function registerNotices(context: Context): void {
+  registerQuestions(context);
+  registerTrust(context);
+  context.on("lanehand/notified", (repository, notice) => showNotice(notice, { repository }));
+
+  // A standing notice stays in the Sessions view, so it pops up only when it is new.
+  const standing = new Map<string, string[]>();
+  context.onDidLoad((repository) => {
+    const { root = "", notices = [] } = repository.state ?? {};
+    const fresh = notices.filter(({ text }) => !standing.get(root)?.includes(text));
+    standing.set(root, notices.map(({ text }) => text));
+    for (const notice of fresh) void showNotice(notice, { repository });
+  });
+
+  const settings = context.own(vscode.workspace.createFileSystemWatcher("**/.lanehand/config.toml"));
+  for (const onEvent of [settings.onDidCreate, settings.onDidChange, settings.onDidDelete]) {
+    context.own(onEvent(() => context.connect()));
+  }
+}
