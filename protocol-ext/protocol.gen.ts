@@ -13,6 +13,10 @@ export interface Methods {
   "lanehand/daemon/stop": { params: None; result: DaemonInfo };
   /** Returns what was allowed and denied, and by whom or by which rule, oldest first. */
   "lanehand/decision/list": { params: DecisionRange; result: Decision[] };
+  /** Carries Lanehand's own writes to a file over to an editor's copy of it. */
+  "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
+  /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
+  "lanehand/document/saved": { params: Save; result: None };
   /** Removes a remembered rule, and returns those that are left. */
   "lanehand/grant/forget": { params: GrantRef; result: Grant[] };
   /** Returns the rules that the user had remembered, for the project and for open sessions. */
@@ -23,6 +27,26 @@ export interface Methods {
   "lanehand/question/answer": { params: Answer; result: None };
   /** Lists everything that waits on the user, oldest first. */
   "lanehand/question/list": { params: None; result: Question[] };
+  /** Adds feedback for the agent, or rewrites a comment that has not been sent. */
+  "lanehand/review/comment": { params: NewComment; result: Comment };
+  /** Says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's. */
+  "lanehand/review/editBegin": { params: ReviewFileRef; result: None };
+  /** Says that the file has been saved. */
+  "lanehand/review/editEnd": { params: ReviewFileRef; result: None };
+  /** Ends a round: unsent comments go to the agent, and without any the hunks that are not rejected are committed. */
+  "lanehand/review/finish": { params: Finish; result: Finished };
+  /** Sets the verdict of hunks. A rejected hunk leaves the file at once, and accepting it brings it back. */
+  "lanehand/review/judge": { params: Judgement; result: Judged };
+  /** Lists the open reviews. It looks at the caller's checkout afresh, so call it when files have changed. */
+  "lanehand/review/list": { params: None; result: Reviews };
+  /** Returns a review as the files are now. */
+  "lanehand/review/show": { params: ReviewQuery; result: Review };
+  /** Opens a review of whatever is uncommitted. From a session that has changes of its own, it returns that session's review. */
+  "lanehand/review/start": { params: NewReview; result: ReviewSummary };
+  /** Returns one side of a file, for a diff editor whose right side is the file itself. */
+  "lanehand/review/text": { params: SideRef; result: SideText };
+  /** Deletes a comment that has not been sent. */
+  "lanehand/review/uncomment": { params: CommentRef; result: None };
   /** Stops the running turn. Follow-ups that were waiting are returned unsent. */
   "lanehand/session/cancel": { params: SessionRef; result: Unsent };
   /** Starts a fresh conversation. The old one stays, as a closed session. */
@@ -75,9 +99,21 @@ export interface Methods {
   "lanehand/trust/revoke": { params: None; result: Trust };
   /** Lists what the project's settings would run or grant. */
   "lanehand/trust/show": { params: None; result: Trust };
+  /** Takes a step back, keeping edits made since, and returns the step that undoes the undo. An overlap refuses it, with code 4009. */
+  "lanehand/undo": { params: UndoRef; result: UndoStep };
+  /** Lists what can be undone, newest first. */
+  "lanehand/undo/list": { params: None; result: UndoStep[] };
+  /** Commits the calling session's own changes so far. Only the commit mode `discretion` allows it. */
+  "lanehand/vcs/commit": { params: CommitRequest; result: Finished };
+  /** Returns what is uncommitted, new files too, as a unified diff. */
+  "lanehand/vcs/diff": { params: DiffQuery; result: DiffText };
+  /** Describes the caller's checkout. */
+  "lanehand/vcs/status": { params: None; result: CheckoutStatus };
 }
 
 export interface Events {
+  /** Says that a reject, an undo or a landing has rewritten a file. */
+  "lanehand/documentWritten": Written;
   /** Carries entries that are new or have changed, at most every few milliseconds. */
   "lanehand/entriesChanged": Transcript;
   /** Carries something that the user should know. */
@@ -88,6 +124,8 @@ export interface Events {
   "lanehand/reset": None;
   /** Asks editors to bring something into view. */
   "lanehand/reveal": Target;
+  /** Says that a review is new, has changed, or has no files any more. */
+  "lanehand/reviewChanged": ReviewSummary;
   /** Carries a session that is new or has changed. */
   "lanehand/sessionChanged": Session;
   /** Says that a settings page on show is out of date. */
@@ -168,6 +206,23 @@ export interface Attachment {
   text?: string;
 }
 
+/** ChangedFile is a path with uncommitted changes. */
+export interface ChangedFile {
+  path: string;
+  /** Code is the two letters of `git status --short`. */
+  code: string;
+}
+
+/** CheckoutStatus is the branch and what differs from it. */
+export interface CheckoutStatus {
+  /** Branch is absent when HEAD is detached. */
+  branch?: string;
+  /** Head is absent before the first commit. */
+  head?: string;
+  commitMode: string;
+  files: ChangedFile[];
+}
+
 /** Choice is an item of a menu. */
 export interface Choice {
   id: string;
@@ -177,6 +232,32 @@ export interface Choice {
 
 /** ClientKind says who is behind a connection. */
 export type ClientKind = "editor" | "terminal" | "script" | "agent";
+
+/** Comment is feedback for the agent, with its reply. */
+export interface Comment {
+  id: string;
+  text: string;
+  hunk?: string;
+  path?: string;
+  /** Line is where the comment belongs in the file as it is now. */
+  line?: number;
+  round: number;
+  sent: boolean;
+  /** Reply is Markdown. */
+  reply?: string;
+  actions: ReviewAction[];
+}
+
+/** CommentRef names a comment of a review. */
+export interface CommentRef {
+  id: string;
+  comment: string;
+}
+
+/** CommitRequest asks for a commit. */
+export interface CommitRequest {
+  message: string;
+}
 
 /** DaemonInfo describes a daemon. */
 export interface DaemonInfo {
@@ -222,6 +303,17 @@ export interface Diagnostic {
   source?: string;
   code?: string;
   message: string;
+}
+
+/** DiffQuery limits a diff. */
+export interface DiffQuery {
+  /** Paths are files or folders, relative to the top of the checkout. */
+  paths?: string[];
+}
+
+/** DiffText is a unified diff. */
+export interface DiffText {
+  patch: string;
 }
 
 /** EditorOptions are the `initializationOptions` of the language server. */
@@ -276,6 +368,62 @@ export interface FileDiff {
   patch: string;
 }
 
+/** FileStatus is what happened to a file. */
+export type FileStatus = "added" | "modified" | "deleted" | "renamed";
+
+/** Finish ends a round of review. */
+export interface Finish {
+  id: string;
+  /** Revision is the one that the user saw. Finishing is refused, with code 4009, if it has moved. */
+  revision?: number;
+  /** Message is the commit's. Without it, the commit mode says who writes one. */
+  message?: string;
+  /** NoCommit leaves the result in the working tree. */
+  noCommit?: boolean;
+  /** WithMine also commits the user's uncommitted lines that the hunks rest on. */
+  withMine?: boolean;
+  /** Hooked names the tree, as hooks changed it, that the user has seen and agrees to commit. */
+  hooked?: string;
+  /** Feedback is sent to the agent as a comment on the whole change. */
+  feedback?: string;
+}
+
+/** FinishOutcome is what finishing did, or why it stopped. */
+export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "hookChanged";
+
+/** FinishStep is a button: it calls `review/finish` with Finish. After `confirm`, put the edited message into it first. */
+export interface FinishStep {
+  label: string;
+  finish: Finish;
+}
+
+/** Finished says how finishing went. */
+export interface Finished {
+  outcome: FinishOutcome;
+  /** Text says so in a sentence or two. */
+  text: string;
+  commit?: string;
+  /** Message is the commit's, or the one to confirm. */
+  message?: string;
+  /** Paths are the files that rest on the user's lines, or that hooks changed. */
+  paths?: string[];
+  /** Output is what a failing hook printed. */
+  output?: string;
+  /** Patch is what hooks changed. */
+  patch?: string;
+  sent?: Accepted;
+  undo?: string;
+  /** Next holds the ways on from an outcome that left the review open. */
+  next: FinishStep[];
+}
+
+/** FreshCopy is an editor's text with the writes applied, where they do not overlap its own edits. */
+export interface FreshCopy {
+  text: string;
+  /** Unsaved is true when the copy had edits of its own, so that its editor will not reload it. */
+  unsaved: boolean;
+}
+
 /** Grant is a rule that an answer of "always" stored. */
 export interface Grant {
   id: string;
@@ -309,8 +457,58 @@ export type GroupAction = "enable" | "disable" | "reconnect" | "signIn" | "signO
 /** GroupStatus says whether a group's tools can be called. */
 export type GroupStatus = "connected" | "connecting" | "idle" | "missing" | "needsAuthorization";
 
+/** Hunk is one run of changed lines, or a change to a whole file. */
+export interface Hunk {
+  /** ID holds for as long as the hunk's lines do, and is never used again. */
+  id: string;
+  /** Patch is a unified hunk with context. A change that has no lines is one sentence. */
+  patch: string;
+  verdict: Verdict;
+  /** Base is its place in the base side, and Current in the file on disk, where a rejected hunk holds the old lines. */
+  base: LineSpan;
+  current: LineSpan;
+  /** Round is the one in which it last changed. */
+  round: number;
+  /** Yours marks an edit that the user made in the review. */
+  yours?: boolean;
+  /** Conflict marks lines that someone else changed after the agent. They cannot be rejected, only accepted or edited. */
+  conflict?: boolean;
+  actions: ReviewAction[];
+}
+
+/** Judged is the result of a verdict. */
+export interface Judged {
+  review: ReviewSummary;
+  /** Hunks got the verdict. */
+  hunks: string[];
+  /** Conflicts were left as they are, since they hold someone else's lines. */
+  conflicts: string[];
+  /** Undo names the step that takes a change to files back. */
+  undo?: string;
+  /** Sent is the turn that the comment started. */
+  sent?: Accepted;
+}
+
+/** Judgement gives hunks a verdict. With neither Hunks nor Paths it is for all, and with Paths for all in those files. "All" passes over hunks accepted in an earlier round and the user's own edits, and it revives rejected hunks only when there are no others. */
+export interface Judgement {
+  id: string;
+  verdict: Verdict;
+  hunks?: string[];
+  paths?: string[];
+  /** Revision is the one that the user saw. The verdict is refused, with code 4009, if it has moved. */
+  revision?: number;
+  /** Comment, on a rejection, goes to the agent at once with any unsent comments. */
+  comment?: string;
+}
+
 /** Level is how much a notice matters. */
 export type Level = "info" | "warning" | "error";
+
+/** LineSpan is Count lines from Start, which counts from 1. An empty span lies just before line Start. */
+export interface LineSpan {
+  start: number;
+  count: number;
+}
 
 /** Link is a structured result that can be opened. One of Path, URL and Task is set. */
 export interface Link {
@@ -324,6 +522,27 @@ export interface Link {
 
 /** Mode is how much an agent may do unasked. */
 export type Mode = "chat" | "plan" | "manual" | "ask" | "auto" | "unrestricted";
+
+/** NewComment is feedback on a hunk, on lines of a file, or with neither on the whole change. */
+export interface NewComment {
+  id: string;
+  text: string;
+  /** Comment names an unsent comment whose text is replaced. */
+  comment?: string;
+  hunk?: string;
+  path?: string;
+  /** Line and EndLine count from 1 and include both ends. */
+  line?: number;
+  endLine?: number;
+  /** Side is the one that the lines are counted in; `current` if absent. */
+  side?: Side;
+}
+
+/** NewReview asks for a review of uncommitted work. */
+export interface NewReview {
+  /** Session gets its comments. Without one they go to a new session. */
+  session?: string;
+}
 
 /** NewSession describes a session to create. Every field has a default. */
 export interface NewSession {
@@ -396,6 +615,112 @@ export type Remedy = "trust" | "setup" | "clear";
 
 /** Reply is the kind of an answer. */
 export type Reply = "allow" | "always" | "project" | "deny";
+
+/** Review is verdicts and comments on one change's hunks. */
+export interface Review {
+  id: string;
+  title: string;
+  /** Session gets the comments. */
+  session?: string;
+  /** Root is the top of the checkout. Paths are relative to it, with forward slashes. */
+  root: string;
+  /** Revision moves when hunks come, go or change. A verdict does not move it. */
+  revision: number;
+  /** Round counts the turns that changed something, from 1. */
+  round: number;
+  fileCount: number;
+  pending: number;
+  accepted: number;
+  rejected: number;
+  /** Unsent counts the comments that finishing would send. */
+  unsent: number;
+  /** Busy is true while the agent works on the next round. The review is then as the last round left it, and takes no verdicts. */
+  busy: boolean;
+  actions: ReviewAction[];
+  /** Summary is the agent's last message. */
+  summary?: string;
+  files: ReviewFile[];
+  comments: Comment[];
+  /** Skipped files changed too, but no snapshot holds them: they are never rejected or committed. */
+  skipped: SkippedFile[];
+}
+
+/** ReviewAction is something that the user may do to a review, a file, a hunk or a comment now. */
+export type ReviewAction = "accept" | "reject" | "reset" | "comment" | "edit" | "commit" | "keep" | "send" | "compare";
+
+/** ReviewFile is one changed file. */
+export interface ReviewFile {
+  path: string;
+  status: FileStatus;
+  /** OldPath is where a renamed file was. */
+  oldPath?: string;
+  /** Binary is true when a text diff would show nothing useful: binary content or a symbolic link. */
+  binary?: boolean;
+  /** Exists is false when the file is not on disk now. */
+  exists: boolean;
+  /** Added and Removed count lines, in hunks that are not rejected. */
+  added: number;
+  removed: number;
+  /** Notes say what a diff does not show, such as "line ends: LF to CRLF". */
+  notes: string[];
+  hunks: Hunk[];
+  actions: ReviewAction[];
+}
+
+/** ReviewFileRef names a file of a review. */
+export interface ReviewFileRef {
+  id: string;
+  path: string;
+}
+
+/** ReviewQuery names a review, or one file of it. */
+export interface ReviewQuery {
+  /** ID is that of a session, or the one that `review/start` gave. */
+  id: string;
+  /** Path limits `files` to one. */
+  path?: string;
+}
+
+/** ReviewSummary is a review without its files. */
+export interface ReviewSummary {
+  id: string;
+  title: string;
+  /** Session gets the comments. */
+  session?: string;
+  /** Root is the top of the checkout. Paths are relative to it, with forward slashes. */
+  root: string;
+  /** Revision moves when hunks come, go or change. A verdict does not move it. */
+  revision: number;
+  /** Round counts the turns that changed something, from 1. */
+  round: number;
+  fileCount: number;
+  pending: number;
+  accepted: number;
+  rejected: number;
+  /** Unsent counts the comments that finishing would send. */
+  unsent: number;
+  /** Busy is true while the agent works on the next round. The review is then as the last round left it, and takes no verdicts. */
+  busy: boolean;
+  actions: ReviewAction[];
+}
+
+/** Reviews holds the reviews that have files. */
+export interface Reviews {
+  reviews: ReviewSummary[];
+  /** Uncommitted is true when `review/start` has something to show. */
+  uncommitted: boolean;
+}
+
+/** Save is a file's exact bytes around a save. */
+export interface Save {
+  /** Path is absolute. */
+  path: string;
+  /** Before and After are in base64. Before is absent for a new file. */
+  before?: string;
+  after: string;
+  /** Missed is the first write that the saved copy lacked. It is applied to the file again. */
+  missed?: number;
+}
 
 /** Session is one conversation with one agent in one checkout. */
 export interface Session {
@@ -505,9 +830,38 @@ export interface SettingsSection {
   fields: SettingField[];
 }
 
+/** Side is a version of a reviewed file. */
+export type Side = "base" | "lastRound" | "current";
+
+/** SideRef names a version of a file. */
+export interface SideRef {
+  id: string;
+  path: string;
+  side: Side;
+}
+
+/** SideText is a side for display, without a byte order mark. It is empty where the file is absent. */
+export interface SideText {
+  text: string;
+}
+
 /** SignIn is a sign-in that waits for the user's browser. */
 export interface SignIn {
   url: string;
+}
+
+/** SkippedFile is a path that a review leaves alone. */
+export interface SkippedFile {
+  path: string;
+  reason: string;
+}
+
+/** StaleCopy is an editor's text, which lacks Write and all later writes to its file. */
+export interface StaleCopy {
+  /** Path is absolute. */
+  path: string;
+  write: number;
+  text: string;
 }
 
 /** Started is the result of the command `lanehand.action`. */
@@ -647,6 +1001,30 @@ export interface TurnResult {
   changes: number;
 }
 
+/** UndoKind says what made a step. */
+export type UndoKind = "turn" | "verdict" | "finish" | "landing" | "undo";
+
+/** UndoRef names a step. */
+export interface UndoRef {
+  /** ID is absent for the latest step in the caller's checkout, which may be an undo. */
+  id?: string;
+}
+
+/** UndoStep is something that changed files or made a commit. */
+export interface UndoStep {
+  id: string;
+  kind: UndoKind;
+  title: string;
+  /** Review is the session or review that it belongs to. */
+  review?: string;
+  turn?: number;
+  /** At is in Unix milliseconds. */
+  at: number;
+  paths: string[];
+  /** Undone is true once a later step has taken it back. */
+  undone: boolean;
+}
+
 /** Unsent holds the follow-ups that a cancel took back. */
 export interface Unsent {
   prompts: string[];
@@ -663,4 +1041,14 @@ export interface Usage {
   currency?: string;
   contextUsed?: number;
   contextSize?: number;
+}
+
+/** Verdict is the user's decision on a hunk. */
+export type Verdict = "pending" | "accepted" | "rejected";
+
+/** Written names one of Lanehand's writes. */
+export interface Written {
+  /** Path is absolute. */
+  path: string;
+  write: number;
 }
