@@ -13,20 +13,21 @@ import (
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
+	"lanehand/agents/agenttest/internal/script"
 	"lanehand/agents/internal/wire"
 )
 
 // Main is the scripted agent. It serves ACP on standard input and output, following the script named in os.Args.
 func Main() {
 	if len(os.Args) != 2 {
-		exit(step{rest: "2 usage: scripted-agent SCRIPT"})
+		exit(step{Rest: "2 usage: scripted-agent SCRIPT"})
 	}
 	path, _ := filepath.Abs(os.Args[1])
 	s, err := readScript(path)
 	if err != nil {
-		exit(step{rest: "2 " + err.Error()})
+		exit(step{Rest: "2 " + err.Error()})
 	}
-	if setting, ok := s.setting("exit"); ok {
+	if setting, ok := s.Setting("exit"); ok {
 		exit(setting)
 	}
 	a := &agent{conn: wire.New(os.Stdout), path: path, cancel: func() {}}
@@ -34,9 +35,9 @@ func Main() {
 }
 
 func exit(s step) {
-	code, rest := s.shift()
+	code, rest := s.Shift()
 	status, _ := strconv.Atoi(code)
-	fmt.Fprintln(os.Stderr, rest.text())
+	fmt.Fprintln(os.Stderr, rest.Text())
 	os.Exit(status)
 }
 
@@ -89,8 +90,8 @@ func (a *agent) answer(ctx context.Context, method string, params gjson.Result) 
 	case acp.AgentMethodInitialize:
 		return hello(s), nil
 	case acp.AgentMethodAuthenticate:
-		credential, _ := s.setting("need-auth")
-		return object{}, os.WriteFile(credential.text(), nil, 0o600)
+		credential, _ := s.Setting("need-auth")
+		return object{}, os.WriteFile(credential.Text(), nil, 0o600)
 	case acp.AgentMethodSessionNew, acp.AgentMethodSessionLoad:
 		return a.open(s, params)
 	case acp.AgentMethodSessionSetMode:
@@ -105,10 +106,10 @@ func (a *agent) answer(ctx context.Context, method string, params gjson.Result) 
 	return nil, acp.NewMethodNotFound(method)
 }
 
-func hello(s script) object {
-	_, noHTTP := s.setting("no-http")
+func hello(s script.Script) object {
+	_, noHTTP := s.Setting("no-http")
 	methods := []object{}
-	if _, ok := s.setting("need-auth"); ok {
+	if _, ok := s.Setting("need-auth"); ok {
 		methods = append(methods, object{"id": "scripted", "name": "Scripted sign-in"})
 	}
 	return object{

@@ -9,6 +9,8 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
+
+	"lanehand/agents/agenttest/internal/script"
 )
 
 // conversation is the one session of a scripted agent. Like real agents, it forgets its mode on reload.
@@ -32,8 +34,8 @@ func (a *agent) change(edit func(*conversation)) {
 	edit(&a.session)
 }
 
-func (a *agent) open(s script, params gjson.Result) (object, error) {
-	if credential, ok := s.setting("need-auth"); ok && !exists(credential.text()) {
+func (a *agent) open(s script.Script, params gjson.Result) (object, error) {
+	if credential, ok := s.Setting("need-auth"); ok && !exists(credential.Text()) {
 		return nil, acp.NewAuthRequired(nil)
 	}
 	c := conversation{id: params.Get("sessionId").Str, dir: params.Get("cwd").Str, servers: params.Get("mcpServers")}
@@ -44,15 +46,15 @@ func (a *agent) open(s script, params gjson.Result) (object, error) {
 	}
 	reply := object{"sessionId": c.id}
 	modes := []string{"auto", "default", "plan", "bypassPermissions"}
-	if setting, ok := s.setting("modes"); ok {
-		modes = setting.words()
+	if setting, ok := s.Setting("modes"); ok {
+		modes = setting.Words()
 	}
 	if len(modes) > 0 {
 		c.mode = modes[0]
 		reply["modes"] = object{"currentModeId": c.mode, "availableModes": choices(modes, "id")}
 	}
-	if setting, ok := s.setting("models"); ok {
-		c.model, _ = setting.shift()
+	if setting, ok := s.Setting("models"); ok {
+		c.model, _ = setting.Shift()
 		reply["configOptions"] = c.options(s)
 	}
 	a.change(func(session *conversation) { *session = c })
@@ -64,11 +66,11 @@ func (a *agent) open(s script, params gjson.Result) (object, error) {
 	return reply, nil
 }
 
-func (a *agent) announceCommands(s script) {
+func (a *agent) announceCommands(s script.Script) {
 	var commands []object
-	for _, setting := range s.settings {
-		if name, rest := setting.shift(); setting.verb == "command" {
-			commands = append(commands, object{"name": name, "description": rest.text()})
+	for _, setting := range s.Settings {
+		if name, rest := setting.Shift(); setting.Verb == "command" {
+			commands = append(commands, object{"name": name, "description": rest.Text()})
 		}
 	}
 	if commands != nil {
@@ -76,10 +78,10 @@ func (a *agent) announceCommands(s script) {
 	}
 }
 
-func (c conversation) options(s script) []object {
-	models, _ := s.setting("models")
+func (c conversation) options(s script.Script) []object {
+	models, _ := s.Setting("models")
 	return []object{{
-		"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": c.model, "options": choices(models.words(), "value"),
+		"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": c.model, "options": choices(models.Words(), "value"),
 	}}
 }
 
@@ -99,9 +101,9 @@ func (c conversation) save() error {
 	return os.WriteFile(c.file(), saved, 0o600)
 }
 
-func (c *conversation) load(s script) error {
+func (c *conversation) load(s script.Script) error {
 	saved, err := os.ReadFile(c.file())
-	if _, refused := s.setting("fail-load"); refused || err != nil {
+	if _, refused := s.Setting("fail-load"); refused || err != nil {
 		return errors.New("no such conversation")
 	}
 	return json.Unmarshal(saved, &c.prompts)

@@ -14,8 +14,8 @@ import (
 )
 
 func (t *turn) mcpCall(s step) tool {
-	name, rest := s.shift()
-	arguments := json.RawMessage(cmp.Or(rest.rest, "{}"))
+	name, rest := s.Shift()
+	arguments := json.RawMessage(cmp.Or(rest.Rest, "{}"))
 	fullName := "mcp__" + t.current().servers.Get("0.name").Str + "__" + name
 	return tool{
 		call: object{"name": fullName, "title": name, "kind": "other", "rawInput": arguments},

@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
+
+	"lanehand/agents/agenttest/internal/script"
 )
 
 // turn is one prompt being played.
@@ -25,13 +29,13 @@ type turn struct {
 
 var errStop = errors.New("the script ends the turn")
 
-func (a *agent) prompt(ctx context.Context, s script, prompt string) (object, error) {
+func (a *agent) prompt(ctx context.Context, s script.Script, prompt string) (object, error) {
 	a.change(func(c *conversation) { c.prompts = append(c.prompts, prompt) })
-	steps, err := s.stepsFor(prompt)
+	block, err := s.BlockFor(prompt)
 	err = errors.Join(err, a.current().save())
 	t := &turn{agent: a, ctx: ctx, prompt: prompt, reply: object{"stopReason": "end_turn"}}
-	for i := 0; i < len(steps) && err == nil && ctx.Err() == nil; i++ {
-		err = stepVerbs[steps[i].verb](t, steps[i])
+	for i := 0; i < len(block.Steps) && err == nil && ctx.Err() == nil; i++ {
+		err = stepVerbs[block.Steps[i].Verb](t, block.Steps[i])
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -42,13 +46,20 @@ func (a *agent) prompt(ctx context.Context, s script, prompt string) (object, er
 	return t.reply, err
 }
 
+type step = script.Step
+
+func readScript(path string) (script.Script, error) {
+	settings := []string{"models", "modes", "command", "need-auth", "fail-load", "no-http", "exit"}
+	return script.Read(path, settings, slices.Collect(maps.Keys(stepVerbs)))
+}
+
 var stepVerbs = map[string]func(*turn, step) error{
-	"say":      plain(func(t *turn, s step) { t.say(s.text()) }),
-	"say-part": plain(func(t *turn, s step) { t.sayPart(s.text()) }),
-	"think":    plain(func(t *turn, s step) { t.update("agent_thought_chunk", object{"content": textBlock(s.text())}) }),
-	"title":    plain(func(t *turn, s step) { t.update("session_info_update", object{"title": s.text()}) }),
-	"update":   plain(func(t *turn, s step) { t.send(json.RawMessage(s.rest)) }),
-	"todos":    plain((*turn).todos),
+	"say":      plain(func(t *turn, s step) { t.say(s.Text()) }),
+	"say-part": plain(func(t *turn, s step) { t.sayPart(s.Text()) }),
+	"think":    plain(func(t *turn, s step) { t.update("agent_thought_chunk", object{"content": textBlock(s.Text())}) }),
+	"title":    plain(func(t *turn, s step) { t.update("session_info_update", object{"title": s.Text()}) }),
+	"update":   plain(func(t *turn, s step) { t.send(json.RawMessage(s.Rest)) }),
+	"todos":    plain(func(t *turn, s step) { t.update("plan", object{"entries": s.Todos()}) }),
 	"mode":     plain((*turn).switchMode),
 
 	"say-prompt": plain(func(t *turn, _ step) { t.say(t.prompt) }),
@@ -76,19 +87,19 @@ var stepVerbs = map[string]func(*turn, step) error{
 	"huge":    (*turn).huge,
 	"request": (*turn).request,
 	"notify": func(t *turn, s step) error {
-		method, params := s.shift()
-		return t.conn.Notify(t.ctx, method, json.RawMessage(params.rest))
+		method, params := s.Shift()
+		return t.conn.Notify(t.ctx, method, json.RawMessage(params.Rest))
 	},
 
 	"wait":   plain((*turn).wait),
 	"hang":   plain(func(t *turn, _ step) { <-t.ctx.Done() }),
 	"freeze": plain(func(*turn, step) { select {} }),
 	"exit":   plain(func(t *turn, s step) { t.conn.Flush(); exit(s) }),
-	"fail":   func(_ *turn, s step) error { return errors.New(s.text()) },
+	"fail":   func(_ *turn, s step) error { return errors.New(s.Text()) },
 	"limit": func(*turn, step) error {
 		return &acp.RequestError{Code: -32603, Message: "You've hit your usage limit. It resets at 5pm."}
 	},
-	"stop": func(t *turn, s step) error { t.reply["stopReason"] = s.text(); return errStop },
+	"stop": func(t *turn, s step) error { t.reply["stopReason"] = s.Text(); return errStop },
 }
 
 func plain(do func(*turn, step)) func(*turn, step) error {
@@ -102,27 +113,13 @@ func (t *turn) resolve(path string) string {
 	return filepath.Join(t.current().dir, path)
 }
 
-func (t *turn) todos(s step) {
-	entries := []object{}
-	for _, item := range s.words() {
-		status := "pending"
-		if text, ok := strings.CutPrefix(item, "+"); ok {
-			item, status = text, "completed"
-		} else if text, ok := strings.CutPrefix(item, ">"); ok {
-			item, status = text, "in_progress"
-		}
-		entries = append(entries, object{"content": item, "status": status, "priority": "medium"})
-	}
-	t.update("plan", object{"entries": entries})
-}
-
 func (t *turn) switchMode(s step) {
-	t.change(func(c *conversation) { c.mode = s.text() })
-	t.update("current_mode_update", object{"currentModeId": s.text()})
+	t.change(func(c *conversation) { c.mode = s.Text() })
+	t.update("current_mode_update", object{"currentModeId": s.Text()})
 }
 
 func (t *turn) logPrompt(s step) error {
-	log, err := os.OpenFile(t.resolve(s.text()), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	log, err := os.OpenFile(t.resolve(s.Text()), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	if err != nil {
 		return err
 	}
@@ -135,8 +132,8 @@ const windowSize = 200_000
 func (t *turn) usage(s step) error {
 	var in, out int
 	var dollars float64
-	if n, err := fmt.Sscan(s.rest, &in, &out, &dollars); n < 2 {
-		return fmt.Errorf("usage %s: %w", s.rest, err)
+	if n, err := fmt.Sscan(s.Rest, &in, &out, &dollars); n < 2 {
+		return fmt.Errorf("usage %s: %w", s.Rest, err)
 	}
 	t.reply["usage"] = object{"inputTokens": in, "outputTokens": out, "totalTokens": in + out}
 	if dollars > 0 {
@@ -148,14 +145,14 @@ func (t *turn) usage(s step) error {
 
 func (t *turn) reportContext(s step) error {
 	var used, size int
-	_, err := fmt.Sscan(s.rest, &used, &size)
+	_, err := fmt.Sscan(s.Rest, &used, &size)
 	t.update("usage_update", object{"used": used, "size": size})
 	return err
 }
 
 // burst formats its updates itself, so that a benchmark measures the reader and not this writer.
 func (t *turn) burst(s step) error {
-	count, err := strconv.Atoi(s.rest)
+	count, err := strconv.Atoi(s.Rest)
 	t.conn.Flush()
 	var lines []byte
 	for i, id := 1, t.current().id; i <= count; i++ {
@@ -167,15 +164,15 @@ func (t *turn) burst(s step) error {
 }
 
 func (t *turn) huge(s step) error {
-	size, err := strconv.Atoi(s.rest)
+	size, err := strconv.Atoi(s.Rest)
 	const line = "A long answer, made of many lines that are all like this one.\n"
 	t.sayPart(strings.Repeat(line, size/len(line)+1)[:size])
 	return err
 }
 
 func (t *turn) request(s step) error {
-	method, params := s.shift()
-	result, err := t.conn.Call(t.ctx, method, json.RawMessage(params.rest))
+	method, params := s.Shift()
+	result, err := t.conn.Call(t.ctx, method, json.RawMessage(params.Rest))
 	if refusal, ok := errors.AsType[*acp.RequestError](err); ok {
 		t.say(fmt.Sprintf("error %d", refusal.Code))
 		return nil
@@ -185,7 +182,7 @@ func (t *turn) request(s step) error {
 }
 
 func (t *turn) wait(s step) {
-	for !exists(t.resolve(s.text())) && t.ctx.Err() == nil {
+	for !exists(t.resolve(s.Text())) && t.ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)
 	}
 }

@@ -41,7 +41,7 @@ func (t *turn) askFirst(tool tool) error {
 	})
 	switch reply.Get("outcome.optionId").Str {
 	case "always", "switch":
-		t.switchMode(step{rest: "bypassPermissions"})
+		t.switchMode(step{Rest: "bypassPermissions"})
 		t.finish(id, tool)
 	case "allow":
 		t.finish(id, tool)
@@ -74,7 +74,7 @@ func (t *turn) finish(id string, tool tool) {
 }
 
 func (t *turn) shell(s step) tool {
-	command := s.text()
+	command := s.Text()
 	return tool{
 		call: object{"name": "shell", "title": command, "kind": "execute", "rawInput": object{"command": command}},
 		run: func() (string, error) {
@@ -89,9 +89,9 @@ func (t *turn) shell(s step) tool {
 }
 
 func (t *turn) read(s step) tool {
-	path := t.resolve(s.text())
+	path := t.resolve(s.Text())
 	return tool{
-		call: object{"name": "read", "title": "Read " + s.text(), "kind": "read", "rawInput": object{"path": path}, "locations": []object{{"path": path}}},
+		call: object{"name": "read", "title": "Read " + s.Text(), "kind": "read", "rawInput": object{"path": path}, "locations": []object{{"path": path}}},
 		run: func() (string, error) {
 			text, err := os.ReadFile(path)
 			return string(text), err
@@ -100,9 +100,9 @@ func (t *turn) read(s step) tool {
 }
 
 func (t *turn) edit(s step) error {
-	words := s.words()
+	words := s.Words()
 	if len(words) != 3 {
-		return fmt.Errorf("edit %s: want PATH OLD NEW", s.rest)
+		return fmt.Errorf("edit %s: want PATH OLD NEW", s.Rest)
 	}
 	return t.askFirst(t.rewrite(words[0], words[1], words[2], func(path string) ([]byte, error) {
 		text, err := os.ReadFile(path)
@@ -114,9 +114,9 @@ func (t *turn) edit(s step) error {
 }
 
 func (t *turn) write(s step) error {
-	name, rest := s.shift()
-	return t.askFirst(t.rewrite(name, "", rest.text(), func(path string) ([]byte, error) {
-		return []byte(rest.text()), os.MkdirAll(filepath.Dir(path), 0o755)
+	name, rest := s.Shift()
+	return t.askFirst(t.rewrite(name, "", rest.Text(), func(path string) ([]byte, error) {
+		return []byte(rest.Text()), os.MkdirAll(filepath.Dir(path), 0o755)
 	}))
 }
 
@@ -141,7 +141,7 @@ func (t *turn) rewrite(name, before, after string, content func(path string) ([]
 // leaveChild starts what a dev server is to us: a process in a session of its own that holds the agent's pipes.
 func (t *turn) leaveChild(s step) error {
 	_, err := proc.Detach(proc.Cmd{
-		Argv:  []string{"sh", "-c", `echo $$ >"$0.new" && mv "$0.new" "$0" && exec sleep 600`, t.resolve(s.text())},
+		Argv:  []string{"sh", "-c", `echo $$ >"$0.new" && mv "$0.new" "$0" && exec sleep 600`, t.resolve(s.Text())},
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	})
 	if err == nil {
