@@ -1,0 +1,100 @@
+//go:build e2e && linux
+
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lanehand/server/proc"
+)
+
+// world is a scratch home with a checkout in it, and a sandbox in which both are writable.
+type world struct {
+	*testing.T
+	home, checkout string
+	env            proc.Env
+	layout         Layout
+}
+
+func newWorld(t *testing.T) *world {
+	top := t.TempDir()
+	w := &world{T: t, home: filepath.Join(top, "the home"), checkout: filepath.Join(top, "the home", "src", "é repo")}
+	for _, folder := range []string{"../outside", ".config/lanehand", "run", "src/é repo/.git"} {
+		w.write(filepath.Join(w.home, folder, "file"), "kept")
+	}
+	w.env = proc.Env(nil).With("HOME="+w.home, "TOP="+top)
+	w.layout = Layout{
+		Writable:  []string{w.checkout, w.home, filepath.Join(top, "absent")},
+		Protected: []string{filepath.Join(w.checkout, ".git"), filepath.Join(w.home, ".config/lanehand")},
+		Hidden:    []string{filepath.Join(w.home, "run")},
+	}
+	return w
+}
+
+func (w *world) write(path, text string) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		w.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) run(script string) error {
+	bwrap, err := Find(w.env)
+	if err != nil {
+		w.Fatal(err)
+	}
+	cmd, err := bwrap.Wrap(proc.Cmd{Argv: []string{"sh", "-ec", script}, Dir: w.checkout, Env: w.env}, w.layout)
+	if err != nil {
+		w.Fatal(err)
+	}
+	return proc.Run(w.Context(), cmd)
+}
+
+func TestE2EWritesStayInTheLayout(t *testing.T) {
+	w := newWorld(t)
+	private := "/tmp/" + filepath.Base(filepath.Dir(filepath.Dir(w.home))) + ".private"
+	if err := w.run(`echo a > new; echo a > "$TMPDIR/new"; echo a > ` + private + `; cat "$TOP/outside/file" .git/file; test ! -e ~/run/file`); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]bool{filepath.Join(w.checkout, "new"): true, filepath.Join(Temp, "new"): false, private: false} {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	for _, script := range []string{
+		`echo a > "$TOP/outside/file"`, `ln -s "$TOP/outside" link; echo a > link/file`, `echo a > .git/file`, `mv .git moved`,
+		`echo a > ~/.config/lanehand/file`, `mv ~/.config ~/moved`, `mv ~/src ~/moved`,
+	} {
+		if err := w.run(script); err == nil || !strings.Contains(err.Error(), "Read-only") && !strings.Contains(err.Error(), "busy") {
+			t.Errorf("%s: %v", script, err)
+		}
+	}
+}
+
+func TestE2EGoTestWorksInside(t *testing.T) {
+	w := newWorld(t)
+	w.write(filepath.Join(w.checkout, "go.mod"), "module m\n")
+	w.write(filepath.Join(w.checkout, "m_test.go"), "package m\nimport \"testing\"\nfunc TestM(t *testing.T) { t.TempDir() }\n")
+	w.layout.Writable = append(Caches(w.env), w.checkout)
+	if err := w.run("go test -vet=off . >&2"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestE2EFindSaysHowToGetTheSandbox(t *testing.T) {
+	w := newWorld(t)
+	if _, err := Find(proc.Env{"PATH=" + w.home}); err == nil || !strings.Contains(err.Error(), "apt install bubblewrap") {
+		t.Errorf("missing: %v", err)
+	}
+	if err := os.WriteFile(filepath.Join(w.home, "bwrap"), []byte("#!/bin/sh\necho no namespaces >&2; exit 1\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Find(proc.Env{"PATH=" + w.home}); err == nil || !strings.Contains(err.Error(), "no namespaces") {
+		t.Errorf("broken: %v", err)
+	}
+}
