@@ -45,6 +45,9 @@ type Project struct {
 	Watch []string
 	// Variables are the environment variables that every test depends on.
 	Variables []string
+	// ExactLoads promises that a test's traces name every source that it could have used, as a linker's list does.
+	// An edit then never selects a test that merely uses the same name.
+	ExactLoads bool
 	// Detail is the language's own, handed back with the project and never stored.
 	Detail any
 }

@@ -1,0 +1,98 @@
+package coverage
+
+import "sync"
+
+// batch is the stored form of one project's run: what the world looked like, and which test depended on which part.
+// It never changes once added to the history.
+type batch struct {
+	key string
+	// Root is where it ran. Any checkout may use it.
+	Root     string
+	Project  string
+	Revision string
+	// Content identifies all the Facts together.
+	Content string
+	Facts   []fact
+	Traces  []storedTrace
+	Records []record
+
+	linked    sync.Once
+	dependent dependents
+	// users gives, for each name with a leading dot, the facts whose outlines use it. It is built on first need.
+	usersMu sync.Mutex
+	users   map[string][]int32
+}
+
+type record struct {
+	Result
+	Trace int32
+}
+
+// storedTrace is a Trace whose paths, lines and keys have become indexes.
+type storedTrace struct {
+	Sources []sourceHits
+	Facts   []int32
+	Leans   []int32
+	// Doubt, if set, is why whatever depends on this trace is stale from the start.
+	Doubt string
+}
+
+type sourceHits struct {
+	Fact int32
+	// Nodes are sorted, and include the ancestors of each.
+	Nodes []int32
+}
+
+// dependents is a batch's traces, turned round.
+type dependents struct {
+	// ofFact lists the traces that name each fact; ofTrace, those that lean on each trace.
+	ofFact  [][]dependent
+	ofTrace [][]int32
+}
+
+type dependent struct {
+	trace int32
+	nodes []int32
+}
+
+func (b *batch) dependents() dependents {
+	b.linked.Do(func() {
+		d := dependents{ofFact: make([][]dependent, len(b.Facts)), ofTrace: make([][]int32, len(b.Traces))}
+		for i, t := range b.Traces {
+			for _, s := range t.Sources {
+				d.ofFact[s.Fact] = append(d.ofFact[s.Fact], dependent{int32(i), s.Nodes})
+			}
+			for _, f := range t.Facts {
+				d.ofFact[f] = append(d.ofFact[f], dependent{trace: int32(i)})
+			}
+			for _, lean := range t.Leans {
+				d.ofTrace[lean] = append(d.ofTrace[lean], int32(i))
+			}
+		}
+		b.dependent = d
+	})
+	return b.dependent
+}
+
+// spread gives a reason to the traces in from, and to all that lean on them, unless they have one.
+func (d dependents) spread(reasons []string, from []int32, reason string) {
+	for len(from) > 0 {
+		var next []int32
+		for _, trace := range from {
+			if reasons[trace] == "" {
+				reasons[trace] = reason
+				next = append(next, d.ofTrace[trace]...)
+			}
+		}
+		from = next
+	}
+}
+
+// tracesOf returns the traces that name a fact.
+func (d dependents) tracesOf(fact int32) []int32 {
+	traces := make([]int32, len(d.ofFact[fact]))
+	for i, user := range d.ofFact[fact] {
+		traces[i] = user.trace
+	}
+	return traces
+}

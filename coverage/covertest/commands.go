@@ -1,0 +1,190 @@
+package covertest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"lanehand/coverage"
+	"lanehand/server/proc"
+)
+
+type scenarioKey struct{}
+
+// scenario is the state of one script.
+type scenario struct {
+	*testscript.TestScript
+	language coverage.Language
+	engine   *coverage.Engine
+	w        *coverage.Workspace
+	base     proc.Env
+	home     string
+	script   string
+	last     []coverage.State
+	// undos holds the path and content that each replace overwrote.
+	undos [][2]string
+	// midRun holds the arguments of a during command.
+	midRun []string
+}
+
+var commands = map[string]func(*testscript.TestScript, bool, []string){
+	"run": command(0, func(s *scenario, specs []string) {
+		s.expect("failed", failed(s.run(coverage.Selection{Specs: specs})), nil)
+	}),
+	"run-stale": command(0, func(s *scenario, names []string) {
+		ran := s.run(coverage.Selection{Stale: true})
+		if s.expect("failed", failed(ran), nil); len(names) > 0 {
+			s.expect("run", ran, names)
+		}
+	}),
+	"fails": command(1, func(s *scenario, names []string) {
+		s.expect("failed", failed(s.run(coverage.Selection{})), names)
+	}),
+	"fails-stale": command(1, func(s *scenario, names []string) {
+		s.expect("failed", failed(s.run(coverage.Selection{Stale: true})), names)
+	}),
+	"failure": command(2, func(s *scenario, args []string) {
+		s.each(failed(s.last), args[0], args[1], func(t coverage.State) string { return describe(t.Failure) })
+	}),
+	"status": command(2, func(s *scenario, args []string) {
+		s.each(s.list(), args[0], args[1], func(t coverage.State) string { return string(t.Status) })
+	}),
+	"reason": command(2, func(s *scenario, args []string) {
+		s.each(s.list(), args[0], args[1], func(t coverage.State) string { return t.Stale })
+	}),
+	"tests": command(0, func(s *scenario, names []string) { s.expect("listed", s.list(), names) }),
+	"stale": command(0, func(s *scenario, names []string) {
+		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
+	}),
+	"covers":   command(1, (*scenario).covers),
+	"replace":  command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
+	"undo":     command(0, (*scenario).undo),
+	"during":   command(4, func(s *scenario, args []string) { s.midRun = args }),
+	"set":      command(1, (*scenario).set),
+	"restart":  command(0, func(s *scenario, _ []string) { s.engine = coverage.Open(s.cache(), s.language) }),
+	"worktree": command(0, (*scenario).worktree),
+}
+
+func command(minArgs int, do func(*scenario, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < minArgs {
+			ts.Fatalf("this command takes at least %d arguments, and no !", minArgs)
+		}
+		s := ts.Value(scenarioKey{}).(*scenario)
+		s.TestScript = ts
+		s.w.Env = s.base.With(s.variables()...)
+		do(s, args)
+	}
+}
+
+// variables returns what the script's env commands have set so far.
+func (s *scenario) variables() []string {
+	script, _ := os.ReadFile(s.script)
+	var set []string
+	for line := range strings.Lines(string(script)) {
+		if assignment, ok := strings.CutPrefix(line, "env "); ok {
+			if name, _, _ := strings.Cut(assignment, "="); s.Getenv(name) != "" {
+				set = append(set, name+"="+s.Getenv(name))
+			}
+		}
+	}
+	return set
+}
+
+func (s *scenario) cache() string { return filepath.Join(s.home, "cache") }
+
+func (s *scenario) list() []coverage.State {
+	report, err := s.engine.List(context.Background(), s.w)
+	s.Check(err)
+	if len(report.Problems) > 0 {
+		s.Fatalf("problems: %q", report.Problems)
+	}
+	return slices.Clone(report.Tests)
+}
+
+func (s *scenario) run(selection coverage.Selection) []coverage.State {
+	var editing error
+	outcome, err := s.engine.Run(context.Background(), s.w, selection, func(e coverage.Event) {
+		if s.midRun != nil && e.Kind == coverage.Started && e.Matches(s.midRun[0]) {
+			editing, s.midRun = s.replace(s.midRun[1], s.midRun[2], s.midRun[3]), nil
+		}
+	})
+	s.Check(err)
+	s.Check(editing)
+	if len(outcome.Problems) > 0 || s.midRun != nil {
+		s.Fatalf("problems: %q; edits that never came due: %q", outcome.Problems, s.midRun)
+	}
+	s.last = outcome.Tests
+	return outcome.Tests
+}
+
+func (s *scenario) covers(args []string) {
+	file, line := coverage.SplitLine(args[0])
+	covered, err := s.engine.Coverage(context.Background(), s.w, file)
+	s.Check(err)
+	at := slices.IndexFunc(covered.Lines, func(l coverage.LineCoverage) bool { return l.Line == line })
+	if at < 0 {
+		s.Fatalf("no statement is at %s", args[0])
+	}
+	var tests []coverage.State
+	for _, i := range covered.Lines[at].Tests {
+		tests = append(tests, covered.Tests[i])
+	}
+	s.expect("covering", tests, args[1:])
+}
+
+var escapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
+
+func (s *scenario) replace(file, old, replacement string) error {
+	content, err := os.ReadFile(s.w.Abs(file))
+	if err != nil {
+		return err
+	}
+	old = escapes.Replace(old)
+	if count := strings.Count(string(content), old); count != 1 {
+		return fmt.Errorf("%s holds %q %d times, not once", file, old, count)
+	}
+	s.undos = append(s.undos, [2]string{file, string(content)})
+	return os.WriteFile(s.w.Abs(file), []byte(strings.Replace(string(content), old, escapes.Replace(replacement), 1)), 0o644)
+}
+
+func (s *scenario) undo([]string) {
+	if len(s.undos) == 0 {
+		s.Fatalf("nothing to undo")
+	}
+	last := s.undos[len(s.undos)-1]
+	s.undos = s.undos[:len(s.undos)-1]
+	s.Check(os.WriteFile(s.w.Abs(last[0]), []byte(last[1]), 0o644))
+}
+
+func (s *scenario) set(args []string) {
+	settings := &s.w.Settings
+	lists := map[string]*[]string{
+		"frameworks": &settings.Frameworks, "exclude": &settings.Exclude, "command": &settings.Command,
+		"python": &settings.Python, "node": &settings.Node,
+	}
+	if framework, ok := strings.CutPrefix(args[0], "args."); ok {
+		settings.Args = map[string][]string{framework: args[1:]}
+	} else if list := lists[args[0]]; list != nil {
+		*list = args[1:]
+	} else if args[0] == "timeout" {
+		var err error
+		settings.Timeout, err = time.ParseDuration(strings.Join(args[1:], ""))
+		s.Check(err)
+	} else {
+		s.Fatalf("there is no setting %s", args[0])
+	}
+}
+
+func (s *scenario) worktree([]string) {
+	copied := s.w.Root + " copy"
+	s.Check(os.CopyFS(copied, os.DirFS(s.w.Root)))
+	s.w.Origin, s.w.Root = s.w.Root, copied
+	s.Check(s.Chdir(copied))
+}

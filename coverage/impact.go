@@ -1,0 +1,151 @@
+package coverage
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// impact follows the edits of one file through a batch: to the nodes that were edited, then through the names they
+// define to the nodes that use those, and so on. It works on the recorded outlines alone, since a user that is new
+// is an edit of its own.
+type impact struct {
+	*judge
+	// marks gives the reason for each affected node of each source.
+	marks   map[int32]map[int32]string
+	pending []changedName
+	seen    map[scopedName]bool
+}
+
+type scopedName struct{ scope, name string }
+
+type changedName struct {
+	// source is the fact of the file that defines it.
+	source int32
+	name   string
+	gone   bool
+	// place is the edit that it goes back to.
+	place string
+}
+
+// follow gives a reason to every trace that a file's edits affect. Those of a new file enter through a sibling's fact.
+func (j *judge) follow(source int32, file string, d *delta) {
+	m := &impact{judge: j, marks: map[int32]map[int32]string{}, seen: map[scopedName]bool{}}
+	for _, e := range d.edits {
+		place, node := fmt.Sprintf("%s:%d", file, e.line), e.node
+		if node == d.old.root() {
+			node = wholeFile
+		}
+		if node != -1 {
+			m.mark(source, node, place+" changed")
+		}
+		for _, name := range e.names {
+			m.enqueue(changedName{source: source, name: name, gone: !d.now.defined[name], place: place})
+		}
+	}
+	for i := 0; i < len(m.pending); i++ {
+		m.markUsers(m.pending[i])
+	}
+	m.blame(source)
+}
+
+// wholeFile stands for a node that all who loaded a file have hit.
+const wholeFile = -2
+
+func (m *impact) mark(source, node int32, reason string) {
+	if m.marks[source] == nil {
+		m.marks[source] = map[int32]string{}
+	}
+	if m.marks[source][node] == "" {
+		m.marks[source][node] = reason
+	}
+}
+
+func (m *impact) enqueue(n changedName) {
+	key := scopedName{name: n.name}
+	if !isGlobal(n.name) {
+		key.scope = m.batch.Facts[n.source].Name
+	}
+	if !m.seen[key] {
+		m.seen[key], m.pending = true, append(m.pending, n)
+	}
+}
+
+func isGlobal(name string) bool { return strings.HasPrefix(name, ".") || name == AnyName }
+
+func (m *impact) markUsers(n changedName) {
+	reason := fmt.Sprintf("%s changed, and it uses %s", n.place, strings.TrimPrefix(n.name, "."))
+	if n.name == AnyName {
+		reason = n.place + " changed, and it looks names up as it runs"
+	} else if isGlobal(n.name) {
+		m.enqueue(changedName{source: n.source, name: AnyName, place: n.place})
+	}
+	for _, source := range m.scope(n) {
+		s := m.recorded(source)
+		for _, user := range s.users[n.name] {
+			node := s.affected(user)
+			if node == s.root() || node == -1 && n.gone {
+				node = wholeFile
+			}
+			if node != -1 {
+				m.mark(source, node, reason)
+			}
+			for _, name := range s.Nodes[user].Defines {
+				m.enqueue(changedName{source: source, name: name, place: n.place})
+			}
+		}
+	}
+}
+
+// scope returns the sources in which a name may be used.
+func (m *impact) scope(n changedName) []int32 {
+	switch {
+	case isGlobal(n.name):
+		return m.globalUsers()[n.name]
+	case m.recorded(n.source).FolderScope:
+		return m.folders()[path.Dir(m.batch.Facts[n.source].Name)]
+	default:
+		return []int32{n.source}
+	}
+}
+
+// blame turns marked nodes into reasons for the traces that hit them.
+func (m *impact) blame(origin int32) {
+	d := m.batch.dependents()
+	reasons := m.reasons
+	if m.project.ExactLoads {
+		reasons = make([]string, len(reasons))
+	}
+	// The edited file comes first, so that a test that ran the edit itself says so.
+	sources := []int32{origin}
+	for source := range m.marks {
+		sources = append(sources, source)
+	}
+	slices.Sort(sources[1:])
+	for _, source := range sources {
+		for _, user := range d.ofFact[source] {
+			if reason := firstMark(m.marks[source], user.nodes); reason != "" {
+				d.spread(reasons, []int32{user.trace}, reason)
+			}
+		}
+	}
+	if m.project.ExactLoads {
+		loaded := make([]string, len(reasons))
+		d.spread(loaded, d.tracesOf(origin), "loaded")
+		for _, r := range m.batch.Records {
+			if loaded[r.Trace] != "" && m.reasons[r.Trace] == "" {
+				m.reasons[r.Trace] = reasons[r.Trace]
+			}
+		}
+	}
+}
+
+func firstMark(marks map[int32]string, nodes []int32) string {
+	for _, node := range nodes {
+		if reason := marks[node]; reason != "" {
+			return reason
+		}
+	}
+	return marks[wholeFile]
+}

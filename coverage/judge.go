@@ -1,0 +1,167 @@
+package coverage
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// judge finds which of a batch's traces no longer hold.
+type judge struct {
+	*query
+	project *project
+	batch   *batch
+	// reasons says why each trace is out of date; "" means that it is not.
+	reasons []string
+	// folders lists the batch's sources by folder.
+	folders func() map[string][]int32
+	// lost is set when a recorded outline is needed and no longer there.
+	lost bool
+}
+
+const lostCoverage = "its coverage is no longer in the cache"
+
+// verdict returns why each of a batch's traces is out of date, with "" for those that hold.
+func (q *query) verdict(p *project, b *batch) ([]string, error) {
+	if reasons, ok := q.verdicts[b]; ok {
+		return reasons, nil
+	}
+	j := &judge{query: q, project: p, batch: b, reasons: make([]string, len(b.Traces))}
+	j.folders = sync.OnceValue(j.groupByFolder)
+	if err := j.decide(); err != nil {
+		return nil, err
+	}
+	if j.lost {
+		j.reasons = slices.Repeat([]string{lostCoverage}, len(b.Traces))
+	}
+	q.verdicts[b] = j.reasons
+	return j.reasons, nil
+}
+
+func (j *judge) decide() error {
+	if j.lost = j.batch.Revision != j.project.revision; j.lost {
+		return nil
+	}
+	for i, t := range j.batch.Traces {
+		if t.Doubt != "" {
+			j.batch.dependents().spread(j.reasons, []int32{int32(i)}, t.Doubt)
+		}
+	}
+	// edited gives each source that differs a fact: its own, or a sibling's if it is new.
+	edited := map[string][]int32{}
+	var files []string
+	note := func(file string, fact int32) {
+		if edited[file] == nil {
+			files = append(files, file)
+		}
+		edited[file] = append(edited[file], fact)
+	}
+	for i, f := range j.batch.Facts {
+		switch now := j.valueOf(j.project, f.Kind, f.Name); {
+		case now == f.Value:
+		case f.Kind == siblingsFact:
+			recorded := strings.Split(f.Value, "\n")
+			for file := range strings.SplitSeq(now, "\n") {
+				if file != "" && !slices.Contains(recorded, file) {
+					note(file, int32(i))
+				}
+			}
+		case f.Kind.isSource() && f.Value != editedMidRun:
+			note(f.Name, int32(i))
+		default:
+			j.condemn(int32(i), j.explain(f, now))
+		}
+	}
+	if err := j.analyse(j.project, files); err != nil {
+		return err
+	}
+	for _, file := range files {
+		for _, fact := range edited[file] {
+			j.weigh(file, fact)
+		}
+	}
+	return nil
+}
+
+// weigh selects for one source file that is not as recorded.
+func (j *judge) weigh(file string, index int32) {
+	f, version := j.batch.Facts[index], j.tree.load(file).version
+	now := j.shapeOf(j.project, file, version)
+	if f.Kind == siblingsFact {
+		j.weighNew(file, now)
+		return
+	}
+	switch old := j.recorded(index); {
+	case now != nil && now.Invalid != "":
+		j.condemn(index, file+" has a syntax error")
+	case now == nil || old.Invalid != "":
+		j.condemn(index, j.explain(f, version))
+	case old.deep[old.root()] == now.deep[now.root()]:
+	case f.Kind == meaningFact:
+		j.condemn(index, file+" changed, and it may use any file there")
+	default:
+		j.follow(index, file, compare(old, now))
+	}
+}
+
+// weighNew treats a new file in a shared scope as an edit of nothing, seen from each file that was loaded beside it.
+func (j *judge) weighNew(file string, now *shape) {
+	for _, sibling := range j.folders()[path.Dir(file)] {
+		if now == nil || now.Invalid != "" {
+			j.condemn(sibling, file+" was created")
+		} else {
+			j.follow(sibling, file, compare(newShape(Outline{}), now))
+		}
+	}
+}
+
+// condemn selects all that depend on a fact.
+func (j *judge) condemn(fact int32, reason string) {
+	d := j.batch.dependents()
+	d.spread(j.reasons, d.tracesOf(fact), reason)
+}
+
+// recorded returns a source's shape as it was. If that is lost, it is empty, and nothing in the batch can be trusted.
+func (j *judge) recorded(source int32) *shape {
+	f := j.batch.Facts[source]
+	if s := j.shapeOf(j.project, f.Name, f.Value); s != nil {
+		return s
+	}
+	j.lost = j.lost || f.Value != editedMidRun
+	return newShape(Outline{})
+}
+
+func (j *judge) groupByFolder() map[string][]int32 {
+	folders := map[string][]int32{}
+	for i, f := range j.batch.Facts {
+		if f.Kind == sourceFact {
+			folders[path.Dir(f.Name)] = append(folders[path.Dir(f.Name)], int32(i))
+		}
+	}
+	return folders
+}
+
+func (j *judge) globalUsers() map[string][]int32 {
+	b := j.batch
+	b.usersMu.Lock()
+	defer b.usersMu.Unlock()
+	if b.users != nil || j.lost {
+		return b.users
+	}
+	users := map[string][]int32{}
+	for i, f := range b.Facts {
+		if f.Kind != sourceFact {
+			continue
+		}
+		for name := range j.recorded(int32(i)).users {
+			if isGlobal(name) {
+				users[name] = append(users[name], int32(i))
+			}
+		}
+	}
+	if !j.lost {
+		b.users = users
+	}
+	return users
+}

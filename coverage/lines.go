@@ -1,0 +1,132 @@
+package coverage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// FileCoverage is which tests run each line of a file as it is now. Lines are followed through edits.
+type FileCoverage struct {
+	File string
+	// Tests are those that run any of its lines.
+	Tests []State
+	// Lines are the ones that can run, in order.
+	Lines []LineCoverage
+}
+
+// LineCoverage is one line's tests, as indexes into FileCoverage.Tests.
+type LineCoverage struct {
+	Line  int
+	Tests []int
+}
+
+// Coverage returns a source file's coverage. A test also counts for what ran in the set-up that it shares.
+func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*FileCoverage, error) {
+	q, err := e.begin(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer q.end()
+	file = w.Rel(file)
+	if s := stampOf(w.Abs(file)); s == (stamp{}) || !s.mode.IsRegular() {
+		return nil, fmt.Errorf("%s is not a file; give the path of a source file", file)
+	}
+	report, err := q.report()
+	if err != nil {
+		return nil, err
+	}
+	p, now, err := q.currentShape(file)
+	if err != nil {
+		return nil, err
+	}
+	covered := &FileCoverage{File: file}
+	testsOf := make([][]int, len(now.Nodes))
+	hits := map[*batch]map[int32][]int32{}
+	for _, test := range report.Tests {
+		b := test.basis.batch
+		if b == nil || b.Revision != p.revision {
+			continue
+		}
+		if hits[b] == nil {
+			hits[b] = q.hitsIn(p, b, file, now)
+		}
+		if nodes := hits[b][test.basis.Trace]; len(nodes) > 0 {
+			slices.Sort(nodes)
+			for _, node := range slices.Compact(nodes) {
+				testsOf[node] = append(testsOf[node], len(covered.Tests))
+			}
+			covered.Tests = append(covered.Tests, test)
+		}
+	}
+	for line := range now.spanning() {
+		if node := now.statementAt(line); node >= 0 {
+			covered.Lines = append(covered.Lines, LineCoverage{Line: line, Tests: testsOf[node]})
+		}
+	}
+	return covered, nil
+}
+
+func (q *query) currentShape(file string) (*project, *shape, error) {
+	projects := q.answer.detected.projects
+	i := slices.IndexFunc(projects, func(p *project) bool { return p.language.IsSource(file) })
+	if i < 0 {
+		return nil, nil, fmt.Errorf("no coverage is recorded for %s: no test was found in its language", file)
+	}
+	if err := q.analyse(projects[i], []string{file}); err != nil {
+		return nil, nil, err
+	}
+	now := q.shapeOf(projects[i], file, q.tree.load(file).version)
+	if now == nil {
+		return nil, nil, fmt.Errorf("%s cannot be read, is too large, or changed just now; try again", file)
+	}
+	if now.Invalid != "" {
+		return nil, nil, fmt.Errorf("%s has a syntax error; mend it to see its coverage: %s", file, now.Invalid)
+	}
+	return projects[i], now, nil
+}
+
+// hitsIn returns today's nodes of a file that each of a batch's traces hit, itself or through what it leans on.
+func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32][]int32 {
+	hits := map[int32][]int32{}
+	source := slices.IndexFunc(b.Facts, func(f fact) bool { return f.Kind == sourceFact && f.Name == file })
+	if source < 0 {
+		return hits
+	}
+	old := q.shapeOf(p, file, b.Facts[source].Value)
+	if old == nil {
+		return hits
+	}
+	moved, d := compare(old, now).moved, b.dependents()
+	for _, user := range d.ofFact[source] {
+		var nodes []int32
+		for _, node := range user.nodes {
+			if moved[node] >= 0 {
+				nodes = append(nodes, moved[node])
+			}
+		}
+		reached := map[int32]bool{}
+		for pending := []int32{user.trace}; len(pending) > 0 && len(nodes) > 0; pending = pending[1:] {
+			if trace := pending[0]; !reached[trace] {
+				reached[trace], hits[trace] = true, append(hits[trace], nodes...)
+				pending = append(pending, d.ofTrace[trace]...)
+			}
+		}
+	}
+	return hits
+}
+
+// statementAt returns the node that stands for a line, or -1: the outermost statement or function that starts there,
+// or else the simple statement that continues there.
+func (s *shape) statementAt(line int) int32 {
+	found := int32(-1)
+	for _, node := range s.at(line) {
+		switch n := s.Nodes[node]; {
+		case n.Start == line && (n.Kind == Statement || n.Kind == Function):
+			return node
+		case n.Kind == Statement && len(s.children[node]) == 0:
+			found = node
+		}
+	}
+	return found
+}

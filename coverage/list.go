@@ -1,0 +1,126 @@
+package coverage
+
+import (
+	"context"
+	"slices"
+)
+
+// Report is the tests of a checkout, by project and file. It is shared, so callers must not change it.
+type Report struct {
+	Tests []State
+	// Problems say why some kind of test could not be looked for.
+	Problems []string
+}
+
+// State is what is known of a test. Its Status is "" if it never ran.
+type State struct {
+	Result
+	Framework string
+	// Stale says why the test needs to run, or is "" if it does not.
+	Stale string
+
+	project *project
+	// basis is the record that the state comes from.
+	basis recordRef
+}
+
+// Reasons that do not come from a change.
+const (
+	neverRan   = "it has not run yet, so there is no coverage"
+	lastFailed = "it failed last time"
+	fileFailed = "its file failed to build, load or clean up"
+)
+
+// answer is a report, for as long as nothing that it was derived from changes.
+type answer struct {
+	report     *Report
+	detected   *detection
+	index      *recordIndex
+	generation int
+}
+
+// List returns the tests that specs name, or all. It runs none, and starts no process unless something has changed.
+// See Selection for the form of a spec.
+func (e *Engine) List(ctx context.Context, w *Workspace, specs ...string) (*Report, error) {
+	q, err := e.begin(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer q.end()
+	report, err := q.report()
+	if err != nil || len(specs) == 0 {
+		return report, err
+	}
+	tests, err := q.choose(report.Tests, specs)
+	return &Report{Tests: tests, Problems: report.Problems}, err
+}
+
+func (q *query) report() (*Report, error) {
+	detected, err := q.detect()
+	if err != nil {
+		return nil, err
+	}
+	fresh := answer{detected: detected, index: q.history.current(), generation: q.tree.generation}
+	if a := q.answer; a != nil && a.detected == fresh.detected && a.index == fresh.index && a.generation == fresh.generation {
+		return a.report, nil
+	}
+	fresh.report = &Report{Problems: detected.problems}
+	for _, p := range detected.projects {
+		unlisted, err := q.discover(p, p.TestFiles)
+		if err != nil {
+			return nil, err
+		}
+		setup := q.setupOf(p)
+		for _, file := range p.TestFiles {
+			failure, broken := unlisted[file]
+			if !broken {
+				failure, broken = q.broken[file]
+			}
+			if broken {
+				result := Result{Test: Test{File: file}, Status: Failed, Failure: &failure}
+				fresh.report.Tests = append(fresh.report.Tests, State{Result: result, Framework: p.Framework, Stale: fileFailed, project: p})
+			}
+			tests, _ := q.listed(setup, file)
+			for _, test := range tests {
+				state, err := q.stateOf(p, fresh.index, test)
+				if err != nil {
+					return nil, err
+				}
+				fresh.report.Tests = append(fresh.report.Tests, state)
+			}
+		}
+	}
+	q.answer = &fresh
+	return fresh.report, nil
+}
+
+// stateOf judges a test by its newest record that still holds.
+func (q *query) stateOf(p *project, index *recordIndex, test Test) (State, error) {
+	state := State{Result: Result{Test: test}, Framework: p.Framework, Stale: neverRan, project: p}
+	records := index.files[fileKey{p.key(), test.File}][test.Name]
+	if len(records) == 0 {
+		return state, nil
+	}
+	// What happened here last is what the user expects to hear of, whatever other checkouts did since.
+	latest := records[max(0, slices.IndexFunc(records, func(r recordRef) bool { return r.batch.Root == q.w.Root }))]
+	if latest.Status == Failed && latest.batch.Root == q.w.Root {
+		return state.from(latest, lastFailed), nil
+	}
+	for _, r := range records {
+		reasons, err := q.verdict(p, r.batch)
+		switch {
+		case err != nil:
+			return state, err
+		case reasons[r.Trace] == "" && r.Status == Failed:
+			return state.from(r, lastFailed), nil
+		case reasons[r.Trace] == "":
+			return state.from(r, ""), nil
+		}
+	}
+	return state.from(latest, q.verdicts[latest.batch][latest.Trace]), nil
+}
+
+func (s State) from(r recordRef, stale string) State {
+	s.Status, s.Duration, s.Failure, s.Stale, s.basis = r.Status, r.Duration, r.Failure, stale, r
+	return s
+}

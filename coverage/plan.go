@@ -1,0 +1,124 @@
+package coverage
+
+import (
+	"maps"
+	"slices"
+)
+
+// plan is what one project is asked to run.
+type plan struct {
+	project *project
+	targets []Target
+	// expected are the tests that are known to be in the targets, each with why it is stale if that chose it.
+	expected []State
+}
+
+// plan decides what to run. Unless a spec names single tests, it starts no process to list them: the run will.
+func (q *query) plan(s Selection) ([]*plan, []string, error) {
+	detected, err := q.detect()
+	if err != nil {
+		return nil, nil, err
+	}
+	var paths []func(Test) bool
+	var names []string
+	for _, spec := range s.Specs {
+		under := q.under(spec)
+		if slices.ContainsFunc(detected.projects, func(p *project) bool {
+			return slices.ContainsFunc(p.TestFiles, func(file string) bool { return under(Test{File: file}) })
+		}) {
+			paths = append(paths, under)
+		} else {
+			names = append(names, spec)
+		}
+	}
+	named, err := q.namedByFile(names)
+	if err != nil {
+		return nil, nil, err
+	}
+	var plans []*plan
+	for _, p := range detected.projects {
+		pl, setup := &plan{project: p}, q.setupOf(p)
+		q.tree.preload(p.TestFiles)
+		for _, file := range p.TestFiles {
+			if len(s.Specs) > 0 && !slices.ContainsFunc(paths, func(under func(Test) bool) bool { return under(Test{File: file}) }) {
+				pl.addNamed(s, file, named[fileKey{p.key(), file}])
+			} else if err := q.addFile(pl, s, setup, file); err != nil {
+				return nil, nil, err
+			}
+		}
+		plans = append(plans, pl)
+	}
+	return plans, detected.problems, nil
+}
+
+func (q *query) namedByFile(names []string) (map[fileKey][]State, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	report, err := q.report()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := q.choose(report.Tests, names)
+	named := map[fileKey][]State{}
+	for _, test := range chosen {
+		key := fileKey{test.project.key(), test.File}
+		named[key] = append(named[key], test)
+	}
+	return named, err
+}
+
+func (pl *plan) addNamed(s Selection, file string, tests []State) {
+	target := Target{File: file}
+	for _, test := range tests {
+		switch {
+		case test.Name == "":
+			pl.targets = append(pl.targets, Target{File: file})
+			return
+		case !s.Stale || test.Stale != "":
+			target.Only, pl.expected = append(target.Only, test.Name), append(pl.expected, test)
+		}
+	}
+	if target.Only != nil {
+		pl.targets = append(pl.targets, target)
+	}
+}
+
+func (q *query) addFile(pl *plan, s Selection, setup, file string) error {
+	index := q.history.current()
+	tests, listed := q.listed(setup, file)
+	if !listed && s.Stale {
+		// Those that it held before may still be there, and fresh.
+		for _, name := range slices.Sorted(maps.Keys(index.files[fileKey{pl.project.key(), file}])) {
+			tests = append(tests, Test{File: file, Name: name})
+		}
+	}
+	target := Target{File: file}
+	for _, test := range tests {
+		state := State{Result: Result{Test: test}, Framework: pl.project.Framework}
+		if s.Stale {
+			var err error
+			if state, err = q.stateOf(pl.project, index, test); err != nil {
+				return err
+			}
+			if state.Stale == "" {
+				target.Except = append(target.Except, test.Name)
+				continue
+			}
+		}
+		pl.expected = append(pl.expected, state)
+	}
+	if _, broken := q.broken[file]; broken || !listed || !s.Stale || len(target.Except) < len(tests) {
+		pl.targets = append(pl.targets, target)
+	}
+	return nil
+}
+
+// selects reports whether a target asks for the test of this name.
+func (t Target) selects() func(name string) bool {
+	named := map[string]bool{}
+	for _, name := range slices.Concat(t.Only, t.Except) {
+		named[name] = true
+	}
+	return func(name string) bool { return named[name] == (len(t.Only) > 0) }
+}

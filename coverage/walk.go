@@ -1,0 +1,72 @@
+package coverage
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+)
+
+const ignoreFile = ".gitignore"
+
+// walk returns the project's own files, sorted: not what git ignores, hidden folders, or installed packages.
+func (t *tree) walk() []string {
+	if t.filesAt != t.layout {
+		t.files, t.filesAt = t.walkFolder(nil, nil, nil), t.layout
+		slices.Sort(t.files)
+	}
+	return t.files
+}
+
+func (t *tree) walkFolder(files, folder []string, ignored []gitignore.Pattern) []string {
+	dir := path.Join(".", path.Join(folder...))
+	children := t.load(dir).children
+	holds := func(name string) bool {
+		return slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == name })
+	}
+	if len(folder) > 0 && (holds("pyvenv.cfg") || holds("conda-meta") || holds("CACHEDIR.TAG")) {
+		return files
+	}
+	if holds(ignoreFile) {
+		ignored = append(slices.Clip(ignored), readIgnored(t.load(path.Join(dir, ignoreFile)).abs, folder)...)
+	}
+	matcher := gitignore.NewMatcher(ignored)
+	for _, child := range children {
+		name := child.Name()
+		parts := append(slices.Clip(folder), name)
+		switch {
+		case matcher.Match(parts, child.IsDir()):
+		case !child.IsDir():
+			files = append(files, path.Join(dir, name))
+		case name != "node_modules" && !strings.HasPrefix(name, "."):
+			files = t.walkFolder(files, parts, ignored)
+		}
+	}
+	return files
+}
+
+func readIgnored(file string, folder []string) []gitignore.Pattern {
+	// An unreadable file ignores nothing, as in git.
+	content, _ := os.ReadFile(file)
+	var patterns []gitignore.Pattern
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\uFEFF")) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
+			patterns = append(patterns, gitignore.ParsePattern(line, folder))
+		}
+	}
+	return patterns
+}
+
+// filesUnder returns the walked files in a folder.
+func (t *tree) filesUnder(dir string) []string {
+	return slices.DeleteFunc(slices.Clone(t.walk()), func(file string) bool { return !within(dir, file) })
+}
+
+// within reports whether file is dir, or lies in it.
+func within(dir, file string) bool {
+	rest, found := strings.CutPrefix(file, dir)
+	return dir == "." || found && (rest == "" || rest[0] == '/')
+}
