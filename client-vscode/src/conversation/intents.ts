@@ -1,0 +1,62 @@
+import * as vscode from "vscode";
+import type { NewSession } from "@protocol";
+import type { Context, SessionHandle } from "../core/context";
+import { remedies } from "../core/messages";
+import type { Repository } from "../core/repository";
+import type { Handlers } from "../webview/page";
+import { AttachmentFinder, withUnsavedText } from "./attachments";
+import type { EditorIntents, Place } from "./bridge";
+import { emptyDraft } from "./draft";
+import type { Drafts } from "./drafts";
+import { existingFiles, openLink } from "./links";
+import { registerTexts } from "./texts";
+
+const { executeCommand } = vscode.commands;
+
+/** What the extension does for a conversation's page. */
+export function editorIntents(context: Context, drafts: Drafts, openDetail: (place: Place) => void): Handlers<EditorIntents> {
+  const finder = new AttachmentFinder();
+  const openText = registerTexts(context);
+
+  /** Creates a session, which takes over what is being typed. */
+  const start = async (wanted: NewSession, shown: Repository): Promise<SessionHandle> => {
+    const folder = await context.pickFolder();
+    if (!folder) throw new Error("No folder was picked, so no session was started.");
+    const session = await folder.request("lanehand/session/new", wanted);
+    const repository = context.repositoryOf(folder);
+    drafts.set({ folder: repository.folder, session: session.id }, drafts.get({ folder: shown.folder }));
+    drafts.set({ folder: shown.folder }, emptyDraft);
+    context.select(repository, session.id);
+    return { repository, session };
+  };
+
+  return {
+    start: async (wanted, shown) => void (await start(wanted, shown)),
+    async send({ to, draft }, shown) {
+      const { repository, session } = "session" in to ? handleOf(shown, to.session) : await start(to, shown);
+      const attachments = draft.attachments.map(withUnsavedText);
+      return repository.request("lanehand/session/prompt", { session: session.id, text: draft.text, attachments });
+    },
+    act: async ({ session, action }, shown) => void (await executeCommand(`lanehand.session.${action}`, handleOf(shown, session))),
+    remedy: async ({ session, remedy }, shown) => void (await executeCommand(remedies[remedy].command, session && handleOf(shown, session))),
+    show: ({ session }, shown) => context.select(shown, session),
+    showDetail: ({ session, index }, { folder }) => openDetail({ folder, session, detail: index }),
+    showSettings: () => executeCommand("lanehand.settings.open"),
+    saveDraft: ({ session, draft }, { folder }) => drafts.set({ folder, session }, draft),
+    findAttachments: ({ query }) => finder.find(query),
+    findFiles: ({ dir, paths }) => existingFiles(dir, paths),
+    open: ({ dir, link }, shown) => openLink(shown, dir, link),
+    async openEntry(entry, shown) {
+      const { text = "" } = await shown.request("lanehand/session/entry", entry);
+      await openText(`${entry.session}-${entry.index}.md`, text);
+    },
+    openText: ({ title, text }) => openText(title, text),
+    copy: ({ text }) => vscode.env.clipboard.writeText(text),
+  };
+}
+
+function handleOf(repository: Repository, id: string): SessionHandle {
+  const session = repository.session(id);
+  if (!session) throw new Error(`The session ${id} is not in ${repository.name}. Pick another in the Sessions view.`);
+  return { repository, session };
+}

@@ -1,0 +1,102 @@
+import { useState } from "preact/hooks";
+import type { Option, Question, ToolCall } from "@protocol";
+import { Button, Icon } from "../../../webview/controls";
+import { visible } from "../format";
+import { useStore } from "../store";
+import { ArgumentList } from "../tools/ArgumentList";
+import { Diff } from "../tools/Diff";
+import { ArgumentEditor, type Edit } from "./ArgumentEditor";
+
+/** The intervention bar. It never takes the focus, so a key meant for something else cannot answer it. */
+export function QuestionBar({ question, behind }: { question: Question; behind: number }) {
+  const store = useStore();
+  const [edit, setEdit] = useState<Edit | undefined>(undefined);
+  const [reason, setReason] = useState("");
+  const [sent, setSent] = useState(false);
+  const { tool, options } = question;
+  const deny = options.find(({ reply }) => reply === "deny");
+
+  const answer = async ({ reply }: Option) => {
+    setSent(true);
+    const details = reply === "deny" ? { text: reason.trim() } : { input: edit?.input };
+    if (await store.intend("lanehand/question/answer", { id: question.id, reply, ...details })) store.focusComposer();
+    else setSent(false);
+  };
+  const editedLabel = question.suggests ? "Deny, and suggest this" : "Allow as edited";
+  const button = (option: Option) => (
+    <Button
+      key={option.reply}
+      look={option.reply === "allow" ? "primary" : "secondary"}
+      disabled={sent || (option !== deny && edit?.broken)}
+      // The second half of a double click would land on the next question, unread.
+      onClick={(event) => event.detail < 2 && void answer(option)}
+    >
+      {option.reply === "allow" && edit?.input ? editedLabel : option.label}
+    </Button>
+  );
+  const toggleEdit = () => setEdit(edit ? undefined : {});
+  // A rule describes the call as it was asked, so it is not offered beside an edited one.
+  const remembering = edit ? [] : options.filter(({ rules }) => rules?.length);
+  return (
+    <section class="question" aria-label="Waiting for your answer">
+      <div class="question-body" tabIndex={0}>
+        <h2>
+          <Icon name={question.kind === "permission" ? "shield" : "question"} tone="warning" />
+          <span class="grow">{visible(question.text)}</span>
+          {behind > 0 && <span class="behind dim">{behind} more</span>}
+        </h2>
+        {question.why && <p class="why dim">{visible(question.why)}</p>}
+        {tool && (edit ? <ArgumentEditor input={tool.input ?? "{}"} onEdit={setEdit} /> : <Request tool={tool} />)}
+      </div>
+      <div class="buttons">
+        {options.filter(({ rules }) => !rules?.length).map(button)}
+        {question.editable && (
+          <Button look="quiet" icon={edit ? "discard" : "edit"} onClick={toggleEdit}>
+            {edit ? "Discard edits" : "Edit arguments"}
+          </Button>
+        )}
+      </div>
+      {remembering.length > 0 && (
+        <ul class="remember plain-list">
+          {remembering.map((option) => (
+            <li key={option.reply} class="buttons">
+              {button(option)}
+              {option.rules?.map((rule) => (
+                <code key={rule}>{visible(rule)}</code>
+              ))}
+            </li>
+          ))}
+        </ul>
+      )}
+      {deny && tool && (
+        <input
+          class="field"
+          aria-label="Reason for denying"
+          placeholder="Deny with a reason (Enter)"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && !event.isComposing && !sent && void answer(deny)}
+        />
+      )}
+    </section>
+  );
+}
+
+/** What is asked for: the diff of an edit, with its arguments folded, or else the arguments. */
+function Request({ tool }: { tool: ToolCall }) {
+  const values = tool.input ? <ArgumentList input={tool.input} /> : null;
+  if (!tool.diffs?.length) return values;
+  return (
+    <>
+      {tool.diffs.map((diff, i) => (
+        <Diff key={i} diff={diff} />
+      ))}
+      {values && (
+        <details>
+          <summary class="link">Arguments</summary>
+          {values}
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+import type { Session, SessionAction } from "@protocol";
+import { Picker } from "../composer/Picker";
+import { useStore } from "../store";
+import { figures } from "./usage";
+
+const menu: { id: SessionAction; name: string; description: string }[] = [
+  { id: "review", name: "Review", description: "Go through the changes hunk by hunk" },
+  { id: "rename", name: "Rename", description: "Give the session another title" },
+  { id: "compact", name: "Compact", description: "Have the agent shorten its context" },
+  { id: "clear", name: "Clear", description: "Start afresh, and keep this conversation as a closed session" },
+  { id: "openTerminal", name: "Open in a terminal", description: "Use the agent's own interface" },
+  { id: "close", name: "Close", description: "Put the session away; nothing is deleted" },
+];
+
+/** What the session has used, and its less frequent actions. */
+export function Footer({ session }: { session: Session }) {
+  const store = useStore();
+  const offered = menu.filter(({ id }) => session.actions.includes(id));
+  return (
+    <footer class="row">
+      <ul class="usage plain-list grow dim" aria-label="Usage">
+        {figures(session.usage).map(({ text, exact }, i) => (
+          <li key={i} title={exact}>
+            {text}
+          </li>
+        ))}
+      </ul>
+      {offered.length > 0 && (
+        <Picker label="Session actions" icon="ellipsis" choices={offered} onPick={(action) => void store.intend("act", { session: session.id, action })} />
+      )}
+    </footer>
+  );
+}

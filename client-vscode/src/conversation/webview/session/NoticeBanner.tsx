@@ -1,0 +1,18 @@
+import type { Notice, Remedy } from "@protocol";
+import { Banner, Button } from "../../../webview/controls";
+import { useStore } from "../store";
+
+const labels: Record<Remedy, string> = { trust: "Review settings", setup: "Set up an agent", clear: "Start afresh" };
+
+export function NoticeBanner({ level, text, remedy }: Notice) {
+  return (
+    <Banner level={level} text={text}>
+      {remedy && <RemedyButton remedy={remedy} />}
+    </Banner>
+  );
+}
+
+export function RemedyButton({ remedy }: { remedy: Remedy }) {
+  const store = useStore();
+  return <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>{labels[remedy]}</Button>;
+}

@@ -1,0 +1,46 @@
+import type { Level, Session, SessionAction, SessionState } from "@protocol";
+import { Banner, Button } from "../../../webview/controls";
+import { count } from "../../../core/words";
+import { useStore } from "../store";
+import { RemedyButton } from "./NoticeBanner";
+
+/** The states that call for a banner, with what it says when the session gives no detail. */
+const banners: Partial<Record<SessionState, { level: Level; icon: string; text: string }>> = {
+  waiting: { level: "info", icon: "watch", text: "Waiting for another session to finish its turn." },
+  interrupted: { level: "warning", icon: "debug-pause", text: "The last turn was interrupted." },
+  failed: { level: "error", icon: "error", text: "The last turn failed." },
+  closed: { level: "info", icon: "archive", text: "This session is closed." },
+};
+
+/** Why the session is not working, and what waits for review. */
+export function StateBanners({ session }: { session: Session }) {
+  const store = useStore();
+  const banner = banners[session.state];
+  const offer = (action: SessionAction, label: string) =>
+    session.actions.includes(action) && (
+      <Button look="primary" onClick={() => void store.intend("act", { session: session.id, action })}>
+        {label}
+      </Button>
+    );
+  return (
+    <>
+      {banner && (
+        <Banner {...banner} text={session.detail ?? banner.text}>
+          {session.remedy && <RemedyButton remedy={session.remedy} />}
+          {offer("resume", "Resume")}
+          {offer("reopen", "Reopen")}
+        </Banner>
+      )}
+      {session.kind === "terminal" && (
+        <Banner level="info" icon="terminal" text={`Runs in ${session.agentName}'s own interface.`}>
+          {offer("openTerminal", "Open terminal")}
+        </Banner>
+      )}
+      {session.changes > 0 && (
+        <Banner level="info" icon="diff-multiple" text={`${count(session.changes, "file")} changed`}>
+          {offer("review", "Review")}
+        </Banner>
+      )}
+    </>
+  );
+}

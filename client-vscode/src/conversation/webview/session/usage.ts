@@ -1,0 +1,47 @@
+import type { Usage } from "@protocol";
+
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+/** One figure of a session's usage, short for the footer and exact for its tooltip. */
+export interface Figure {
+  text: string;
+  exact: string;
+}
+
+/** Tokens, cost and context. What the agent does not report is unknown, never zero. */
+export function figures(usage: Usage): Figure[] {
+  return [tokens(usage), cost(usage), context(usage)];
+}
+
+function tokens({ inputTokens, outputTokens, cachedTokens, atLeast }: Usage): Figure {
+  if (inputTokens === undefined && outputTokens === undefined) return unknown("Tokens");
+  const brief = (count?: number) => (count === undefined ? "?" : `${atLeast ? "≥" : ""}${short.format(count)}`);
+  const parts = `${exact(inputTokens)} in, ${exact(outputTokens)} out, ${exact(cachedTokens)} cached`;
+  return {
+    text: `${brief(inputTokens)} in, ${brief(outputTokens)} out`,
+    exact: `Tokens: ${parts}${atLeast ? ". The agent reports only part of each turn." : ""}`,
+  };
+}
+
+function cost({ cost: amount, currency = "" }: Usage): Figure {
+  if (amount === undefined) return unknown("Cost");
+  const digits = amount > 0 && amount < 0.01 ? 4 : 2;
+  const text = currency === "USD" ? `$${amount.toFixed(digits)}` : `${amount.toFixed(digits)} ${currency}`.trim();
+  return { text, exact: `Cost: ${text}` };
+}
+
+function context({ contextUsed, contextSize }: Usage): Figure {
+  if (contextUsed === undefined) return unknown("Context");
+  return {
+    text: `${contextSize ? `${Math.round((100 * contextUsed) / contextSize)}%` : short.format(contextUsed)} context`,
+    exact: `Context: ${exact(contextUsed)} of ${exact(contextSize)} tokens`,
+  };
+}
+
+function exact(count: number | undefined): string {
+  return count?.toLocaleString("en") ?? "unknown";
+}
+
+function unknown(name: string): Figure {
+  return { text: `${name} unknown`, exact: `${name}: the agent has not reported it` };
+}
