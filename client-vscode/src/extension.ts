@@ -4,7 +4,9 @@ import { registerConversation } from "./conversation";
 import { Context } from "./core/context";
 import { createClient, startServer } from "./core/server";
 import { registerNotices } from "./notices";
+import { registerReview } from "./review";
 import { registerSessions } from "./sessions";
+import { registerSettings } from "./settings";
 
 let context: Context | undefined;
 
@@ -13,8 +15,10 @@ export function activate(extension: vscode.ExtensionContext): void {
   context = new Context(extension, createClient(extension));
   registerSessions(context);
   registerConversation(context);
+  registerSettings(context);
   registerNotices(context);
   registerActions(context);
+  registerReview(context);
   startServer(context);
 }
 

@@ -18,6 +18,10 @@ export class Context {
   /** Fires after a fresh snapshot. Events may have been missed: read again whatever is not in the state. */
   readonly onDidLoad = this.loaded.event;
 
+  private readonly connected = new Signal();
+  /** Resolves once every folder has been asked for its state. */
+  readonly ready = new Promise<void>((resolve) => this.connected.event(resolve));
+
   /** The session whose conversation is on screen. The conversation view keeps this true. */
   inView?: SessionRef;
 
@@ -119,6 +123,11 @@ export class Context {
     }
   }
 
+  /** Runs a refresh that the user did not ask for, and only logs its failure. */
+  quietly(work: () => Promise<unknown>): void {
+    work().catch((error: unknown) => this.client.error("A refresh failed.", error, false));
+  }
+
   /** Sets `lanehand.KEY` for the `when` clauses of package.json, now and after each change. */
   when(key: string, value: () => string | boolean, onDidChange: vscode.Event<unknown> = this.onDidChange): void {
     let last: unknown;
@@ -142,6 +151,7 @@ export class Context {
     this.folders = onDisk.map(({ uri, name }) => this.folderOf(uri) ?? this.open(uri, name));
     this.changed.fire();
     await Promise.all(this.folders.map((folder) => this.load(folder)));
+    this.connected.fire();
   }
 
   async load(folder: Repository): Promise<void> {

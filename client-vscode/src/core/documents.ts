@@ -1,4 +1,7 @@
+import { realpathSync } from "node:fs";
+import path from "node:path";
 import * as vscode from "vscode";
+import type { Repository } from "./repository";
 
 /** Writes the unsaved changes of these files to disk, and says whether there were any. */
 export async function save(files: vscode.Uri[]): Promise<boolean> {
@@ -10,4 +13,37 @@ export async function save(files: vscode.Uri[]): Promise<boolean> {
     }
   }
   return unsaved.length > 0;
+}
+
+/** The editor's name for a path from the server, which resolves symbolic links where the editor does not. */
+export function fileUri({ folder }: Repository, ...segments: string[]): vscode.Uri {
+  const opened = vscode.Uri.parse(folder);
+  const real = realFolders.get(folder) ?? realpathSync(opened.fsPath);
+  realFolders.set(folder, real);
+  const absolute = path.resolve(...segments);
+  const inside = path.relative(real, absolute);
+  return inside.split(path.sep)[0] === ".." || path.isAbsolute(inside) ? vscode.Uri.file(absolute) : vscode.Uri.joinPath(opened, inside);
+}
+
+const realFolders = new Map<string, string>();
+
+/** Calls back once files have stopped changing, or a commit was made. */
+export function onFilesSettled(listener: () => unknown): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  const touched = ({ path }: vscode.Uri) => {
+    // The daemon writes inside .git whenever it is asked about files, which would never end.
+    if (path.includes("/.git/") && !path.endsWith("/.git/logs/HEAD")) return;
+    if (path.endsWith("/.git")) return;
+    clearTimeout(timer);
+    timer = setTimeout(listener, 400);
+  };
+  const watcher = vscode.workspace.createFileSystemWatcher("**/*");
+  return vscode.Disposable.from(
+    watcher,
+    watcher.onDidCreate(touched),
+    watcher.onDidChange(touched),
+    watcher.onDidDelete(touched),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => touched(uri)),
+    { dispose: () => clearTimeout(timer) },
+  );
 }

@@ -7,3 +7,8 @@ export function count(number: number, noun: string): string {
 export function dotted(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }
+
+/** A date and time from Unix milliseconds, in the user's own format. */
+export function moment(milliseconds: number): string {
+  return new Date(milliseconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

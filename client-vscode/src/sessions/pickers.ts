@@ -3,7 +3,7 @@ import type { Choice } from "@protocol";
 import type { SessionHandle } from "../core/context";
 import type { Repository } from "../core/repository";
 import { icon } from "../core/tree";
-import { dotted } from "../core/words";
+import { dotted, moment } from "../core/words";
 import { describe } from "./tree";
 
 export async function pickChoice(choices: Choice[], current: string | undefined, placeHolder: string): Promise<string | undefined> {
@@ -31,13 +31,12 @@ export async function pickSession(handles: SessionHandle[], placeHolder: string)
     return undefined;
   }
   const several = new Set(handles.map(({ repository }) => repository)).size > 1;
-  const when = new Intl.DateTimeFormat(vscode.env.language, { dateStyle: "medium", timeStyle: "short" });
   const items = handles
     .toSorted((a, b) => b.session.updated - a.session.updated)
     .map((handle) => ({
       handle,
       label: handle.session.title,
-      description: dotted(several && handle.repository.name, describe(handle.session), when.format(handle.session.updated)),
+      description: dotted(several && handle.repository.name, describe(handle.session), moment(handle.session.updated)),
     }));
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.handle;
 }

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import type { FinishStep } from "@protocol";
+import type { Context } from "../core/context";
+import { notify } from "../core/messages";
+
+interface Asking {
+  /** The tab's title. */
+  name: string;
+  language: string;
+  content: string;
+  /** What is being asked. */
+  text: string;
+  steps: FinishStep[];
+}
+
+/**
+ * Shows a text that is too long for a dialog, with the choices above its first line and in a notification.
+ * Returns the choice and the text as the user left it, or nothing if they closed the tab.
+ */
+export async function askInEditor(context: Context, { name, language, content, text, steps }: Asking): Promise<{ step: FinishStep; content: string } | undefined> {
+  const id = randomUUID();
+  const folder = vscode.Uri.joinPath(vscode.Uri.file(context.extension.globalStorageUri.fsPath), id);
+  const uri = vscode.Uri.joinPath(folder, name);
+  await vscode.workspace.fs.writeFile(uri, Buffer.from(content));
+  const document = await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), language);
+  await vscode.window.showTextDocument(document, { preview: false });
+
+  const { tabGroups } = vscode.window;
+  const tabs = () => tabGroups.all.flatMap((group) => group.tabs).filter(({ input }) => input instanceof vscode.TabInputText && input.uri.path === uri.path);
+  const choices = [...steps.map((step) => ({ title: step.label, step })), { title: "Cancel", step: undefined }];
+  const command = `lanehand.choose.${id}`;
+  const owned: vscode.Disposable[] = [];
+  const step = await new Promise<FinishStep | undefined>((choose) => {
+    const lenses = choices.map(({ title, step }) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [step] }));
+    owned.push(
+      vscode.commands.registerCommand(command, choose),
+      vscode.languages.registerCodeLensProvider({ scheme: "file", pattern: `**/${id}/*` }, { provideCodeLenses: () => lenses }),
+      tabGroups.onDidChangeTabs(() => tabs().length === 0 && choose(undefined)),
+    );
+    void notify("warning", text, ...choices).then((picked) => picked && choose(picked.step));
+  });
+  vscode.Disposable.from(...owned).dispose();
+
+  const answer = step && { step, content: document.getText() };
+  if (document.isDirty && tabs().length > 0) await document.save();
+  await tabGroups.close(tabs());
+  await vscode.workspace.fs.delete(folder, { recursive: true });
+  return answer;
+}

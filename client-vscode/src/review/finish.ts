@@ -1,0 +1,58 @@
+import * as vscode from "vscode";
+import type { Finish, Finished } from "@protocol";
+import type { Context } from "../core/context";
+import type { Repository } from "../core/repository";
+import { askInEditor } from "./ask";
+import type { Reviews } from "./store";
+import { offerUndo } from "./undo";
+
+export function registerFinish(context: Context, reviews: Reviews): void {
+  async function start(options: Partial<Finish>): Promise<void> {
+    const { repository, review } = await reviews.settled();
+    try {
+      await finish(context, repository, { id: review.id, revision: review.revision, ...options });
+    } finally {
+      await reviews.refresh();
+    }
+  }
+  // The server decides between committing and sending; the two names let each button say which it will be.
+  for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
+  context.command("review.keep", () => start({ noCommit: true }));
+  context.command("review.commitWithMessage", async () => {
+    const message = await vscode.window.showInputBox({ title: "Commit the Review", placeHolder: "Commit message", ignoreFocusOut: true });
+    if (message) await start({ message });
+  });
+}
+
+/** Finishes a review, and follows the user's choices until it is done or they stop. */
+export async function finish(context: Context, repository: Repository, request: Finish): Promise<void> {
+  const finished = await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: "Finishing the review…" }, () =>
+    repository.request("lanehand/review/finish", request),
+  );
+  if (finished.sent) return context.reveal(repository, finished.sent.session);
+  if (finished.outcome === "committed" || finished.outcome === "kept") {
+    void offerUndo(context, repository, finished.text, finished.undo);
+    return;
+  }
+  const next = await chooseNext(context, finished);
+  if (next) await finish(context, repository, next);
+}
+
+async function chooseNext(context: Context, { outcome, text, message = "", output = "", patch = "", paths, next }: Finished): Promise<Finish | undefined> {
+  const ask = (name: string, language: string, content: string) => askInEditor(context, { name, language, content, text, steps: next });
+  switch (outcome) {
+    case "confirm": {
+      const answer = await ask("Commit message", "git-commit", message);
+      if (answer?.content.trim() === "") throw new Error("The commit message is empty, so nothing was committed. Finish the review again, and write one.");
+      return answer && { ...answer.step.finish, message: answer.content };
+    }
+    case "hookFailed":
+      return (await ask("Output of the commit hook", "log", output))?.step.finish;
+    case "hookChanged":
+      return (await ask("Changes by the commit hooks", "diff", patch))?.step.finish;
+    default: {
+      const buttons = next.map((step) => ({ ...step, title: step.label }));
+      return (await vscode.window.showWarningMessage(text, { modal: true, detail: paths?.join("\n") }, ...buttons))?.finish;
+    }
+  }
+}

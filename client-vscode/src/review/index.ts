@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+import type { Context } from "../core/context";
+import type { Repository } from "../core/repository";
+import { sessionCommand } from "../sessions/commands";
+import { registerComments } from "./comments";
+import { registerEditors, showHunk } from "./editors";
+import { Edits } from "./edits";
+import { registerFinish } from "./finish";
+import { registerLenses } from "./lenses";
+import { places, registerNavigation } from "./navigation";
+import { registerSides } from "./sides";
+import { Reviews } from "./store";
+import { registerReviewTree } from "./tree";
+import { registerUndo } from "./undo";
+import { registerVerdicts } from "./verdicts";
+
+export function registerReview(context: Context): void {
+  const reviews = new Reviews(context);
+  const edits = new Edits(context, reviews);
+  registerSides(context, reviews);
+  registerEditors(context, reviews);
+  registerReviewTree(context, reviews);
+  registerLenses(context, reviews, edits);
+  registerNavigation(context, reviews, edits);
+  registerVerdicts(context, reviews, edits);
+  registerComments(context, reviews, edits);
+  registerFinish(context, reviews);
+  registerUndo(context);
+
+  const show = async (repository: Repository, id: string) => {
+    const open = await reviews.open(context.repositoryOf(repository), id);
+    if (open.review.session) context.select(repository, open.review.session);
+    await vscode.commands.executeCommand("lanehand.review.focus");
+    const all = places(open.review);
+    const first = all.find(({ hunk }) => hunk.verdict === "pending") ?? all[0];
+    if (first) await showHunk(open, first.file, first.hunk.current.start);
+  };
+  const start = async (repository: Repository, session?: string) => {
+    await show(repository, (await repository.request("lanehand/review/start", { session })).id);
+  };
+
+  // Other features open a review through this command.
+  context.command("review.open", show);
+  context.command("review.start", async () => {
+    const folder = await context.pickFolder();
+    if (folder) await start(folder);
+  });
+  sessionCommand(context, "review", ({ repository, session }) => start(repository, session.id));
+  context.on("lanehand/reveal", (repository, { review }) => review && show(repository, review));
+}

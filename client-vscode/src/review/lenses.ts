@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import type { Hunk, Review, ReviewAction, ReviewFile } from "@protocol";
+import type { Context } from "../core/context";
+import { dotted } from "../core/words";
+import type { Edits } from "./edits";
+import { locate, sideScheme } from "./sides";
+import type { Reviews } from "./store";
+
+/** Puts each hunk's verdict and buttons above it. */
+export function registerLenses(context: Context, reviews: Reviews, edits: Edits): void {
+  const provider: vscode.CodeLensProvider = {
+    onDidChangeCodeLenses: reviews.onDidChange,
+    provideCodeLenses(document) {
+      const { active } = reviews;
+      const found = locate(active, document.uri);
+      if (!active || found?.side !== "current") return [];
+      const { file } = found;
+      const at = (range: vscode.Range, commands: vscode.Command[]) => commands.map((command) => new vscode.CodeLens(range, command));
+      return [
+        ...at(new vscode.Range(0, 0, 0, 0), file.binary ? [] : file.notes.map((note) => label(`$(info) ${note}`))),
+        ...file.hunks.flatMap((hunk) => {
+          const { start } = edits.range(document, hunk);
+          return at(new vscode.Range(start, start), hunkCommands(active.review, file, hunk));
+        }),
+      ];
+    },
+  };
+  context.own(vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: sideScheme }], provider));
+}
+
+function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Command[] {
+  const state = dotted(
+    !file.binary && !hunk.patch.startsWith("@@") && hunk.patch.trim(),
+    hunk.verdict === "accepted" && (hunk.yours ? "$(edit) Your edit" : "$(pass-filled) Accepted"),
+    hunk.verdict === "rejected" && "$(circle-slash) Rejected",
+    hunk.conflict && "$(warning) Changed again after the agent",
+    review.busy ? "$(sync) The agent is working" : review.round > 1 && hunk.round === review.round && !hunk.yours && `$(sparkle) New in round ${hunk.round}`,
+  );
+  const offered = buttons[hunk.verdict].filter(([action]) => hunk.actions.includes(action));
+  return [
+    ...(state ? [label(state)] : []),
+    ...offered.map(([action, title]) => ({ title, command: `lanehand.review.${action}Hunk`, arguments: [{ file, hunk }] })),
+  ];
+}
+
+function label(title: string): vscode.Command {
+  return { title, command: "" };
+}
+
+const buttons: Record<Hunk["verdict"], [ReviewAction, string][]> = {
+  pending: [["accept", "$(check) Accept"], ["reject", "$(close) Reject"], ["comment", "$(comment) Comment"]],
+  accepted: [["reset", "Undo"], ["reject", "Reject"], ["comment", "Comment"]],
+  rejected: [["reset", "Restore"], ["comment", "Comment"]],
+};

@@ -1,0 +1,93 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { Comment, ReviewFile, ReviewSummary } from "@protocol";
+import type { Context } from "../core/context";
+import { icon, type Row, RowTree } from "../core/tree";
+import { count, dotted } from "../core/words";
+import type { OpenReview, Reviews } from "./store";
+
+/** One row for each review, with the files of the open one beneath it. */
+export function registerReviewTree(context: Context, reviews: Reviews): void {
+  const tree = context.own(new RowTree("lanehand.review"));
+  context.when("reviews", () => reviews.all.length > 0 || reviews.active !== undefined, reviews.onDidChange);
+  context.when("review", () => reviews.active?.review.actions.join(" ") ?? "", reviews.onDidChange);
+
+  reviews.onDidChange(() => {
+    const { active, all } = reviews;
+    const others = all.filter(({ repository, summary }) => !active?.is(repository, summary.id));
+    tree.view.description = active && progress(active.review);
+    tree.show([
+      ...(active ? [openRow(active)] : []),
+      ...others.map(({ repository, summary }) => ({
+        ...reviewRow(summary),
+        id: `${repository.folder} ${summary.id}`,
+        command: { title: "Open", command: "lanehand.review.open", arguments: [repository, summary.id] },
+      })),
+    ]);
+  });
+}
+
+function progress({ pending, accepted, rejected, unsent, busy }: ReviewSummary): string {
+  if (busy) return "the agent is working";
+  const hunks = pending + accepted + rejected;
+  return dotted(`${hunks - pending} of ${count(hunks, "hunk")}`, unsent > 0 && `${count(unsent, "comment")} to send`);
+}
+
+function reviewRow({ title, round, fileCount, busy }: ReviewSummary): Row {
+  return { label: title, description: dotted(round > 1 && `round ${round}`, count(fileCount, "file")), iconPath: icon(busy ? "loading~spin" : "diff-multiple") };
+}
+
+function openRow(open: OpenReview): Row {
+  const { review } = open;
+  return {
+    ...reviewRow(review),
+    id: `open ${review.id}`,
+    tooltip: [review.title, review.summary].filter(Boolean).join("\n\n"),
+    contextValue: `review ${review.actions.join(" ")}`,
+    children: [
+      ...review.files.map((file) => fileRow(open, file)),
+      ...review.skipped.map((file) => ({ label: file.path, description: `left alone: ${file.reason}`, iconPath: icon("warning") })),
+      ...review.comments.filter((comment) => !open.file(comment.path)).map(commentRow),
+    ],
+  };
+}
+
+function fileRow(open: OpenReview, file: ReviewFile): Row & { file: ReviewFile } {
+  const { review } = open;
+  const pending = file.hunks.filter(({ verdict }) => verdict === "pending").length;
+  const allRejected = file.hunks.every(({ verdict }) => verdict === "rejected");
+  const comments = review.comments.filter((comment) => comment.path === file.path).length;
+  const folder = path.posix.dirname(file.path);
+  const description = dotted(
+    allRejected ? "rejected" : file.added + file.removed > 0 && `+${file.added} −${file.removed}`,
+    file.status !== "modified" && file.status,
+    review.round > 1 && file.hunks.some(({ round }) => round === review.round) && `changed in round ${review.round}`,
+    pending > 0 && pending < file.hunks.length && `${pending} left`,
+    comments > 0 && count(comments, "comment"),
+    ...file.notes,
+    folder !== "." && folder,
+  );
+  return {
+    file,
+    id: `file ${review.id} ${file.path}`,
+    label: path.posix.basename(file.path),
+    resourceUri: open.uri(file),
+    iconPath: pending > 0 ? vscode.ThemeIcon.File : allRejected ? icon("circle-slash", "disabledForeground") : icon("pass-filled", "testing.iconPassed"),
+    description,
+    tooltip: `${file.oldPath ? `${file.oldPath} → ` : ""}${file.path}\n${description}`,
+    contextValue: `file ${file.actions.join(" ")}`,
+    command: { title: "Open", command: "lanehand.review.openFile", arguments: [{ file }] },
+  };
+}
+
+/** A comment with no line to sit on. */
+function commentRow(comment: Comment): Row & { comment: Comment } {
+  return {
+    comment,
+    label: comment.text,
+    description: comment.reply ?? (comment.sent ? "sent" : "not sent yet"),
+    tooltip: [comment.text, comment.reply].filter(Boolean).join("\n\n"),
+    iconPath: icon("comment"),
+    contextValue: `note ${comment.actions.join(" ")}`,
+  };
+}
