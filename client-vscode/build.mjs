@@ -15,7 +15,7 @@ await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: { conversation: "src/conversation/webview/main.tsx" },
+    entryPoints: { conversation: "src/conversation/webview/main.tsx", settings: "src/settings/webview/main.tsx" },
     outdir: "out",
     target: "es2022",
     loader: { ".ttf": "file" },

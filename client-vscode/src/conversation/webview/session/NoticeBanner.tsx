@@ -1,8 +1,7 @@
 import type { Notice, Remedy } from "@protocol";
 import { Banner, Button } from "../../../webview/controls";
+import { remedyTitles } from "../../../webview/remedies";
 import { useStore } from "../store";
-
-const labels: Record<Remedy, string> = { trust: "Review settings", setup: "Set up an agent", clear: "Start afresh" };
 
 export function NoticeBanner({ level, text, remedy }: Notice) {
   return (
@@ -14,5 +13,5 @@ export function NoticeBanner({ level, text, remedy }: Notice) {
 
 export function RemedyButton({ remedy }: { remedy: Remedy }) {
   const store = useStore();
-  return <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>{labels[remedy]}</Button>;
+  return <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>{remedyTitles[remedy]}</Button>;
 }

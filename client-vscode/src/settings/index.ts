@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import * as vscode from "vscode";
+import type { Context } from "../core/context";
+import { remedies } from "../core/messages";
+import type { Repository } from "../core/repository";
+import { type Handlers, Page } from "../webview/page";
+import { type EditorIntents, type Pushes, relayed } from "./bridge";
+
+/** The settings page: one tab for each workspace folder. */
+export function registerSettings(context: Context): void {
+  const open = new Map<Repository, { panel: vscode.WebviewPanel; refresh: () => void }>();
+  const refresh = (folder: Repository) => open.get(folder)?.refresh();
+  context.onFolder("lanehand/settingsChanged", refresh);
+  context.onFolder("lanehand/questionsChanged", refresh);
+  context.onDidLoad(refresh);
+
+  context.command("settings.open", async () => {
+    const folder = await context.pickFolder();
+    if (!folder) return;
+    const existing = open.get(folder);
+    if (existing) return existing.panel.reveal();
+    const panel = vscode.window.createWebviewPanel("lanehand.settings", "Lanehand Settings", vscode.ViewColumn.Active, { enableFindWidget: true });
+    const onReady = () => page.push("refresh", { folder: folder.folder, name: folder.name });
+    const page: Page<EditorIntents, Pushes> = new Page(context, panel.webview, { bundle: "settings", relayed, handlers, onReady });
+    open.set(folder, { panel, refresh: onReady });
+    panel.onDidDispose(() => {
+      page.dispose();
+      open.delete(folder);
+    });
+  });
+}
+
+const handlers: Handlers<EditorIntents> = {
+  async openFile({ scope }, folder) {
+    const { file } = await folder.request("lanehand/settings/page", { scope });
+    // An untitled document with a path is saved there, so looking creates nothing.
+    await vscode.window.showTextDocument(vscode.Uri.file(file).with(existsSync(file) ? {} : { scheme: "untitled" }));
+  },
+  remedy: async ({ remedy }, folder) => void (await vscode.commands.executeCommand(remedies[remedy].command, { repository: folder })),
+};
