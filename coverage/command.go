@@ -44,7 +44,7 @@ func (commandLanguage) Outline(context.Context, *Workspace, Project, []Source) (
 func (commandLanguage) Run(ctx context.Context, w *Workspace, _ Project, targets []Target, r Reporter) error {
 	test := commandTest(w)
 	r.Listed(test.File, []Test{test})
-	if !targets[0].selects()(test.Name) {
+	if !targets[0].Selects()(test.Name) {
 		return nil
 	}
 	// A file keeps the two streams in order, and a flood of output out of memory.

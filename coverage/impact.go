@@ -75,7 +75,7 @@ func (m *impact) enqueue(n changedName) {
 func isGlobal(name string) bool { return strings.HasPrefix(name, ".") || name == AnyName }
 
 func (m *impact) markUsers(n changedName) {
-	reason := fmt.Sprintf("%s changed, and it uses %s", n.place, strings.TrimPrefix(n.name, "."))
+	reason := fmt.Sprintf("%s changed, and it uses %s", n.place, strings.TrimLeft(n.name, "."))
 	if n.name == AnyName {
 		reason = n.place + " changed, and it looks names up as it runs"
 	} else if isGlobal(n.name) {

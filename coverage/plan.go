@@ -114,8 +114,8 @@ func (q *query) addFile(pl *plan, s Selection, setup, file string) error {
 	return nil
 }
 
-// selects reports whether a target asks for the test of this name.
-func (t Target) selects() func(name string) bool {
+// Selects returns a function that reports whether the target asks for the test of a name.
+func (t Target) Selects() func(name string) bool {
 	named := map[string]bool{}
 	for _, name := range slices.Concat(t.Only, t.Except) {
 		named[name] = true

@@ -74,7 +74,7 @@ func (p *progress) relist(file string, tests []Test) {
 	if !targeted {
 		return
 	}
-	selects, present := target.selects(), map[string]bool{"": true}
+	selects, present := target.Selects(), map[string]bool{"": true}
 	for _, test := range tests {
 		if present[test.Name] = true; selects(test.Name) {
 			p.queue(test, neverRan)

@@ -1,0 +1,109 @@
+package golang
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// guards are the if statements of one function that ask whether a variable or field is filled yet.
+type guards struct {
+	*walker
+	bySlot map[string][]*ast.IfStmt
+	// copies gives the slot that each local was read from, as in "value, ok := cache[key]".
+	copies map[string]string
+}
+
+func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
+	g := &guards{walker: w, bySlot: map[string][]*ast.IfStmt{}, copies: map[string]string{}}
+	ast.Inspect(block, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.AssignStmt:
+			g.noteCopies(n)
+		case *ast.IfStmt:
+			if init, ok := n.Init.(*ast.AssignStmt); ok {
+				g.noteCopies(init)
+			}
+			// A labelled statement is not a node of its own.
+			if _, listed := w.nodeOf[n]; listed {
+				g.noteTests(n, n.Cond)
+			}
+		}
+		return true
+	})
+	return g
+}
+
+func (g *guards) of(slot string) []*ast.IfStmt { return g.bySlot[slot] }
+
+func (g *guards) noteCopies(assignment *ast.AssignStmt) {
+	for _, target := range assignment.Lhs {
+		if id, ok := target.(*ast.Ident); ok && len(assignment.Rhs) == 1 {
+			g.copies[id.Name] = g.slot(assignment.Rhs[0])
+		}
+	}
+}
+
+func (g *guards) noteTests(statement *ast.IfStmt, condition ast.Expr) {
+	switch e := ast.Unparen(condition).(type) {
+	case *ast.UnaryExpr:
+		g.noteTests(statement, e.X)
+	case *ast.BinaryExpr:
+		if e.Op == token.LAND || e.Op == token.LOR {
+			g.noteTests(statement, e.X)
+			g.noteTests(statement, e.Y)
+		} else if slices.Contains([]string{"nil", "0", `""`}, types.ExprString(e.Y)) {
+			g.noteTests(statement, e.X)
+		}
+	default:
+		slot := g.slot(e)
+		for _, slot := range []string{slot, g.copies[slot]} {
+			if slot != "" && !slices.Contains(g.bySlot[slot], statement) {
+				g.bySlot[slot] = append(g.bySlot[slot], statement)
+			}
+		}
+	}
+}
+
+// slot names the variable ("cache") or field (".cache") that e reads or writes, or is "".
+func (w *walker) slot(e ast.Expr) string {
+	switch e := unindexed(e).(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return "." + e.Sel.Name
+	case *ast.TypeAssertExpr:
+		return w.slot(e.X)
+	case *ast.CallExpr:
+		if receiver, method, _ := methodCall(e); method == "Load" || method == "Get" {
+			return w.slot(receiver)
+		}
+		if id, ok := e.Fun.(*ast.Ident); ok && id.Name == "len" && len(e.Args) == 1 {
+			return w.slot(e.Args[0])
+		}
+	}
+	return ""
+}
+
+// unindexed strips indexes, parentheses and dereferences.
+func unindexed(e ast.Expr) ast.Expr {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.IndexExpr:
+		return unindexed(e.X)
+	case *ast.StarExpr:
+		return unindexed(e.X)
+	default:
+		return e
+	}
+}
+
+func returnsEarly(guard *ast.IfStmt) bool {
+	if list := guard.Body.List; len(list) > 0 {
+		_, returns := list[len(list)-1].(*ast.ReturnStmt)
+		return returns
+	}
+	return false
+}

@@ -1,0 +1,165 @@
+package golang
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lanehand/coverage"
+)
+
+// sharing knows what a binary's variables carry without any line of it running again: embedded files and kept values.
+type sharing struct {
+	binary *binary
+	// carried gives the keys of the shared traces that each name carries.
+	carried map[scopedName][]string
+	// embeds are the traces of embedded files, by key.
+	embeds map[string]coverage.Trace
+}
+
+// scopedName has a folder unless the name is seen from every package.
+type scopedName struct{ dir, name string }
+
+func (u *unit) scoped(name string) scopedName {
+	if strings.HasPrefix(name, ".") {
+		return scopedName{name: name}
+	}
+	return scopedName{filepath.Dir(u.path), name}
+}
+
+func newSharing(b *binary) *sharing {
+	s := &sharing{binary: b, carried: map[scopedName][]string{}, embeds: map[string]coverage.Trace{}}
+	units := b.units()
+	for _, u := range units {
+		for i, k := range u.keepers {
+			s.carry(u, k.names, s.spanKey(u, i))
+		}
+		for i, e := range u.embeds {
+			key := s.key(fmt.Sprint("embed ", u.id, " ", i))
+			s.embeds[key] = coverage.Trace{Reads: b.embeddedBy(u, e)}
+			s.carry(u, e.names, key)
+		}
+	}
+	// A variable that is declared from another carries what that does.
+	for grew := len(s.carried) > 0; grew; {
+		grew = false
+		for _, u := range units {
+			for _, node := range u.outline.Nodes {
+				if node.Parent < 0 && node.Kind != coverage.Function {
+					grew = s.carry(u, node.Defines, s.usedBy(u, node)...) || grew
+				}
+			}
+		}
+	}
+	return s
+}
+
+func (s *sharing) key(owner string) string { return s.binary.id + " " + owner }
+
+func (s *sharing) spanKey(u *unit, keeper int) string {
+	return s.key(fmt.Sprint("span ", u.id, " ", keeper))
+}
+
+func (s *sharing) carry(u *unit, names []string, keys ...string) (grew bool) {
+	for _, name := range names {
+		for _, key := range keys {
+			if scoped := u.scoped(name); !slices.Contains(s.carried[scoped], key) {
+				s.carried[scoped], grew = append(s.carried[scoped], key), true
+			}
+		}
+	}
+	return grew
+}
+
+func (s *sharing) usedBy(u *unit, node coverage.Node) (keys []string) {
+	for _, name := range node.Uses {
+		keys = append(keys, s.carried[u.scoped(name)]...)
+	}
+	return keys
+}
+
+// of returns the keys that someone who hit these nodes leans on.
+func (s *sharing) of(hits map[*unit][]int) []string {
+	keys := map[string]bool{}
+	for u, nodes := range hits {
+		hit := make(map[int]bool, len(nodes))
+		for _, node := range nodes {
+			hit[node] = true
+		}
+		for i, node := range u.outline.Nodes {
+			// A case's condition is evaluated by whoever runs its switch.
+			if len(s.carried) > 0 && (hit[i] || node.Kind == coverage.Branch && hit[node.Parent]) {
+				for _, key := range s.usedBy(u, node) {
+					keys[key] = true
+				}
+			}
+		}
+		for i, k := range u.keepers {
+			if hit[k.guard] && !hit[k.fill] {
+				keys[s.spanKey(u, i)] = true
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(keys))
+}
+
+// ofSetup is like of, but set-up comes before any test could keep a value for it. It does lean on a sync.OnceValue
+// that it makes and that we lose sight of.
+func (s *sharing) ofSetup(hits map[*unit][]int) []string {
+	all := map[*unit][]int{}
+	var lost []string
+	for _, u := range s.binary.units() {
+		all[u] = slices.Concat(hits[u], u.alwaysHit())
+		for i, k := range u.keepers {
+			if k.unheld && slices.Contains(all[u], k.guard) {
+				lost = append(lost, s.spanKey(u, i))
+			}
+		}
+	}
+	return append(lost, slices.DeleteFunc(s.of(all), func(key string) bool { return s.embeds[key].Reads == nil })...)
+}
+
+// report gives every key a trace, since a span that never ran wrote none.
+func (s *sharing) report(r coverage.Reporter) {
+	for key, trace := range s.embeds {
+		r.Shared(key, trace)
+	}
+	for _, u := range s.binary.units() {
+		for i := range u.keepers {
+			r.Shared(s.spanKey(u, i), coverage.Trace{})
+		}
+	}
+}
+
+// embeddedBy returns the files in a variable, and the folders in which a new file could join them.
+func (b *binary) embeddedBy(u *unit, e embedded) []string {
+	pkg := b.linked[slices.IndexFunc(b.linked, func(pkg *localPackage) bool { return slices.Contains(pkg.units, u) })]
+	var reads []string
+	for _, pattern := range e.patterns {
+		pattern = strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:")
+		for _, file := range slices.Concat(pkg.EmbedFiles, pkg.TestEmbedFiles, pkg.XTestEmbedFiles) {
+			var chain []string
+			for name := file; name != "."; name = path.Dir(name) {
+				if chain = append(chain, name); matches(pattern, name) {
+					reads = append(reads, chain...)
+				}
+			}
+		}
+		for dir := pattern; strings.ContainsAny(dir, "*?["); dir = path.Dir(dir) {
+			folders, _ := fs.Glob(os.DirFS(pkg.Dir), path.Dir(dir))
+			reads = append(reads, folders...)
+		}
+	}
+	return pkg.paths(reads)
+}
+
+// matches ignores a malformed pattern, which does not build.
+func matches(pattern, name string) bool {
+	matched, _ := path.Match(pattern, name)
+	return matched
+}
