@@ -58,8 +58,8 @@ function PromptBox({ session }: { session: Session | undefined }) {
       <div class="toolbar">
         <div class="pickers">
           <IconButton icon="mention" label="Attach a file or the selection" onClick={attach} />
-          {session ? <SessionPickers session={session} /> : <NewSessionPickers wanted={wanted} onChange={setWanted} />}
           <ToolsPicker session={session?.id} start={session ? undefined : () => store.intend("start", wanted)} />
+          {session ? <SessionPickers session={session} /> : <NewSessionPickers wanted={wanted} onChange={setWanted} />}
         </div>
         {stop && <IconButton look="secondary" icon="debug-stop" label="Stop" onClick={stop} />}
         {(ready || !stop) && <IconButton look="primary" icon="arrow-up" label="Send" disabled={!ready} onClick={() => void send()} />}

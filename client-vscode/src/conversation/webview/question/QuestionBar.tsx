@@ -56,18 +56,17 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
           </Button>
         )}
       </div>
-      {remembering.length > 0 && (
-        <ul class="remember plain-list">
-          {remembering.map((option) => (
-            <li key={option.reply} class="buttons">
-              {button(option)}
-              {option.rules?.map((rule) => (
-                <code key={rule}>{visible(rule)}</code>
-              ))}
-            </li>
-          ))}
-        </ul>
-      )}
+      {groupByRules(remembering).map(([rules, alike], i) => (
+        <div key={i} class="remember" role="group" aria-label={`Remember ${rules.join(", ")}`}>
+          <div class="rules buttons">
+            <span class="dim">Remember</span>
+            {rules.map((rule) => (
+              <code key={rule}>{visible(rule)}</code>
+            ))}
+          </div>
+          <div class="buttons">{alike.map(button)}</div>
+        </div>
+      ))}
       {deny && tool && (
         <input
           class="field"
@@ -80,6 +79,13 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
       )}
     </section>
   );
+}
+
+/** Options that would store the same rules show them once. */
+function groupByRules(options: Option[]): [string[], Option[]][] {
+  const key = ({ rules }: Option) => JSON.stringify(rules);
+  const distinct = new Map(options.map((option) => [key(option), option.rules ?? []]));
+  return [...distinct].map(([shared, rules]) => [rules, options.filter((option) => key(option) === shared)]);
 }
 
 /** What is asked for: the diff of an edit, with its arguments folded, or else the arguments. */

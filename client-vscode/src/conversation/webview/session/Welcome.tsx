@@ -30,7 +30,7 @@ export function Hints({ session }: { session: Session }) {
   if (!session.actions.includes("prompt")) return null;
   const mode = session.modes.find(({ id }) => id === session.mode);
   return (
-    <Empty icon="comment-discussion" title={`Ask ${session.agentName}`} text={mode?.description ? `${mode.name}: ${mode.description}` : ""}>
+    <Empty icon="comment-discussion" title={`Ask ${session.agentName}`} text={mode?.description ? `${mode.name} mode. ${mode.description}` : ""}>
       <Keys />
     </Empty>
   );

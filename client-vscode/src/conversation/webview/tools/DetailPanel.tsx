@@ -129,12 +129,13 @@ function Result({ link }: { link: Link }) {
   const file = link.path && store.shortPath(link.path) + (link.line ? `:${link.line}` : "");
   const target = file ?? link.task ?? link.url;
   const title = store.shortPath(link.title);
+  const named = title !== "" && !target?.startsWith(title);
   return (
     <li class="row">
       <Button look="link" icon={icon} title={target} onClick={() => void store.open(link)}>
-        {title || target}
+        {named ? title : target}
       </Button>
-      {title && title !== target && <span class="grow dim ellipsis">{target}</span>}
+      {named && <span class="grow dim ellipsis">{target}</span>}
     </li>
   );
 }
