@@ -13,6 +13,8 @@ export interface Methods {
   "lanehand/daemon/stop": { params: None; result: DaemonInfo };
   /** Returns what was allowed and denied, and by whom or by which rule, oldest first. */
   "lanehand/decision/list": { params: DecisionRange; result: Decision[] };
+  /** Checks the tools, the settings and the default agent, or the agent named. */
+  "lanehand/doctor": { params: AgentRef; result: Check[] };
   /** Carries Lanehand's own writes to a file over to an editor's copy of it. */
   "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
   /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
@@ -79,8 +81,36 @@ export interface Methods {
   "lanehand/settings/page": { params: SettingsRef; result: SettingsForm };
   /** Sets or removes one field. The rest of the file stays as it is, comments included. */
   "lanehand/settings/set": { params: SettingChange; result: SettingsForm };
+  /** Starts an agent and opens a session, to see whether it is ready. No prompt is sent. */
+  "lanehand/setup/check": { params: AgentRef; result: Readiness };
+  /** Installs an agent's npm package, at the tested version, into the user's data folder. */
+  "lanehand/setup/install": { params: AgentRef; result: AgentSetup };
+  /** Says where an agent's API key comes from. With neither a key nor a variable, it is forgotten. */
+  "lanehand/setup/key": { params: APIKey; result: AgentSetup };
+  /** Lists the agents that Lanehand knows, and where each was found. It starts none of them. */
+  "lanehand/setup/list": { params: None; result: AgentSetup[] };
+  /** Makes an agent the user's default, and can give it a command of the user's own. */
+  "lanehand/setup/pick": { params: AgentPick; result: AgentSetup };
+  /** Adds `lanehand mcp` to an agent's own configuration, for when it is started elsewhere. */
+  "lanehand/setup/register": { params: AgentRef; result: AgentSetup };
+  /** Signs in by one of the agent's own methods, and returns when the user has done so. */
+  "lanehand/setup/signIn": { params: SignIn; result: SignInStep };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
   "lanehand/state": { params: None; result: State };
+  /** Marks a terminal session as running until the request is cancelled or its client is gone. */
+  "lanehand/terminal/hold": { params: SessionRef; result: None };
+  /** Prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it. */
+  "lanehand/terminal/open": { params: OpenTerminal; result: TerminalLaunch };
+  /** Stops a run, whoever started it. */
+  "lanehand/test/cancel": { params: TestRunRef; result: None };
+  /** Says which tests run each line of a file, as it is on disk now. */
+  "lanehand/test/coverage": { params: SourcePlace; result: LineCoverage };
+  /** Counts the covered lines of every file that a test has loaded. */
+  "lanehand/test/coverageSummary": { params: None; result: FileCoverage[] };
+  /** Lists tests, with their last results and why each is stale. It runs none, and is cheap enough to call after every change to a file. */
+  "lanehand/test/list": { params: TestSelection; result: TestReport };
+  /** Runs tests, records their coverage, and returns those that ran. One run at a time goes on in a checkout; another waits. Cancelling the request stops it, and keeps the results so far. */
+  "lanehand/test/run": { params: TestRequest; result: TestReport };
   /** Withdraws a group, or one tool of it. It is then neither listed nor callable. */
   "lanehand/tool/disable": { params: ToolRef; result: Toolbox };
   /** Offers a group, or one tool of it, to a conversation's agent. */
@@ -90,7 +120,7 @@ export interface Methods {
   /** Starts an MCP server afresh, and returns once it has answered or failed. */
   "lanehand/tool/reconnect": { params: ToolRef; result: Toolbox };
   /** Starts an MCP server's OAuth sign-in. Open the address in a browser; `lanehand/toolsChanged` follows. */
-  "lanehand/tool/signIn": { params: ToolRef; result: SignIn };
+  "lanehand/tool/signIn": { params: ToolRef; result: SignInPage };
   /** Forgets an MCP server's tokens. */
   "lanehand/tool/signOut": { params: ToolRef; result: Toolbox };
   /** Lets the project's settings take effect, until they change. */
@@ -130,6 +160,8 @@ export interface Events {
   "lanehand/sessionChanged": Session;
   /** Says that a settings page on show is out of date. */
   "lanehand/settingsChanged": None;
+  /** Carries news of any run, an agent's too. After the last of a run, stale marks and coverage have changed. */
+  "lanehand/testProgressed": TestProgress;
   /** Says that a picker on show is out of date: take `lanehand/tool/list` again. */
   "lanehand/toolsChanged": None;
 }
@@ -144,6 +176,13 @@ export const ErrorCode = {
   Conflict: 4009,
   NeedsSetup: 4012,
 } as const;
+
+/** APIKey gives an agent's key, or the variable that holds it. A key goes to the system keychain and nowhere else. */
+export interface APIKey {
+  agent: string;
+  key?: string;
+  variable?: string;
+}
 
 /** Accepted names a turn that is stored, and runs or will. */
 export interface Accepted {
@@ -184,6 +223,42 @@ export interface AgentChoice {
   installed: boolean;
   /** Default marks the agent that a new session gets. */
   default: boolean;
+  /** Modes are those that it can run in, and Mode is the one that a new session gets. */
+  modes: Choice[];
+  mode: Mode;
+}
+
+/** AgentPick chooses an agent. */
+export interface AgentPick {
+  agent: string;
+  /** Command is a whole command line. Path is only the program, for a known agent in an unusual place. */
+  command?: string[];
+  path?: string;
+}
+
+/** AgentRef names an agent. Without a name it is the default one. */
+export interface AgentRef {
+  agent?: string;
+}
+
+/** AgentSetup is how an agent stands on this machine. */
+export interface AgentSetup {
+  id: string;
+  name: string;
+  /** Support is "tested", "documented" for one that follows its documentation only, or "unknown" for the user's own. */
+  support: string;
+  /** Default marks the agent that a new session gets. */
+  default: boolean;
+  /** Command starts it. It is empty if the agent was not found, and Problem then says what to do. */
+  command: string[];
+  problem?: string;
+  /** Package is what `setup/install` would install. */
+  package?: string;
+  /** Key says where its API key comes from, if Lanehand supplies one: "keychain", or "$" and a variable's name. */
+  key?: string;
+  /** Registered is true if its own configuration has `lanehand mcp`. */
+  registered: boolean;
+  actions: SetupAction[];
 }
 
 /** Answer settles a question. */
@@ -211,6 +286,16 @@ export interface ChangedFile {
   path: string;
   /** Code is the two letters of `git status --short`. */
   code: string;
+}
+
+/** Check is one finding of the doctor. */
+export interface Check {
+  name: string;
+  /** Level is info when all is well. */
+  level: Level;
+  detail: string;
+  /** Next is the step that mends it. */
+  next?: string;
 }
 
 /** CheckoutStatus is the branch and what differs from it. */
@@ -257,6 +342,15 @@ export interface CommentRef {
 /** CommitRequest asks for a commit. */
 export interface CommitRequest {
   message: string;
+}
+
+/** CoveredLine is one line that can run. */
+export interface CoveredLine {
+  line: number;
+  /** Count is how many tests run it. */
+  count: number;
+  /** Tests are their ids: for a whole file, only the first 20. */
+  tests: string[];
 }
 
 /** DaemonInfo describes a daemon. */
@@ -359,6 +453,15 @@ export interface EntryRange {
 export interface EntryRef {
   session: string;
   index: number;
+}
+
+/** FileCoverage counts a file's lines. */
+export interface FileCoverage {
+  /** File starts from the root of the tests. */
+  file: string;
+  /** Covered is how many of the Runnable lines some test runs. */
+  covered: number;
+  runnable: number;
 }
 
 /** FileDiff is an edit as the agent describes it. A review never relies on one. */
@@ -504,6 +607,21 @@ export interface Judgement {
 /** Level is how much a notice matters. */
 export type Level = "info" | "warning" | "error";
 
+/** LineCoverage is which tests run a file's lines. A test also counts for the set-up that it shares. */
+export interface LineCoverage {
+  /** File starts from the root of the tests. */
+  file: string;
+  /** Covered is how many of the Runnable lines some test runs. */
+  covered: number;
+  runnable: number;
+  /** Lines are those that can run, or only the one that was asked about; none if no statement is on it. */
+  lines: CoveredLine[];
+  /** Tests are all that run any of Lines. */
+  tests: Test[];
+  /** Notices say, for one, that no test has run yet. */
+  notices: Notice[];
+}
+
 /** LineSpan is Count lines from Start, which counts from 1. An empty span lies just before line Start. */
 export interface LineSpan {
   start: number;
@@ -565,6 +683,13 @@ export interface Notice {
   remedy?: Remedy;
 }
 
+/** OpenTerminal names the terminal session to resume or, without one, describes a new one. */
+export interface OpenTerminal {
+  session?: string;
+  agent?: string;
+  mode?: Mode;
+}
+
 /** Option is one allowed answer. */
 export interface Option {
   reply: Reply;
@@ -608,6 +733,19 @@ export type QuestionKind = "permission" | "proceed";
 /** Questions holds all open questions, oldest first. */
 export interface Questions {
   questions: Question[];
+}
+
+/** Readiness is what starting an agent showed. */
+export interface Readiness {
+  agent: string;
+  version?: string;
+  ready: boolean;
+  /** SignedOut is true if signing in or an API key is what it lacks. */
+  signedOut: boolean;
+  /** Problem says why it is not ready, and what to do. */
+  problem?: string;
+  /** Methods are the agent's own ways to sign in. */
+  methods: Choice[];
 }
 
 /** Remedy is a next step that a client can offer as a button. */
@@ -735,6 +873,8 @@ export interface Session {
   state: SessionState;
   /** Detail explains the state: what it waits for, or why it failed. */
   detail?: string;
+  /** Remedy is the next step after a failure. */
+  remedy?: Remedy;
   mode: Mode;
   /** Modes are those that this agent can run in. */
   modes: Choice[];
@@ -830,6 +970,9 @@ export interface SettingsSection {
   fields: SettingField[];
 }
 
+/** SetupAction is something that the user may do for an agent now. */
+export type SetupAction = "install" | "pick" | "key" | "register" | "openTerminal";
+
 /** Side is a version of a reviewed file. */
 export type Side = "base" | "lastRound" | "current";
 
@@ -845,15 +988,36 @@ export interface SideText {
   text: string;
 }
 
-/** SignIn is a sign-in that waits for the user's browser. */
+/** SignIn picks one of an agent's ways to sign in. */
 export interface SignIn {
+  agent: string;
+  method: string;
+}
+
+/** SignInPage is a sign-in that waits for the user's browser. */
+export interface SignInPage {
   url: string;
+}
+
+/** SignInStep is what is left to do. Check the agent again afterwards. */
+export interface SignInStep {
+  /** Argv, if present, must be run in a terminal, with the NAME=value entries of Env added. */
+  argv?: string[];
+  env?: string[];
 }
 
 /** SkippedFile is a path that a review leaves alone. */
 export interface SkippedFile {
   path: string;
   reason: string;
+}
+
+/** SourcePlace is a file, or a line in it. */
+export interface SourcePlace {
+  /** Path is absolute, or starts from the caller's folder or the root. */
+  path: string;
+  /** Line counts from 1. It is absent for the whole file. */
+  line?: number;
 }
 
 /** StaleCopy is an editor's text, which lacks Write and all later writes to its file. */
@@ -890,6 +1054,118 @@ export interface Target {
   session?: string;
   review?: string;
 }
+
+/** TerminalLaunch is the command that runs a terminal session. */
+export interface TerminalLaunch {
+  session: string;
+  argv: string[];
+  dir: string;
+  /** Env is the whole environment. It may hold an API key, so it must not be shown or logged. */
+  env: string[];
+  /** Notices are for the user to read first. */
+  notices: Notice[];
+}
+
+/** Test is one test and what is known of it. */
+export interface Test {
+  /** ID is `file::name`. */
+  id: string;
+  /** File has forward slashes. It is "." for the `[testing] command`. */
+  file: string;
+  /** Name is empty for a file that fails as a whole, as with a build error. Its id is then the file. */
+  name: string;
+  /** Line counts from 1. */
+  line?: number;
+  framework?: string;
+  status: TestStatus;
+  /** Stale is only set in a list. */
+  stale?: boolean;
+  /** Reason says, in a list, why it is stale; in a run, why it failed, or else why it was chosen as stale. */
+  reason: string;
+  milliseconds?: number;
+  failure?: TestFailure;
+}
+
+/** TestCounts sum tests up. */
+export interface TestCounts {
+  total: number;
+  passed: number;
+  failed: number;
+  skipped: number;
+  /** Stale is 0 for a run. */
+  stale: number;
+}
+
+/** TestFailure says what went wrong and where. */
+export interface TestFailure {
+  /** Message is the assertion or error, in a few lines. */
+  message: string;
+  /** File starts from the root, unless it is absolute. */
+  file?: string;
+  line?: number;
+  /** Output is the traceback and what the test printed. A list leaves it out. */
+  output?: string;
+}
+
+/** TestProgress is what has happened in a run since its last event. Apply Queued, then Started, then Finished. */
+export interface TestProgress {
+  run: string;
+  /** Root differs from a list's for a run in another checkout. */
+  root: string;
+  /** By is "user", "agent" or a session's id. */
+  by: string;
+  state: TestRunState;
+  /** Queued may hold tests that no list has shown yet. */
+  queued?: Test[];
+  /** Started are ids. */
+  started?: string[];
+  finished?: Test[];
+  /** Done and Total count the whole run's tests. Total changes as files are collected. */
+  done: number;
+  total: number;
+}
+
+/** TestReport is a list of tests, or the results of a run. */
+export interface TestReport {
+  /** Root is the absolute folder that ids and files start from. */
+  root: string;
+  tests: Test[];
+  /** Counts cover Tests; in a list of stale tests, the fresh ones too. */
+  counts: TestCounts;
+  /** Stopped is true for a run that was cancelled before its end. */
+  stopped?: boolean;
+  /** Notices say, for one, why a language's tests could not be looked for. */
+  notices: Notice[];
+}
+
+/** TestRequest starts a run. */
+export interface TestRequest {
+  /** Specs are folders, test files, ids, `file:line` or names. Paths start from the caller's folder, or else from the report's root. None means all tests. */
+  specs?: string[];
+  /** Stale leaves out the tests that need no run. */
+  stale?: boolean;
+  /** Run is an id of the caller's choice, by which it knows the run's events. Without one the daemon makes it up. */
+  run?: string;
+}
+
+/** TestRunRef names a run. */
+export interface TestRunRef {
+  run: string;
+}
+
+/** TestRunState is how far a run is. */
+export type TestRunState = "waiting" | "running" | "ended";
+
+/** TestSelection chooses tests. */
+export interface TestSelection {
+  /** Specs are folders, test files, ids, `file:line` or names. Paths start from the caller's folder, or else from the report's root. None means all tests. */
+  specs?: string[];
+  /** Stale leaves out the tests that need no run. */
+  stale?: boolean;
+}
+
+/** TestStatus is how a test last ended. */
+export type TestStatus = "" | "passed" | "failed" | "skipped";
 
 /** Todo is one item of an agent's own list. */
 export interface Todo {
