@@ -85,7 +85,7 @@ function ShowAll({ entry }: { entry: Entry }) {
   };
   return (
     <Button look="link" icon="go-to-file" onClick={open}>
-      Cut short. Open all of it
+      {entry.kind === "prompt" ? "Open the whole prompt" : "Cut short. Open all of it"}
     </Button>
   );
 }
