@@ -50,6 +50,8 @@ type Session struct {
 	State SessionState `json:"state"`
 	// Detail explains the state: what it waits for, or why it failed.
 	Detail string `json:"detail,omitzero"`
+	// Remedy is the next step after a failure.
+	Remedy Remedy `json:"remedy,omitzero"`
 	Mode   Mode   `json:"mode"`
 	// Modes are those that this agent can run in.
 	Modes []Choice `json:"modes"`
@@ -157,6 +159,9 @@ type AgentChoice struct {
 	Installed bool   `json:"installed"`
 	// Default marks the agent that a new session gets.
 	Default bool `json:"default"`
+	// Modes are those that it can run in, and Mode is the one that a new session gets.
+	Modes []Choice `json:"modes"`
+	Mode  Mode     `json:"mode"`
 }
 
 // Todo is one item of an agent's own list.

@@ -11,9 +11,13 @@ var (
 	// ToolReconnect starts an MCP server afresh, and returns once it has answered or failed.
 	ToolReconnect = method[ToolRef, Toolbox]("tool/reconnect")
 	// ToolSignIn starts an MCP server's OAuth sign-in. Open the address in a browser; `lanehand/toolsChanged` follows.
-	ToolSignIn = method[ToolRef, SignIn]("tool/signIn")
+	ToolSignIn = method[ToolRef, SignInPage]("tool/signIn")
 	// ToolSignOut forgets an MCP server's tokens.
 	ToolSignOut = method[ToolRef, Toolbox]("tool/signOut")
+	// ToolsOffered lists the tools that the calling agent's session has.
+	ToolsOffered = method[None, []OfferedTool]("tool/offered", RoleAgent)
+	// ToolUse calls one of those, once the session's mode or the user has allowed it.
+	ToolUse = method[ToolArguments, ToolResult]("tool/use", RoleAgent)
 
 	// ToolsChanged says that a picker on show is out of date: take `lanehand/tool/list` again.
 	ToolsChanged = event[None]("toolsChanged")
@@ -102,7 +106,31 @@ const (
 	GroupSignOut   GroupAction = "signOut"
 )
 
-// SignIn is a sign-in that waits for the user's browser.
-type SignIn struct {
+// SignInPage is a sign-in that waits for the user's browser.
+type SignInPage struct {
 	URL string `json:"url"`
+}
+
+// OfferedTool is a tool as an agent sees it.
+type OfferedTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Schema is the JSON Schema of its arguments, as JSON.
+	Schema   string `json:"schema"`
+	ReadOnly bool   `json:"readOnly,omitzero"`
+}
+
+// ToolArguments is one call of a tool.
+type ToolArguments struct {
+	Name string `json:"name"`
+	// Input is the arguments, as JSON.
+	Input string `json:"input"`
+}
+
+// ToolResult is what a tool answered.
+type ToolResult struct {
+	// MCP is a CallToolResult, as JSON.
+	MCP string `json:"mcp"`
+	// Note goes to the agent with it, as when the user has changed the arguments.
+	Note string `json:"note,omitzero"`
 }

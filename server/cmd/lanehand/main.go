@@ -1,0 +1,75 @@
+// Command lanehand is the language server, the command line, the MCP server and the daemon. This package only wires them.
+package main
+
+import (
+	"context"
+	"net"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/app"
+	"lanehand/server/internal/cli"
+	"lanehand/server/internal/daemon"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/lsp"
+	"lanehand/server/internal/mcp"
+)
+
+// version is set by the Makefile.
+var version = "dev"
+
+func main() {
+	log := zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig()), os.Stderr, zap.WarnLevel))
+	launcher := daemon.Launcher{Log: log, StateDir: func(ctx context.Context, dir string) (string, error) {
+		place, err := git.Locate(ctx, dir, nil)
+		return place.StateDir(), err
+	}}
+	os.Exit(cli.Main(cli.Config{
+		Version:     version,
+		Launcher:    launcher,
+		ServeLSP:    func(context.Context) error { return lsp.Serve(os.Stdin, os.Stdout, launcher, version) },
+		ServeMCP:    func(ctx context.Context, api ext.Client) error { return mcp.ServeStdio(ctx, api, version) },
+		ServeDaemon: serveDaemon,
+	}))
+}
+
+func serveDaemon(ctx context.Context, dir string) error {
+	place, err := git.Locate(ctx, dir, nil)
+	if err != nil {
+		return err
+	}
+	tools, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer tools.Close()
+	return daemon.Run(ctx, daemon.Config{
+		StateDir: place.StateDir(), Version: version, IdleExit: duration("LANEHAND_IDLE_EXIT", 10*time.Minute),
+		Open: func(hub *daemon.Hub, log *zap.Logger) (daemon.Service, error) {
+			application, err := app.Open(app.Config{
+				Place: place, Clients: hub, Log: log, ToolsURL: "http://" + tools.Addr().String() + "/mcp",
+				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
+			})
+			if err != nil {
+				return nil, err
+			}
+			go func() {
+				if err := mcp.ServeHTTP(tools, application, version); err != nil {
+					log.Error("the MCP server stopped", zap.Error(err))
+				}
+			}()
+			return application, nil
+		},
+	})
+}
+
+func duration(variable string, usual time.Duration) time.Duration {
+	if set, err := time.ParseDuration(os.Getenv(variable)); err == nil && set > 0 {
+		return set
+	}
+	return usual
+}

@@ -1,0 +1,26 @@
+package harness
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"lanehand/server/proc"
+)
+
+// Running is false for a process that has ended, even if nobody has reaped it.
+func Running(pid int) bool {
+	state := ps(pid, "stat")
+	return state != "" && state[0] != 'Z'
+}
+
+// Resident is a process's resident memory, in bytes.
+func Resident(pid int) int64 {
+	kilobytes, _ := strconv.ParseInt(ps(pid, "rss"), 10, 64)
+	return kilobytes << 10
+}
+
+func ps(pid int, column string) string {
+	out, _ := proc.Output(context.Background(), proc.Cmd{Argv: []string{"ps", "-o", column + "=", "-p", strconv.Itoa(pid)}})
+	return strings.TrimSpace(string(out))
+}

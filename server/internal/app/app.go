@@ -1,0 +1,115 @@
+// Package app implements the API for one repository, one file per noun.
+package app
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/question"
+	"lanehand/server/internal/session"
+	"lanehand/server/internal/settings"
+	"lanehand/server/internal/store"
+)
+
+// Config is what the daemon gives the application.
+type Config struct {
+	Place   git.Place
+	Clients Clients
+	Log     *zap.Logger
+	// ToolsURL is where agents reach our MCP server.
+	ToolsURL string
+	// IdleRelease is how long an unused agent process is kept.
+	IdleRelease time.Duration
+}
+
+// Clients are those attached to the daemon.
+type Clients interface {
+	ext.Publisher
+	// Seq is the number of the last event.
+	Seq() int64
+	// Attended reports whether a person is there to be asked.
+	Attended() bool
+}
+
+// App is the state and the work of one repository.
+type App struct {
+	Config
+	router    ext.Router
+	store     *store.Store
+	questions *question.Board
+	sessions  *session.Manager
+}
+
+// Open loads the repository's state, and mends what a crash left half done.
+func Open(config Config) (*App, error) {
+	db, err := store.Open(filepath.Join(config.Place.StateDir(), "state.db"))
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
+	a.sessions, err = session.Open(session.Config{
+		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
+		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	ext.Handle(a.router, ext.GetState, a.state)
+	a.routeActions()
+	a.routeQuestions()
+	a.routeSessions()
+	a.routeTrust()
+	return a, nil
+}
+
+// Router has every method.
+func (a *App) Router() ext.Router { return a.router }
+
+// Authenticate returns the caller that a session's token stands for.
+func (a *App) Authenticate(token string) (ext.Caller, error) { return a.sessions.Authenticate(token) }
+
+// Busy reports whether work runs or is due.
+func (a *App) Busy() bool { return a.sessions.Busy() }
+
+// Close interrupts the work, and stores how far it came.
+func (a *App) Close() error {
+	a.sessions.Close()
+	return a.store.Close()
+}
+
+// state reads the event number first: an event that the snapshot already includes is harmless to apply again.
+func (a *App) state(ctx context.Context, _ ext.None) (ext.State, error) {
+	state := ext.State{Seq: a.Clients.Seq(), Repository: a.Place.CommonDir, Sessions: a.sessions.List(), Questions: a.questions.List()}
+	scope, err := a.scope(ctx)
+	if err != nil {
+		return state, err
+	}
+	state.Root = scope.Root
+	if loaded, invalid := settings.Load(scope); invalid != nil {
+		state.Notices = []ext.Notice{{Level: ext.LevelError, Text: invalid.Error()}}
+	} else {
+		state.Notices = loaded.Notices()
+	}
+	return state, nil
+}
+
+// scope says whose settings apply to the caller.
+func (a *App) scope(ctx context.Context) (settings.Scope, error) {
+	caller := ext.CallerOf(ctx)
+	return a.sessions.Scope(ctx, caller.Dir, caller.Env)
+}
+
+// settings are those in force for the caller.
+func (a *App) settings(ctx context.Context) (settings.Loaded, error) {
+	scope, err := a.scope(ctx)
+	if err != nil {
+		return settings.Loaded{}, err
+	}
+	return settings.Load(scope)
+}

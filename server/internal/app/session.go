@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/session"
+)
+
+func (a *App) routeSessions() {
+	ext.Handle(a.router, ext.SessionList, func(context.Context, ext.None) ([]ext.Session, error) { return a.sessions.List(), nil })
+	ext.Handle(a.router, ext.SessionNew, func(ctx context.Context, want ext.NewSession) (ext.Session, error) {
+		s, err := a.sessions.New(ctx, want)
+		if err != nil {
+			return ext.Session{}, err
+		}
+		return s.View(), nil
+	})
+	ext.Handle(a.router, ext.AgentList, func(ctx context.Context, _ ext.None) ([]ext.AgentChoice, error) {
+		scope, err := a.scope(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return session.Agents(scope)
+	})
+
+	onSession(a, ext.SessionGet, viewAfter(func(*session.Session, context.Context) error { return nil }))
+	onSession(a, ext.SessionClear, viewAfter((*session.Session).Clear))
+	onSession(a, ext.SessionClose, viewAfter((*session.Session).Close))
+	onSession(a, ext.SessionReopen, viewAfter((*session.Session).Reopen))
+	onSession(a, ext.SessionUpdate, func(ctx context.Context, s *session.Session, changes ext.SessionChanges) (ext.Session, error) {
+		err := s.Update(ctx, changes)
+		return s.View(), err
+	})
+	onSession(a, ext.SessionPrompt, func(ctx context.Context, s *session.Session, p ext.Prompt) (ext.Accepted, error) {
+		return s.Send(ctx, session.Request{Text: p.Text, Attachments: p.Attachments})
+	})
+	onSession(a, ext.SessionResume, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Accepted, error) {
+		return s.Resume(ctx)
+	})
+	onSession(a, ext.SessionCompact, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Accepted, error) {
+		return s.Compact(ctx)
+	})
+	onSession(a, ext.SessionCancel, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Unsent, error) {
+		prompts, err := s.Cancel(ctx)
+		return ext.Unsent{Prompts: prompts}, err
+	})
+	onSession(a, ext.SessionWait, func(ctx context.Context, s *session.Session, turn ext.Accepted) (ext.TurnResult, error) {
+		return s.Wait(ctx, turn.Turn)
+	})
+	onSession(a, ext.SessionEntries, func(_ context.Context, s *session.Session, stretch ext.EntryRange) (ext.Transcript, error) {
+		return s.Entries(stretch)
+	})
+	onSession(a, ext.SessionEntry, func(_ context.Context, s *session.Session, ref ext.EntryRef) (ext.Entry, error) {
+		return s.Entry(ref.Index)
+	})
+}
+
+// onSession handles a method whose parameters name a session.
+func onSession[P interface{ SessionID() string }, R any](a *App, method ext.Method[P, R], handler func(context.Context, *session.Session, P) (R, error)) {
+	ext.Handle(a.router, method, func(ctx context.Context, params P) (result R, err error) {
+		s, err := a.sessions.Get(params.SessionID())
+		if err != nil {
+			return result, err
+		}
+		return handler(ctx, s, params)
+	})
+}
+
+func viewAfter(do func(*session.Session, context.Context) error) func(context.Context, *session.Session, ext.SessionRef) (ext.Session, error) {
+	return func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Session, error) {
+		err := do(s, ctx)
+		return s.View(), err
+	}
+}

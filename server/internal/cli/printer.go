@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+)
+
+// printer writes a conversation's entries as they arrive.
+type printer struct {
+	out io.Writer
+	// whole fetches an entry that arrived cut.
+	whole func(index int) (ext.Entry, error)
+	// last is the text entry being written, and written how much of it is out.
+	last    ext.Entry
+	written int
+	midLine bool
+}
+
+func newPrinter(ctx context.Context, api ext.Client, session string, out io.Writer) *printer {
+	return &printer{out: out, whole: func(index int) (ext.Entry, error) {
+		return ext.SessionEntry.Call(ctx, api, ext.EntryRef{Session: session, Index: index})
+	}}
+}
+
+var toolMarks = map[ext.ToolStatus]struct {
+	mark  string
+	style style
+}{ext.ToolDone: {"✓", green}, ext.ToolFailed: {"✗", red}, ext.ToolCancelled: {"-", faint}}
+
+func (p *printer) print(entry ext.Entry) {
+	if entry.Tool != nil {
+		if ended, ok := toolMarks[entry.Tool.Status]; ok && entry.Index != p.last.Index {
+			p.finish()
+			p.last = ext.Entry{Index: entry.Index}
+			title, _, _ := strings.Cut(entry.Tool.Title, "\n")
+			if entry.Tool.Decision != "" {
+				title += " (" + entry.Tool.Decision + ")"
+			}
+			fmt.Fprintln(p.out, ended.style.paint(ended.mark), faint.paint(title))
+		}
+		return
+	}
+	if entry.Append && entry.Index != p.last.Index && entry.Text == "" {
+		return // only the news that a long entry, which finish has written whole, has ended
+	}
+	if entry.Index != p.last.Index {
+		p.finish()
+	}
+	p.last = entry
+	p.write(entry.Text)
+}
+
+// finish completes the entry being written, and its line.
+func (p *printer) finish() {
+	if p.last.Cut && p.last.Kind != ext.EntryPrompt && p.out != io.Discard {
+		if whole, err := p.whole(p.last.Index); err == nil {
+			p.write(whole.Text[min(p.written, len(whole.Text)):])
+		} else {
+			p.write("\n[the rest could not be read: " + err.Error() + "]")
+		}
+	}
+	if p.midLine {
+		fmt.Fprintln(p.out)
+	}
+	p.last, p.written, p.midLine = ext.Entry{}, 0, false
+}
+
+func (p *printer) write(text string) {
+	if text == "" {
+		return
+	}
+	p.written, p.midLine = p.written+len(text), !strings.HasSuffix(text, "\n")
+	switch p.last.Kind {
+	case ext.EntryPrompt:
+		fmt.Fprint(p.out, bold.paint("> "+text))
+	case ext.EntryThought:
+		fmt.Fprint(p.out, faint.paint(text))
+	case ext.EntryNotice:
+		fmt.Fprint(p.out, yellow.paint(text))
+	default:
+		fmt.Fprint(p.out, plain(text))
+	}
+}

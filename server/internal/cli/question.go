@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+)
+
+func (s *shell) questionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "questions", Short: "List everything that waits on you", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			questions, err := ext.QuestionList.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			return s.print(questions, func(out io.Writer) {
+				if len(questions) == 0 {
+					fmt.Fprintln(out, "Nothing waits on you.")
+				}
+				for _, q := range questions {
+					fmt.Fprint(out, describeQuestion(q), howToAnswer(q))
+				}
+			})
+		}),
+	}
+}
+
+func (s *shell) answerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "answer ID allow|always|deny|TEXT",
+		Short: "Answer a question",
+		Long:  "Answers a question from `lanehand questions`. To a permission, other text is a denial with that reason.",
+		Args:  arguments(2, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			answer := parseAnswer(args[0], strings.Join(args[1:], " "))
+			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
+				return err
+			}
+			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s: %s.\n", plain(answer.ID), answer.Reply) })
+		}),
+	}
+}
+
+var replies = []ext.Reply{ext.ReplyAllow, ext.ReplyAlways, ext.ReplyProject, ext.ReplyDeny}
+
+func parseAnswer(id, text string) ext.Answer {
+	if reply := ext.Reply(strings.ToLower(text)); slices.Contains(replies, reply) {
+		return ext.Answer{ID: id, Reply: reply}
+	}
+	return ext.Answer{ID: id, Reply: ext.ReplyDeny, Text: text}
+}
+
+// describeQuestion shows all that would be allowed: the edit, or else the arguments.
+func describeQuestion(q ext.Question) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s %s\n", yellow.paint(strings.TrimSpace(q.ID+" "+q.Session)), bold.paint(q.Text))
+	if q.Tool != nil && len(q.Tool.Diffs) == 0 && q.Tool.Input != "" {
+		out.WriteString(indent(plain(q.Tool.Input)))
+	} else if q.Tool != nil {
+		for _, diff := range q.Tool.Diffs {
+			out.WriteString(indent(plain(diff.Path) + "\n" + paintPatch(diff.Patch)))
+		}
+	}
+	for _, option := range q.Options {
+		if len(option.Rules) > 0 {
+			out.WriteString(indent(faint.paint(fmt.Sprintf("%s remembers: %s", option.Reply, strings.Join(option.Rules, ", ")))))
+		}
+	}
+	return out.String()
+}
+
+func howToAnswer(q ext.Question) string {
+	return indent(fmt.Sprintf("lanehand answer %s %s", q.ID, strings.Join(allowedReplies(q), "|")))
+}
+
+func allowedReplies(q ext.Question) (words []string) {
+	for _, option := range q.Options {
+		words = append(words, string(option.Reply))
+	}
+	return words
+}
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ") + "\n"
+}
+
+// paintPatch colours unified hunks.
+func paintPatch(patch string) string {
+	var out strings.Builder
+	for line := range strings.Lines(patch) {
+		text := strings.TrimSuffix(line, "\n")
+		if st, marked := map[byte]style{'+': green, '-': red, '@': cyan}[line[0]]; marked {
+			out.WriteString(st.paint(text) + "\n")
+		} else {
+			out.WriteString(plain(text) + "\n")
+		}
+	}
+	return out.String()
+}

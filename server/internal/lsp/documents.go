@@ -1,0 +1,99 @@
+package lsp
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf16"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+)
+
+// documents holds the text of the files that the editor has open.
+type documents struct {
+	encoding protocol.PositionEncodingKind
+
+	mu    sync.Mutex
+	texts map[uri.URI]string
+}
+
+func newDocuments(encoding protocol.PositionEncodingKind) *documents {
+	return &documents{encoding: encoding, texts: map[uri.URI]string{}}
+}
+
+func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
+	if s.folderOf(params.TextDocument.URI) != nil {
+		s.documents.set(params.TextDocument.URI, params.TextDocument.Text)
+	}
+}
+
+func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
+	s.documents.mu.Lock()
+	defer s.documents.mu.Unlock()
+	delete(s.documents.texts, params.TextDocument.URI)
+}
+
+func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
+	text, open := s.documents.text(params.TextDocument.URI)
+	if !open {
+		return
+	}
+	for _, change := range params.ContentChanges {
+		switch change := change.(type) {
+		case *protocol.TextDocumentContentChangeWholeDocument:
+			text = change.Text
+		case *protocol.TextDocumentContentChangePartial:
+			start := s.documents.offset(text, change.Range.Start)
+			text = text[:start] + change.Text + text[max(start, s.documents.offset(text, change.Range.End)):]
+		}
+	}
+	s.documents.set(params.TextDocument.URI, text)
+}
+
+func (d *documents) text(address uri.URI) (text string, open bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	text, open = d.texts[address]
+	return text, open
+}
+
+func (d *documents) set(address uri.URI, text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.texts[address] = text
+}
+
+// offset finds a position in text. One past the end of its line, or of the text, means that end.
+func (d *documents) offset(text string, position protocol.Position) int {
+	start := 0
+	for range position.Line {
+		end := start + lineLength(text[start:])
+		if end == len(text) {
+			return end
+		}
+		if start = end + 1; strings.HasPrefix(text[end:], "\r\n") {
+			start++
+		}
+	}
+	line, units := text[start:start+lineLength(text[start:])], 0
+	for at, r := range line {
+		if d.encoding == protocol.PositionEncodingKindUTF8 {
+			units = at
+		}
+		if units >= int(position.Character) {
+			return start + at
+		}
+		units += utf16.RuneLen(r)
+	}
+	return start + len(line)
+}
+
+// lineLength is the length of the first line, which any of LF, CRLF and CR ends.
+func lineLength(text string) int {
+	for i := range len(text) {
+		if c := text[i]; c <= '\r' && (c == '\n' || c == '\r') {
+			return i
+		}
+	}
+	return len(text)
+}

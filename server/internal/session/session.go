@@ -1,0 +1,160 @@
+package session
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/settings"
+	"lanehand/server/internal/store"
+	"lanehand/server/internal/transcript"
+	"lanehand/server/proc"
+)
+
+// Session is one conversation with one agent in one checkout.
+type Session struct {
+	m  *Manager
+	id string
+	// asking holds a session's permission requests to one at a time.
+	asking sync.Mutex
+
+	mu     sync.Mutex
+	record record
+	// caller is the client that last gave it work. Its environment is never stored.
+	caller ext.Caller
+	// running is set from a turn's start to its end.
+	running   *running
+	driving   bool
+	link      *link
+	idle      *time.Timer
+	writer    *transcript.Writer
+	waiters   map[int][]chan ext.TurnResult
+	results   []ext.TurnResult
+	published ext.Session
+}
+
+var records = store.Table[record]("session")
+
+// record is a session as it is stored.
+type record struct {
+	ID    string          `json:"id"`
+	Kind  ext.SessionKind `json:"kind"`
+	Title string          `json:"title"`
+	// Named is true once someone has chosen the title, which the agent then cannot replace.
+	Named     bool     `json:"named,omitzero"`
+	Agent     string   `json:"agent"`
+	AgentName string   `json:"agentName"`
+	Dir       string   `json:"dir"`
+	Root      string   `json:"root"`
+	Mode      ext.Mode `json:"mode"`
+	Model     string   `json:"model,omitzero"`
+	Closed    bool     `json:"closed,omitzero"`
+	Updated   int64    `json:"updated"`
+	Epoch     int      `json:"epoch,omitzero"`
+	// TokenHash is kept for a token that must outlive the daemon.
+	TokenHash string `json:"tokenHash,omitzero"`
+
+	// Turns counts the turns accepted. Active is the one that runs or was interrupted, and Waiting those after it.
+	Turns   int    `json:"turns"`
+	Active  *turn  `json:"active,omitzero"`
+	Waiting []turn `json:"waiting,omitzero"`
+
+	conversation
+	offers
+}
+
+// conversation is the part of a record that clearing takes away.
+type conversation struct {
+	// AgentSession is the agent's own id for it, from the first prompt on.
+	AgentSession string `json:"agentSession,omitzero"`
+	// Preface goes ahead of the next prompt.
+	Preface []string       `json:"preface,omitzero"`
+	Last    ext.TurnResult `json:"last,omitzero"`
+	Remedy  ext.Remedy     `json:"remedy,omitzero"`
+	Todos   []ext.Todo     `json:"todos,omitzero"`
+	Usage   ext.Usage      `json:"usage,omitzero"`
+}
+
+// offers is what the agent last said that it can do.
+type offers struct {
+	Models   []ext.Choice `json:"models,omitzero"`
+	Commands []ext.Choice `json:"commands,omitzero"`
+	// Compact is the prompt that shortens its context.
+	Compact string `json:"compact,omitzero"`
+}
+
+// ID is the session's short id.
+func (s *Session) ID() string { return s.id }
+
+// Scope says whose settings apply to the session.
+func (s *Session) Scope() settings.Scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scope()
+}
+
+func (s *Session) scope() settings.Scope {
+	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Place.CommonDir, Env: proc.Env(s.caller.Env)}
+}
+
+// save applies a change to the record, on disk first. The caller holds the lock. change must not write into the
+// record's slices and pointers, which the old record shares.
+func (s *Session) save(ctx context.Context, operation string, change func(*record)) error {
+	next := s.record
+	change(&next)
+	next.Updated = time.Now().UnixMilli()
+	if err := s.m.Store.Update(ctx, operation, func(tx *store.Tx) error { return records.Put(tx, s.id, next) }); err != nil {
+		return err
+	}
+	s.record = next
+	s.publish()
+	return nil
+}
+
+// note applies a change that can wait for the next save to reach the disk.
+func (s *Session) note(change func(*record)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.record)
+	s.publish()
+}
+
+func (s *Session) publish() {
+	if view := s.view(); !reflect.DeepEqual(view, s.published) {
+		s.published = view
+		ext.SessionChanged.Publish(s.m.Events, view)
+	}
+}
+
+// transcript opens the conversation on first use. The caller holds the lock.
+func (s *Session) transcript() (writer *transcript.Writer, err error) {
+	if s.writer == nil {
+		if writer, err = transcript.Open(s.m.Store, s.m.Events, s.m.Log, s.id, s.record.Epoch); err != nil {
+			return nil, err
+		}
+		s.writer = writer
+	}
+	return s.writer, nil
+}
+
+// Tell puts a notice into the conversation.
+func (s *Session) Tell(notice ext.Notice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tell(notice)
+}
+
+func (s *Session) tell(notice ext.Notice) {
+	writer, err := s.transcript()
+	if err == nil {
+		writer.Notice(notice)
+		err = writer.Flush()
+	}
+	if err != nil {
+		s.m.Log.Error("cannot store a notice", zap.String("session", s.id), zap.Error(err))
+	}
+}

@@ -1,0 +1,57 @@
+package session
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+
+	ext "lanehand/protocol-ext"
+)
+
+// credential is what a token stands for. It belongs to the manager's lock.
+type credential struct {
+	session *Session
+	// unowned is the caller while a spare agent holds the token.
+	unowned ext.Caller
+}
+
+// Authenticate returns the caller that a token stands for.
+func (m *Manager) Authenticate(token string) (ext.Caller, error) {
+	m.mu.Lock()
+	var found credential
+	stored, known := m.tokens[hashOf(token)]
+	if known {
+		found = *stored
+	}
+	m.mu.Unlock()
+	if !known {
+		return ext.Caller{}, ext.Errorf(ext.Forbidden, "the token belongs to no running session of this repository")
+	}
+	if found.session == nil {
+		return found.unowned, nil
+	}
+	found.session.mu.Lock()
+	defer found.session.mu.Unlock()
+	return found.session.agentCaller(), nil
+}
+
+// agentCaller is the session's agent as a caller. The caller of this method holds the lock.
+func (s *Session) agentCaller() ext.Caller {
+	return ext.Caller{Role: ext.RoleAgent, Session: s.id, Dir: s.record.Dir, Env: s.caller.Env}
+}
+
+func (m *Manager) issue(owner *Session, unowned ext.Caller) (string, *credential) {
+	token, issued := rand.Text(), &credential{session: owner, unowned: unowned}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tokens[hashOf(token)] = issued
+	return token, issued
+}
+
+func (m *Manager) revoke(token string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.tokens, hashOf(token))
+}
+
+func hashOf(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
