@@ -1,0 +1,1 @@
+"""Describes Python sources in the form of coverage.Outline, without running them."""

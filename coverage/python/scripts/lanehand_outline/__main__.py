@@ -1,0 +1,26 @@
+"""Reads a JSON list of sources in base64, and writes the list of their outlines."""
+
+from __future__ import annotations
+
+import ast
+import json
+import sys
+import warnings
+from binascii import a2b_base64
+
+from .tree import Outliner
+
+
+def outline(source: bytes) -> dict[str, object]:
+    try:
+        return {"nodes": Outliner(ast.parse(source)).nodes}
+    except SyntaxError as error:
+        return {"invalid": f"line {error.lineno}: {error.msg}"}
+    except (ValueError, RecursionError, MemoryError) as error:
+        return {"invalid": str(error) or type(error).__name__}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    sys.setrecursionlimit(10_000)
+    sys.stdout.write(json.dumps([outline(a2b_base64(source)) for source in json.load(sys.stdin)]))

@@ -1,0 +1,119 @@
+"""Follows imports, above all those that run nothing because the module is already loaded."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import update_wrapper
+from importlib.util import resolve_name
+from types import FrameType, ModuleType
+from typing import Any, TypeVar
+
+from .places import Place
+from .recorder import Recorder
+from .spans import Span
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Imports:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._top_names: set[str] = set()
+
+    def install(self) -> None:
+        real_import, real_import_module = builtins.__import__, importlib.import_module
+
+        def traced_import(
+            name: str,
+            globals: Mapping[str, Any] | None = None,  # noqa: A002
+            locals: Mapping[str, Any] | None = None,  # noqa: A002
+            fromlist: Sequence[str] | None = (),
+            level: int = 0,
+        ) -> ModuleType:
+            module = real_import(name, globals, locals, fromlist, level)
+            package = (globals or {}).get("__package__") if level else None
+            self._imported("." * level + name, package, fromlist or (), sys._getframe().f_back)
+            return module
+
+        def traced_import_module(name: str, package: str | None = None) -> ModuleType:
+            module = real_import_module(name, package)
+            self._imported(name, package, (), sys._getframe().f_back)
+            return module
+
+        builtins.__import__ = _disguise(traced_import, real_import)
+        importlib.import_module = _disguise(traced_import_module, real_import_module)
+        sys.meta_path.append(self)
+        self._recorder.audits["import"] = self._on_extension
+        self._recorder.audits["exec"] = self._on_exec
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
+        """As the last finder, note where a module that is missing would have been found."""
+        recorder = self._recorder
+        if recorder.places.caller(sys._getframe(1)).place is not Place.RUNNER:
+            self._probe(name.rpartition(".")[2], sys.path if path is None else path, recorder.current)
+
+    def _imported(self, name: str, package: str | None, members: Sequence[str], frame: FrameType | None) -> None:
+        recorder = self._recorder
+        importer = recorder.places.of_code(frame.f_code.co_filename)[0] if frame else Place.STANDARD
+        if name.startswith("."):
+            if importer in (Place.STANDARD, Place.LIBRARY, Place.RUNNER):
+                return
+            with suppress(ImportError):
+                name = resolve_name(name, package)
+        top = name.partition(".")[0]
+        if importer is Place.PROJECT and top not in self._top_names:
+            # A new file of this name would hide the module.
+            self._top_names.add(top)
+            self._probe(top, sys.path, recorder.session)
+
+        names = [f"{name}.{member}" for member in members]
+        while name:
+            names.append(name)
+            name = name.rpartition(".")[0]
+        for file in filter(None, map(self._file_of, names)):
+            recorder.lean_on_import(file)
+            if importer is Place.LIBRARY:
+                # As Django reads a settings module: by names that the project never mentions.
+                recorder.note("exposed", file, recorder.session)
+            elif importer in (Place.PASSING, Place.OUTSIDE):
+                recorder.note("leans", recorder.every_name.key)
+
+    def _file_of(self, name: str) -> str | None:
+        module = sys.modules.get(name)
+        if not issubclass(type(module), ModuleType):
+            return None
+        # A plain attribute access would load a lazy module.
+        file = ModuleType.__getattribute__(module, "__dict__").get("__file__")  # type: ignore[arg-type]
+        if type(file) is not str:
+            return None
+        place, relative = self._recorder.places.of_code(file)
+        return relative if place is Place.PROJECT and relative.endswith(".py") else None
+
+    def _probe(self, name: str, folders: Sequence[str], span: Span) -> None:
+        for folder in list(folders):
+            place, base = self._recorder.places.of_path(os.path.abspath(os.path.join(folder, name)))
+            if place is Place.PROJECT:
+                for suffix in ("", ".py", "/__init__.py"):
+                    self._recorder.note("probes", base + suffix, span)
+
+    def _on_extension(self, _name: str, file: str | None, *_: object) -> None:
+        if file:
+            place, name = self._recorder.places.of_code(file)
+            if place in (Place.PROJECT, Place.OUTSIDE):
+                self._recorder.note("reads", name, self._recorder.session)
+
+    def _on_exec(self, code: object) -> None:
+        if getattr(code, "co_filename", "").startswith("<doctest "):
+            self._recorder.note("leans", self._recorder.every_name.key)
+
+
+def _disguise(wrapper: _Function, original: _Function) -> _Function:
+    """Pass wrapper off as import machinery, which warnings and tracebacks look through."""
+    wrapper.__code__ = wrapper.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    update_wrapper(wrapper, original)
+    return wrapper

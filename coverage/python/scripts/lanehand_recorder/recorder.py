@@ -1,0 +1,252 @@
+"""Credits whatever happens to the span that is open, and sends the spans to the Go side."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import RLock
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from . import bytecode, tracers
+from .family import Family
+from .job import Job, Log
+from .memory import Extent, Memory
+from .places import Place, Places
+from .spans import Fact, Span, Unit
+
+
+class _Open(NamedTuple):
+    span: Span
+    # The frame whose end closes the span, if one does.
+    frame: FrameType | None = None
+
+
+class Recorder:
+    """Keeps one stack of spans for all threads.
+
+    A span leans on those opened above it, so work that another thread does meanwhile is credited too widely but never
+    lost. In a child of a test the stack holds a single span, and each fact is sent at once: it may be killed any time.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.places = Places(job)
+        self.tracer = tracers.Best(self)
+        self.memory = Memory(self)
+        # Handlers of audit events, by name. They take the event's arguments.
+        self.audits: dict[str, Callable[..., None]] = {"object.__setattr__": self.memory.on_setattr}
+        # The key of each loaded file's import.
+        self._imports: dict[str, str] = {}
+        self._is_child = False
+        self._begin_process()
+        self.owner = self._token
+        self._family = Family(job, self.owner)
+        self.session = self.new_span("the start of the run")
+        # Code that has no outline, such as a doctest, may use any name of any loaded file.
+        self.every_name = self.new_span(self.unique("code in a string"))
+        self._stack = [_Open(self.session)]
+
+    def _begin_process(self) -> None:
+        self._token = f"{os.getpid()}-{os.urandom(3).hex()}"
+        self._serial = itertools.count()
+        self._lock = RLock()
+        self._unsent: dict[Span, None] = {}
+        self.log = Log(os.path.join(self.job.folder, self._token + ".events"))
+
+    def become_child(self, owner: str) -> None:
+        """Turn into a process that a test started or forked."""
+        self.tracer.drain()
+        self._begin_process()
+        self.owner, self._is_child = owner, True
+        self.session = self.new_span(self.unique("a subprocess"))
+        self.every_name = self.new_span(self.unique("code in a string"))
+        for file in self._imports:
+            self.every_name.note("exposed", file)
+        self._stack = [_Open(self.session)]
+        for unit in list(self.tracer.units.values()):
+            unit.lines = set()
+            self.tracer.rearm(unit)
+        self.tracer.report = self._report
+        self.publish()
+        Family(self.job, owner).join(self.session.key)
+
+    def start(self) -> None:
+        audits = self.audits
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in audits:
+                audits[event](*arguments)
+
+        self.tracer.start()
+        if isinstance(self.tracer, tracers.SetTrace):
+            audits["sys.settrace"] = self._on_settrace
+        sys.addaudithook(audit)
+
+    def _on_settrace(self) -> None:
+        # A debugger or coverage tool takes the tracer's place. These modules only put back what was there.
+        frame = sys._getframe(1).f_back
+        if frame and frame.f_globals.get("__name__") not in ("threading", "doctest", tracers.__name__):
+            self.lose_sight()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._settle()
+            self.publish()
+            self.tracer.stop()
+            self.audits.clear()
+
+    @property
+    def current(self) -> Span:
+        return self._stack[-1].span
+
+    def unique(self, label: str) -> str:
+        return f"{label} #{self._token}-{next(self._serial)}"
+
+    def new_span(self, key: str) -> Span:
+        return self.share(Span(key))
+
+    def share(self, span: Span) -> Span:
+        """Have a span sent under its key, for others to lean on."""
+        self._unsent[span] = None
+        return span
+
+    def note(self, fact: Fact, value: str, span: Span | None = None) -> None:
+        span = span or self.current
+        if span.note(fact, value):
+            self._unsent[span] = None
+            if self._is_child:
+                self.publish()
+
+    def lean_on_import(self, file: str, span: Span | None = None) -> None:
+        if file in self._imports:
+            self.note("leans", self._imports[file], span)
+
+    def lose_sight(self) -> None:
+        """Make the current span depend on everything."""
+        self.note("trees", ".")
+
+    @contextmanager
+    def within(self, span: Span) -> Iterator[None]:
+        self.open(span)
+        try:
+            yield
+        finally:
+            self.close(span)
+
+    def open(self, span: Span, frame: FrameType | None = None) -> None:
+        if self._is_child:
+            return
+        with self._lock:
+            self._settle()
+            self._stack.append(_Open(span, frame))
+
+    def close(self, span: Span) -> None:
+        if self._is_child:
+            return
+        with self._lock:
+            self._settle()
+            spans = [entry.span for entry in self._stack]
+            if span in spans:
+                at = spans.index(span)
+                self._stack[at:] = [entry for entry in self._stack[at + 1 :] if not isinstance(entry.span, Extent)]
+
+    def take_test(self, span: Span) -> dict[str, object]:
+        """Send all that a finished test may lean on, and return its own trace."""
+        with self._lock:
+            trace = span.take()
+            self._unsent.pop(span, None)
+            if self.memory.keeps_work_of(span):
+                self.log.send(shared=span.key, trace=trace)
+            self.publish()
+            return trace
+
+    def publish(self) -> None:
+        with self._lock:
+            while self._unsent:
+                span, _ = self._unsent.popitem()
+                self.log.send(shared=span.key, trace=span.take())
+
+    def _credit_lines(self) -> None:
+        span = self.current
+        for unit, lines in self.tracer.drain():
+            if unit not in span.units:
+                self.lean_on_import(unit.file, span)
+            span.ran(unit, lines)
+            self._unsent[span] = None
+
+    def _settle(self) -> None:
+        """Credit what has happened since the stack last changed, other than by an extent."""
+        self._credit_lines()
+        span = next(entry.span for entry in reversed(self._stack) if not isinstance(entry.span, Extent))
+        if self.tracer.recover():
+            self.lose_sight()
+        for key in self._family.recently_alive():
+            self.note("leans", key, span)
+        self.memory.settle(span)
+
+    def _report(self, unit: Unit, line: int) -> None:
+        with self._lock:
+            first = unit not in self.session.units
+            self.session.ran(unit, [line])
+            if first:
+                self.lean_on_import(unit.file)
+                self.memory.credit_reads(self.session, [unit])
+            self.share(self.session)
+            self.publish()
+
+    def unit_of(self, code: CodeType) -> Unit | None:
+        place, file = self.places.of_code(code.co_filename)
+        if place is Place.PROJECT and file.endswith(".py"):
+            unit = Unit(code, file)
+            unit.framed |= self.memory.wants(unit)
+            return unit
+        if place in (Place.PROJECT, Place.OUTSIDE):
+            # Without an outline, such code is followed as data.
+            self.note("reads", file, self.session)
+        return None
+
+    def called(self, unit: Unit, frame: FrameType) -> bool:
+        with self._lock:
+            if unit.is_module:
+                self._load(unit, frame)
+                return True
+            return not self._is_child and self._open_extent(unit, frame)
+
+    def _load(self, unit: Unit, frame: FrameType) -> None:
+        bytecode.distrust_if_fresh(unit.code.co_filename)
+        self.note("exposed", unit.file, self.every_name)
+        if self._is_child or self._stack[-1].frame is frame:
+            return
+        span = self.new_span("the import of " + unit.file)
+        span.note("loaded", unit.file)
+        self._imports[unit.file] = span.key
+        self.note("leans", span.key)
+        self.open(span, frame)
+
+    def _open_extent(self, unit: Unit, frame: FrameType) -> bool:
+        around = [entry.span for entry in self._stack if isinstance(entry.span, Extent)]
+        extent = self.memory.extent_of(unit)
+        if extent in around:
+            return not extent.is_spent
+        self._credit_lines()
+        self.note("leans", extent.key)
+        extent.count_call(around)
+        # Following each call of a busy function would cost too much, so its extent stays open.
+        self._stack.append(_Open(extent, None if extent.is_spent else frame))
+        return not extent.is_spent
+
+    def returned(self, frame: FrameType) -> None:
+        with self._lock:
+            entry = next((entry for entry in self._stack if entry.frame is frame), None)
+            if entry is None:
+                return
+            if isinstance(entry.span, Extent):
+                self._credit_lines()
+                self._stack.remove(entry)
+            else:
+                self.close(entry.span)
+                self.memory.everywhere.add_module(frame.f_globals)
