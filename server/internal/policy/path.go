@@ -26,7 +26,7 @@ func (j Judge) edit(paths []string) Verdict {
 	for _, name := range paths {
 		name = j.Real(name)
 		rule, approved := j.matchPath(j.Rules.Edit, name)
-		relative, inside := within(j.Root, name)
+		relative, inside := within(j.Project, name)
 		switch {
 		case j.isControl(name):
 			g.askEveryTime("%s says what agents and tools may run", j.show(name))
@@ -39,7 +39,7 @@ func (j Judge) edit(paths []string) Verdict {
 		case j.Contained && !j.inBounds(name):
 			g.askEveryTime("%s is outside the checkout; the sandbox lets a write through only to the folders under [sandbox] writable", name)
 		default:
-			g.askEveryTime("%s is outside the checkout", name)
+			g.askEveryTime("%s is outside the project", name)
 		}
 	}
 	return g.verdict()
@@ -68,10 +68,10 @@ func (j Judge) inBounds(name string) bool {
 	})
 }
 
-// matchPath returns the first glob that covers a file, or a folder above it. A relative glob reaches only into the checkout.
+// matchPath returns the first glob that covers a file, or a folder above it. A relative glob reaches only into the project.
 func (j Judge) matchPath(globs []string, name string) (string, bool) {
 	for _, glob := range globs {
-		base, pattern := j.Root, glob
+		base, pattern := j.Project, glob
 		if rest, ok := strings.CutPrefix(glob, "~/"); ok {
 			base, pattern = j.Home, rest
 		} else if filepath.IsAbs(glob) {

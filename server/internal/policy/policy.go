@@ -16,8 +16,8 @@ type Judge struct {
 	// Root is the real path of the checkout, and Writable those of the other folders that the agent may work in.
 	Root     string
 	Writable []string
-	// Home is what "~" stands for.
-	Home string
+	// Project is where relative globs start, and Home is what "~" stands for.
+	Project, Home string
 	// Real resolves ".." and symlinks in an absolute path, which need not exist.
 	Real func(path string) string
 }

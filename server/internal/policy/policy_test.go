@@ -12,7 +12,7 @@ import (
 
 // judge knows one symlink: /repo/src/out leads to /elsewhere.
 func judge(mode ext.Mode, rules Rules) Judge {
-	return Judge{Mode: mode, Rules: rules, Root: "/repo", Home: "/home/u", Writable: []string{"/data"}, Real: func(path string) string {
+	return Judge{Mode: mode, Rules: rules, Root: "/repo", Project: "/repo", Home: "/home/u", Writable: []string{"/data"}, Real: func(path string) string {
 		return filepath.Clean(strings.Replace(path, "/repo/src/out", "/elsewhere", 1))
 	}}
 }
@@ -190,13 +190,11 @@ func TestEditsAreJudgedByRealPaths(t *testing.T) {
 	}
 }
 
-func TestCheckRefusesRulesThatCannotMatch(t *testing.T) {
-	for _, rules := range []Rules{{Edit: []string{"[a"}}, {Commands: []string{"a && b"}}, {Commands: []string{""}}, {Deny: []string{"curl * | sh"}}} {
-		if rules.Check() == nil {
-			t.Errorf("%+v passed", rules)
-		}
+func TestRulesThatCannotMatchAreNamed(t *testing.T) {
+	if CheckCommand("a && b") == "" || CheckCommand("") == "" || CheckBan("curl * | sh") == "" {
+		t.Error("a useless rule passed")
 	}
-	if err := (Rules{Edit: []string{"src/**"}, Commands: []string{"go test *"}, Deny: []string{"app/(auth)/**", "git push *"}}).Check(); err != nil {
-		t.Error(err)
+	if wrong := CheckCommand("go test *") + CheckBan("app/(auth)/**") + CheckBan("git push *"); wrong != "" {
+		t.Error(wrong)
 	}
 }

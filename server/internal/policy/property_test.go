@@ -34,8 +34,8 @@ func TestRememberedRulesSpareTheSameQuestion(t *testing.T) {
 				continue
 			}
 			later.Rules = j.Rules.With(first.Remember...)
-			if got, err := later.Decide(action), later.Rules.Check(); got.Outcome != Allow || err != nil {
-				t.Fatalf("%+v: after %v got %+v, %v", action, first.Remember, got, err)
+			if got := later.Decide(action); got.Outcome != Allow {
+				t.Fatalf("%+v: after %v got %+v", action, first.Remember, got)
 			}
 		}
 	})

@@ -10,16 +10,16 @@ import (
 
 // Rules are the pre-approvals and the bans.
 type Rules struct {
-	// Edit holds globs, relative to the checkout unless they start with "/" or "~/".
-	Edit []string `toml:"edit"`
+	// Edit holds globs, relative to the project unless they start with "/" or "~/".
+	Edit []string
 	// Commands holds command patterns, in which "*" stands for any text and, alone, for any number of arguments.
-	Commands []string `toml:"commands"`
+	Commands []string
 	// Tools holds globs of tool names.
-	Tools []string `toml:"tools"`
+	Tools []string
 	// Deny holds command patterns, path globs and tool names. Each is tried as all three.
-	Deny []string `toml:"deny"`
+	Deny []string
 	// VCS allows committing, and git commands that discard nothing.
-	VCS bool `toml:"vcs"`
+	VCS bool
 }
 
 // Rule is one remembered pre-approval.
@@ -54,24 +54,20 @@ func (r Rules) With(more ...Rule) Rules {
 	return r
 }
 
-// Check reports the first rule that could never match.
-func (r Rules) Check() error {
-	for _, glob := range slices.Concat(r.Edit, r.Tools) {
-		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("the permission %q is not a glob; write one like \"src/**\"", glob)
-		}
+// CheckCommand says why a command rule could never match, or returns "".
+func CheckCommand(rule string) string {
+	if len(compile(rule)) > 0 {
+		return ""
 	}
-	for _, command := range r.Commands {
-		if len(compile(command)) == 0 {
-			return fmt.Errorf("the permission %q is not one plain command; write one like \"go test *\", and a rule for each part of a longer one", command)
-		}
+	return fmt.Sprintf(`has %q, which is not one plain command; write one like "go test *", and a rule for each part of a longer one`, rule)
+}
+
+// CheckBan says why a deny rule could never match, or returns "".
+func CheckBan(rule string) string {
+	if len(compile(rule)) > 0 || strings.TrimSpace(rule) != "" && !strings.ContainsAny(rule, "|;&") && doublestar.ValidatePattern(rule) {
+		return ""
 	}
-	for _, rule := range r.Deny {
-		if len(compile(rule)) == 0 && (strings.ContainsAny(rule, "|;&") || strings.TrimSpace(rule) == "" || !doublestar.ValidatePattern(rule)) {
-			return fmt.Errorf("the deny rule %q is neither one plain command nor a glob; write one like \"git push *\" or \"secrets/**\"", rule)
-		}
-	}
-	return nil
+	return fmt.Sprintf(`has %q, which is neither one plain command nor a glob; write one like "git push *" or "secrets/**"`, rule)
 }
 
 // denial returns the first deny rule that an action breaks.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/bmatcuk/doublestar/v4"
+
+	"lanehand/server/internal/policy"
 )
 
 // checks are the values of the check tag. Each returns what is wrong with a value, or "".
@@ -26,6 +28,8 @@ var checks = map[string]func(value any) string{
 		}
 		return ""
 	},
+	"command": checkRule(policy.CheckCommand),
+	"ban":     checkRule(policy.CheckBan),
 	"required": func(value any) string {
 		if value == "" {
 			return "must not be empty"

@@ -71,7 +71,7 @@ func parse(path string, text []byte) (*file, error) {
 	if err := toml.Unmarshal(text, &f.settings); err != nil {
 		return nil, ext.Errorf(ext.Invalid, "%s: %v", path, err)
 	}
-	return f, nil
+	return f, f.checkTools()
 }
 
 // errorAt blames the line of key, or of the nearest table above it.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/userdir"
@@ -48,6 +49,7 @@ func Load(scope Scope) (Loaded, error) {
 			given.applyTo(target)
 		}
 	}
+	loaded.Permissions.Deny = slices.Concat(loaded.Permissions.Deny, scope.lifted(project), scope.outerBans())
 	return loaded, nil
 }
 

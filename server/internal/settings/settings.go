@@ -19,10 +19,11 @@ type Settings struct {
 	Manager     Manager              `toml:"manager" trust:"needed"`
 	Actions     []Action             `toml:"actions" trust:"needed" merge:"add"`
 	MCP         map[string]MCPServer `toml:"mcp" trust:"needed"`
+	Plugins     map[string]Plugin    `toml:"plugins" trust:"needed"`
 }
 
 func defaults() Settings {
-	return Settings{Testing: Testing{Regimen: "minimal"}, Commit: Commit{Mode: "on-request"}}
+	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: Testing{Regimen: "minimal"}, Commit: Commit{Mode: "on-request"}}
 }
 
 // Agent is any ACP agent, or another path for a known one.

@@ -18,17 +18,21 @@ import (
 
 // Grant trusts the project's settings, provided that they are still those with this digest.
 func Grant(scope Scope, digest string) error {
-	loaded, err := Load(scope)
+	project, err := read(scope.ProjectFile())
 	if err != nil {
 		return err
 	}
-	if loaded.Trust.Digest != digest {
-		return ext.Errorf(ext.Conflict, "%s changed since it was shown; run `lanehand trust` again", loaded.Trust.File)
+	if scope.trustOf(project).Digest != digest {
+		return ext.Errorf(ext.Conflict, "%s changed since it was shown; run `lanehand trust` again", project.path)
 	}
-	if err := os.MkdirAll(filepath.Dir(scope.trustFile()), 0o700); err != nil {
+	return scope.grant(project)
+}
+
+func (s Scope) grant(project *file) error {
+	if err := s.keepBans(project.settings.Permissions.Deny); err != nil {
 		return err
 	}
-	return os.WriteFile(scope.trustFile(), []byte(digest), 0o600)
+	return replaceFile(s.trustFile(), []byte(s.trustOf(project).Digest), 0o600)
 }
 
 // Revoke takes trust back.
@@ -51,18 +55,23 @@ func (l Loaded) Notices() []ext.Notice {
 }
 
 // trustFile is in the user's own folder: nothing that arrives with a project can vouch for it.
-func (s Scope) trustFile() string {
-	project := s.Repository + "\x00" + strings.TrimPrefix(s.projectDir(), s.Root)
+func (s Scope) trustFile() string { return s.trustFileOf(s.projectDir()) }
+
+func (s Scope) trustFileOf(projectDir string) string {
+	project := s.Repository + "\x00" + strings.TrimPrefix(projectDir, s.Root)
 	return filepath.Join(userdir.Data(s.Env), "trust", fmt.Sprintf("%.16x", sha256.Sum256([]byte(project))))
 }
 
-// trustOf digests the grants rather than the file, so that a comment or a deny rule needs no new consent.
+// trustOf digests the grants rather than the file, so that a comment or another deny rule needs no new consent.
 func (s Scope) trustOf(project *file) ext.Trust {
 	trust := ext.Trust{File: project.path}
 	for _, given := range project.given() {
 		if given.needsTrust {
 			trust.Grants = append(trust.Grants, spell(given.key, given.value)...)
 		}
+	}
+	for _, ban := range s.lifted(project) {
+		trust.Grants = append(trust.Grants, fmt.Sprintf("permissions.deny no longer has %q", ban))
 	}
 	trust.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(trust.Grants, "\n"))))
 	stored, _ := os.ReadFile(s.trustFile())

@@ -15,6 +15,9 @@ func Config(env proc.Env) string { return folder(env, "XDG_CONFIG_HOME", "APPDAT
 // Data holds what must be kept: worktrees, installed adapters, and the state of folders that are no repository.
 func Data(env proc.Env) string { return folder(env, "XDG_DATA_HOME", "LOCALAPPDATA", ".local/share") }
 
+// Secrets holds sign-in tokens. The sandbox hides it.
+func Secrets(env proc.Env) string { return filepath.Join(Data(env), "secrets") }
+
 // Home is the user's home folder.
 func Home(env proc.Env) string {
 	if home := env.Get("HOME"); home != "" {

@@ -1,0 +1,129 @@
+package settings
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+)
+
+// page lists the settings that the settings page shows. Their kinds and choices come from Settings.
+var page = []ext.SettingsSection{
+	{Title: "Pre-approvals", Fields: []ext.SettingField{
+		{Key: "permissions.edit", Title: "Files that may be edited", Example: "src/**", Help: "Globs, relative to the project."},
+		{Key: "permissions.commands", Title: "Commands that may run", Example: "go test *", Help: "Every part of a command must match one. Pushing always asks."},
+		{Key: "permissions.tools", Title: "Tools that may be used", Example: "test_run", Help: "Names from the tools picker; * stands for any text."},
+		{Key: "permissions.vcs", Title: "Version control", Help: "Lets agents commit without asking."},
+		{Key: "permissions.deny", Title: "Always denied", Example: "git push *", Help: "Commands, globs of files, or tool names. They win over every pre-approval and mode."},
+	}},
+	{Title: "Sandbox", Fields: []ext.SettingField{
+		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
+		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
+	}},
+}
+
+// Form describes one file for the settings page.
+func Form(scope Scope, which ext.SettingsScope) (ext.SettingsForm, error) {
+	path, err := scope.fileOf(which)
+	if err != nil {
+		return ext.SettingsForm{}, err
+	}
+	f, err := read(path)
+	if err != nil {
+		return ext.SettingsForm{}, err
+	}
+	form := ext.SettingsForm{Scope: which, File: path}
+	if which == ext.ScopeProject {
+		form.Notices = Loaded{Trust: scope.trustOf(f)}.Notices()
+	}
+	for _, section := range page {
+		shown := ext.SettingsSection{Title: section.Title}
+		for _, field := range section.Fields {
+			shown.Fields = append(shown.Fields, f.fill(field))
+		}
+		form.Sections = append(form.Sections, shown)
+	}
+	return form, nil
+}
+
+var kinds = map[reflect.Kind]ext.SettingKind{
+	reflect.Bool: ext.SettingSwitch, reflect.String: ext.SettingText, reflect.Int: ext.SettingNumber, reflect.Slice: ext.SettingList,
+}
+
+func (f *file) fill(field ext.SettingField) ext.SettingField {
+	from := defaults()
+	if field.Set = f.lines[field.Key] > 0; field.Set {
+		from = f.settings
+	}
+	definition, value, _ := lookUp(from, field.Key)
+	field.Kind = kinds[value.Kind()]
+	for choice := range strings.FieldsSeq(definition.Tag.Get("oneof")) {
+		field.Kind, field.Choices = ext.SettingChoice, append(field.Choices, ext.Choice{ID: choice, Name: choice})
+	}
+	if list, ok := value.Interface().([]string); ok {
+		field.Value = list
+	} else {
+		field.Value = []string{fmt.Sprint(value)}
+	}
+	return field
+}
+
+// lookUp follows a dotted key to a value that the page can edit.
+func lookUp(settings Settings, key string) (definition reflect.StructField, value reflect.Value, ok bool) {
+	value = reflect.ValueOf(settings)
+	for name := range strings.SplitSeq(key, ".") {
+		table, found := value, false
+		if table.Kind() != reflect.Struct {
+			return definition, value, false
+		}
+		for field, member := range table.Fields() {
+			if field.Tag.Get("toml") == name {
+				definition, value, found = field, member, true
+			}
+		}
+		if !found {
+			return definition, value, false
+		}
+	}
+	_, isList := value.Interface().([]string)
+	return definition, value, isList || value.Kind() != reflect.Slice && kinds[value.Kind()] != ""
+}
+
+// typed turns the texts of a change into the key's own type. It is nil to remove the key.
+func typed(change ext.SettingChange) (any, error) {
+	_, current, ok := lookUp(Settings{}, change.Key)
+	switch {
+	case !ok:
+		return nil, ext.Errorf(ext.NotFound, "there is no setting %q that can be set this way; edit the file", change.Key)
+	case change.Value == nil:
+		return nil, nil
+	case current.Kind() == reflect.Slice:
+		return change.Value, nil
+	case len(change.Value) != 1:
+		return nil, ext.Errorf(ext.Invalid, "%s takes one value", change.Key)
+	}
+	var value any = change.Value[0]
+	var err error
+	switch current.Kind() {
+	case reflect.Bool:
+		value, err = strconv.ParseBool(change.Value[0])
+	case reflect.Int:
+		value, err = strconv.Atoi(change.Value[0])
+	}
+	if err != nil {
+		return nil, ext.Errorf(ext.Invalid, "%s must be %s, not %q", change.Key, describe(current.Type()), change.Value[0])
+	}
+	return value, nil
+}
+
+func (s Scope) fileOf(which ext.SettingsScope) (string, error) {
+	switch which {
+	case ext.ScopeUser:
+		return s.UserFile(), nil
+	case ext.ScopeProject:
+		return s.ProjectFile(), nil
+	}
+	return "", ext.Errorf(ext.Invalid, "there are no %q settings; choose user or project", which)
+}

@@ -1,0 +1,57 @@
+package toolbox
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/policy"
+	"lanehand/server/internal/upstream"
+)
+
+// Builtins are Lanehand's own tools, named FAMILY_VERB.
+type Builtins interface {
+	Tools() []*sdk.Tool
+	Call(ctx context.Context, api ext.Client, name, input string) (*sdk.CallToolResult, error)
+}
+
+// kinds has the built-in tools that are judged otherwise than as reading, if marked read-only, or else as launching a program.
+var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit}
+
+var familyDescriptions = map[string]string{
+	"test": "Run tests and read coverage", "review": "Read the changes and the comments on them", "vcs": "Commit",
+}
+
+func (b *Box) builtins() []ext.OfferedTool {
+	b.describing.Do(func() {
+		for _, tool := range b.Builtins.Tools() {
+			b.described = append(b.described, upstream.Describe(tool))
+		}
+	})
+	return b.described
+}
+
+func (b *Box) builtinGroups() (groups []group) {
+	for _, offered := range b.builtins() {
+		family, _, _ := strings.Cut(offered.Name, "_")
+		i := slices.IndexFunc(groups, func(g group) bool { return g.ID == family })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{ToolGroup: ext.ToolGroup{
+				ID: family, Source: ext.SourceBuiltin, Description: familyDescriptions[family], Enabled: true, Status: ext.GroupConnected,
+			}})
+		}
+		tool := Tool{OfferedTool: offered, Kind: policy.Launch, Run: func(ctx context.Context, call Call) (*sdk.CallToolResult, error) {
+			return b.Builtins.Call(ctx, b.API, offered.Name, call.Input)
+		}}
+		if kind, special := kinds[offered.Name]; special {
+			tool.Kind = kind
+		} else if offered.ReadOnly {
+			tool.Kind = policy.Read
+		}
+		groups[i].tools = append(groups[i].tools, tool)
+	}
+	return groups
+}

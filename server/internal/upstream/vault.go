@@ -1,0 +1,99 @@
+package upstream
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
+
+	"lanehand/server/internal/userdir"
+)
+
+var errUnauthorized = errors.New("it needs the user to sign in")
+
+// vault is the file that holds one server's tokens. As an OAuth handler it uses and renews them, and never opens a browser.
+type vault string
+
+// credentials are all that renewing a token needs.
+type credentials struct {
+	Client oauth2.Config `json:"client"`
+	Token  *oauth2.Token `json:"token"`
+}
+
+// vault goes by address, so that another server of the same name never gets the tokens.
+func (s Spec) vault() vault {
+	return vault(filepath.Join(userdir.Secrets(s.Inherited), fmt.Sprintf("mcp-%.16x.json", sha256.Sum256([]byte(s.URL)))))
+}
+
+func (v vault) holds() bool {
+	_, err := os.Stat(string(v))
+	return err == nil
+}
+
+func (v vault) TokenSource(context.Context) (oauth2.TokenSource, error) { return v, nil }
+
+func (v vault) Authorize(_ context.Context, _ *http.Request, response *http.Response) error {
+	_ = response.Body.Close()
+	return errUnauthorized
+}
+
+const renewLimit = 30 * time.Second
+
+// Token is nil before a sign-in. It locks the file, since a refresh token may work only once and every daemon shares it.
+func (v vault) Token() (token *oauth2.Token, err error) {
+	if !v.holds() {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), renewLimit)
+	defer cancel()
+	lock := flock.New(string(v) + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	var stored credentials
+	if text, err := os.ReadFile(string(v)); err != nil || json.Unmarshal(text, &stored) != nil || stored.Token == nil {
+		return nil, errUnauthorized
+	}
+	if stored.Token.Valid() {
+		return stored.Token, nil
+	}
+	if stored.Token.RefreshToken == "" {
+		return nil, errUnauthorized
+	}
+	stored.Token, err = stored.Client.TokenSource(ctx, stored.Token).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
+		return nil, errUnauthorized
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot renew the sign-in: %w", err)
+	}
+	return stored.Token, v.store(stored)
+}
+
+func (v vault) store(c credentials) error {
+	text, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(string(v)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(string(v), text, 0o600)
+}
+
+func (v vault) forget() error {
+	if err := os.Remove(string(v)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
