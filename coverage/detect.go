@@ -35,7 +35,7 @@ type detection struct {
 
 // detect returns the checkout's projects. A detection that is still valid is returned as the same pointer.
 func (q *query) detect() (*detection, error) {
-	workspace := digest(slices.Sorted(slices.Values(q.w.Env.Without(volatile...))), q.w.Origin, fmt.Sprintf("%#v", q.w.Settings))
+	workspace := digest(q.steadyEnv(), q.w.Origin, fmt.Sprintf("%#v", q.w.Settings))
 	if d := q.detected; d != nil && d.workspace == workspace && d.layout == q.tree.layout && q.unchanged(d.watched) {
 		return d, nil
 	}
@@ -71,8 +71,8 @@ func (q *query) adopt(d *detection, p *project) {
 			return within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)
 		})
 	})
-	p.Inputs = q.relative(p.Inputs)
-	for _, path := range slices.Concat(p.Inputs, q.relative(p.Watch)) {
+	p.Inputs, p.Watch = q.relative(p.Inputs), q.relative(p.Watch)
+	for _, path := range slices.Concat(p.Inputs, p.Watch) {
 		d.watched[path] = q.tree.load(path).version
 	}
 	d.projects = append(d.projects, p)

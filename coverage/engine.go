@@ -34,7 +34,7 @@ func (e *Engine) Forget(root string) {
 	delete(e.checkouts, root)
 }
 
-// checkout is what the engine remembers of one root. Only the holder of turn touches it.
+// checkout is what the engine remembers of one root. Only the holder of turn touches it, apart from checked.
 type checkout struct {
 	turn     chan struct{}
 	tree     *tree
@@ -42,6 +42,8 @@ type checkout struct {
 	// broken has the files that failed to build or collect in their last run.
 	broken map[string]Failure
 	answer *answer
+	// checked has the state of the files at which each project was last seen to build.
+	checked sync.Map
 }
 
 // query is one look at a checkout, during which each file is read at most once.

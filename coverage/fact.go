@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -38,8 +39,13 @@ const (
 // editedMidRun is the value of a file that changed while its tests ran. It equals no version.
 const editedMidRun = "edited"
 
-// volatile variables differ between shells and runs, and say nothing of the project.
-var volatile = []string{"_", "PWD", "OLDPWD", "SHLVL", "TMPDIR"}
+// volatile matches the variables that differ between shells and runs, and say nothing of the project.
+var volatile = regexp.MustCompile(`^(_|PWD|OLDPWD|SHLVL|TMPDIR|WINDOWID|TMUX_PANE|LANEHAND_TOKEN|(VSCODE|ELECTRON|TERM|SSH)_\w+)(=|$)`)
+
+// steadyEnv returns the environment without the volatile variables, sorted.
+func (q *query) steadyEnv() []string {
+	return slices.Sorted(slices.Values(slices.DeleteFunc(q.w.Env.Without(), volatile.MatchString)))
+}
 
 func (k factKind) isSource() bool { return k == sourceFact || k == meaningFact }
 
@@ -57,6 +63,13 @@ func (q *query) valueOf(p *project, kind factKind, name string) string {
 	case treeFact:
 		return digest(q.tree.filesUnder(name))
 	case variableFact:
+		if name == AnyName {
+			names := q.steadyEnv()
+			for i, entry := range names {
+				names[i], _, _ = strings.Cut(entry, "=")
+			}
+			return digest(names)
+		}
 		set := slices.ContainsFunc(q.w.Env.Without(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		// The value may be a secret, so only its digest is stored.
 		return digest(q.w.Env.Get(name), fmt.Sprint(set))
@@ -83,6 +96,8 @@ func sourcesAmong(p *project, dir string, children []fs.DirEntry) string {
 // explain says how a fact came to have the value now.
 func (q *query) explain(f fact, now string) string {
 	switch {
+	case f.Kind == variableFact && f.Name == AnyName:
+		return "it lists the environment, where variables were added or removed"
 	case f.Kind == variableFact:
 		return "the variable " + f.Name + " changed"
 	case f.Kind == toolchainFact:

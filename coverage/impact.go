@@ -85,7 +85,7 @@ func (m *impact) markUsers(n changedName) {
 		s := m.recorded(source)
 		for _, user := range s.users[n.name] {
 			node := s.affected(user)
-			if node == s.root() || node == -1 && n.gone {
+			if node == s.root() || n.gone && s.atLoad[user] {
 				node = wholeFile
 			}
 			if node != -1 {

@@ -95,7 +95,7 @@ func (j *judge) weigh(file string, index int32) {
 	switch old := j.recorded(index); {
 	case now != nil && now.Invalid != "":
 		j.condemn(index, file+" has a syntax error")
-	case now == nil || old.Invalid != "":
+	case now == nil:
 		j.condemn(index, j.explain(f, version))
 	case old.deep[old.root()] == now.deep[now.root()]:
 	case f.Kind == meaningFact:
@@ -128,7 +128,8 @@ func (j *judge) recorded(source int32) *shape {
 	if s := j.shapeOf(j.project, f.Name, f.Value); s != nil {
 		return s
 	}
-	j.lost = j.lost || f.Value != editedMidRun
+	// Only a file that was loaded has a sourceFact, and only one that parsed.
+	j.lost = j.lost || f.Kind == sourceFact && f.Value != editedMidRun
 	return newShape(Outline{})
 }
 

@@ -41,7 +41,7 @@ type Project struct {
 	// Inputs are the files and folders that every test depends on: configuration, lock files, the folder of installed
 	// packages. They need not exist and may be absolute. A folder stands for the names in it.
 	Inputs []string
-	// Watch are further paths whose change calls for a new Detect, without making anything stale.
+	// Watch are further paths whose change calls for a new Detect and Discover, without making anything stale.
 	Watch []string
 	// Variables are the environment variables that every test depends on.
 	Variables []string

@@ -13,7 +13,7 @@ type listing struct {
 // setupOf identifies all that a project's listings depend on, apart from each file's own content.
 func (q *query) setupOf(p *project) string {
 	values := []string{p.revision, p.key(), p.Toolchain, q.valueOf(p, setupFact, "")}
-	for _, input := range p.Inputs {
+	for _, input := range slices.Concat(p.Inputs, p.Watch) {
 		values = append(values, q.tree.load(input).version)
 	}
 	return digest(values)

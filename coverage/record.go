@@ -142,7 +142,7 @@ func (r *recorder) convert(trace *Trace) storedTrace {
 		}
 	}
 	for _, name := range trace.Variables {
-		if !slices.Contains(volatile, name) {
+		if !volatile.MatchString(name) {
 			t.Facts = append(t.Facts, r.fact(variableFact, name))
 		}
 	}

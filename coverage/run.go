@@ -38,12 +38,6 @@ type Outcome struct {
 	Problems []string
 }
 
-// Checker is a Language whose code can fail to build without any test depending on the fault.
-type Checker interface {
-	// Check reports, through Broken, what does not build. It follows each run of a project's stale tests.
-	Check(ctx context.Context, w *Workspace, p Project, r Reporter) error
-}
-
 // DefaultTimeout limits each test unless Settings.Timeout does.
 const DefaultTimeout = 10 * time.Minute
 
@@ -69,7 +63,7 @@ func (e *Engine) Run(ctx context.Context, w *Workspace, s Selection, observe fun
 			}
 		}
 		if checker, ok := pl.project.language.(Checker); ok && s.Stale && len(s.Specs) == 0 && !progress.anyBroken() {
-			if err := checker.Check(ctx, w, pl.project.Project, newCollector(w, progress.observe)); err != nil {
+			if err := e.check(ctx, w, checker, pl.project, progress); err != nil {
 				return outcome(), err
 			}
 		}

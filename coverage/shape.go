@@ -105,13 +105,6 @@ func (s *shape) resolve(hits Hits) []int32 {
 	for _, node := range hits.Nodes {
 		hit(int32(node))
 	}
-	for _, line := range hits.Lines {
-		for _, node := range s.at(line) {
-			if s.Nodes[node].Kind != Function {
-				hit(node)
-			}
-		}
-	}
 	for _, line := range hits.Entered {
 		for _, node := range s.at(line) {
 			if s.Nodes[node].Kind == Function {
@@ -119,8 +112,26 @@ func (s *shape) resolve(hits Hits) []int32 {
 			}
 		}
 	}
+	for _, line := range hits.Lines {
+		// passed has the functions that share the line with what surrounds them and were not entered, and all in them.
+		var passed []int32
+		for _, node := range s.at(line) {
+			switch n := s.Nodes[node]; {
+			case slices.Contains(passed, s.parent(node)), n.Kind == Function && !seen[node] && s.sharesLine(node, line):
+				passed = append(passed, node)
+			case n.Kind != Function:
+				hit(node)
+			}
+		}
+	}
 	slices.Sort(nodes)
 	return nodes
+}
+
+// sharesLine reports whether a function's line is also run by the code that creates the function.
+func (s *shape) sharesLine(function int32, line int) bool {
+	n := s.Nodes[function]
+	return line == n.Start || line == n.End && n.Parent >= 0 && s.Nodes[n.Parent].Kind == Statement && s.Nodes[n.Parent].End >= line
 }
 
 func outlineKey(revision, file, version string) string {
@@ -132,6 +143,9 @@ func (q *query) shapeOf(p *project, file, version string) *shape {
 	key := outlineKey(p.revision, file, version)
 	if cached, ok := q.blobs.shapes.Load(key); ok {
 		return cached.(*shape)
+	}
+	if invalid, ok := q.blobs.shapes.Load(key + p.Toolchain); ok {
+		return invalid.(*shape)
 	}
 	var outline Outline
 	if !q.blobs.read(outlinesFolder, key, &outline) {
@@ -167,6 +181,11 @@ func (q *query) analyse(p *project, files []string) error {
 	}
 	for i, source := range sources {
 		key := outlineKey(p.revision, source.Path, versionOf(source.Content))
+		if outlines[i].Invalid != "" {
+			// A newer interpreter may accept it.
+			q.blobs.shapes.Store(key+p.Toolchain, newShape(outlines[i]))
+			continue
+		}
 		q.blobs.shapes.Store(key, newShape(outlines[i]))
 		if err := q.blobs.write(outlinesFolder, key, outlines[i]); err != nil {
 			return err

@@ -13,7 +13,7 @@ type Trace struct {
 	Writes []string `json:"writes,omitempty"`
 	// Trees are folders in which anything may have been used, as by a subprocess that could not be followed.
 	Trees []string `json:"trees,omitempty"`
-	// Variables are the environment variables that were read, set or not.
+	// Variables are the environment variables that were read, set or not. AnyName stands for the list of names.
 	Variables []string `json:"variables,omitempty"`
 	// Leans are keys of shared traces: imports, fixtures, memoised values. Shared traces may lean on each other, in
 	// cycles too. Leaning on a key that is never reported leaves the test stale.
@@ -23,7 +23,8 @@ type Trace struct {
 // Hits is what ran in one source file, in whichever form the recorder has. A hit node's ancestors count as hit, and
 // a test's own function (Test.Line) always does.
 type Hits struct {
-	// Lines hit the statements that span them. A line that only starts a function does not enter it.
+	// Lines hit the statements that span them. The first line of a function, and the last of a closure, count
+	// for its body only if it was entered.
 	Lines []int `json:"lines,omitempty"`
 	// Entered has a line in the head of each function that was entered: the innermost functions spanning it are hit.
 	Entered []int `json:"entered,omitempty"`

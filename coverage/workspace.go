@@ -22,8 +22,8 @@ type Workspace struct {
 	Env    proc.Env
 	// Scratch is an existing folder outside the checkout that test processes may write to. It may be emptied between runs.
 	Scratch string
-	// Wrap, if set, rewrites each command line, as for a sandbox.
-	Wrap     func(argv []string) []string
+	// Wrap, if set, rewrites each command, as for a sandbox.
+	Wrap     func(proc.Cmd) proc.Cmd
 	Settings Settings
 }
 
@@ -62,10 +62,11 @@ func (w *Workspace) Rel(path string) string {
 
 // Command prepares argv to run in a folder of the workspace, wrapped and with its environment.
 func (w *Workspace) Command(dir string, argv ...string) proc.Cmd {
+	c := proc.Cmd{Argv: argv, Dir: w.Abs(dir), Env: w.Env}
 	if w.Wrap != nil {
-		argv = w.Wrap(argv)
+		return w.Wrap(c)
 	}
-	return proc.Cmd{Argv: argv, Dir: w.Abs(dir), Env: w.Env}
+	return c
 }
 
 // Exec runs c to its end, and ends whatever it leaves behind.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,7 +22,7 @@ func (b buildOutput) of(importPath string) string {
 	if b[importPath] != "" {
 		return b[importPath]
 	}
-	return b[""]
+	return strings.Join(slices.Sorted(maps.Values(b)), "\n")
 }
 
 // stream runs "go test -json", and hands each event to its package's suite.

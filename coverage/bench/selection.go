@@ -1,0 +1,115 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lanehand/coverage"
+)
+
+// trial is what one fault did.
+type trial struct {
+	selected int
+	// failed are the tests that it broke in a full run; missed, those of them that were not selected.
+	failed, missed []string
+	unbuilt, hung  bool
+}
+
+// tally sums the trials of one kind.
+type tally struct{ faults, breaking, failed, missed, selected, fileLevel int }
+
+// compilerOutput tells a fault that does not compile, which tests nothing, from one that crashes at start.
+var compilerOutput = regexp.MustCompile(`(?m)^# \S+.*\n.*\.go:\d+`)
+
+// selection seeds faults, and compares what is selected with what fails in a full run.
+func (b *bench) selection(s *seeder) error {
+	tallies, missed := map[string]*tally{inFunction: {}, topLevel: {}, inData: {}}, 0
+	for done := 0; done < b.faults || len(s.timely) < b.edits; {
+		f, err := s.next(mix[done%len(mix)])
+		if err != nil {
+			return err
+		}
+		var t trial
+		if err := b.with(f, func() (err error) { t, err = b.try(); return err }); err != nil {
+			return err
+		}
+		if t.unbuilt {
+			continue
+		}
+		if done++; f.kind == inFunction && !t.hung {
+			s.timely = append(s.timely, f)
+		}
+		fmt.Fprintf(os.Stderr, "%d %s:%d %s: %d selected, %d fail, missed %q\n", done, f.file, f.line, f.kind, t.selected, len(t.failed), t.missed)
+		sum := tallies[f.kind]
+		sum.faults, sum.breaking, sum.failed = sum.faults+1, sum.breaking+min(1, len(t.failed)), sum.failed+len(t.failed)
+		sum.missed, sum.selected, sum.fileLevel = sum.missed+len(t.missed), sum.selected+t.selected, sum.fileLevel+s.fileLevel[f.file]
+		missed += len(t.missed)
+	}
+	fmt.Printf("\n%-18s %6s %9s %8s %7s %9s %11s\n", "Seeded faults", "faults", "breaking", "failures", "missed", "selected", "file-level")
+	for _, kind := range []string{inFunction, topLevel, inData} {
+		sum := tallies[kind]
+		share := func(n int) string { return fmt.Sprintf("%.1f%%", 100*float64(n)/float64(sum.faults*len(b.baseline))) }
+		if fileLevel := "-"; sum.faults > 0 {
+			if kind == inFunction {
+				fileLevel = share(sum.fileLevel)
+			}
+			fmt.Printf("  %-16s %6d %9d %8d %7d %9s %11s\n", kind, sum.faults, sum.breaking, sum.failed, sum.missed, share(sum.selected), fileLevel)
+		}
+	}
+	if missed > 0 {
+		return fmt.Errorf("%d failing tests were not selected", missed)
+	}
+	return nil
+}
+
+func (b *bench) try() (trial, error) {
+	var t trial
+	report, err := b.selector.List(b.ctx, b.w, b.specs...)
+	if err != nil {
+		return t, err
+	}
+	// A test that the fault brings into being has never run, so only the fresh ones can be missed.
+	fresh := map[string]bool{}
+	for _, test := range report.Tests {
+		if test.Stale == "" {
+			fresh[test.ID()] = true
+		}
+	}
+	for _, test := range b.baseline {
+		if !fresh[test.ID()] {
+			t.selected++
+		}
+	}
+	if err := b.findFailures(&t); err != nil || t.unbuilt {
+		return t, err
+	}
+	t.missed = slices.DeleteFunc(slices.Clone(t.failed), func(id string) bool { return !fresh[id] })
+	return t, nil
+}
+
+func (b *bench) findFailures(t *trial) error {
+	results, err := b.run(b.runner, coverage.Selection{})
+	for _, result := range results {
+		if result.Status != coverage.Failed || b.failing[result.ID()] {
+			continue
+		}
+		t.hung = t.hung || strings.Contains(result.Failure.Message, "time limit") || strings.Contains(result.Failure.Message, "out of memory")
+		if result.Name != "" {
+			t.failed = append(t.failed, result.ID())
+			continue
+		}
+		t.unbuilt = t.unbuilt || compilerOutput.MatchString(result.Failure.Output)
+		// A file that fails as a whole takes all its tests with it.
+		for _, test := range b.baseline {
+			if test.File == result.File {
+				t.failed = append(t.failed, test.ID())
+			}
+		}
+	}
+	return err
+}

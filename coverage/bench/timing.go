@@ -1,0 +1,123 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"lanehand/coverage"
+	"lanehand/coverage/all"
+)
+
+// contender is one way to run tests, with what it took each time.
+type contender struct {
+	name      string
+	run       func(edited string) error
+	cpu, wall []float64
+}
+
+// measure counts our own CPU time, and that of every process that we wait for.
+func (c *contender) measure(edited string) error {
+	cpu, started := cpuTime(), time.Now()
+	if err := c.run(edited); err != nil {
+		return fmt.Errorf("%s: %w", c.name, err)
+	}
+	c.cpu, c.wall = append(c.cpu, (cpuTime()-cpu).Seconds()), append(c.wall, time.Since(started).Seconds())
+	return nil
+}
+
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		// It fails only on a bad argument.
+		_ = syscall.Getrusage(who, &usage)
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
+
+func (b *bench) contenders(commands ...[]string) []*contender {
+	var contenders []*contender
+	for _, argv := range commands {
+		contenders = append(contenders, &contender{name: commandName(argv), run: func(file string) error { return b.command(argv, file) }})
+	}
+	return contenders
+}
+
+// recording compares full runs, taking turns so that a change in the machine's load hits all alike.
+func (b *bench) recording() error {
+	if b.rounds == 0 {
+		return nil
+	}
+	ours := &contender{name: "lanehand", run: func(string) error {
+		_, err := b.run(b.runner, coverage.Selection{})
+		return err
+	}}
+	contenders := slices.Insert(b.contenders(append([][]string{b.plain}, b.peers...)...), 1, ours)
+	// The first round only fills caches.
+	for range b.rounds + 1 {
+		for _, c := range contenders {
+			if err := c.measure(""); err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Printf("\nA full run: CPU time, the median of %d, and its ratio to the plain run\n", b.rounds)
+	for _, c := range contenders {
+		fmt.Printf("  %6.2f s  %.2fx  %s\n", median(c.cpu[1:]), median(c.cpu[1:])/median(contenders[0].cpu[1:]), c.name)
+	}
+	return nil
+}
+
+// editToResult times the run that follows a one-line edit in a function.
+func (b *bench) editToResult(s *seeder) error {
+	if b.edits == 0 {
+		return nil
+	}
+	cache := filepath.Join(b.scratch, "editor")
+	engine := coverage.Open(cache, all.Languages()...)
+	if err := os.CopyFS(cache, os.DirFS(filepath.Join(b.scratch, "selector"))); err != nil {
+		return err
+	}
+	ours := &contender{name: "lanehand test --stale", run: func(string) error {
+		_, err := b.run(engine, coverage.Selection{Stale: true})
+		return err
+	}}
+	contenders := append([]*contender{ours}, b.contenders(b.reruns...)...)
+	for _, f := range s.timely[:min(b.edits, len(s.timely))] {
+		// Whatever failed on the last edit must pass again first.
+		if err := ours.run(""); err != nil {
+			return err
+		}
+		// Blank lines make the content new to every build cache.
+		f.content = append(slices.Clone(f.content), '\n', '\n')
+		if err := b.with(f, func() (err error) {
+			for _, c := range contenders {
+				if err = c.measure(f.file); err != nil {
+					break
+				}
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("\nFrom an edit to the results: the median of %d edits\n", len(ours.wall))
+	for _, c := range contenders {
+		fmt.Printf("  %6.2f s elapsed  %6.2f s CPU  %s\n", median(c.wall), median(c.cpu), c.name)
+	}
+	return nil
+}
+
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
