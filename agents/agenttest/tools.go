@@ -140,7 +140,7 @@ func (t *turn) rewrite(name, before, after string, content func(path string) ([]
 
 // leaveChild starts what a dev server is to us: a process in a session of its own that holds the agent's pipes.
 func (t *turn) leaveChild(s step) error {
-	_, err := proc.Detach(proc.Cmd{
+	_, _, err := proc.Detach(proc.Cmd{
 		Argv:  []string{"sh", "-c", `echo $$ >"$0.new" && mv "$0.new" "$0" && exec sleep 600`, t.resolve(s.Text())},
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	})

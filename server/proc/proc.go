@@ -79,19 +79,19 @@ func Foreground(c Cmd) error {
 }
 
 // Detach starts c so that it outlives us. The channel delivers its end, if we are still there to see it.
-func Detach(c Cmd) (<-chan error, error) {
+func Detach(c Cmd) (pid int, ended <-chan error, err error) {
 	cmd, _, err := c.prepare(context.Background())
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	cmd.Stderr = c.Stderr
 	ownSession(cmd)
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- c.explain(cmd.Wait(), &tail{}) }()
-	return ended, nil
+	end := make(chan error, 1)
+	go func() { end <- c.explain(cmd.Wait(), &tail{}) }()
+	return cmd.Process.Pid, end, nil
 }
 
 func (c Cmd) prepare(ctx context.Context) (*exec.Cmd, *tail, error) {

@@ -25,6 +25,7 @@ type Editor struct {
 	// Input takes bytes that are no message. Quit closes it, and waits for the server to exit.
 	Input   io.Writer
 	Quit    func()
+	PID     int
 	project *Project
 	// Capabilities are the server's, once it is initialized.
 	Capabilities gjson.Result
@@ -43,10 +44,10 @@ func (p *Project) StartEditor(argv ...string) *Editor {
 	fromServer, serverOut := pipe(p.T)
 	cmd := p.Cmd(argv...)
 	cmd.Stdin, cmd.Stdout = serverIn, serverOut
-	ended, err := proc.Detach(cmd)
+	pid, ended, err := proc.Detach(cmd)
 	Must(p.T, err)
 	_, _ = serverIn.Close(), serverOut.Close()
-	e.Input = toServer
+	e.PID, e.Input = pid, toServer
 	e.Conn = wire.New(struct {
 		io.Reader
 		io.WriteCloser

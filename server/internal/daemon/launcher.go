@@ -148,7 +148,7 @@ func spawn(crashes, dir string) (<-chan error, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	ended, err := proc.Detach(proc.Cmd{
+	_, ended, err := proc.Detach(proc.Cmd{
 		Argv: []string{self, "daemon", "serve", dir}, Dir: filepath.Dir(self),
 		Env: proc.Env(nil).Without(ext.TokenVariable), Stderr: stderr,
 	})
