@@ -1,9 +1,61 @@
 export CGO_ENABLED := 0
 export LANEHAND_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanehand-dev
 
-VERSION := $(shell node -p 'require("./client-vscode/package.json").version' 2>/dev/null || echo dev)
+VERSION := $(shell node -p 'require("./client-vscode/package.json").version')
+LDFLAGS := -s -w -X main.version=$(VERSION)
 PREFIX ?= $(HOME)/.local
+CODE ?= code
+OFFLINE := $(CURDIR)/.ci/offline
 
-.PHONY: build
+.PHONY: build extension install demo test e2e e2e-go e2e-browser lint bench generate
+
 build:
-	go build -ldflags='-s -w -X main.version=$(VERSION)' -o bin/ ./server/cmd/lanehand
+	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+extension: build node_modules/.package-lock.json
+	mkdir -p client-vscode/bin
+	cp bin/lanehand client-vscode/bin/
+	npm run package
+
+install: extension
+	mkdir -p '$(PREFIX)/bin'
+	install -m 755 bin/lanehand '$(PREFIX)/bin/'
+	@if command -v '$(CODE)' >/dev/null; then '$(CODE)' --install-extension client-vscode/lanehand.vsix --force; \
+	else echo 'There is no `$(CODE)` on PATH. In VS Code, run "Install from VSIX" on client-vscode/lanehand.vsix.'; fi
+
+demo: build
+	go build -o bin/ ./agents/agenttest/cmd/scripted-agent
+	@server/demo/run '$(AGENT)'
+
+# -count=1, since Go's test cache cannot see that a test builds and runs the binary.
+test: node_modules/.package-lock.json
+	.ci/install js
+	go test -count=1 ./...
+	npm test
+
+e2e: e2e-go e2e-browser
+
+e2e-go:
+	.ci/install bwrap node gopls agents python python-oldest
+	go test -count=1 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
+
+e2e-browser: node_modules/.package-lock.json
+	.ci/install bwrap node gopls agents code-server
+	'$(OFFLINE)' npm run e2e
+
+lint: node_modules/.package-lock.json
+	.ci/install golangci-lint python-lint js
+	'$(LANEHAND_TOOLS)/golangci-lint/bin/golangci-lint' run
+	npm run lint
+	npm run typecheck
+	'$(LANEHAND_TOOLS)/python-lint/bin/ruff' check
+
+bench:
+	.ci/install bwrap node gopls agents
+	'$(OFFLINE)' go run ./server/bench $(ONLY)
+
+generate:
+	go generate ./...
