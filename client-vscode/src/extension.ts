@@ -7,6 +7,9 @@ import { registerNotices } from "./notices";
 import { registerReview } from "./review";
 import { registerSessions } from "./sessions";
 import { registerSettings } from "./settings";
+import { registerSetup } from "./setup";
+import { registerTerminalSessions } from "./terminal";
+import { registerTesting } from "./testing";
 
 let context: Context | undefined;
 
@@ -19,6 +22,9 @@ export function activate(extension: vscode.ExtensionContext): void {
   registerNotices(context);
   registerActions(context);
   registerReview(context);
+  registerTesting(context);
+  registerSetup(context);
+  registerTerminalSessions(context);
   startServer(context);
 }
 

@@ -160,7 +160,7 @@ export class Context {
   }
 
   private open(uri: vscode.Uri, name: string): Repository {
-    const folder = new Repository(uri.toString(), name, (method, params) => this.client.sendRequest(method, params));
+    const folder = new Repository(uri.toString(), name, (method, params, cancel = neverCancelled) => this.client.sendRequest(method, params, cancel));
     folder.onDidChange(() => this.changed.fire());
     return folder;
   }
@@ -176,5 +176,7 @@ export interface SessionRef {
   repository: Repository;
   id: string;
 }
+
+const neverCancelled = new vscode.CancellationTokenSource().token;
 
 type Envelope<E extends keyof Events> = Events[E] & { folder: string; seq: number };

@@ -1,3 +1,4 @@
+import type { CancellationToken } from "vscode";
 import type { Events, Methods, Session, State } from "@protocol";
 import { Signal } from "./signal";
 
@@ -18,11 +19,11 @@ export class Repository {
     /** The URI of the workspace folder. */
     readonly folder: string,
     readonly name: string,
-    private readonly send: (method: string, params: object) => Promise<unknown>,
+    private readonly send: (method: string, params: object, cancel?: CancellationToken) => Promise<unknown>,
   ) {}
 
-  request<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
-    return this.send(method, { ...params, folder: this.folder }) as Promise<Methods[M]["result"]>;
+  request<M extends keyof Methods>(method: M, params: Methods[M]["params"], cancel?: CancellationToken): Promise<Methods[M]["result"]> {
+    return this.send(method, { ...params, folder: this.folder }, cancel) as Promise<Methods[M]["result"]>;
   }
 
   session(id: string | undefined): Session | undefined {

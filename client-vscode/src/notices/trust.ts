@@ -18,7 +18,6 @@ export function registerTrust(context: Context): void {
       await vscode.window.showTextDocument(vscode.Uri.file(file));
     } else if (picked) {
       await (trusted ? folder.request("lanehand/trust/revoke", {}) : folder.request("lanehand/trust/grant", { digest }));
-      await context.connect();
     }
   });
 }

@@ -22,7 +22,11 @@ export function registerSessionCommands(context: Context): void {
   });
 
   command("show", (handle) => show(context, handle));
-  for (const name of ["cancel", "resume", "compact"] as const) {
+  command("cancel", async (handle) => {
+    const { prompts } = await handle.repository.request("lanehand/session/cancel", { session: handle.session.id });
+    await vscode.commands.executeCommand("lanehand.conversation.restore", handle, prompts);
+  });
+  for (const name of ["resume", "compact"] as const) {
     command(name, ({ repository, session }) => repository.request(`lanehand/session/${name}`, { session: session.id }));
   }
   for (const name of ["clear", "reopen"] as const) {

@@ -15,7 +15,7 @@ export function registerStatusItem(context: Context): void {
   item.name = "Lanehand";
   context.onDidChange(() => {
     Object.assign(item, status(context));
-    if (context.folders.length > 0) item.show();
+    if (context.folders.some(({ state, failure }) => state ?? failure)) item.show();
     else item.hide();
   });
 }

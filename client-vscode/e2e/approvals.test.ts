@@ -1,0 +1,69 @@
+import { expect, test } from "./harness";
+import { openConversation, webviewWith } from "./webviews";
+
+const script = `
+on greet
+  mcp greet {"name": "Ada"}
+  ask touch denied.txt
+  say Greeted.
+on list
+  say-tools
+on again
+  ask touch approved.txt
+  say Touched.
+`;
+
+const plugin = `
+[plugins.greet]
+description = "Writes a greeting"
+command = ["sh", "-c", "echo hello $0 > greeting.txt", "{name}"]
+[plugins.greet.arguments.name]
+type = "string"
+`;
+
+test("an argument is edited and approved, a tool is withdrawn, and a command is pre-approved", async ({ project, editor }) => {
+  await project.commit({ "notes.txt": "one\n" });
+  await project.useScriptedAgent(script, plugin);
+  const view = await openConversation(editor);
+  const send = async (text: string) => {
+    await view.getByLabel("Prompt").fill(text);
+    await view.getByLabel("Prompt").press("Enter");
+  };
+  const bar = view.getByRole("region", { name: "Waiting for your answer" });
+
+  await send("greet");
+  await bar.getByRole("button", { name: "Edit arguments" }).click();
+  expect(await bar.getByLabel("name").inputValue()).toBe("Ada");
+  await bar.getByLabel("name").fill("Grace");
+  await editor.screenshot("editing an argument");
+  await bar.getByRole("button", { name: "Allow as edited" }).click();
+
+  await bar.getByRole("heading", { name: "touch denied.txt" }).waitFor();
+  expect(await project.read("greeting.txt")).toBe("hello Grace\n");
+  expect(await bar.locator(".rules").first().innerText()).toContain("touch");
+  await editor.screenshot("intervention bar");
+  await bar.getByLabel("Reason for denying").fill("Not that file");
+  await bar.getByLabel("Reason for denying").press("Enter");
+  await view.getByRole("button", { name: "Review" }).waitFor();
+  expect(await project.git("status", "--short")).toBe("?? greeting.txt\n");
+
+  await view.getByRole("button", { name: "Tools" }).click();
+  const greet = view.getByRole("checkbox", { name: "greet" });
+  await greet.click();
+  await expect.poll(() => project.lanehand("tools", "--json")).toContain("greet");
+  await editor.screenshot("tools picker");
+  await view.getByRole("button", { name: "Settings and pre-approvals" }).click();
+
+  const settings = await webviewWith(editor, "[role=tablist]");
+  const commands = settings.getByRole("group").filter({ hasText: "permissions.commands" });
+  await commands.getByRole("textbox").fill("touch *");
+  await commands.getByRole("textbox").press("Enter");
+  await commands.getByLabel("Remove touch *").waitFor();
+  await editor.screenshot("settings");
+  await settings.getByRole("tab", { name: "History" }).click();
+  await settings.getByText("Not that file").waitFor();
+
+  await send("again");
+  await view.getByRole("feed").getByText("Touched.").waitFor();
+  expect(await project.read("approved.txt")).toBe("");
+});

@@ -1,0 +1,139 @@
+import { cp, mkdir } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import type { Host } from "./host";
+import type { Project } from "./project";
+
+const evidence = path.join(tmpdir(), "lanehand-screenshots");
+
+/** One VS Code window, with the gestures that tests share. */
+export class Editor {
+  constructor(
+    readonly page: Page,
+    private readonly host: Host,
+    private readonly project: Project,
+  ) {}
+
+  /** Opens the project, or a .code-workspace file, and waits until Lanehand is connected. */
+  async open(workspace?: string): Promise<void> {
+    await this.page.goto(`${this.host.url}/?${new URLSearchParams(workspace ? { workspace } : { folder: this.project.dir })}`);
+    await this.status.waitFor();
+  }
+
+  async reload(): Promise<void> {
+    await this.page.reload();
+    await this.status.waitFor();
+  }
+
+  get status(): Locator {
+    return this.page.locator('[id="lanehand.lanehand.status"]');
+  }
+
+  /** The page inside the one webview that is showing, such as the conversation. */
+  get webview(): FrameLocator {
+    return this.page.locator("iframe.webview.ready:visible").contentFrame().frameLocator("#active-frame");
+  }
+
+  /** A row of any tree in the side bar. */
+  row(text: string | RegExp): Locator {
+    return this.page.locator(".part.sidebar .monaco-list-row", { hasText: text });
+  }
+
+  lens(text: string | RegExp): Locator {
+    return this.page.locator(".codelens-decoration:visible > :is(a, span)", { hasText: text });
+  }
+
+  notification(text: string | RegExp): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  /** Runs a command from the palette, by its full title. */
+  async command(title: string): Promise<void> {
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  async openFile(name: string, line = 1): Promise<void> {
+    await this.quickOpen(`${name}:${line}`, path.basename(name));
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+  }
+
+  /** Picks an item of the quick pick that is showing. */
+  async pick(text: string | RegExp): Promise<void> {
+    await this.choices.filter({ hasText: text }).first().click();
+  }
+
+  /** Fills the input box with that title, and accepts it. */
+  async enter(title: string, text: string): Promise<void> {
+    await this.page.locator(".quick-input-widget:visible", { hasText: title }).locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Picks a code action at the cursor. The first Ctrl+. often gives no menu, or one that lacks a slower server's actions. */
+  async codeAction(text: string | RegExp): Promise<void> {
+    const action = this.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();
+    await retry(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("Control+.");
+      await action.waitFor({ timeout: 3000 });
+    });
+    // The menu ignores the pointer until it has moved.
+    const box = await action.boundingBox();
+    if (box) await this.page.mouse.move(box.x + 40, box.y + box.height / 2, { steps: 3 });
+    await action.click();
+  }
+
+  /** Clicks a button that shows only while the pointer is over its row or view. */
+  async hoverAction(owner: Locator, name: string): Promise<void> {
+    await retry(async () => {
+      await owner.hover({ timeout: 3000 });
+      await owner.getByRole("button", { name }).click({ timeout: 3000 });
+    });
+  }
+
+  /** Saves a picture of the window, and returns its path. */
+  async screenshot(name: string): Promise<string> {
+    await mkdir(evidence, { recursive: true });
+    const file = path.join(evidence, `${name.replaceAll(/\W+/g, "-")}.png`);
+    await this.page.screenshot({ path: file });
+    return file;
+  }
+
+  async keepEvidence(name: string): Promise<string> {
+    const picture = await this.screenshot(name);
+    const { log } = JSON.parse(await this.project.lanehand("daemon", "status", "--json")) as { log?: string };
+    if (log) await cp(log, picture.replace(/png$/, "log"));
+    await cp(path.join(this.host.home, "code-server/logs"), path.join(evidence, "editor-logs"), { recursive: true });
+    return picture;
+  }
+
+  /** Leaves the page first: code-server keeps the extension host of a page that just vanishes. */
+  async close(): Promise<void> {
+    this.page.on("dialog", (dialog) => void dialog.accept());
+    await this.page.goto("about:blank");
+    await this.page.close();
+  }
+
+  private get choices(): Locator {
+    return this.page.locator(".quick-input-widget:visible .monaco-list-row");
+  }
+
+  /** Whatever takes the focus meanwhile closes the palette, and a command may not be enabled yet. */
+  private async quickOpen(query: string, label: string): Promise<void> {
+    await retry(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(query, { timeout: 3000 });
+      await this.choices.filter({ has: this.page.getByText(label, { exact: true }) }).first().click({ timeout: 3000 });
+    });
+  }
+}
+
+/** Repeats a gesture that VS Code sometimes drops. Give its own waits a short limit. */
+export async function retry(gesture: () => Promise<unknown>, tries = 25): Promise<void> {
+  try {
+    await gesture();
+  } catch (error) {
+    if (tries === 1) throw error;
+    await retry(gesture, tries - 1);
+  }
+}

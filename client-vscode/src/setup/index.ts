@@ -1,0 +1,42 @@
+import * as vscode from "vscode";
+import type { Context } from "../core/context";
+import { notify } from "../core/messages";
+import type { Repository } from "../core/repository";
+import { startSession } from "../sessions/commands";
+import { chooseAgent } from "./choose";
+import { showDoctor } from "./doctor";
+import { makeReady } from "./ready";
+
+export function registerSetup(context: Context): void {
+  const command = (name: string, run: (folder: Repository) => Promise<void>) =>
+    context.command(name, async (given?: { repository?: Repository }) => {
+      const folder = given?.repository ?? (await context.pickFolder());
+      if (folder) await run(folder);
+    });
+
+  command("setup", async (folder) => {
+    const agent = await chooseAgent(folder);
+    if (!agent || !(await makeReady(folder, agent))) return;
+    // A custom command is stored by now. Only an agent that works becomes the default.
+    await folder.request("lanehand/setup/pick", { agent: agent.id });
+    await vscode.commands.executeCommand("setContext", "lanehand.agentReady", true);
+    await context.connect();
+    await startSession(context, folder, { agent: agent.id });
+  });
+
+  command("register", async (folder) => {
+    const agents = (await folder.request("lanehand/setup/list", {})).filter(({ actions }) => actions.includes("register"));
+    if (agents.length === 0) {
+      void notify("info", "No installed agent is left to give Lanehand's tools to.");
+      return;
+    }
+    const items = agents.map(({ id, name }) => ({ id, label: name }));
+    const picked = await vscode.window.showQuickPick(items, { placeHolder: "Which agent? Lanehand adds one MCP server to its configuration, and keeps the rest." });
+    if (!picked) return;
+    await folder.request("lanehand/setup/register", { agent: picked.id });
+    void notify("info", `${picked.label} now has Lanehand's tools wherever you start it.`);
+  });
+
+  command("doctor", showDoctor);
+  context.command("walkthrough", () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.extension.id}#start`));
+}
