@@ -8,27 +8,38 @@ type Checker interface {
 	Check(ctx context.Context, w *Workspace, p Project, r Reporter) error
 }
 
-// check has a project built, unless its sources are as they were when it last did.
-func (e *Engine) check(ctx context.Context, w *Workspace, checker Checker, p *project, progress *progress) error {
+// editedSource is a version of a file that differs from a recorded one.
+type editedSource struct {
+	project, file, version string
+	// declares is set if the difference is in names, which other files may use.
+	declares bool
+}
+
+// check has a project built, unless each edit is known to build, or has just been built and concerns no other file.
+func (e *Engine) check(ctx context.Context, w *Workspace, checker Checker, pl *plan, progress *progress) error {
 	q, err := e.begin(ctx, w)
 	if err != nil {
 		return err
 	}
-	versions := []string{q.setupOf(p)}
-	for _, file := range q.tree.walk() {
-		if p.language.IsSource(file) {
-			versions = append(versions, file, q.tree.load(file).version)
-		}
+	needed := false
+	for edited := range pl.edited {
+		needed = needed || edited.project == pl.project.key() && !q.builds[edited] && (edited.declares || !pl.loaded[edited.file])
 	}
 	q.end()
-	sources := digest(versions)
-	if checked, _ := q.checked.Load(p.key()); checked == sources {
-		return nil
+	if needed {
+		found := newCollector(w, progress.observe)
+		if err := checker.Check(ctx, w, pl.project.Project, found); err != nil || len(found.broken) > 0 {
+			return err
+		}
 	}
-	found := newCollector(w, progress.observe)
-	err = checker.Check(ctx, w, p.Project, found)
-	if err == nil && len(found.broken) == 0 {
-		q.checked.Store(p.key(), sources)
+	if q, err = e.begin(ctx, w); err != nil {
+		return err
 	}
-	return err
+	defer q.end()
+	for edited := range pl.edited {
+		if edited.project == pl.project.key() {
+			q.builds[edited] = true
+		}
+	}
+	return nil
 }

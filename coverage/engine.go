@@ -34,7 +34,7 @@ func (e *Engine) Forget(root string) {
 	delete(e.checkouts, root)
 }
 
-// checkout is what the engine remembers of one root. Only the holder of turn touches it, apart from checked.
+// checkout is what the engine remembers of one root. Only the holder of turn touches it.
 type checkout struct {
 	turn     chan struct{}
 	tree     *tree
@@ -42,8 +42,8 @@ type checkout struct {
 	// broken has the files that failed to build or collect in their last run.
 	broken map[string]Failure
 	answer *answer
-	// checked has the state of the files at which each project was last seen to build.
-	checked sync.Map
+	// builds has the edits that are known to build.
+	builds map[editedSource]bool
 }
 
 // query is one look at a checkout, during which each file is read at most once.
@@ -53,6 +53,8 @@ type query struct {
 	ctx      context.Context
 	w        *Workspace
 	verdicts map[*batch][]string
+	// edited has the sources that the verdicts found edited.
+	edited map[editedSource]bool
 }
 
 // begin waits for the checkout's turn and catches up with its files. The caller must call end.
@@ -60,7 +62,7 @@ func (e *Engine) begin(ctx context.Context, w *Workspace) (*query, error) {
 	e.mu.Lock()
 	c := e.checkouts[w.Root]
 	if c == nil {
-		c = &checkout{turn: make(chan struct{}, 1), tree: newTree(w.Root), broken: map[string]Failure{}}
+		c = &checkout{turn: make(chan struct{}, 1), tree: newTree(w.Root), broken: map[string]Failure{}, builds: map[editedSource]bool{}}
 		e.checkouts[w.Root] = c
 	}
 	e.mu.Unlock()
@@ -70,7 +72,7 @@ func (e *Engine) begin(ctx context.Context, w *Workspace) (*query, error) {
 		return nil, context.Cause(ctx)
 	}
 	c.tree.refresh()
-	return &query{Engine: e, checkout: c, ctx: ctx, w: w, verdicts: map[*batch][]string{}}, nil
+	return &query{Engine: e, checkout: c, ctx: ctx, w: w, verdicts: map[*batch][]string{}, edited: map[editedSource]bool{}}, nil
 }
 
 func (q *query) end() { <-q.turn }

@@ -32,6 +32,8 @@ type changedName struct {
 // follow gives a reason to every trace that a file's edits affect. Those of a new file enter through a sibling's fact.
 func (j *judge) follow(source int32, file string, d *delta) {
 	m := &impact{judge: j, marks: map[int32]map[int32]string{}, seen: map[scopedName]bool{}}
+	declares := slices.ContainsFunc(d.edits, func(e edit) bool { return len(e.names) > 0 })
+	j.edited[editedSource{j.project.key(), file, j.tree.load(file).version, declares}] = true
 	for _, e := range d.edits {
 		place, node := fmt.Sprintf("%s:%d", file, e.line), e.node
 		if node == d.old.root() {

@@ -48,14 +48,14 @@ func (j *judge) decide() error {
 			j.batch.dependents().spread(j.reasons, []int32{int32(i)}, t.Doubt)
 		}
 	}
-	// edited gives each source that differs a fact: its own, or a sibling's if it is new.
-	edited := map[string][]int32{}
+	// differing gives each source that differs a fact: its own, or a sibling's if it is new.
+	differing := map[string][]int32{}
 	var files []string
 	note := func(file string, fact int32) {
-		if edited[file] == nil {
+		if differing[file] == nil {
 			files = append(files, file)
 		}
-		edited[file] = append(edited[file], fact)
+		differing[file] = append(differing[file], fact)
 	}
 	for i, f := range j.batch.Facts {
 		switch now := j.valueOf(j.project, f.Kind, f.Name); {
@@ -77,7 +77,7 @@ func (j *judge) decide() error {
 		return err
 	}
 	for _, file := range files {
-		for _, fact := range edited[file] {
+		for _, fact := range differing[file] {
 			j.weigh(file, fact)
 		}
 	}

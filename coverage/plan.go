@@ -11,6 +11,9 @@ type plan struct {
 	targets []Target
 	// expected are the tests that are known to be in the targets, each with why it is stale if that chose it.
 	expected []State
+	// edited are the sources whose edits chose them; loaded, those that the run then loaded.
+	edited map[editedSource]bool
+	loaded map[string]bool
 }
 
 // plan decides what to run. Unless a spec names single tests, it starts no process to list them: the run will.
@@ -37,7 +40,7 @@ func (q *query) plan(s Selection) ([]*plan, []string, error) {
 	}
 	var plans []*plan
 	for _, p := range detected.projects {
-		pl, setup := &plan{project: p}, q.setupOf(p)
+		pl, setup := &plan{project: p, edited: q.edited, loaded: map[string]bool{}}, q.setupOf(p)
 		q.tree.preload(p.TestFiles)
 		for _, file := range p.TestFiles {
 			if len(s.Specs) > 0 && !slices.ContainsFunc(paths, func(under func(Test) bool) bool { return under(Test{File: file}) }) {

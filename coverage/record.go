@@ -55,7 +55,7 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 	}
 	values := make([]string, len(r.batch.Facts))
 	for i, f := range r.batch.Facts {
-		values[i] = f.Name + " " + f.Value
+		values[i], pl.loaded[f.Name] = f.Name+" "+f.Value, pl.loaded[f.Name] || f.Kind == sourceFact
 	}
 	r.batch.Content = digest(slices.Sorted(slices.Values(values)))
 	return q.history.add(r.batch)

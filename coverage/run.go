@@ -63,7 +63,7 @@ func (e *Engine) Run(ctx context.Context, w *Workspace, s Selection, observe fun
 			}
 		}
 		if checker, ok := pl.project.language.(Checker); ok && s.Stale && len(s.Specs) == 0 && !progress.anyBroken() {
-			if err := e.check(ctx, w, checker, pl.project, progress); err != nil {
+			if err := e.check(ctx, w, checker, pl, progress); err != nil {
 				return outcome(), err
 			}
 		}
