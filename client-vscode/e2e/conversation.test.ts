@@ -2,9 +2,8 @@ import { expect, test } from "./harness";
 import { openConversation, webviewWith } from "./webviews";
 
 const script = String.raw`
-command tidy Tidy the imports
 on fix the greeting
-  log-prompt ../prompts
+  log-prompt prompts
   think The name is never used.
   todos ">Read the code" "Run the checks" "Report"
   read greet.txt
@@ -12,7 +11,6 @@ on fix the greeting
   todos "+Read the code" ">Run the checks" "Report"
   say "See **greet.txt:2**. <b>plain</b> [run](command:workbench.action.terminal.new) ![logo](http://127.0.0.1/logo.png)"
   wait go-on
-  usage 1200 34
   todos "+Read the code" "+Run the checks" ">Report"
   say After the reload.
   hang
@@ -20,7 +18,7 @@ on fix the greeting
 
 test("a turn shows its cards, details and todos, and carries on through a reload", async ({ project, editor }) => {
   const { page } = editor;
-  await project.commit({ "greet.txt": "hello\nworld\n", ".gitignore": "go-on\n" });
+  await project.commit({ "greet.txt": "hello\nworld\n", ".gitignore": "go-on\nprompts\n" });
   await project.useScriptedAgent(script);
   let view = await openConversation(editor);
 
@@ -36,7 +34,12 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   expect(await message.locator("b, img, [href]").count()).toBe(0);
   expect(await view.locator(".card").allTextContents()).toEqual([expect.stringMatching(/greet\.txt.*Done/), expect.stringMatching(/Done.*command: seq 1 5000/)]);
   expect(await view.locator(".todos summary").innerText()).toMatch(/Run the checks\s+1 of 3/);
-  expect(await view.getByLabel("Usage").innerText()).toContain("Cost unknown");
+  expect(await view.getByLabel("Usage").innerText()).toBe("Usage unknown");
+
+  await view.getByLabel("Prompt").fill("a follow-up");
+  await view.getByLabel("Prompt").press("Enter");
+  await view.getByLabel("Follow-ups").getByText("a follow-up").waitFor();
+  await view.getByLabel("Prompt").fill("half a thought");
 
   // The output is longer than an entry holds, so its last line proves that the panel read all of it.
   await view.locator(".card", { hasText: "seq 1 5000" }).click();
@@ -45,11 +48,6 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   await editor.screenshot("conversation detail");
   await message.getByRole("link", { name: "greet.txt:2" }).click();
   await page.locator('[id="status.editor.selection"]', { hasText: "Ln 2" }).waitFor();
-
-  await view.getByLabel("Prompt").fill("a follow-up");
-  await view.getByLabel("Prompt").press("Enter");
-  await view.getByLabel("Follow-ups").getByText("a follow-up").waitFor();
-  await view.getByLabel("Prompt").fill("half a thought");
 
   await editor.reload();
   view = await webviewWith(editor, ".conversation");
@@ -62,6 +60,6 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   await view.getByRole("button", { name: "Stop" }).click();
   await view.locator(".todos summary", { hasText: "Stalled: Report" }).waitFor();
   await expect.poll(() => view.getByLabel("Prompt").inputValue()).toBe("half a thought\n\na follow-up");
-  expect((await project.read("../prompts")).match(/fix the greeting/g)).toHaveLength(1);
+  expect((await project.read("prompts")).match(/fix the greeting/g)).toHaveLength(1);
   await editor.screenshot("conversation");
 });

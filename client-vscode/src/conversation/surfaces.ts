@@ -43,7 +43,6 @@ export class Surfaces {
   }
 
   adoptTab(panel: vscode.WebviewPanel, place: Place): void {
-    panel.iconPath = vscode.Uri.joinPath(this.context.extension.extensionUri, "media", "lanehand.svg");
     this.adopt(panel, place);
     panel.onDidChangeViewState(() => this.update());
   }

@@ -10,6 +10,7 @@ export interface Figure {
 
 /** Tokens, cost and context. What the agent does not report is unknown, never zero. */
 export function figures(usage: Usage): Figure[] {
+  if (Object.keys(usage).length === 0) return [unknown("Usage")];
   return [tokens(usage), cost(usage), context(usage)];
 }
 

@@ -95,9 +95,6 @@ function Sections({ tool }: { tool: ToolCall }) {
       <Section title="Input" copy={input}>
         {input ? <ArgumentList input={input} /> : <div class="dim">No arguments</div>}
       </Section>
-      <Section title="Output" copy={output}>
-        {output ? <LongText title="output.log" text={output} clean={stripAnsi} /> : <div class="dim">No output</div>}
-      </Section>
       {links.length > 0 && (
         <Section title="Results">
           <ul class="plain-list">
@@ -107,6 +104,9 @@ function Sections({ tool }: { tool: ToolCall }) {
           </ul>
         </Section>
       )}
+      <Section title="Output" copy={output}>
+        {output ? <LongText title="output.log" text={output} clean={stripAnsi} /> : <div class="dim">No output</div>}
+      </Section>
     </>
   );
 }
