@@ -5,6 +5,8 @@ export interface Methods {
   "lanehand/action/run": { params: Action; result: Accepted };
   /** Lists the agents that a session can use. */
   "lanehand/agent/list": { params: None; result: AgentChoice[] };
+  /** Returns goals, queues and counts. `task/list` has the tasks. */
+  "lanehand/board": { params: None; result: Board };
   /** Ends the daemon only if nothing runs and no other client is attached, so that a newer one can start. */
   "lanehand/daemon/retire": { params: None; result: DaemonInfo };
   /** Describes the running daemon. */
@@ -19,6 +21,10 @@ export interface Methods {
   "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
   /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
   "lanehand/document/saved": { params: Save; result: None };
+  /** Removes a goal. Its tasks stay, under none. */
+  "lanehand/goal/remove": { params: TaskRef; result: None };
+  /** Creates a goal, or changes the one with this id. */
+  "lanehand/goal/save": { params: GoalChanges; result: Goal };
   /** Removes a remembered rule, and returns those that are left. */
   "lanehand/grant/forget": { params: GrantRef; result: Grant[] };
   /** Returns the rules that the user had remembered, for the project and for open sessions. */
@@ -29,6 +35,10 @@ export interface Methods {
   "lanehand/question/answer": { params: Answer; result: None };
   /** Lists everything that waits on the user, oldest first. */
   "lanehand/question/list": { params: None; result: Question[] };
+  /** Removes a queue that has no open task, and its worktree. */
+  "lanehand/queue/remove": { params: TaskRef; result: None };
+  /** Creates a queue, or changes the one of this name. */
+  "lanehand/queue/save": { params: QueueChanges; result: Queue };
   /** Adds feedback for the agent, or rewrites a comment that has not been sent. */
   "lanehand/review/comment": { params: NewComment; result: Comment };
   /** Says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's. */
@@ -97,6 +107,30 @@ export interface Methods {
   "lanehand/setup/signIn": { params: SignIn; result: SignInStep };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
   "lanehand/state": { params: None; result: State };
+  /** Creates a task: a draft, unless it is ready or has a queue. */
+  "lanehand/task/add": { params: NewTask; result: Task };
+  /** Ends the calling session's turn with a question for the user. */
+  "lanehand/task/ask": { params: AgentNote; result: None };
+  /** Lands a task without review. It is `review/finish` for the task's id. */
+  "lanehand/task/commit": { params: TaskRef; result: Finished };
+  /** Does one of a task's `actions`, other than edit, review and open, which a client does itself. */
+  "lanehand/task/do": { params: TaskCommand; result: Task[] };
+  /** Returns a task or its plan as a Markdown document. With no id, it is the form for a new task. */
+  "lanehand/task/document": { params: DocumentRef; result: TaskText };
+  /** Files a problem that an agent found on the way, as a draft in Incoming. */
+  "lanehand/task/file": { params: AgentNote; result: Task };
+  /** Returns one task, with its texts. */
+  "lanehand/task/get": { params: TaskRef; result: TaskDetail };
+  /** Lists tasks: those of a queue in its order, finished ones newest first, and otherwise oldest first. */
+  "lanehand/task/list": { params: TaskQuery; result: TaskPage };
+  /** Ends the calling session's task, with a summary. */
+  "lanehand/task/report": { params: AgentNote; result: None };
+  /** Stores an edited document, and with no id creates a draft. It is refused, with code 4009, if the task has changed since. */
+  "lanehand/task/save": { params: TaskText; result: TaskText };
+  /** Changes a task. */
+  "lanehand/task/update": { params: TaskChanges; result: Task };
+  /** Returns when none of the tasks can go on without the user. */
+  "lanehand/task/wait": { params: TaskRefs; result: Task[] };
   /** Marks a terminal session as running until the request is cancelled or its client is gone. */
   "lanehand/terminal/hold": { params: SessionRef; result: None };
   /** Prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it. */
@@ -117,12 +151,16 @@ export interface Methods {
   "lanehand/tool/enable": { params: ToolRef; result: Toolbox };
   /** Returns the tools picker of a conversation. It connects to enabled MCP servers in the background, and `lanehand/toolsChanged` follows as each one answers. */
   "lanehand/tool/list": { params: ToolsRef; result: Toolbox };
+  /** Lists the tools that the calling agent's session has. */
+  "lanehand/tool/offered": { params: None; result: OfferedTool[] };
   /** Starts an MCP server afresh, and returns once it has answered or failed. */
   "lanehand/tool/reconnect": { params: ToolRef; result: Toolbox };
   /** Starts an MCP server's OAuth sign-in. Open the address in a browser; `lanehand/toolsChanged` follows. */
   "lanehand/tool/signIn": { params: ToolRef; result: SignInPage };
   /** Forgets an MCP server's tokens. */
   "lanehand/tool/signOut": { params: ToolRef; result: Toolbox };
+  /** Calls one of those, once the session's mode or the user has allowed it. */
+  "lanehand/tool/use": { params: ToolArguments; result: ToolResult };
   /** Lets the project's settings take effect, until they change. */
   "lanehand/trust/grant": { params: TrustRef; result: Trust };
   /** Takes that back. */
@@ -142,6 +180,8 @@ export interface Methods {
 }
 
 export interface Events {
+  /** Says that tasks, goals or queues have changed: read again what is on show. */
+  "lanehand/boardChanged": None;
   /** Says that a reject, an undo or a landing has rewritten a file. */
   "lanehand/documentWritten": Written;
   /** Carries entries that are new or have changed, at most every few milliseconds. */
@@ -228,6 +268,11 @@ export interface AgentChoice {
   mode: Mode;
 }
 
+/** AgentNote is what an agent says through a task tool. */
+export interface AgentNote {
+  text: string;
+}
+
 /** AgentPick chooses an agent. */
 export interface AgentPick {
   agent: string;
@@ -279,6 +324,14 @@ export interface Attachment {
   endLine?: number;
   /** Text is what the editor holds. Without it the agent is pointed at the file. */
   text?: string;
+}
+
+/** Board is the task board without its tasks. */
+export interface Board {
+  goals: Goal[];
+  queues: Queue[];
+  /** Counts has the number of tasks in each section. */
+  counts: Record<string, number>;
 }
 
 /** ChangedFile is a path with uncommitted changes. */
@@ -410,6 +463,15 @@ export interface DiffText {
   patch: string;
 }
 
+/** DocumentRef names a task's document. */
+export interface DocumentRef {
+  id?: string;
+  /** Plan asks for the plan that waits for approval. */
+  plan?: boolean;
+  /** Goal is filled into the form for a new task. */
+  goal?: string;
+}
+
 /** EditorOptions are the `initializationOptions` of the language server. */
 export interface EditorOptions {
   /** Views is true for a client that shows sessions, questions and notices itself. It gets the lanehand/* events; any other gets standard messages and progress. */
@@ -525,6 +587,30 @@ export interface FreshCopy {
   text: string;
   /** Unsaved is true when the copy had edits of its own, so that its editor will not reload it. */
   unsaved: boolean;
+}
+
+/** Goal is a named group of tasks. */
+export interface Goal {
+  id: string;
+  title: string;
+  /** Description tells each task's agent what the whole is for. */
+  description?: string;
+  /** Later sets the goal aside: none of its tasks start. */
+  later: boolean;
+  /** Total counts its tasks, those dismissed aside, and Done those that are done. */
+  total: number;
+  done: number;
+  /** Actions are those that `task/do` takes with the goal's id. */
+  actions: TaskAction[];
+}
+
+/** GoalChanges lists what to change; absent fields stay. */
+export interface GoalChanges {
+  /** ID is absent for a new goal. A title will do for it. */
+  id?: string;
+  title?: string;
+  description?: string;
+  later?: boolean;
 }
 
 /** Grant is a rule that an answer of "always" stored. */
@@ -672,6 +758,27 @@ export interface NewSession {
   dir?: string;
 }
 
+/** NewTask describes a task to create. */
+export interface NewTask {
+  /** Files are globs of what it will change, which help to place it. */
+  files?: string[];
+  /** Agent replaces the queue's. */
+  agent?: string;
+  model?: string;
+  /** Mode is `auto` by default. In `plan` the agent writes a plan, and carries it out in `auto` once that is approved. */
+  mode?: Mode;
+  context?: TaskContext;
+  /** Priority is higher for a task that the Manager should place sooner. */
+  priority?: number;
+  /** Prompt's first line is the title. */
+  prompt: string;
+  /** Goal is an id or a title. An unknown title creates the goal. */
+  goal?: string;
+  after?: string[];
+  ready?: boolean;
+  queue?: string;
+}
+
 /** None stands for no parameters, or no result. */
 export type None = Record<string, never>;
 
@@ -681,6 +788,15 @@ export interface Notice {
   text: string;
   /** Remedy is what a client can offer to do about it. */
   remedy?: Remedy;
+}
+
+/** OfferedTool is a tool as an agent sees it. */
+export interface OfferedTool {
+  name: string;
+  description: string;
+  /** Schema is the JSON Schema of its arguments, as JSON. */
+  schema: string;
+  readOnly?: boolean;
 }
 
 /** OpenTerminal names the terminal session to resume or, without one, describes a new one. */
@@ -715,6 +831,8 @@ export interface Question {
   kind: QuestionKind;
   text: string;
   session?: string;
+  /** Task is set when the question is a task's, or its session's. */
+  task?: string;
   /** Tool is the call that needs permission. */
   tool?: ToolCall;
   /** Why says what made the question necessary, such as the part of a command that no rule allows. */
@@ -728,11 +846,51 @@ export interface Question {
 }
 
 /** QuestionKind says what is asked. */
-export type QuestionKind = "permission" | "proceed";
+export type QuestionKind = "permission" | "proceed" | "question" | "plan" | "tests" | "conflict" | "resume";
 
 /** Questions holds all open questions, oldest first. */
 export interface Questions {
   questions: Question[];
+}
+
+/** Queue is an ordered lane that runs one task at a time. */
+export interface Queue {
+  /** ID is its name. */
+  id: string;
+  /** Agent is absent for the usual one. */
+  agent?: string;
+  /** Manual is true when each task waits to be started. */
+  manual: boolean;
+  /** Here is true when it works in the user's own checkout rather than in a worktree. */
+  here: boolean;
+  paused: boolean;
+  /** Detail says why it is paused or held. */
+  detail?: string;
+  /** Resumes is when a pause for a usage limit ends, in Unix milliseconds. */
+  resumes?: number;
+  /** Managed is true for one of the Manager's own. */
+  managed?: boolean;
+  /** Dir is its worktree, once it has one. */
+  dir?: string;
+  /** Current is the task that runs or waits for an answer, and Next the one to start after it. */
+  current?: string;
+  next?: string;
+  /** Open counts its tasks in Execute, and InReview those in Review. */
+  open: number;
+  inReview: number;
+  actions: QueueAction[];
+}
+
+/** QueueAction is something that the user may do to a queue now. */
+export type QueueAction = "pause" | "resume" | "review" | "commit" | "open" | "remove";
+
+/** QueueChanges lists what to change; absent fields stay. */
+export interface QueueChanges {
+  id: string;
+  agent?: string;
+  manual?: boolean;
+  here?: boolean;
+  paused?: boolean;
 }
 
 /** Readiness is what starting an agent showed. */
@@ -752,7 +910,7 @@ export interface Readiness {
 export type Remedy = "trust" | "setup" | "clear";
 
 /** Reply is the kind of an answer. */
-export type Reply = "allow" | "always" | "project" | "deny";
+export type Reply = "allow" | "always" | "project" | "deny" | "text";
 
 /** Review is verdicts and comments on one change's hunks. */
 export interface Review {
@@ -859,6 +1017,9 @@ export interface Save {
   /** Missed is the first write that the saved copy lacked. It is applied to the file again. */
   missed?: number;
 }
+
+/** Section is a part of the task board. */
+export type Section = "plan" | "incoming" | "execute" | "upNext" | "review" | "history";
 
 /** Session is one conversation with one agent in one checkout. */
 export interface Session {
@@ -1055,6 +1216,174 @@ export interface Target {
   review?: string;
 }
 
+/** Task is a piece of work. */
+export interface Task {
+  id: string;
+  title: string;
+  state: TaskState;
+  /** Detail explains the state: what it is doing, what it waits for, or why it failed. */
+  detail?: string;
+  /** Blocked is true for a queued task that cannot start until the user does something. */
+  blocked?: boolean;
+  goal?: string;
+  queue?: string;
+  /** After are the tasks that must reach review first. */
+  after?: string[];
+  session?: string;
+  /** Incoming marks a draft that an agent filed and the user has not seen. */
+  incoming?: boolean;
+  /** Result is there once the agent has worked on it. */
+  result?: TaskResult;
+  actions: TaskAction[];
+}
+
+/** TaskAction is something that the user may do to a task now. */
+export type TaskAction = "edit" | "seen" | "ready" | "draft" | "queue" | "start" | "message" | "cancel" | "retry" | "open" | "review" | "commit" | "dismiss";
+
+/** TaskChanges lists what to change; absent fields stay. */
+export interface TaskChanges {
+  id: string;
+  prompt?: string;
+  /** Goal is "" for none. */
+  goal?: string;
+  after?: string[];
+  /** Options replaces all of them. */
+  options?: TaskOptions;
+}
+
+/** TaskCommand does one action to some tasks: to all of them, or to none. */
+export interface TaskCommand {
+  action: TaskAction;
+  /** IDs are tasks, or goals, which stand for those of their tasks that allow the action. */
+  ids: string[];
+  /** Queue is created, set to advance, if there is none of that name. */
+  queue?: string;
+  before?: string;
+  text?: string;
+}
+
+/** TaskContext says which conversation a task runs in. */
+export type TaskContext = "new" | "reuse" | "compact";
+
+/** TaskDetail is a task with all that was said about it. */
+export interface TaskDetail {
+  id: string;
+  title: string;
+  state: TaskState;
+  /** Detail explains the state: what it is doing, what it waits for, or why it failed. */
+  detail?: string;
+  /** Blocked is true for a queued task that cannot start until the user does something. */
+  blocked?: boolean;
+  goal?: string;
+  queue?: string;
+  /** After are the tasks that must reach review first. */
+  after?: string[];
+  session?: string;
+  /** Incoming marks a draft that an agent filed and the user has not seen. */
+  incoming?: boolean;
+  /** Result is there once the agent has worked on it. */
+  result?: TaskResult;
+  actions: TaskAction[];
+  /** Files are globs of what it will change, which help to place it. */
+  files?: string[];
+  /** Agent replaces the queue's. */
+  agent?: string;
+  model?: string;
+  /** Mode is `auto` by default. In `plan` the agent writes a plan, and carries it out in `auto` once that is approved. */
+  mode?: Mode;
+  context?: TaskContext;
+  /** Priority is higher for a task that the Manager should place sooner. */
+  priority?: number;
+  prompt: string;
+  plan?: string;
+  /** FiledBy is the task or session whose agent filed it. */
+  filedBy?: string;
+  /** Branch is the one that it lands on. */
+  branch?: string;
+  /** Dir holds its work as it is now, to be tried out. */
+  dir?: string;
+  /** Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from. */
+  notes: string[];
+}
+
+/** TaskOptions say how a task runs. An absent one takes its default. */
+export interface TaskOptions {
+  /** Files are globs of what it will change, which help to place it. */
+  files?: string[];
+  /** Agent replaces the queue's. */
+  agent?: string;
+  model?: string;
+  /** Mode is `auto` by default. In `plan` the agent writes a plan, and carries it out in `auto` once that is approved. */
+  mode?: Mode;
+  context?: TaskContext;
+  /** Priority is higher for a task that the Manager should place sooner. */
+  priority?: number;
+}
+
+/** TaskPage is some of the tasks that a query chose. */
+export interface TaskPage {
+  tasks: Task[];
+  /** Total, Milliseconds and Usage sum up all that it chose. */
+  total: number;
+  milliseconds: number;
+  usage: Usage;
+}
+
+/** TaskQuery chooses tasks. Every condition that is given must hold. */
+export interface TaskQuery {
+  section?: Section;
+  states?: TaskState[];
+  /** Goal is an id, or "-" for tasks under none. */
+  goal?: string;
+  queue?: string;
+  /** Search holds words, each of which must be in the id, prompt, summary or commit. */
+  search?: string;
+  offset?: number;
+  /** Limit is absent for all. */
+  limit?: number;
+}
+
+/** TaskRef names a task. */
+export interface TaskRef {
+  id: string;
+}
+
+/** TaskRefs names tasks. */
+export interface TaskRefs {
+  ids: string[];
+}
+
+/** TaskResult is what has come of a task. */
+export interface TaskResult {
+  summary?: string;
+  /** Tests words the results of the tests that Lanehand ran, or says "not tested". */
+  tests?: string;
+  /** Flags name the tests that the change deleted, skipped or weakened. */
+  flags?: string[];
+  /** Changed are the paths of its change. */
+  changed?: string[];
+  commit?: string;
+  /** Milliseconds is the time that it has run, and Finished when it ended, in Unix milliseconds. */
+  milliseconds?: number;
+  finished?: number;
+  usage?: Usage;
+}
+
+/** TaskState is how far a task has come. */
+export type TaskState = "draft" | "ready" | "queued" | "running" | "waiting" | "review" | "done" | "failed" | "dismissed";
+
+/** TaskText is a document: options as TOML between two `+++` lines, and then the prompt. A plan is Markdown alone. */
+export interface TaskText {
+  id?: string;
+  /** Plan asks for the plan that waits for approval. */
+  plan?: boolean;
+  /** Goal is filled into the form for a new task. */
+  goal?: string;
+  text: string;
+  /** Version is that of the text that was edited. */
+  version?: string;
+}
+
 /** TerminalLaunch is the command that runs a terminal session. */
 export interface TerminalLaunch {
   session: string;
@@ -1176,6 +1505,13 @@ export interface Todo {
 /** TodoStatus is how far an item has come. */
 export type TodoStatus = "pending" | "active" | "stalled" | "done";
 
+/** ToolArguments is one call of a tool. */
+export interface ToolArguments {
+  name: string;
+  /** Input is the arguments, as JSON. */
+  input: string;
+}
+
 /** ToolCall is an agent's use of a tool. */
 export interface ToolCall {
   name: string;
@@ -1219,6 +1555,14 @@ export interface ToolRef {
   session?: string;
   /** ID is that of a group or of a tool. */
   id: string;
+}
+
+/** ToolResult is what a tool answered. */
+export interface ToolResult {
+  /** MCP is a CallToolResult, as JSON. */
+  mcp: string;
+  /** Note goes to the agent with it, as when the user has changed the arguments. */
+  note?: string;
 }
 
 /** ToolSource says where a group comes from. */

@@ -21,6 +21,8 @@ type Question struct {
 	Kind    QuestionKind `json:"kind"`
 	Text    string       `json:"text"`
 	Session string       `json:"session,omitzero"`
+	// Task is set when the question is a task's, or its session's.
+	Task string `json:"task,omitzero"`
 	// Tool is the call that needs permission.
 	Tool *ToolCall `json:"tool,omitzero"`
 	// Why says what made the question necessary, such as the part of a command that no rule allows.
@@ -41,6 +43,16 @@ const (
 	AskPermission QuestionKind = "permission"
 	// AskToProceed warns before work starts, and offers to cancel.
 	AskToProceed QuestionKind = "proceed"
+	// AskQuestion is what a task ended with, in place of a report.
+	AskQuestion QuestionKind = "question"
+	// AskPlan waits for a plan to be approved. `lanehand/task/document` edits it first.
+	AskPlan QuestionKind = "plan"
+	// AskTests says that a task's tests still fail.
+	AskTests QuestionKind = "tests"
+	// AskConflict says that a task's change no longer applies.
+	AskConflict QuestionKind = "conflict"
+	// AskResume says that a task was interrupted.
+	AskResume QuestionKind = "resume"
 )
 
 // Option is one allowed answer.
@@ -63,6 +75,8 @@ const (
 	ReplyProject Reply = "project"
 	// ReplyDeny refuses.
 	ReplyDeny Reply = "deny"
+	// ReplyText answers in the user's own words. Where that is no option, it is a denial with that reason.
+	ReplyText Reply = "text"
 )
 
 // Answer settles a question.

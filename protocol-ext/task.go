@@ -1,0 +1,271 @@
+package ext
+
+var (
+	// TaskAdd creates a task: a draft, unless it is ready or has a queue.
+	TaskAdd = method[NewTask, Task]("task/add")
+	// TaskList lists tasks: those of a queue in its order, finished ones newest first, and otherwise oldest first.
+	TaskList = method[TaskQuery, TaskPage]("task/list")
+	// TaskGet returns one task, with its texts.
+	TaskGet = method[TaskRef, TaskDetail]("task/get")
+	// TaskUpdate changes a task.
+	TaskUpdate = method[TaskChanges, Task]("task/update")
+	// TaskDo does one of a task's `actions`, other than edit, review and open, which a client does itself.
+	TaskDo = method[TaskCommand, []Task]("task/do")
+	// TaskCommit lands a task without review. It is `review/finish` for the task's id.
+	TaskCommit = method[TaskRef, Finished]("task/commit")
+	// TaskWait returns when none of the tasks can go on without the user.
+	TaskWait = method[TaskRefs, []Task]("task/wait")
+	// TaskDocument returns a task or its plan as a Markdown document. With no id, it is the form for a new task.
+	TaskDocument = method[DocumentRef, TaskText]("task/document")
+	// TaskSave stores an edited document, and with no id creates a draft. It is refused, with code 4009, if the task has changed since.
+	TaskSave = method[TaskText, TaskText]("task/save")
+
+	// TaskReport ends the calling session's task, with a summary.
+	TaskReport = method[AgentNote, None]("task/report", RoleAgent)
+	// TaskAsk ends the calling session's turn with a question for the user.
+	TaskAsk = method[AgentNote, None]("task/ask", RoleAgent)
+	// TaskFile files a problem that an agent found on the way, as a draft in Incoming.
+	TaskFile = method[AgentNote, Task]("task/file", RoleAgent)
+)
+
+// TaskRef names a task.
+type TaskRef struct {
+	ID string `json:"id"`
+}
+
+// TaskRefs names tasks.
+type TaskRefs struct {
+	IDs []string `json:"ids"`
+}
+
+// AgentNote is what an agent says through a task tool.
+type AgentNote struct {
+	Text string `json:"text"`
+}
+
+// Task is a piece of work.
+type Task struct {
+	ID    string    `json:"id"`
+	Title string    `json:"title"`
+	State TaskState `json:"state"`
+	// Detail explains the state: what it is doing, what it waits for, or why it failed.
+	Detail string `json:"detail,omitzero"`
+	// Blocked is true for a queued task that cannot start until the user does something.
+	Blocked bool   `json:"blocked,omitzero"`
+	Goal    string `json:"goal,omitzero"`
+	Queue   string `json:"queue,omitzero"`
+	// After are the tasks that must reach review first.
+	After   []string `json:"after,omitzero"`
+	Session string   `json:"session,omitzero"`
+	// Incoming marks a draft that an agent filed and the user has not seen.
+	Incoming bool `json:"incoming,omitzero"`
+	// Result is there once the agent has worked on it.
+	Result  *TaskResult  `json:"result,omitzero"`
+	Actions []TaskAction `json:"actions"`
+}
+
+// TaskResult is what has come of a task.
+type TaskResult struct {
+	Summary string `json:"summary,omitzero"`
+	// Tests words the results of the tests that Lanehand ran, or says "not tested".
+	Tests string `json:"tests,omitzero"`
+	// Flags name the tests that the change deleted, skipped or weakened.
+	Flags []string `json:"flags,omitzero"`
+	// Changed are the paths of its change.
+	Changed []string `json:"changed,omitzero"`
+	Commit  string   `json:"commit,omitzero"`
+	// Milliseconds is the time that it has run, and Finished when it ended, in Unix milliseconds.
+	Milliseconds int64 `json:"milliseconds,omitzero"`
+	Finished     int64 `json:"finished,omitzero"`
+	Usage        Usage `json:"usage,omitzero"`
+}
+
+// TaskDetail is a task with all that was said about it.
+type TaskDetail struct {
+	Task
+	TaskOptions
+	Prompt string `json:"prompt"`
+	Plan   string `json:"plan,omitzero"`
+	// FiledBy is the task or session whose agent filed it.
+	FiledBy string `json:"filedBy,omitzero"`
+	// Branch is the one that it lands on.
+	Branch string `json:"branch,omitzero"`
+	// Dir holds its work as it is now, to be tried out.
+	Dir string `json:"dir,omitzero"`
+	// Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from.
+	Notes []string `json:"notes"`
+}
+
+// TaskOptions say how a task runs. An absent one takes its default.
+type TaskOptions struct {
+	// Files are globs of what it will change, which help to place it.
+	Files []string `json:"files,omitzero"`
+	// Agent replaces the queue's.
+	Agent string `json:"agent,omitzero"`
+	Model string `json:"model,omitzero"`
+	// Mode is `auto` by default. In `plan` the agent writes a plan, and carries it out in `auto` once that is approved.
+	Mode    Mode        `json:"mode,omitzero"`
+	Context TaskContext `json:"context,omitzero"`
+	// Priority is higher for a task that the Manager should place sooner.
+	Priority int `json:"priority,omitzero"`
+}
+
+// TaskContext says which conversation a task runs in.
+type TaskContext string
+
+const (
+	// ContextNew is a session of its own, and the default.
+	ContextNew TaskContext = "new"
+	// ContextReuse is the queue's last session.
+	ContextReuse TaskContext = "reuse"
+	// ContextCompact is the queue's last session, compacted first.
+	ContextCompact TaskContext = "compact"
+)
+
+// TaskState is how far a task has come.
+type TaskState string
+
+const (
+	// TaskDraft does not run.
+	TaskDraft TaskState = "draft"
+	// TaskReady is for the Manager to place in a queue.
+	TaskReady TaskState = "ready"
+	// TaskQueued waits its turn.
+	TaskQueued TaskState = "queued"
+	// TaskRunning is with its agent, or being tested.
+	TaskRunning TaskState = "running"
+	// TaskWaiting has a question for the user.
+	TaskWaiting TaskState = "waiting"
+	// TaskReview has a change to review.
+	TaskReview TaskState = "review"
+	// TaskDone has landed, or had nothing to land.
+	TaskDone TaskState = "done"
+	// TaskFailed was cancelled or hit an error. Its work is kept, and it can be retried.
+	TaskFailed TaskState = "failed"
+	// TaskDismissed is put aside for good. Its work is kept.
+	TaskDismissed TaskState = "dismissed"
+)
+
+// TaskAction is something that the user may do to a task now.
+type TaskAction string
+
+const (
+	// DoEdit opens its document.
+	DoEdit TaskAction = "edit"
+	// DoSeen takes it out of Incoming.
+	DoSeen TaskAction = "seen"
+	// DoReady marks it ready.
+	DoReady TaskAction = "ready"
+	// DoDraft makes it a draft again.
+	DoDraft TaskAction = "draft"
+	// DoQueue puts it in `queue`, ahead of `before` or else last. That also reorders, and moves between queues.
+	DoQueue TaskAction = "queue"
+	// DoStart runs it next, even in a queue that is paused or does not advance.
+	DoStart TaskAction = "start"
+	// DoMessage sends `text` to its agent.
+	DoMessage TaskAction = "message"
+	// DoCancel stops it.
+	DoCancel TaskAction = "cancel"
+	// DoRetry queues it again, with its work so far.
+	DoRetry TaskAction = "retry"
+	// DoOpen opens the folder that holds its work.
+	DoOpen TaskAction = "open"
+	// DoReview opens the review with its id.
+	DoReview TaskAction = "review"
+	// DoCommit is `task/commit`.
+	DoCommit TaskAction = "commit"
+	// DoDismiss puts it aside for good.
+	DoDismiss TaskAction = "dismiss"
+)
+
+// TaskCommand does one action to some tasks: to all of them, or to none.
+type TaskCommand struct {
+	Action TaskAction `json:"action"`
+	// IDs are tasks, or goals, which stand for those of their tasks that allow the action.
+	IDs []string `json:"ids"`
+	// Queue is created, set to advance, if there is none of that name.
+	Queue  string `json:"queue,omitzero"`
+	Before string `json:"before,omitzero"`
+	Text   string `json:"text,omitzero"`
+}
+
+// NewTask describes a task to create.
+type NewTask struct {
+	TaskOptions
+	// Prompt's first line is the title.
+	Prompt string `json:"prompt"`
+	// Goal is an id or a title. An unknown title creates the goal.
+	Goal  string   `json:"goal,omitzero"`
+	After []string `json:"after,omitzero"`
+	Ready bool     `json:"ready,omitzero"`
+	Queue string   `json:"queue,omitzero"`
+}
+
+// TaskChanges lists what to change; absent fields stay.
+type TaskChanges struct {
+	ID     string  `json:"id"`
+	Prompt *string `json:"prompt,omitzero"`
+	// Goal is "" for none.
+	Goal  *string   `json:"goal,omitzero"`
+	After *[]string `json:"after,omitzero"`
+	// Options replaces all of them.
+	Options *TaskOptions `json:"options,omitzero"`
+}
+
+// TaskQuery chooses tasks. Every condition that is given must hold.
+type TaskQuery struct {
+	Section Section     `json:"section,omitzero"`
+	States  []TaskState `json:"states,omitzero"`
+	// Goal is an id, or "-" for tasks under none.
+	Goal  string `json:"goal,omitzero"`
+	Queue string `json:"queue,omitzero"`
+	// Search holds words, each of which must be in the id, prompt, summary or commit.
+	Search string `json:"search,omitzero"`
+	Offset int    `json:"offset,omitzero"`
+	// Limit is absent for all.
+	Limit int `json:"limit,omitzero"`
+}
+
+// Section is a part of the task board.
+type Section string
+
+const (
+	// SectionPlan is drafts and ready tasks, other than those in Incoming.
+	SectionPlan Section = "plan"
+	// SectionIncoming is drafts that agents filed and the user has not seen.
+	SectionIncoming Section = "incoming"
+	// SectionExecute is tasks that are queued, running, waiting or failed.
+	SectionExecute Section = "execute"
+	// SectionUpNext is what each queue runs now, and next.
+	SectionUpNext Section = "upNext"
+	// SectionReview is tasks in review.
+	SectionReview Section = "review"
+	// SectionHistory is tasks that are done or dismissed.
+	SectionHistory Section = "history"
+)
+
+// TaskPage is some of the tasks that a query chose.
+type TaskPage struct {
+	Tasks []Task `json:"tasks"`
+	// Total, Milliseconds and Usage sum up all that it chose.
+	Total        int   `json:"total"`
+	Milliseconds int64 `json:"milliseconds"`
+	Usage        Usage `json:"usage"`
+}
+
+// DocumentRef names a task's document.
+type DocumentRef struct {
+	ID string `json:"id,omitzero"`
+	// Plan asks for the plan that waits for approval.
+	Plan bool `json:"plan,omitzero"`
+	// Goal is filled into the form for a new task.
+	Goal string `json:"goal,omitzero"`
+}
+
+// TaskText is a document: options as TOML between two `+++` lines, and then the prompt. A plan is Markdown alone.
+type TaskText struct {
+	DocumentRef
+	Text string `json:"text"`
+	// Version is that of the text that was edited.
+	Version string `json:"version,omitzero"`
+}
