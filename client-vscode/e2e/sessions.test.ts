@@ -18,7 +18,10 @@ test("settings are trusted, a session asks out of view, and is renamed, closed a
   await question.waitFor();
   await expect.poll(() => editor.status.innerText()).toContain("1 waiting for you");
   await editor.screenshot("question");
-  await question.getByRole("button", { name: /^Allow/ }).first().click();
+  await question
+    .getByRole("button", { name: /^Allow/ })
+    .first()
+    .click();
   expect(await turn).toContain("Done.");
 
   await editor.command("Lanehand: Resume an Earlier Session…");

@@ -18,7 +18,14 @@ export async function buildExtensions(bin: string, scratch: string): Promise<str
 
   const gopls = path.join(scratch, "gopls-extension");
   await cp(path.join(import.meta.dirname, "gopls/package.json"), path.join(gopls, "package.json"));
-  await build({ entryPoints: [path.join(import.meta.dirname, "gopls/extension.ts")], outdir: gopls, bundle: true, minify: true, platform: "node", external: ["vscode"] });
+  await build({
+    entryPoints: [path.join(import.meta.dirname, "gopls/extension.ts")],
+    outdir: gopls,
+    bundle: true,
+    minify: true,
+    platform: "node",
+    external: ["vscode"],
+  });
 
   const files = [];
   for (const cwd of [client, gopls]) {

@@ -123,7 +123,10 @@ export class Editor {
     await retry(async () => {
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(query, { timeout: 3000 });
-      await this.choices.filter({ has: this.page.getByText(label, { exact: true }) }).first().click({ timeout: 3000 });
+      await this.choices
+        .filter({ has: this.page.getByText(label, { exact: true }) })
+        .first()
+        .click({ timeout: 3000 });
     });
   }
 }

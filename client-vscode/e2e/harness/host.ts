@@ -19,7 +19,8 @@ export interface Host {
 
 export async function startHost(): Promise<Host> {
   const { LANEHAND_TOOLS: tools, GOPROXY: proxy } = process.env;
-  if (!tools || proxy !== "off") throw new Error("The browser tests start real agents, so they need the offline wrapper. Run `.ci/offline npm run e2e`.");
+  if (!tools || proxy !== "off")
+    throw new Error("The browser tests start real agents, so they need the offline wrapper. Run `.ci/offline npm run e2e`.");
 
   const home = await mkdtemp(path.join(tmpdir(), "lanehand-e2e-"));
   const bin = path.join(home, "programs");
@@ -31,11 +32,29 @@ export async function startHost(): Promise<Host> {
 
   await buildPrograms(bin);
   const node = path.join(tools, "code-server/bin/node");
-  const codeServer = [path.join(tools, "code-server/share/code-server/out/node/entry.js"), "--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
-  await run(node, [...codeServer, ...(await buildExtensions(bin, home)).flatMap((vsix) => ["--install-extension", vsix])], { env });
+  const codeServer = [
+    path.join(tools, "code-server/share/code-server/out/node/entry.js"),
+    "--user-data-dir",
+    data,
+    "--extensions-dir",
+    path.join(data, "extensions"),
+  ];
+  await run(node, [...codeServer, ...(await buildExtensions(bin, home)).flatMap((vsix) => ["--install-extension", vsix])], {
+    env,
+  });
 
-  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override"];
-  const server = await serve(node, [...codeServer, "--bind-addr", "127.0.0.1:0", "--auth", "none", ...quiet], { env }, /http:\/\/127\.0\.0\.1:\d+/);
+  const quiet = [
+    "--disable-telemetry",
+    "--disable-update-check",
+    "--disable-workspace-trust",
+    "--disable-getting-started-override",
+  ];
+  const server = await serve(
+    node,
+    [...codeServer, "--bind-addr", "127.0.0.1:0", "--auth", "none", ...quiet],
+    { env },
+    /http:\/\/127\.0\.0\.1:\d+/,
+  );
   // A profile on disk keeps the workbench's compiled code from one test to the next.
   const browser = await chromium.launchPersistentContext(path.join(home, "chromium"), {
     executablePath: (await run("sh", ["-c", "command -v chromium"])).trim(),

@@ -13,7 +13,10 @@ export function registerActions(context: Context): void {
 /** Saves the file, since the agent reads it from disk, starts the action and shows its session. */
 export async function runAction(context: Context, action: ActionArgument): Promise<void> {
   await save([vscode.Uri.parse(action.uri)]);
-  const started = (await context.client.sendRequest(ExecuteCommandRequest.type, { command: actionCommand, arguments: [action] })) as Started;
+  const started = (await context.client.sendRequest(ExecuteCommandRequest.type, {
+    command: actionCommand,
+    arguments: [action],
+  })) as Started;
   const folder = context.folderOf(vscode.Uri.parse(started.folder));
   if (folder) await context.reveal(folder, started.session);
 }

@@ -77,7 +77,9 @@ export class Context {
 
   /** The sessions of all repositories, closed ones too, newest first. */
   get sessions(): SessionHandle[] {
-    return this.repositories.flatMap((repository) => (repository.state?.sessions ?? []).map((session) => ({ repository, session })).reverse());
+    return this.repositories.flatMap((repository) =>
+      (repository.state?.sessions ?? []).map((session) => ({ repository, session })).reverse(),
+    );
   }
 
   /** Selects a session and brings the conversation into view. */
@@ -160,7 +162,9 @@ export class Context {
   }
 
   private open(uri: vscode.Uri, name: string): Repository {
-    const folder = new Repository(uri.toString(), name, (method, params, cancel = neverCancelled) => this.client.sendRequest(method, params, cancel));
+    const folder = new Repository(uri.toString(), name, (method, params, cancel = neverCancelled) =>
+      this.client.sendRequest(method, params, cancel),
+    );
     folder.onDidChange(() => this.changed.fire());
     return folder;
   }

@@ -22,7 +22,9 @@ export function fileUri({ folder }: Repository, ...segments: string[]): vscode.U
   realFolders.set(folder, real);
   const absolute = path.resolve(...segments);
   const inside = path.relative(real, absolute);
-  return inside.split(path.sep)[0] === ".." || path.isAbsolute(inside) ? vscode.Uri.file(absolute) : vscode.Uri.joinPath(opened, inside);
+  return inside.split(path.sep)[0] === ".." || path.isAbsolute(inside)
+    ? vscode.Uri.file(absolute)
+    : vscode.Uri.joinPath(opened, inside);
 }
 
 const realFolders = new Map<string, string>();

@@ -22,7 +22,11 @@ export class Repository {
     private readonly send: (method: string, params: object, cancel?: CancellationToken) => Promise<unknown>,
   ) {}
 
-  request<M extends keyof Methods>(method: M, params: Methods[M]["params"], cancel?: CancellationToken): Promise<Methods[M]["result"]> {
+  request<M extends keyof Methods>(
+    method: M,
+    params: Methods[M]["params"],
+    cancel?: CancellationToken,
+  ): Promise<Methods[M]["result"]> {
     return this.send(method, { ...params, folder: this.folder }, cancel) as Promise<Methods[M]["result"]>;
   }
 

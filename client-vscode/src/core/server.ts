@@ -50,6 +50,6 @@ export function createClient(extension: vscode.ExtensionContext): LanguageClient
 
 /** The program that the setting names, else the bundled one. */
 export function binaryPath(extension: vscode.ExtensionContext): string {
-  const chosen = vscode.workspace.getConfiguration("lanehand").get("path", "");
+  const chosen = vscode.workspace.getConfiguration("lanehand").get<string>("path", "");
   return chosen || extension.asAbsolutePath(process.platform === "win32" ? "bin/lanehand.exe" : "bin/lanehand");
 }

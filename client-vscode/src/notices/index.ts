@@ -14,7 +14,10 @@ export function registerNotices(context: Context): void {
   context.onDidLoad((repository) => {
     const { root = "", notices = [] } = repository.state ?? {};
     const fresh = notices.filter(({ text }) => !standing.get(root)?.includes(text));
-    standing.set(root, notices.map(({ text }) => text));
+    standing.set(
+      root,
+      notices.map(({ text }) => text),
+    );
     for (const notice of fresh) void showNotice(notice, { repository });
   });
 

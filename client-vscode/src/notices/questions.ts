@@ -11,8 +11,11 @@ const longestAnswerable = 200;
 export function registerQuestions(context: Context): void {
   let announced: Asked | undefined;
   context.onDidChange(() => {
-    const open = context.repositories.flatMap((repository) => (repository.state?.questions ?? []).map((question) => ({ repository, question })));
-    if (open.some(({ repository, question }) => repository === announced?.repository && question.id === announced.question.id)) return;
+    const open = context.repositories.flatMap((repository) =>
+      (repository.state?.questions ?? []).map((question) => ({ repository, question })),
+    );
+    if (open.some(({ repository, question }) => repository === announced?.repository && question.id === announced.question.id))
+      return;
     const { inView } = context;
     const unseen = open.filter(({ repository, question }) => inView?.repository !== repository || inView.id !== question.session);
     const first = (announced = unseen[0]);
@@ -27,11 +30,14 @@ interface Asked {
 
 async function announce(context: Context, { repository, question }: Asked, others: number): Promise<void> {
   const session = repository.session(question.session);
-  const text = `${session ? `${session.agentName} asks: ` : ""}${question.text}${others > 0 ? ` (and ${count(others, "more question")})` : ""}`;
+  const text = `${question.text}${others > 0 ? ` (and ${count(others, "more question")})` : ""}`;
   const readable = question.text.length <= longestAnswerable && !question.text.includes("\n");
   // An answer that stores rules is given where the rules are shown.
   const answers = question.options.filter(({ rules }) => !session || (readable && !rules?.length));
-  const buttons = [...answers.map(({ label, reply }) => ({ title: label, reply })), ...(session ? [{ title: "Show", reply: undefined }] : [])];
+  const buttons = [
+    ...answers.map(({ label, reply }) => ({ title: label, reply })),
+    ...(session ? [{ title: "Show", reply: undefined }] : []),
+  ];
 
   const picked = await notify("warning", text, ...buttons);
   if (!picked) return;

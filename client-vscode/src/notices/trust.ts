@@ -23,6 +23,14 @@ export function registerTrust(context: Context): void {
 }
 
 const dialogs = {
-  untrusted: { question: "Trust this project's Lanehand settings?", effect: "would run or grant the following, until it changes", button: "Trust" },
-  trusted: { question: "This project's Lanehand settings are trusted.", effect: "runs or grants the following", button: "Stop Trusting" },
+  untrusted: {
+    question: "Trust this project's Lanehand settings?",
+    effect: "would run or grant the following, until it changes",
+    button: "Trust",
+  },
+  trusted: {
+    question: "This project's Lanehand settings are trusted.",
+    effect: "runs or grants the following",
+    button: "Stop Trusting",
+  },
 };

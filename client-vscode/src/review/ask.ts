@@ -18,7 +18,10 @@ interface Asking {
  * Shows a text that is too long for a dialog, with the choices above its first line and in a notification.
  * Returns the choice and the text as the user left it, or nothing if they closed the tab.
  */
-export async function askInEditor(context: Context, { name, language, content, text, steps }: Asking): Promise<{ step: FinishStep; content: string } | undefined> {
+export async function askInEditor(
+  context: Context,
+  { name, language, content, text, steps }: Asking,
+): Promise<{ step: FinishStep; content: string } | undefined> {
   const id = randomUUID();
   const folder = vscode.Uri.joinPath(vscode.Uri.file(context.extension.globalStorageUri.fsPath), id);
   const uri = vscode.Uri.joinPath(folder, name);
@@ -27,12 +30,17 @@ export async function askInEditor(context: Context, { name, language, content, t
   await vscode.window.showTextDocument(document, { preview: false });
 
   const { tabGroups } = vscode.window;
-  const tabs = () => tabGroups.all.flatMap((group) => group.tabs).filter(({ input }) => input instanceof vscode.TabInputText && input.uri.path === uri.path);
+  const tabs = () =>
+    tabGroups.all
+      .flatMap((group) => group.tabs)
+      .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.path === uri.path);
   const choices = [...steps.map((step) => ({ title: step.label, step })), { title: "Cancel", step: undefined }];
   const command = `lanehand.choose.${id}`;
   const owned: vscode.Disposable[] = [];
   const step = await new Promise<FinishStep | undefined>((choose) => {
-    const lenses = choices.map(({ title, step }) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [step] }));
+    const lenses = choices.map(
+      ({ title, step }) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [step] }),
+    );
     owned.push(
       vscode.commands.registerCommand(command, choose),
       vscode.languages.registerCodeLensProvider({ scheme: "file", pattern: `**/${id}/*` }, { provideCodeLenses: () => lenses }),

@@ -39,14 +39,24 @@ export function registerComments(context: Context, reviews: Reviews, edits: Edit
     if (!found) throw new Error("This file is not part of the open review, so the comment was not added.");
     const { file, side } = found;
     const [line, endLine] = [(thread.range?.start.line ?? 0) + 1, (thread.range?.end.line ?? 0) + 1];
-    const hunk = side === "current" && file.hunks.find(({ current }) => current.start === line && Math.max(current.count, 1) === endLine - line + 1);
-    await open.repository.request("lanehand/review/comment", { id: open.review.id, text, ...(hunk ? { hunk: hunk.id } : { path: file.path, side, line, endLine }) });
+    const hunk =
+      side === "current" &&
+      file.hunks.find(({ current }) => current.start === line && Math.max(current.count, 1) === endLine - line + 1);
+    await open.repository.request("lanehand/review/comment", {
+      id: open.review.id,
+      text,
+      ...(hunk ? { hunk: hunk.id } : { path: file.path, side, line, endLine }),
+    });
     if (thread.comments.length === 0) thread.dispose();
     await reviews.refresh();
   });
 
   context.command("review.commentOnAll", async () => {
-    const text = await vscode.window.showInputBox({ title: "Comment on the Whole Change", placeHolder: controller.options?.placeHolder, ignoreFocusOut: true });
+    const text = await vscode.window.showInputBox({
+      title: "Comment on the Whole Change",
+      placeHolder: controller.options?.placeHolder,
+      ignoreFocusOut: true,
+    });
     if (text) await write({ text });
   });
 

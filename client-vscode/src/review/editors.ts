@@ -9,7 +9,11 @@ import type { OpenReview, Reviews } from "./store";
 export function registerEditors(context: Context, reviews: Reviews): void {
   const { tabGroups } = vscode.window;
   const tabsChanged: vscode.Event<unknown> = (listener) =>
-    vscode.Disposable.from(tabGroups.onDidChangeTabs(listener), tabGroups.onDidChangeTabGroups(listener), reviews.onDidChange(() => listener(undefined)));
+    vscode.Disposable.from(
+      tabGroups.onDidChangeTabs(listener),
+      tabGroups.onDidChangeTabGroups(listener),
+      reviews.onDidChange(() => listener(undefined)),
+    );
 
   let lastTab: vscode.Tab | undefined;
   const follow = async () => {
@@ -18,7 +22,8 @@ export function registerEditors(context: Context, reviews: Reviews): void {
     if (shown?.tab === lastTab) return;
     lastTab = shown?.tab;
     const repository = shown && context.folderOf(vscode.Uri.parse(shown.folder));
-    if (repository && !reviews.active?.is(repository, shown.id)) await reviews.open(repository, shown.id).catch(() => close(shown));
+    if (repository && !reviews.active?.is(repository, shown.id))
+      await reviews.open(repository, shown.id).catch(() => close(shown));
   };
   context.own(tabsChanged(() => context.quietly(follow)));
   context.quietly(follow);
@@ -27,8 +32,13 @@ export function registerEditors(context: Context, reviews: Reviews): void {
   context.when("reviewTab", () => activeTab()?.side ?? "", tabsChanged);
   context.when("reviewFile", () => reviews.active?.file(activeTab()?.path)?.actions.join(" ") ?? "", tabsChanged);
 
-  for (const [name, side] of [["openFile", "base"], ["sinceLastRound", "lastRound"]] as const) {
-    context.command(`review.${name}`, (given?: FileTarget) => showFile(reviews.current, targetFile(reviews.current, given), side));
+  for (const [name, side] of [
+    ["openFile", "base"],
+    ["sinceLastRound", "lastRound"],
+  ] as const) {
+    context.command(`review.${name}`, (given?: FileTarget) =>
+      showFile(reviews.current, targetFile(reviews.current, given), side),
+    );
   }
 }
 
@@ -50,7 +60,12 @@ export function showHunk(open: OpenReview, file: ReviewFile, line: number): Prom
   return showFile(open, file, tab?.path === file.path && tab.side === "lastRound" ? "lastRound" : "base", line);
 }
 
-async function showFile(open: OpenReview, file: ReviewFile, against: Side, line = file.hunks[0]?.current.start ?? 1): Promise<void> {
+async function showFile(
+  open: OpenReview,
+  file: ReviewFile,
+  against: Side,
+  line = file.hunks[0]?.current.start ?? 1,
+): Promise<void> {
   const result = resultUri(open, file);
   const top = Math.max(line - 1, 0);
   const options: vscode.TextDocumentShowOptions = { selection: new vscode.Range(top, 0, top, 0) };
@@ -67,7 +82,8 @@ async function tidy(reviews: Reviews): Promise<void> {
   const { active, all } = reviews;
   for (const shown of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.flatMap((tab) => reviewTab(tab) ?? []))) {
     if (active?.review.id !== shown.id || active.repository.folder !== shown.folder) {
-      if (!all.some(({ repository, summary }) => repository.folder === shown.folder && summary.id === shown.id)) await close(shown);
+      if (!all.some(({ repository, summary }) => repository.folder === shown.folder && summary.id === shown.id))
+        await close(shown);
       continue;
     }
     const file = active.file(shown.path);
@@ -94,7 +110,12 @@ export function activeTab(): ReviewTab | undefined {
 
 function reviewTab(tab: vscode.Tab): ReviewTab | undefined {
   const { input } = tab;
-  const [ours, result] = input instanceof vscode.TabInputTextDiff ? [input.original, input.modified] : input instanceof vscode.TabInputText ? [input.uri, input.uri] : [];
+  const [ours, result] =
+    input instanceof vscode.TabInputTextDiff
+      ? [input.original, input.modified]
+      : input instanceof vscode.TabInputText
+        ? [input.uri, input.uri]
+        : [];
   const name = ours && sideOf(ours);
   return name && result && { ...name, tab, result };
 }

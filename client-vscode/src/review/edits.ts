@@ -32,7 +32,7 @@ export class Edits {
 
   /** A hunk's lines in the document as it is on screen. */
   span(document: vscode.TextDocument, hunk: Hunk): LineSpan {
-    return shift(hunk.current, (document.isDirty && this.unsaved.get(document)?.edits) || []);
+    return shift(hunk.current, document.isDirty ? (this.unsaved.get(document)?.edits ?? []) : []);
   }
 
   range(document: vscode.TextDocument, hunk: Hunk): vscode.Range {

@@ -19,15 +19,20 @@ export function registerFinish(context: Context, reviews: Reviews): void {
   for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
   context.command("review.keep", () => start({ noCommit: true }));
   context.command("review.commitWithMessage", async () => {
-    const message = await vscode.window.showInputBox({ title: "Commit the Review", placeHolder: "Commit message", ignoreFocusOut: true });
+    const message = await vscode.window.showInputBox({
+      title: "Commit the Review",
+      placeHolder: "Commit message",
+      ignoreFocusOut: true,
+    });
     if (message) await start({ message });
   });
 }
 
 /** Finishes a review, and follows the user's choices until it is done or they stop. */
 export async function finish(context: Context, repository: Repository, request: Finish): Promise<void> {
-  const finished = await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: "Finishing the review…" }, () =>
-    repository.request("lanehand/review/finish", request),
+  const finished = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: "Finishing the review…" },
+    () => repository.request("lanehand/review/finish", request),
   );
   if (finished.sent) return context.reveal(repository, finished.sent.session);
   if (finished.outcome === "committed" || finished.outcome === "kept") {
@@ -38,12 +43,17 @@ export async function finish(context: Context, repository: Repository, request: 
   if (next) await finish(context, repository, next);
 }
 
-async function chooseNext(context: Context, { outcome, text, message = "", output = "", patch = "", paths, next }: Finished): Promise<Finish | undefined> {
-  const ask = (name: string, language: string, content: string) => askInEditor(context, { name, language, content, text, steps: next });
+async function chooseNext(
+  context: Context,
+  { outcome, text, message = "", output = "", patch = "", paths, next }: Finished,
+): Promise<Finish | undefined> {
+  const ask = (name: string, language: string, content: string) =>
+    askInEditor(context, { name, language, content, text, steps: next });
   switch (outcome) {
     case "confirm": {
       const answer = await ask("Commit message", "git-commit", message);
-      if (answer?.content.trim() === "") throw new Error("The commit message is empty, so nothing was committed. Finish the review again, and write one.");
+      if (answer?.content.trim() === "")
+        throw new Error("The commit message is empty, so nothing was committed. Finish the review again, and write one.");
       return answer && { ...answer.step.finish, message: answer.content };
     }
     case "hookFailed":

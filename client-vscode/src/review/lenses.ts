@@ -15,7 +15,8 @@ export function registerLenses(context: Context, reviews: Reviews, edits: Edits)
       const found = locate(active, document.uri);
       if (!active || found?.side !== "current") return [];
       const { file } = found;
-      const at = (range: vscode.Range, commands: vscode.Command[]) => commands.map((command) => new vscode.CodeLens(range, command));
+      const at = (range: vscode.Range, commands: vscode.Command[]) =>
+        commands.map((command) => new vscode.CodeLens(range, command));
       return [
         ...at(new vscode.Range(0, 0, 0, 0), file.binary ? [] : file.notes.map((note) => label(`$(info) ${note}`))),
         ...file.hunks.flatMap((hunk) => {
@@ -34,7 +35,9 @@ function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Comm
     hunk.verdict === "accepted" && (hunk.yours ? "$(edit) Your edit" : "$(pass-filled) Accepted"),
     hunk.verdict === "rejected" && "$(circle-slash) Rejected",
     hunk.conflict && "$(warning) Changed again after the agent",
-    review.busy ? "$(sync) The agent is working" : review.round > 1 && hunk.round === review.round && !hunk.yours && `$(sparkle) New in round ${hunk.round}`,
+    review.busy
+      ? "$(sync) The agent is working"
+      : review.round > 1 && hunk.round === review.round && !hunk.yours && `$(sparkle) New in round ${hunk.round}`,
   );
   const offered = buttons[hunk.verdict].filter(([action]) => hunk.actions.includes(action));
   return [
@@ -48,7 +51,18 @@ function label(title: string): vscode.Command {
 }
 
 const buttons: Record<Hunk["verdict"], [ReviewAction, string][]> = {
-  pending: [["accept", "$(check) Accept"], ["reject", "$(close) Reject"], ["comment", "$(comment) Comment"]],
-  accepted: [["reset", "Undo"], ["reject", "Reject"], ["comment", "Comment"]],
-  rejected: [["reset", "Restore"], ["comment", "Comment"]],
+  pending: [
+    ["accept", "$(check) Accept"],
+    ["reject", "$(close) Reject"],
+    ["comment", "$(comment) Comment"],
+  ],
+  accepted: [
+    ["reset", "Undo"],
+    ["reject", "Reject"],
+    ["comment", "Comment"],
+  ],
+  rejected: [
+    ["reset", "Restore"],
+    ["comment", "Comment"],
+  ],
 };

@@ -42,8 +42,16 @@ export function underCursor(open: OpenReview, edits: Edits): Place | undefined {
 export function ahead(open: OpenReview, edits: Edits): Place[] {
   const all = places(open.review);
   const at = cursor(open, edits);
-  const passed = at ? all.findLastIndex(({ file, hunk }) => file === at.file && Math.min(at.spanOf(hunk).start, at.lineCount) <= at.line) : -1;
-  const next = passed >= 0 ? passed + 1 : Math.max(all.findIndex(({ file }) => file === at?.file), 0);
+  const passed = at
+    ? all.findLastIndex(({ file, hunk }) => file === at.file && Math.min(at.spanOf(hunk).start, at.lineCount) <= at.line)
+    : -1;
+  const next =
+    passed >= 0
+      ? passed + 1
+      : Math.max(
+          all.findIndex(({ file }) => file === at?.file),
+          0,
+        );
   return [...all.slice(next), ...all.slice(0, next)];
 }
 

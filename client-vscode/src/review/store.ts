@@ -23,19 +23,27 @@ export class Reviews {
     context.own(onFilesSettled(() => context.quietly(list)));
     context.on("lanehand/reviewChanged", (repository, summary) => {
       const known = this.summaries.get(repository) ?? [];
-      const all = known.some(({ id }) => id === summary.id) ? known.map((old) => (old.id === summary.id ? summary : old)) : [...known, summary];
-      this.summaries.set(repository, all.filter(({ fileCount }) => fileCount > 0));
+      const all = known.some(({ id }) => id === summary.id)
+        ? known.map((old) => (old.id === summary.id ? summary : old))
+        : [...known, summary];
+      this.summaries.set(
+        repository,
+        all.filter(({ fileCount }) => fileCount > 0),
+      );
       context.quietly(this.refresh);
     });
   }
 
   get all(): { repository: Repository; summary: ReviewSummary }[] {
-    return this.context.repositories.flatMap((repository) => (this.summaries.get(repository) ?? []).map((summary) => ({ repository, summary })));
+    return this.context.repositories.flatMap((repository) =>
+      (this.summaries.get(repository) ?? []).map((summary) => ({ repository, summary })),
+    );
   }
 
   /** The open review, for a command that needs one. */
   get current(): OpenReview {
-    if (!this.active) throw new Error("No review is open. Pick one in the Review view, or run Lanehand: Review Uncommitted Changes.");
+    if (!this.active)
+      throw new Error("No review is open. Pick one in the Review view, or run Lanehand: Review Uncommitted Changes.");
     return this.active;
   }
 

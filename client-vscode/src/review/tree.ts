@@ -34,7 +34,11 @@ function progress({ pending, accepted, rejected, unsent, busy }: ReviewSummary):
 }
 
 function reviewRow({ title, round, fileCount, busy }: ReviewSummary): Row {
-  return { label: title, description: dotted(round > 1 && `round ${round}`, count(fileCount, "file")), iconPath: icon(busy ? "loading~spin" : "diff-multiple") };
+  return {
+    label: title,
+    description: dotted(round > 1 && `round ${round}`, count(fileCount, "file")),
+    iconPath: icon(busy ? "loading~spin" : "diff-multiple"),
+  };
 }
 
 function openRow(open: OpenReview): Row {
@@ -46,7 +50,11 @@ function openRow(open: OpenReview): Row {
     contextValue: `review ${review.actions.join(" ")}`,
     children: [
       ...review.files.map((file) => fileRow(open, file)),
-      ...review.skipped.map((file) => ({ label: file.path, description: `left alone: ${file.reason}`, iconPath: icon("warning") })),
+      ...review.skipped.map((file) => ({
+        label: file.path,
+        description: `left alone: ${file.reason}`,
+        iconPath: icon("warning"),
+      })),
       ...review.comments.filter((comment) => !open.file(comment.path)).map(commentRow),
     ],
   };
@@ -72,7 +80,12 @@ function fileRow(open: OpenReview, file: ReviewFile): Row & { file: ReviewFile }
     id: `file ${review.id} ${file.path}`,
     label: path.posix.basename(file.path),
     resourceUri: open.uri(file),
-    iconPath: pending > 0 ? vscode.ThemeIcon.File : allRejected ? icon("circle-slash", "disabledForeground") : icon("pass-filled", "testing.iconPassed"),
+    iconPath:
+      pending > 0
+        ? vscode.ThemeIcon.File
+        : allRejected
+          ? icon("circle-slash", "disabledForeground")
+          : icon("pass-filled", "testing.iconPassed"),
     description,
     tooltip: `${file.oldPath ? `${file.oldPath} → ` : ""}${file.path}\n${description}`,
     contextValue: `file ${file.actions.join(" ")}`,

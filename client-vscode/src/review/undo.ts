@@ -22,7 +22,10 @@ export function registerUndo(context: Context): void {
       description: dotted(count(paths.length, "file"), moment(at)),
       detail: paths.slice(0, 10).join(", "),
     }));
-    const picked = await vscode.window.showQuickPick(items, { placeHolder: "Which step do you want to undo? Later edits are kept.", matchOnDetail: true });
+    const picked = await vscode.window.showQuickPick(items, {
+      placeHolder: "Which step do you want to undo? Later edits are kept.",
+      matchOnDetail: true,
+    });
     if (picked) await undo(context, folder, picked.id);
   });
 }
@@ -38,4 +41,10 @@ async function undo(context: Context, repository: Repository, id: string): Promi
   void offerUndo(context, repository, step.title, step.id);
 }
 
-const icons: Record<UndoKind, string> = { turn: "comment-discussion", verdict: "diff", finish: "git-commit", landing: "git-merge", undo: "discard" };
+const icons: Record<UndoKind, string> = {
+  turn: "comment-discussion",
+  verdict: "diff",
+  finish: "git-commit",
+  landing: "git-merge",
+  undo: "discard",
+};

@@ -15,12 +15,20 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
   async function judge(judgement: Omit<Judgement, "id">): Promise<Judged> {
     const { repository, review } = await reviews.settled();
     try {
-      const judged = await repository.request("lanehand/review/judge", { id: review.id, revision: review.revision, ...judgement });
+      const judged = await repository.request("lanehand/review/judge", {
+        id: review.id,
+        revision: review.revision,
+        ...judgement,
+      });
       if (judged.conflicts.length > 0) {
-        void notify("warning", `Left ${count(judged.conflicts.length, "hunk")} in place, since someone changed those lines after the agent. Edit them by hand, or accept them.`);
+        void notify(
+          "warning",
+          `Left ${count(judged.conflicts.length, "hunk")} in place, since someone changed those lines after the agent. Edit them by hand, or accept them.`,
+        );
       }
       if (judged.sent) await context.reveal(repository, judged.sent.session);
-      else if (judged.undo && judged.hunks.length > 1) void offerUndo(context, repository, `Marked ${count(judged.hunks.length, "hunk")} as ${judgement.verdict}.`, judged.undo);
+      else if (judged.undo && judged.hunks.length > 1)
+        void offerUndo(context, repository, `Marked ${count(judged.hunks.length, "hunk")} as ${judgement.verdict}.`, judged.undo);
       return judged;
     } finally {
       await reviews.refresh();
@@ -33,17 +41,29 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
     const order = ahead(reviews.current, edits).map(({ hunk }) => hunk.id);
     if (here) await judge({ verdict, hunks: [here.hunk.id] });
     if (!reviews.active || verdict === "pending") return;
-    const pending = new Map(places(reviews.active.review).filter(({ hunk }) => hunk.verdict === "pending").map((place) => [place.hunk.id, place]));
+    const pending = new Map(
+      places(reviews.active.review)
+        .filter(({ hunk }) => hunk.verdict === "pending")
+        .map((place) => [place.hunk.id, place]),
+    );
     await goTo(reviews.active, edits, pending.get(order.find((id) => pending.has(id)) ?? ""));
   }
 
   for (const [name, verdict] of Object.entries(verdicts)) {
-    context.command(`review.${name}Hunk`, (given?: Partial<Place>) => (given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict)));
-    context.command(`review.${name}File`, (given?: FileTarget) => judge({ verdict, paths: [targetFile(reviews.current, given).path] }));
+    context.command(`review.${name}Hunk`, (given?: Partial<Place>) =>
+      given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict),
+    );
+    context.command(`review.${name}File`, (given?: FileTarget) =>
+      judge({ verdict, paths: [targetFile(reviews.current, given).path] }),
+    );
     context.command(`review.${name}All`, () => judge({ verdict }));
   }
   context.command("review.rejectWithComment", async () => {
-    const comment = await vscode.window.showInputBox({ title: "Reject All and Tell the Agent Why", placeHolder: "What should it do instead?", ignoreFocusOut: true });
+    const comment = await vscode.window.showInputBox({
+      title: "Reject All and Tell the Agent Why",
+      placeHolder: "What should it do instead?",
+      ignoreFocusOut: true,
+    });
     if (comment) await judge({ verdict: "rejected", comment });
   });
 }

@@ -18,7 +18,11 @@ export function registerSessionCommands(context: Context): void {
   });
   context.command("session.earlier", async () => {
     const handle = await pickSession(context.sessions, "Which session do you want to go back to?");
-    if (handle) await vscode.commands.executeCommand(`lanehand.session.${handle.session.actions.includes("reopen") ? "reopen" : "show"}`, handle);
+    if (handle)
+      await vscode.commands.executeCommand(
+        `lanehand.session.${handle.session.actions.includes("reopen") ? "reopen" : "show"}`,
+        handle,
+      );
   });
 
   command("show", (handle) => show(context, handle));

@@ -6,7 +6,11 @@ import { icon } from "../core/tree";
 import { dotted, moment } from "../core/words";
 import { describe } from "./tree";
 
-export async function pickChoice(choices: Choice[], current: string | undefined, placeHolder: string): Promise<string | undefined> {
+export async function pickChoice(
+  choices: Choice[],
+  current: string | undefined,
+  placeHolder: string,
+): Promise<string | undefined> {
   const items = choices.map(({ id, name, description }) => ({
     id,
     label: name,

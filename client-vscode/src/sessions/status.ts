@@ -4,8 +4,19 @@ import type { Context } from "../core/context";
 
 /** What the status bar reports, the most pressing first. A click goes to the first session that it counts. */
 const reports: { matches: (session: Session) => boolean; icon: string; words: string; command: string; background?: string }[] = [
-  { matches: ({ state }) => state === "asking", icon: "question", words: "waiting for you", command: "show", background: "statusBarItem.warningBackground" },
-  { matches: ({ state }) => ["starting", "waiting", "running"].includes(state), icon: "loading~spin", words: "working", command: "show" },
+  {
+    matches: ({ state }) => state === "asking",
+    icon: "question",
+    words: "waiting for you",
+    command: "show",
+    background: "statusBarItem.warningBackground",
+  },
+  {
+    matches: ({ state }) => ["starting", "waiting", "running"].includes(state),
+    icon: "loading~spin",
+    words: "working",
+    command: "show",
+  },
   { matches: ({ state }) => state === "interrupted", icon: "debug-pause", words: "interrupted", command: "show" },
   { matches: ({ state, changes }) => state !== "closed" && changes > 0, icon: "diff", words: "to review", command: "review" },
 ];
@@ -36,5 +47,10 @@ function status(context: Context): Pick<vscode.StatusBarItem, "text" | "tooltip"
       backgroundColor: background === undefined ? undefined : new vscode.ThemeColor(background),
     };
   }
-  return { text: "$(comment-discussion) Lanehand", tooltip: "Show the conversation", command: "lanehand.conversation.focus", backgroundColor: undefined };
+  return {
+    text: "$(comment-discussion) Lanehand",
+    tooltip: "Show the conversation",
+    command: "lanehand.conversation.focus",
+    backgroundColor: undefined,
+  };
 }

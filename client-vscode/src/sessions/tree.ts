@@ -56,7 +56,9 @@ function sessionRow(handle: SessionHandle): Row & SessionHandle {
     id: rowId(handle),
     label: session.title,
     description: describe(session),
-    tooltip: [session.title, dotted(session.id, session.agentName, session.model, session.mode), session.detail].filter(Boolean).join("\n"),
+    tooltip: [session.title, dotted(session.id, session.agentName, session.model, session.mode), session.detail]
+      .filter(Boolean)
+      .join("\n"),
     iconPath: icon(look.icon ?? (session.kind === "terminal" ? "terminal" : "comment-discussion"), look.colour),
     contextValue: session.actions.join(" "),
     command: { title: "Show", command: "lanehand.session.show", arguments: [handle] },
@@ -65,7 +67,11 @@ function sessionRow(handle: SessionHandle): Row & SessionHandle {
 
 /** What a session is doing, in a few words. */
 export function describe(session: Session): string {
-  return dotted(looks[session.state].words, session.changes > 0 && `${count(session.changes, "file")} to review`, session.agentName);
+  return dotted(
+    looks[session.state].words,
+    session.changes > 0 && `${count(session.changes, "file")} to review`,
+    session.agentName,
+  );
 }
 
 function rowId({ repository, session }: SessionHandle): string {

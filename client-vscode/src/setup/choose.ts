@@ -12,7 +12,12 @@ export async function chooseAgent(folder: Repository): Promise<AgentSetup | unde
   const missing = agents.filter(({ command }) => command.length === 0);
   return choose<AgentSetup>("Set Up an Agent", "Which coding agent do you use?", [
     { label: "found on this machine", kind: vscode.QuickPickItemKind.Separator },
-    ...found.map((agent) => ({ ...item(agent), iconPath: icon("pass"), detail: agent.command.join(" "), run: () => Promise.resolve(agent) })),
+    ...found.map((agent) => ({
+      ...item(agent),
+      iconPath: icon("pass"),
+      detail: agent.command.join(" "),
+      run: () => Promise.resolve(agent),
+    })),
     { label: "not found", kind: vscode.QuickPickItemKind.Separator },
     ...missing.map((agent) => ({ ...item(agent), iconPath: icon("circle-large"), run: () => obtain(folder, agent) })),
     { label: "", kind: vscode.QuickPickItemKind.Separator },
@@ -21,7 +26,10 @@ export async function chooseAgent(folder: Repository): Promise<AgentSetup | unde
 }
 
 function item(agent: AgentSetup): vscode.QuickPickItem {
-  return { label: agent.name, description: dotted(agent.default && "default", agent.support === "documented" && "follows its documentation; not tested") };
+  return {
+    label: agent.name,
+    description: dotted(agent.default && "default", agent.support === "documented" && "follows its documentation; not tested"),
+  };
 }
 
 function obtain(folder: Repository, agent: AgentSetup): Promise<AgentSetup | undefined> {
@@ -29,7 +37,8 @@ function obtain(folder: Repository, agent: AgentSetup): Promise<AgentSetup | und
     label: `Install ${agent.package}`,
     detail: "With npm, into Lanehand's own data folder",
     iconPath: icon("cloud-download"),
-    run: () => working(`Installing ${agent.package}…`, (cancel) => folder.request("lanehand/setup/install", { agent: agent.id }, cancel)),
+    run: () =>
+      working(`Installing ${agent.package}…`, (cancel) => folder.request("lanehand/setup/install", { agent: agent.id }, cancel)),
   };
   return choose(`${agent.name} Was Not Found`, agent.problem, [
     ...(agent.actions.includes("install") ? [install] : []),
@@ -37,7 +46,11 @@ function obtain(folder: Repository, agent: AgentSetup): Promise<AgentSetup | und
       label: "Give the path of its program…",
       iconPath: icon("folder-opened"),
       async run() {
-        const path = await vscode.window.showInputBox({ title: `Path of ${agent.name}`, prompt: "The full path of the program", ignoreFocusOut: true });
+        const path = await vscode.window.showInputBox({
+          title: `Path of ${agent.name}`,
+          prompt: "The full path of the program",
+          ignoreFocusOut: true,
+        });
         return path ? folder.request("lanehand/setup/pick", { agent: agent.id, path }) : undefined;
       },
     },

@@ -8,7 +8,19 @@ import { working } from "./steps";
 export async function showDoctor(folder: Repository): Promise<void> {
   const checks = await working("Checking the setup…", (cancel) => folder.request("lanehand/doctor", {}, cancel));
   const faults = checks.filter(({ level }) => level !== "info").length;
-  const items = checks.map(({ name, level, detail, next }) => ({ label: name, description: detail, detail: next, iconPath: icon(level === "info" ? "pass" : level) }));
-  const picked = await vscode.window.showQuickPick(items, { title: `Lanehand Setup: ${faults === 0 ? "All Is Well" : `${count(faults, "Fault")} Found`}`, ignoreFocusOut: true });
-  if (picked) await vscode.window.showInformationMessage(picked.label, { modal: true, detail: [picked.description, picked.detail].filter(Boolean).join("\n\n") });
+  const items = checks.map(({ name, level, detail, next }) => ({
+    label: name,
+    description: detail,
+    detail: next,
+    iconPath: icon(level === "info" ? "pass" : level),
+  }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: `Lanehand Setup: ${faults === 0 ? "All Is Well" : `${count(faults, "Fault")} Found`}`,
+    ignoreFocusOut: true,
+  });
+  if (picked)
+    await vscode.window.showInformationMessage(picked.label, {
+      modal: true,
+      detail: [picked.description, picked.detail].filter(Boolean).join("\n\n"),
+    });
 }

@@ -31,12 +31,16 @@ export function registerSetup(context: Context): void {
       return;
     }
     const items = agents.map(({ id, name }) => ({ id, label: name }));
-    const picked = await vscode.window.showQuickPick(items, { placeHolder: "Which agent? Lanehand adds one MCP server to its configuration, and keeps the rest." });
+    const picked = await vscode.window.showQuickPick(items, {
+      placeHolder: "Which agent? Lanehand adds one MCP server to its configuration, and keeps the rest.",
+    });
     if (!picked) return;
     await folder.request("lanehand/setup/register", { agent: picked.id });
     void notify("info", `${picked.label} now has Lanehand's tools wherever you start it.`);
   });
 
   command("doctor", showDoctor);
-  context.command("walkthrough", () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.extension.id}#start`));
+  context.command("walkthrough", () =>
+    vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.extension.id}#start`),
+  );
 }

@@ -9,11 +9,20 @@ import { choose, type Option, working } from "./steps";
 /** Starts the agent, and offers ways to sign in until it is ready or the user gives up. */
 export async function makeReady(folder: Repository, agent: AgentSetup): Promise<boolean> {
   for (;;) {
-    const { ready, signedOut, problem, methods } = await working(`Starting ${agent.name}…`, (cancel) => folder.request("lanehand/setup/check", { agent: agent.id }, cancel));
+    const { ready, signedOut, problem, methods } = await working(`Starting ${agent.name}…`, (cancel) =>
+      folder.request("lanehand/setup/check", { agent: agent.id }, cancel),
+    );
     if (ready) return true;
     if (!signedOut) throw new Error(problem);
-    const options = [...methods.map((method) => signIn(folder, agent, method)), ...(agent.actions.includes("key") ? keys(folder, agent) : [])];
-    const again = { label: "I have signed in elsewhere: check again", iconPath: icon("refresh"), run: () => Promise.resolve(true) };
+    const options = [
+      ...methods.map((method) => signIn(folder, agent, method)),
+      ...(agent.actions.includes("key") ? keys(folder, agent) : []),
+    ];
+    const again = {
+      label: "I have signed in elsewhere: check again",
+      iconPath: icon("refresh"),
+      run: () => Promise.resolve(true),
+    };
     // A way that fails, as the keychain does on a server, leads back to the others.
     const tried = await choose(`Sign In to ${agent.name}`, problem, [...options, again]).catch((error: unknown) => {
       void notify("error", messageOf(error));
@@ -29,9 +38,13 @@ function signIn(folder: Repository, agent: AgentSetup, method: Choice): Option<u
     detail: method.description,
     iconPath: icon("sign-in"),
     async run() {
-      const { argv, env = [] } = await working(`Signing in to ${agent.name}…`, (cancel) => folder.request("lanehand/setup/signIn", { agent: agent.id, method: method.id }, cancel));
+      const { argv, env = [] } = await working(`Signing in to ${agent.name}…`, (cancel) =>
+        folder.request("lanehand/setup/signIn", { agent: agent.id, method: method.id }, cancel),
+      );
       const variables = env.map((entry) => [entry.slice(0, entry.indexOf("=")), entry.slice(entry.indexOf("=") + 1)] as const);
-      if (argv) await runInTerminal(argv, { name: `Sign in to ${agent.name}`, env: Object.fromEntries(variables), isTransient: true }).ended;
+      if (argv)
+        await runInTerminal(argv, { name: `Sign in to ${agent.name}`, env: Object.fromEntries(variables), isTransient: true })
+          .ended;
       return true;
     },
   };

@@ -22,7 +22,8 @@ export function registerTerminalSessions(context: Context): void {
     const folder = await context.pickFolder();
     if (!folder) return;
     const agents = (await folder.request("lanehand/setup/list", {})).filter(({ actions }) => actions.includes("openTerminal"));
-    if (agents.length === 0) throw new Error("No installed agent has a terminal interface that Lanehand knows. Run Lanehand: Set Up an Agent.");
+    if (agents.length === 0)
+      throw new Error("No installed agent has a terminal interface that Lanehand knows. Run Lanehand: Set Up an Agent.");
     const id = await pickChoice(agents, undefined, "Which agent's own interface?");
     const agent = agents.find((candidate) => candidate.id === id);
     if (!agent) return;

@@ -1,7 +1,10 @@
 import * as vscode from "vscode";
 
 /** Shows a terminal that runs one program, with no shell to misread its arguments. `ended` gives its exit code. */
-export function runInTerminal([shellPath, ...shellArgs]: string[], options: vscode.TerminalOptions): { terminal: vscode.Terminal; ended: Promise<number | undefined> } {
+export function runInTerminal(
+  [shellPath, ...shellArgs]: string[],
+  options: vscode.TerminalOptions,
+): { terminal: vscode.Terminal; ended: Promise<number | undefined> } {
   const terminal = vscode.window.createTerminal({ ...options, shellPath, shellArgs });
   terminal.show();
   const ended = new Promise<number | undefined>((resolve) => {

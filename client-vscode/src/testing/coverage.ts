@@ -5,7 +5,8 @@ import type { Items } from "./items";
 /** Attaches the recorded coverage to a run, which the editor then shows in the gutter. Returns the number of files. */
 export async function addCoverage(run: vscode.TestRun, folder: Repository, items: Items): Promise<number> {
   const files = await folder.request("lanehand/test/coverageSummary", {});
-  for (const { file, covered, runnable } of files) run.addCoverage(new vscode.FileCoverage(items.uri(file), new vscode.TestCoverageCount(covered, runnable)));
+  for (const { file, covered, runnable } of files)
+    run.addCoverage(new vscode.FileCoverage(items.uri(file), new vscode.TestCoverageCount(covered, runnable)));
   return files.length;
 }
 

@@ -27,7 +27,8 @@ export class Items {
     for (const test of tests) {
       const item = this.of(test);
       item.tags = test.stale ? [staleTag] : [];
-      for (let at: vscode.TestItem | undefined = item; at; at = at.parent) stale.set(at, (stale.get(at) ?? 0) + Number(test.stale ?? false));
+      for (let at: vscode.TestItem | undefined = item; at; at = at.parent)
+        stale.set(at, (stale.get(at) ?? 0) + Number(test.stale ?? false));
     }
     for (const [item, number] of stale) if (item.children.size > 0) item.description = number > 0 ? `${number} stale` : undefined;
     for (const test of tests) this.of(test).description = test.stale ? `stale: ${test.reason.split("\n")[0]}` : undefined;

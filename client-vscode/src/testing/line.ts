@@ -11,15 +11,26 @@ export async function showTestsOfLine(suite: Suite, { document, selection }: vsc
   await save([document.uri]);
   const line = selection.active.line + 1;
   const place = `${vscode.workspace.asRelativePath(document.uri)}:${line}`;
-  const [{ lines, tests, notices }] = await Promise.all([suite.folder.request("lanehand/test/coverage", { path: document.uri.fsPath, line }), suite.refresh()]);
+  const [{ lines, tests, notices }] = await Promise.all([
+    suite.folder.request("lanehand/test/coverage", { path: document.uri.fsPath, line }),
+    suite.refresh(),
+  ]);
   if (tests.length === 0) {
     void notify("info", notices[0]?.text ?? (lines.length === 0 ? `No statement is on ${place}.` : `No test runs ${place}.`));
     return;
   }
 
-  const rows = tests.map((test) => ({ test, label: test.name || test.id, description: dotted(test.file, test.stale && "stale"), iconPath: icon(icons[test.status]) }));
+  const rows = tests.map((test) => ({
+    test,
+    label: test.name || test.id,
+    description: dotted(test.file, test.stale && "stale"),
+    iconPath: icon(icons[test.status]),
+  }));
   const runAll = { test: undefined, label: tests.length === 1 ? "Run it" : "Run them", iconPath: icon("run-all") };
-  const picked = await vscode.window.showQuickPick([runAll, ...rows], { title: `${place} is run by ${count(tests.length, "test")}`, matchOnDescription: true });
+  const picked = await vscode.window.showQuickPick([runAll, ...rows], {
+    title: `${place} is run by ${count(tests.length, "test")}`,
+    matchOnDescription: true,
+  });
   if (picked?.test) {
     const { uri, range } = suite.items.of(picked.test);
     if (uri) await vscode.window.showTextDocument(uri, { selection: range });

@@ -20,7 +20,8 @@ export class Results {
     for (const item of started.flatMap((id) => this.items.get(id) ?? [])) run.started(item);
     for (const test of finished) {
       this.report(run, test);
-      if (test.failure?.output) run.appendOutput(`${test.id}\n${test.failure.output}\n`.replaceAll(/\r?\n/g, "\r\n"), undefined, this.items.of(test));
+      if (test.failure?.output)
+        run.appendOutput(`${test.id}\n${test.failure.output}\n`.replaceAll(/\r?\n/g, "\r\n"), undefined, this.items.of(test));
     }
   }
 
@@ -32,7 +33,11 @@ export class Results {
       return shown?.status !== test.status || (shown.dimmed && !outdated(test));
     });
     if (missing.length > 0) {
-      const run = this.controller.createTestRun(new vscode.TestRunRequest(missing.map(({ item }) => item)), "Last results", false);
+      const run = this.controller.createTestRun(
+        new vscode.TestRunRequest(missing.map(({ item }) => item)),
+        "Last results",
+        false,
+      );
       for (const { test } of missing) this.report(run, test);
       run.end();
     }
@@ -51,7 +56,8 @@ export class Results {
 
   private message({ failure, reason }: Test): vscode.TestMessage {
     const message = new vscode.TestMessage(failure?.message ?? reason);
-    if (failure?.file && failure.line) message.location = new vscode.Location(this.items.uri(failure.file), new vscode.Position(failure.line - 1, 0));
+    if (failure?.file && failure.line)
+      message.location = new vscode.Location(this.items.uri(failure.file), new vscode.Position(failure.line - 1, 0));
     return message;
   }
 }

@@ -26,14 +26,18 @@ export class Suite {
     readonly folder: Repository,
   ) {
     const first = folder === context.folders[0];
-    const controller = vscode.tests.createTestController(first ? "lanehand" : `lanehand ${folder.folder}`, context.folders.length > 1 ? `Lanehand: ${folder.name}` : "Lanehand");
+    const controller = vscode.tests.createTestController(
+      first ? "lanehand" : `lanehand ${folder.folder}`,
+      context.folders.length > 1 ? `Lanehand: ${folder.name}` : "Lanehand",
+    );
     this.controller = controller;
     this.items = new Items(controller, folder);
     this.results = new Results(controller, this.items);
     controller.resolveHandler = controller.refreshHandler = () => context.attempt(this.refresh);
 
     const { Run, Coverage } = vscode.TestRunProfileKind;
-    const handler = (selection: TestSelection) => (request: vscode.TestRunRequest) => context.attempt(() => this.run(request, selection));
+    const handler = (selection: TestSelection) => (request: vscode.TestRunRequest) =>
+      context.attempt(() => this.run(request, selection));
     controller.createRunProfile("Run Tests", Run, handler({}), true);
     controller.createRunProfile("Run Stale Tests", Run, handler({ stale: true }));
     this.coverage = controller.createRunProfile("Run with Coverage", Coverage, handler({}), true);
@@ -69,9 +73,14 @@ export class Suite {
   /** Every run records coverage, so showing it runs nothing. */
   async showCoverage(): Promise<void> {
     await this.refresh();
-    const run = this.controller.createTestRun(new vscode.TestRunRequest([], undefined, this.coverage), "Recorded coverage", false);
+    const run = this.controller.createTestRun(
+      new vscode.TestRunRequest([], undefined, this.coverage),
+      "Recorded coverage",
+      false,
+    );
     try {
-      if ((await addCoverage(run, this.folder, this.items)) === 0) void notify("info", "No coverage is recorded yet. Run the tests once.");
+      if ((await addCoverage(run, this.folder, this.items)) === 0)
+        void notify("info", "No coverage is recorded yet. Run the tests once.");
     } finally {
       run.end();
     }
