@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type Profile struct {
 
 	// Programs lists the names that the agent's ACP program goes by, and Args makes it speak ACP.
 	Programs, Args []string
+	// SystemArgs adds to Args on one operating system.
+	SystemArgs map[string][]string `toml:"system_args"`
 	// Command is the user's own argv, which replaces Programs and Args.
 	Command []string `toml:"-"`
 	// Folders lists where to look after PATH. See Expand for how they are written.
@@ -26,19 +29,33 @@ type Profile struct {
 	Env []string
 	// Package is the npm package, at the version that we test, that provides the program; Install is for the others.
 	Package, Install string
-	// KeyVariable is the variable from which the agent takes an API key.
-	KeyVariable string `toml:"key_variable"`
+	Key              Key
+	// SignIn gives the program's arguments for sign-in methods that need a terminal and say so only in words.
+	SignIn map[string][]string `toml:"sign_in"`
 	// State lists the folders that the agent must be able to write to.
 	State []string
 
 	Stances map[Stance]Native
+	NoTools NoTools `toml:"no_tools"`
+	Judge   Judge
+	// Gaps says, by the name of a Lanehand mode, what the agent can do in it beyond what the mode allows.
+	Gaps map[string]string
 	// Compact is the slash command that shortens a conversation.
 	Compact     string
 	Tools       Tools
 	Permissions Permissions
-	Usage       Metering
+	Usage       Scope
+	// Chatter and Notices match pieces of the answer that the model did not write: to drop, and to show as a Notice.
+	Chatter, Notices []Pattern
+	// Extensions is keyed by method.
+	Extensions map[string]Extension
+	// SessionMeta is the JSON for _meta when a session is opened.
+	SessionMeta string `toml:"session_meta"`
 	Failures    Failures
 }
+
+// Pattern is a regular expression in a profile.
+type Pattern = *regexp.Regexp
 
 // Support is how a profile was checked.
 type Support string
@@ -77,7 +94,10 @@ func Lookup(id string) (Profile, bool) {
 	profile.overlay("generic")
 	// The generic stances are guesses, which a known agent has no need of.
 	profile.Stances = nil
+	common := profile.Failures
+	profile.Failures = Failures{}
 	profile.overlay(id)
+	profile.Failures = common.with(profile.Failures)
 	return profile, true
 }
 

@@ -15,6 +15,9 @@ import (
 	"lanehand/server/internal/session"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
+	"lanehand/server/internal/testrun"
+	"lanehand/server/internal/toolbox"
+	"lanehand/server/internal/upstream"
 )
 
 // Config is what the daemon gives the application.
@@ -24,6 +27,11 @@ type Config struct {
 	Log     *zap.Logger
 	// ToolsURL is where agents reach our MCP server.
 	ToolsURL string
+	// Builtins are the tools that it serves.
+	Builtins toolbox.Builtins
+	// SocketDirs and AgentSocketDir are as in session.Config.
+	SocketDirs     []string
+	AgentSocketDir string
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
 }
@@ -44,6 +52,8 @@ type App struct {
 	store     *store.Store
 	questions *question.Board
 	sessions  *session.Manager
+	tests     *testrun.Service
+	tools     *toolbox.Box
 }
 
 // Open loads the repository's state, and mends what a crash left half done.
@@ -53,7 +63,9 @@ func Open(config Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
+	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
 	a.sessions, err = session.Open(session.Config{
+		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
 		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
 		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
 	})
@@ -64,7 +76,11 @@ func Open(config Config) (*App, error) {
 	a.routeActions()
 	a.routeQuestions()
 	a.routeSessions()
+	a.routeTesting()
 	a.routeTrust()
+	a.routePermissions()
+	a.routeTools()
+	a.gateMethods()
 	return a, nil
 }
 
@@ -79,7 +95,9 @@ func (a *App) Busy() bool { return a.sessions.Busy() }
 
 // Close interrupts the work, and stores how far it came.
 func (a *App) Close() error {
+	a.tests.Close()
 	a.sessions.Close()
+	a.tools.Servers.Close()
 	return a.store.Close()
 }
 

@@ -33,19 +33,23 @@ func (s *shell) questionsCommand() *cobra.Command {
 }
 
 func (s *shell) answerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "answer ID allow|always|deny|TEXT",
+	var input string
+	cmd := &cobra.Command{
+		Use:   "answer ID allow|always|project|deny|TEXT",
 		Short: "Answer a question",
 		Long:  "Answers a question from `lanehand questions`. To a permission, other text is a denial with that reason.",
 		Args:  arguments(2, -1),
 		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			answer := parseAnswer(args[0], strings.Join(args[1:], " "))
+			answer.Input = input
 			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
 				return err
 			}
 			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s: %s.\n", plain(answer.ID), answer.Reply) })
 		}),
 	}
+	cmd.Flags().StringVar(&input, "input", "", "change the call's arguments to this `JSON`; an agent's own tool gets it as a suggestion")
+	return cmd
 }
 
 var replies = []ext.Reply{ext.ReplyAllow, ext.ReplyAlways, ext.ReplyProject, ext.ReplyDeny}
@@ -67,6 +71,9 @@ func describeQuestion(q ext.Question) string {
 		for _, diff := range q.Tool.Diffs {
 			out.WriteString(indent(plain(diff.Path) + "\n" + paintPatch(diff.Patch)))
 		}
+	}
+	if q.Why != "" {
+		out.WriteString(indent(faint.paint("asked because " + q.Why)))
 	}
 	for _, option := range q.Options {
 		if len(option.Rules) > 0 {

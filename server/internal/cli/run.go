@@ -19,6 +19,7 @@ func (s *shell) runCommand() *cobra.Command {
 	var want ext.NewSession
 	var session string
 	var files []string
+	var picks toolPicks
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
 		Short: "Give your agent one turn in this checkout",
@@ -50,6 +51,9 @@ func (s *shell) runCommand() *cobra.Command {
 			} else {
 				ready, err = ext.SessionUpdate.Call(ctx, api, ext.SessionChanges{Session: session, Agent: want.Agent, Mode: want.Mode, Model: want.Model})
 			}
+			if err == nil {
+				err = picks.apply(ctx, api, ready.ID)
+			}
 			if err != nil {
 				return turn, err
 			}
@@ -60,6 +64,7 @@ func (s *shell) runCommand() *cobra.Command {
 	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
 	cmd.Flags().StringVar(&session, "session", "", "go on in the session with this `id`")
 	cmd.Flags().StringArrayVar(&files, "attach", nil, "attach a `file`")
+	picks.addFlags(cmd)
 	return cmd
 }
 

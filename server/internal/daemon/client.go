@@ -37,7 +37,7 @@ func (d *daemon) serve(socket net.Conn) {
 
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
 		if c.caller == nil {
-			return d.greet(c, m, peerPID(socket))
+			return d.greet(c, m, socket)
 		}
 		m.Release()
 		// The events that a request caused arrive before its reply.
@@ -54,7 +54,7 @@ func (d *daemon) serve(socket net.Conn) {
 	}
 }
 
-func (d *daemon) greet(c *client, m *wire.Message, peer int) (any, error) {
+func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error) {
 	var greeting ext.Greeting
 	if m.Method != ext.Hello.Name || ext.Unmarshal(m.Params, &greeting) != nil || !filepath.IsAbs(greeting.Dir) {
 		return nil, ext.Errorf(ext.Invalid, "a connection starts with %s and an absolute folder", ext.Hello.Name)
@@ -65,7 +65,9 @@ func (d *daemon) greet(c *client, m *wire.Message, peer int) (any, error) {
 		if caller, err = d.service.Authenticate(greeting.Token); err != nil {
 			return nil, err
 		}
-	} else if greeting.Kind == ext.ClientAgent || startedByUs(peer) {
+	} else if isAgentSocket(socket) {
+		return nil, errNoToken
+	} else if greeting.Kind == ext.ClientAgent || startedByUs(peerPID(socket)) {
 		caller.Role = ext.RoleAgent
 	}
 	// A session keeps its own folder and environment, whatever its shell says.

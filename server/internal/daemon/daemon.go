@@ -81,12 +81,18 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer listener.Close()
+	agents, err := listenForAgents(listener)
+	if err != nil {
+		return err
+	}
+	defer agents.Close()
 
 	log.Info("started", zap.Int("pid", os.Getpid()), zap.String("version", config.Version))
 	d.mu.Lock()
 	d.idle = time.AfterFunc(config.IdleExit, d.exitIfIdle)
 	d.mu.Unlock()
 	go d.accept(listener)
+	go d.accept(agents)
 	<-ctx.Done()
 	log.Info("stopping")
 	return nil

@@ -51,14 +51,23 @@ func listen(stateDir string) (net.Listener, error) {
 
 // SocketDir holds the sockets of all this user's daemons. It is outside the repository, whose path may be too long for one.
 func SocketDir() string {
-	name := fmt.Sprintf("lanehand-%d", os.Getuid())
-	for _, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir()} {
-		folder := filepath.Join(base, name)
-		if _, err := os.Stat(base); err == nil && len(folder)+len("/0123456789abcdef.sock") <= maxSocketPath {
+	folders := SocketDirs()
+	for _, folder := range folders {
+		if _, err := os.Stat(filepath.Dir(folder)); err == nil && len(folder)+len("/0123456789abcdef.sock") <= maxSocketPath {
 			return folder
 		}
 	}
-	return filepath.Join("/tmp", name)
+	return folders[len(folders)-1]
+}
+
+// SocketDirs are the folders that SocketDir chooses from. A daemon started in another environment may use another.
+func SocketDirs() (folders []string) {
+	for _, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), fmt.Sprint("/run/user/", os.Getuid()), "/tmp"} {
+		if base != "" {
+			folders = append(folders, filepath.Join(base, fmt.Sprint("lanehand-", os.Getuid())))
+		}
+	}
+	return folders
 }
 
 func dial(stateDir string) (net.Conn, error) {
@@ -67,10 +76,13 @@ func dial(stateDir string) (net.Conn, error) {
 		return nil, err
 	}
 	// The greeting carries our environment, so it goes only to a socket that nobody else could have made.
-	if err := checkPrivate(filepath.Dir(string(path))); err != nil {
-		return nil, err
+	// In a sandbox the first folder is an empty stand-in, which is not private.
+	for _, socket := range []string{string(path), agentSocket(string(path))} {
+		if err = checkPrivate(filepath.Dir(socket)); err == nil {
+			return net.Dial("unix", socket)
+		}
 	}
-	return net.Dial("unix", string(path))
+	return nil, err
 }
 
 func openLog(stateDir string) (log *zap.Logger, closeLog func(), err error) {

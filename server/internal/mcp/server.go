@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // families register the built-in tools.
-var families = []func(*toolbox){}
+var families = []func(*toolbox){testingTools}
 
 // toolbox is the tools of one caller.
 type toolbox struct {
@@ -26,13 +27,17 @@ type toolbox struct {
 var schemas = sdk.NewSchemaCache()
 
 func newServer(api ext.Client, version string) *sdk.Server {
-	t := &toolbox{api: api, server: sdk.NewServer(&sdk.Implementation{Name: "lanehand", Version: version}, &sdk.ServerOptions{
-		SchemaCache: schemas, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-	})}
+	t := &toolbox{api: api, server: emptyServer(version)}
 	for _, register := range families {
 		register(t)
 	}
 	return t.server
+}
+
+func emptyServer(version string) *sdk.Server {
+	return sdk.NewServer(&sdk.Implementation{Name: "lanehand", Version: version}, &sdk.ServerOptions{
+		SchemaCache: schemas, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
 }
 
 // addTool adds a tool whose arguments are the fields of In, and whose answer is text. An error is an answer too.
@@ -48,6 +53,9 @@ var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}
 
 // ServeStdio serves one agent on standard input and output, until it goes away.
 func ServeStdio(ctx context.Context, api ext.Client, version string) error {
+	if os.Getenv(ext.TokenVariable) != "" {
+		return newRelay(api, version).Run(ctx, &sdk.StdioTransport{})
+	}
 	return newServer(api, version).Run(ctx, &sdk.StdioTransport{})
 }
 
@@ -60,7 +68,7 @@ type Host interface {
 // ServeHTTP serves the agents of sessions on a loopback listener, until that closes.
 func ServeHTTP(listener net.Listener, host Host, version string) error {
 	tools := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		return newServer(bound{host.Router(), ext.CallerOf(r.Context())}, version)
+		return newRelay(bound{host.Router(), ext.CallerOf(r.Context())}, version)
 	}, &sdk.StreamableHTTPOptions{Stateless: true})
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// No agent sends an Origin, and every page in a browser does.

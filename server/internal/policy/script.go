@@ -25,6 +25,8 @@ const (
 	maxCommand = 256 << 10
 	// maxNesting bounds shells that run shells.
 	maxNesting = 4
+	// maxMoves bounds the changes of folder that are followed, each of which costs a look at the disk.
+	maxMoves = 100
 	// maxBrackets bounds the depth to which the parser can be made to recurse, and substitutions to be read again.
 	maxBrackets = 1000
 )
@@ -33,8 +35,8 @@ const (
 type reader struct {
 	Judge
 	script
-	dir   string
-	depth int
+	dir          string
+	depth, moves int
 }
 
 func (j Judge) parse(text, dir string) script {
@@ -129,7 +131,8 @@ func (r *reader) look(c command) (transparent bool) {
 	for _, wrapped := range unwrap(c) {
 		r.see(wrapped)
 	}
-	if c[0] == (word{"cd", true}) && len(c) == 2 && c[1].known && !strings.HasPrefix(c[1].text, "-") {
+	if c[0] == (word{"cd", true}) && len(c) == 2 && c[1].known && !strings.HasPrefix(c[1].text, "-") && r.moves < maxMoves {
+		r.moves++
 		r.dir = r.Real(r.absolute(c[1].text))
 		_, inside := within(r.Root, r.dir)
 		return inside

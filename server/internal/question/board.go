@@ -23,6 +23,7 @@ type Board struct {
 type pending struct {
 	ext.Question
 	answer chan ext.Answer
+	accept func(context.Context, ext.Answer) error
 }
 
 // records exist so that the operation log shows each question, and who answered it how.
@@ -40,6 +41,11 @@ func NewBoard(db *store.Store, events ext.Publisher) *Board { return &Board{stor
 
 // Ask waits for the user's answer. A person is never timed out: only the end of ctx withdraws the question.
 func (b *Board) Ask(ctx context.Context, q ext.Question) (ext.Answer, error) {
+	return b.AskAnd(ctx, q, func(context.Context, ext.Answer) error { return nil })
+}
+
+// AskAnd is Ask, with accept run on an answer before it is acknowledged. If that fails, the question stays open.
+func (b *Board) AskAnd(ctx context.Context, q ext.Question, accept func(context.Context, ext.Answer) error) (ext.Answer, error) {
 	err := b.store.Update(ctx, "ask", func(tx *store.Tx) (err error) {
 		q.ID, err = tx.NextID("Q")
 		return err
@@ -47,7 +53,7 @@ func (b *Board) Ask(ctx context.Context, q ext.Question) (ext.Answer, error) {
 	if err != nil {
 		return ext.Answer{}, err
 	}
-	p := &pending{Question: q, answer: make(chan ext.Answer, 1)}
+	p := &pending{Question: q, answer: make(chan ext.Answer, 1), accept: accept}
 	b.mu.Lock()
 	b.open = append(b.open, p)
 	b.publish()
@@ -79,6 +85,12 @@ func (b *Board) Answer(ctx context.Context, answer ext.Answer) error {
 			replies[i] = string(option.Reply)
 		}
 		return ext.Errorf(ext.Invalid, "%s cannot be answered with %q; it takes: %s", p.ID, answer.Reply, strings.Join(replies, ", "))
+	}
+	if answer.Input != "" && !p.Editable {
+		return ext.Errorf(ext.Invalid, "%s has no arguments that can be changed", p.ID)
+	}
+	if err := p.accept(ctx, answer); err != nil {
+		return err
 	}
 	err := b.store.Update(ctx, "answer", func(tx *store.Tx) error {
 		if err := records.Put(tx, p.ID, record{p.Kind, p.Session, p.Text, answer.Reply}); err != nil {

@@ -13,7 +13,8 @@ import (
 // link is a live agent process with its conversation open.
 type link struct {
 	*agents.Agent
-	key        string
+	key, tools string
+	terms      terms
 	credential *credential
 }
 
@@ -39,7 +40,7 @@ func (m *Manager) open(ctx context.Context, l launch, conversation string, owner
 		agent.Close()
 		return nil, err
 	}
-	return &link{Agent: agent, key: l.key, credential: credential}, nil
+	return &link{Agent: agent, key: l.key, tools: l.tools, terms: l.terms, credential: credential}, nil
 }
 
 func (l *link) alive() bool {
@@ -53,14 +54,19 @@ func (l *link) alive() bool {
 
 // connect returns the session's agent, ready for a prompt: the one it has, the spare, or a new one.
 func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
-	l, err := s.launch()
+	l, err := s.launch(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	agent, r, fromEditor := s.link, s.record, s.caller.Client == ext.ClientEditor
 	s.mu.Unlock()
-	if agent != nil && (agent.key != l.key || !agent.alive()) {
+	if agent != nil && (agent.key != l.key || agent.tools != l.tools && agent.CanLoad() || !agent.alive()) {
+		if agent.alive() && !agent.CanLoad() {
+			if r, err = s.startOver(t); err != nil {
+				return nil, err
+			}
+		}
 		agent.Close()
 		agent = nil
 	}
@@ -72,15 +78,27 @@ func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
 			return nil, err
 		}
 	}
-	if fromEditor {
+	if fromEditor && l.root != "" {
 		s.m.keepSpare(l)
 	}
 	s.note(func(*record) { s.link = agent })
 	agent.Attach(&listener{session: s, agent: agent.Agent, writer: t.writer})
-	if err := agent.SetStance(ctx, stance(agent.Agent, s.Mode())); err != nil {
+	if err := agent.SetStance(ctx, agent.terms.stance(agent.Agent, s.Mode())); err != nil {
 		return nil, err
 	}
 	return agent, s.useModel(ctx, agent)
+}
+
+// startOver prepares a new conversation for an agent that must restart, as for another sandbox, and cannot reload its own.
+func (s *Session) startOver(t *running) (record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.writer.Notice(ext.Notice{
+		Level: ext.LevelWarning,
+		Text:  s.record.AgentName + " must restart for the new mode or settings, and cannot reload a conversation. It is given the latest messages.",
+	})
+	err := s.recap(&s.record, t.Number)
+	return s.record, err
 }
 
 func (s *Session) useModel(ctx context.Context, agent *link) error {
@@ -110,7 +128,7 @@ func (s *Session) followMode() {
 	if agent == nil {
 		return
 	}
-	if err := agent.SetStance(s.m.ctx, stance(agent.Agent, s.Mode())); err != nil {
+	if err := agent.SetStance(s.m.ctx, agent.terms.stance(agent.Agent, s.Mode())); err != nil {
 		s.m.Log.Warn("cannot change mode", zap.String("session", s.id), zap.Error(err))
 		agent.Close()
 	}

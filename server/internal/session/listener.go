@@ -40,6 +40,9 @@ func (l *listener) Event(event agents.Event) {
 		l.writer.Notice(ext.Notice{Level: ext.LevelWarning, Text: string(event)})
 	case agents.ToolCall:
 		next := toolCard(event)
+		if event.Server == serverName {
+			l.session.duringTurn(func(t *running) { t.calls[event.Tool] = event.ID })
+		}
 		l.writer.Tool(event.ID, func(card *ext.ToolCall) {
 			next.Decision = card.Decision
 			*card = next

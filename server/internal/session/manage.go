@@ -45,6 +45,9 @@ func (s *Session) Update(ctx context.Context, changes ext.SessionChanges) error 
 		s.tell(ext.Notice{Level: ext.LevelInfo, Text: next.AgentName + " takes over. It is given the latest messages, but not the earlier agent's memory."})
 	} else if changes.Mode != "" && s.link != nil {
 		s.m.spawn(s.followMode)
+		if t := s.running; t != nil && (t.began.ReadOnly() && !next.Mode.ReadOnly() || (t.began == ext.ModeUnrestricted) != (next.Mode == ext.ModeUnrestricted)) {
+			s.tell(ext.Notice{Level: ext.LevelInfo, Text: fmt.Sprintf("This turn keeps the limits on writing that %s mode began it with. The next has those of %s mode.", t.began, next.Mode)})
+		}
 	}
 	return nil
 }
@@ -72,6 +75,12 @@ func (s *Session) handOver(ctx context.Context, r *record, agent string) error {
 	if err != nil {
 		return setupError(err, loaded)
 	}
+	r.Agent, r.AgentName, r.Model, r.offers, r.Active = profile.ID, profile.Name, "", offers{}, nil
+	return s.recap(r, r.Turns+1)
+}
+
+// recap leaves the agent's conversation behind, and has the next one start with what was said before a turn.
+func (s *Session) recap(r *record, turn int) error {
 	entries, err := store.Entries(s.m.Store, ext.EntryRange{Session: s.id, Limit: handoverEntries})
 	if err != nil {
 		return err
@@ -79,13 +88,12 @@ func (s *Session) handOver(ctx context.Context, r *record, agent string) error {
 	var said []ext.Entry
 	room := handoverBytes
 	for _, entry := range slices.Backward(entries) {
-		if room > 0 && (entry.Kind == ext.EntryPrompt || entry.Kind == ext.EntryMessage) {
+		if room > 0 && entry.Turn < turn && (entry.Kind == ext.EntryPrompt || entry.Kind == ext.EntryMessage) {
 			entry.Text = transcript.Clip(entry.Text, room)
 			said, room = slices.Insert(said, 0, entry), room-len(entry.Text)
 		}
 	}
-	r.Agent, r.AgentName, r.Model, r.offers, r.Active = profile.ID, profile.Name, "", offers{}, nil
-	r.AgentSession, r.Preface, r.Todos, r.Last.Error = "", nil, nil, ""
+	r.AgentSession, r.Told, r.Preface, r.Todos, r.Last.Error = "", "", nil, nil, ""
 	r.Usage.ContextUsed, r.Usage.ContextSize = nil, nil
 	if len(said) > 0 {
 		r.Preface = []string{prompt.Render("handover", said)}

@@ -13,10 +13,12 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/consent"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/question"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
+	"lanehand/server/internal/toolbox"
 	"lanehand/server/proc"
 )
 
@@ -31,6 +33,12 @@ type Config struct {
 	Place git.Place
 	// ToolsURL is where agents reach our MCP server.
 	ToolsURL string
+	Tools    *toolbox.Box
+	// SocketDirs hold the sockets on which a client can be the user, and AgentSocketDir those that take only a session's token.
+	SocketDirs     []string
+	AgentSocketDir string
+	// Attended reports whether a person is there to be asked.
+	Attended func() bool
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
 }
@@ -58,10 +66,15 @@ type TurnStart struct {
 // those and waits for them. A session's lock may be held while the manager's is taken, never the other way round.
 type Manager struct {
 	Config
+	Grants  *consent.Grants
+	History *consent.History
+
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	work    sync.WaitGroup
 	driving atomic.Int32
+	// sweeping clears old temporary files, once.
+	sweeping sync.Once
 
 	mu       sync.Mutex
 	sessions []*Session
@@ -78,6 +91,11 @@ var errShutdown = errors.New("the daemon is stopping")
 func Open(config Config) (*Manager, error) {
 	m := &Manager{Config: config, byID: map[string]*Session{}, tokens: map[string]*credential{}, spares: map[string]*spare{}}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
+	grants, err := consent.OpenGrants(m.Store)
+	if err != nil {
+		return nil, err
+	}
+	m.Grants, m.History = grants, &consent.History{Store: m.Store, Log: m.Log}
 	stored, err := records.All(m.Store)
 	if err != nil {
 		return nil, err
@@ -102,6 +120,7 @@ func (m *Manager) Close() {
 	}
 	m.dropSpares()
 	closing.Wait()
+	m.History.Flush()
 }
 
 // Busy reports whether any turn runs or waits.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/prompt"
 )
 
 // DefaultMode is that of a new conversation.
@@ -38,10 +38,26 @@ func checkChoice(what, id string, choices []ext.Choice) error {
 	return ext.Errorf(ext.Invalid, "there is no %s %q here; choose one of: %s", what, id, strings.Join(ids, ", "))
 }
 
-// stance keeps the agent asking, so that we answer for it, in every mode but the last.
-func stance(agent *agents.Agent, mode ext.Mode) agents.Stance {
-	if mode == ext.ModeUnrestricted && agent.Supports(agents.Unrestricted) {
-		return agents.Unrestricted
+// Mode is the mode in force: the running turn's own, or else the session's. A turn that began read-only stays so,
+// since it does not hold the checkout.
+func (s *Session) Mode() ext.Mode {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.running
+	if t != nil && (t.Mode != "" || t.began.ReadOnly() && !s.record.Mode.ReadOnly()) {
+		return t.began
 	}
-	return agents.Asking
+	return s.record.Mode
+}
+
+// tellMode returns what to add to a prompt when the agent enters or leaves a read-only mode.
+func (r *record) tellMode(mode ext.Mode) string {
+	if !mode.ReadOnly() {
+		mode = ""
+	}
+	if mode == r.Told {
+		return ""
+	}
+	r.Told = mode
+	return "\n\n" + prompt.Render("mode", string(mode))
 }

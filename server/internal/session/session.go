@@ -35,6 +35,8 @@ type Session struct {
 	waiters   map[int][]chan ext.TurnResult
 	results   []ext.TurnResult
 	published ext.Session
+	// warned is the last warning that the mode is broader than defined.
+	warned string
 }
 
 var records = store.Table[record]("session")
@@ -55,6 +57,8 @@ type record struct {
 	Closed    bool     `json:"closed,omitzero"`
 	Updated   int64    `json:"updated"`
 	Epoch     int      `json:"epoch,omitzero"`
+	// Tools has the user's picks, by the id of a group or a tool.
+	Tools map[string]bool `json:"tools,omitzero"`
 	// TokenHash is kept for a token that must outlive the daemon.
 	TokenHash string `json:"tokenHash,omitzero"`
 
@@ -71,6 +75,8 @@ type record struct {
 type conversation struct {
 	// AgentSession is the agent's own id for it, from the first prompt on.
 	AgentSession string `json:"agentSession,omitzero"`
+	// Told is the read-only mode that the agent was last told of, if any.
+	Told ext.Mode `json:"told,omitzero"`
 	// Preface goes ahead of the next prompt.
 	Preface []string       `json:"preface,omitzero"`
 	Last    ext.TurnResult `json:"last,omitzero"`

@@ -88,7 +88,7 @@ func (m *Manager) dropSpares() {
 }
 
 func (s *spare) serves(l launch) bool {
-	return s.launch.key == l.key && slices.Equal(s.launch.Env, l.Env)
+	return s.launch.key == l.key && s.launch.tools == l.tools && slices.Equal(s.launch.Env, l.Env)
 }
 
 func (s *spare) close() {

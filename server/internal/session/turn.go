@@ -26,6 +26,12 @@ type running struct {
 	writer *transcript.Writer
 	state  ext.SessionState
 	detail string
+	// began is the mode at its start, which decided its sandbox and its hold on the checkout.
+	began ext.Mode
+	// denials wait to be explained to the agent, and advances for their calls. calls has the latest card of each of our tools.
+	denials  []denial
+	advances []advance
+	calls    map[string]string
 }
 
 // start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.
@@ -45,7 +51,8 @@ func (s *Session) start() {
 }
 
 func (s *Session) begin() *running {
-	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting}
+	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting, calls: map[string]string{}}
+	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
 	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
 	s.running = t
@@ -60,6 +67,9 @@ func (s *Session) run(t *running) (result agents.Result, err error) {
 			err = fmt.Errorf("the turn hit a bug in Lanehand (%v); the log has the details", cause)
 		}
 	}()
+	if err := s.warnOfGap(t); err != nil {
+		return result, err
+	}
 	var agent *link
 	var end func(context.Context, ext.Outcome, string) error
 	ready, ctx := errgroup.WithContext(t.ctx)
@@ -70,7 +80,7 @@ func (s *Session) run(t *running) (result agents.Result, err error) {
 	ready.Go(func() (err error) {
 		view := s.View()
 		end, err = s.m.Checkouts.BeginTurn(ctx, TurnStart{
-			Session: s.id, Dir: view.Dir, Title: view.Title, Turn: t.Number, Mode: s.Mode(),
+			Session: s.id, Dir: view.Dir, Title: view.Title, Turn: t.Number, Mode: t.began,
 			Waiting: func(holder string) { s.setState(ext.SessionWaiting, holder+" is changing the same files") },
 		})
 		return err
@@ -89,7 +99,7 @@ func (s *Session) run(t *running) (result agents.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	return agent.Prompt(t.ctx, prompt)
+	return s.converse(t, agent, prompt)
 }
 
 func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
@@ -112,6 +122,7 @@ func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
 		// A slash command must come first in its prompt.
 		if !strings.HasPrefix(t.Text, "/") {
 			prompt.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], prompt.Text), "\n\n"), nil
+			prompt.Text += r.tellMode(t.began)
 		}
 	})
 }
@@ -185,16 +196,6 @@ func outcomeOf(cause error, stop agents.Stop, failure error) (ext.Outcome, ext.N
 	default:
 		return ext.TurnDone, ext.Notice{}
 	}
-}
-
-// Mode is the mode in force: the running turn's own, or else the session's.
-func (s *Session) Mode() ext.Mode {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running != nil && s.running.Mode != "" {
-		return s.running.Mode
-	}
-	return s.record.Mode
 }
 
 func (s *Session) setState(state ext.SessionState, detail string) {

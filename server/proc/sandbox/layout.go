@@ -18,9 +18,11 @@ type Layout struct {
 	Protected []string
 	// Hidden folders appear empty. A socket would still connect if it were only read-only.
 	Hidden []string
+	// Temp is the folder that appears at the path Temp.
+	Temp string
 }
 
-// Temp is a command's own temporary folder. It is in memory, and goes when the command does.
+// Temp is TMPDIR inside the sandbox. It is short, since the path of a socket in it must be.
 const Temp = sharedTemp + "/lanehand-private"
 
 // The kinds of mount, as bwrap's options. Another process may remove a folder at any time, hence "try".
@@ -54,7 +56,7 @@ func (l Layout) arguments(c proc.Cmd) (args []string, err error) {
 			args = append(args, path)
 		}
 	}
-	return append(args, hidden, Temp), nil
+	return append(args, "--bind", l.Temp, Temp), nil
 }
 
 // mounts has the kind of mount for each real path.

@@ -22,7 +22,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	top := t.TempDir()
 	w := &world{T: t, home: filepath.Join(top, "the home"), checkout: filepath.Join(top, "the home", "src", "é repo")}
-	for _, folder := range []string{"../outside", ".config/lanehand", "run", "src/é repo/.git"} {
+	for _, folder := range []string{"../outside", "../temp", ".config/lanehand", "run", "src/é repo/.git"} {
 		w.write(filepath.Join(w.home, folder, "file"), "kept")
 	}
 	w.env = proc.Env(nil).With("HOME="+w.home, "TOP="+top)
@@ -30,6 +30,7 @@ func newWorld(t *testing.T) *world {
 		Writable:  []string{w.checkout, w.home, filepath.Join(top, "absent")},
 		Protected: []string{filepath.Join(w.checkout, ".git"), filepath.Join(w.home, ".config/lanehand")},
 		Hidden:    []string{filepath.Join(w.home, "run")},
+		Temp:      filepath.Join(top, "temp"),
 	}
 	return w
 }
@@ -61,7 +62,7 @@ func TestE2EWritesStayInTheLayout(t *testing.T) {
 	if err := w.run(`echo a > new; echo a > "$TMPDIR/new"; echo a > ` + private + `; cat "$TOP/outside/file" .git/file; test ! -e ~/run/file`); err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]bool{filepath.Join(w.checkout, "new"): true, filepath.Join(Temp, "new"): false, private: false} {
+	for path, want := range map[string]bool{filepath.Join(w.checkout, "new"): true, filepath.Join(w.layout.Temp, "new"): true, private: false} {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s: %v", path, err)
 		}

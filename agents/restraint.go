@@ -1,0 +1,50 @@
+package agents
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// NoTools is what to add to an agent's start so that it offers its model no tools.
+type NoTools struct {
+	Args, Env   []string
+	SessionMeta string `toml:"session_meta"`
+}
+
+// WithoutTools returns the profile of an agent that only talks, as far as it can be made to. Command must be set.
+func (p Profile) WithoutTools() Profile {
+	p.Command, p.Env = slices.Concat(p.Command, p.NoTools.Args), slices.Concat(p.Env, p.NoTools.Env)
+	if p.NoTools.SessionMeta != "" {
+		p.SessionMeta = p.NoTools.SessionMeta
+	}
+	return p
+}
+
+// Judge says how to tell an agent's own judge what it must leave to us.
+type Judge struct {
+	// SessionMeta has {rules} where a JSON list of rules goes. Command and File are the forms of a rule, around {}.
+	SessionMeta   string `toml:"session_meta"`
+	Command, File string
+}
+
+// WithJudgeRules returns a profile whose judge asks about these commands and files, in which "*" is any text.
+// It is false if the agent has no way to be told.
+func (p Profile) WithJudgeRules(commands, files []string) (Profile, bool) {
+	if p.Judge.SessionMeta == "" {
+		return p, false
+	}
+	var rules []string
+	for _, command := range commands {
+		rules = append(rules, strings.Replace(p.Judge.Command, "{}", command, 1))
+	}
+	for _, file := range files {
+		rules = append(rules, strings.Replace(p.Judge.File, "{}", file, 1))
+	}
+	list, _ := json.Marshal(rules)
+	p.SessionMeta = strings.Replace(p.Judge.SessionMeta, "{rules}", string(list), 1)
+	return p, true
+}
+
+// CanLoad tells whether another process of the agent could go on with the conversation.
+func (a *Agent) CanLoad() bool { return a.hello.Get("agentCapabilities.loadSession").Bool() }

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+)
+
+func (s *shell) toolsCommand() *cobra.Command {
+	var session string
+	list := s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+		return s.printTools(ext.ToolList.Call(ctx, api, ext.ToolsRef{Session: session, Wait: true}))
+	})
+	change := func(use, short string, method ext.Method[ext.ToolRef, ext.Toolbox]) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: arguments(1, -1), RunE: s.withAPI(func(ctx context.Context, api ext.Client, ids []string) (err error) {
+			if session == "" && (method == ext.ToolEnable || method == ext.ToolDisable) {
+				return errors.New("tools are picked for one conversation; name it with --session, or use `lanehand run --without NAME`")
+			}
+			var box ext.Toolbox
+			for _, id := range ids {
+				if box, err = method.Call(ctx, api, ext.ToolRef{Session: session, ID: id}); err != nil {
+					return err
+				}
+			}
+			return s.printTools(box, nil)
+		})}
+	}
+	cmd := group("tools", "See and pick the tools that a conversation's agent gets",
+		&cobra.Command{Use: "list", Short: "List built-in tools, plugins and MCP servers", Args: cobra.NoArgs, RunE: list},
+		change("enable NAME...", "Offer groups, or single tools, in a conversation", ext.ToolEnable),
+		change("disable NAME...", "Withdraw groups, or single tools, from a conversation", ext.ToolDisable),
+		change("reconnect SERVER...", "Start MCP servers afresh", ext.ToolReconnect),
+		&cobra.Command{Use: "sign-in SERVER", Short: "Sign in to an MCP server", Args: arguments(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
+			return s.signInToServer(cmd.Context(), ext.ToolRef{Session: session, ID: args[0]})
+		}},
+		change("sign-out SERVER...", "Forget the tokens of MCP servers", ext.ToolSignOut),
+	)
+	cmd.RunE = list
+	cmd.PersistentFlags().StringVar(&session, "session", "", "the conversation's `id`; without it, what a new one would get")
+	return cmd
+}
+
+func (s *shell) signInToServer(ctx context.Context, ref ext.ToolRef) error {
+	changed := make(chan struct{}, 1)
+	api, err := s.connect(ctx, func(name string, _ []byte) {
+		if name == ext.ToolsChanged.Name && len(changed) == 0 {
+			changed <- struct{}{}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	page, err := ext.ToolSignIn.Call(ctx, api, ref)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Open this page in a browser on this machine:\n  %s\nWaiting; Ctrl-C gives up.\n", plain(page.URL))
+	for {
+		select {
+		case <-changed:
+		case <-api.Context().Done():
+			return errors.New("the daemon stopped before the sign-in was done")
+		}
+		box, err := ext.ToolList.Call(ctx, api, ext.ToolsRef{Session: ref.Session, Wait: true})
+		signedIn := func(g ext.ToolGroup) bool {
+			return g.ID == ref.ID && slices.Contains(g.Actions, ext.GroupSignOut) && g.Status != ext.GroupNeedsAuthorization
+		}
+		if err != nil || slices.ContainsFunc(box.Groups, signedIn) {
+			return s.printTools(box, err)
+		}
+	}
+}
+
+var groupStatuses = map[ext.GroupStatus]string{
+	ext.GroupConnected: "connected", ext.GroupConnecting: "connecting", ext.GroupIdle: "not started",
+	ext.GroupMissing: "missing", ext.GroupNeedsAuthorization: "needs authorization",
+}
+
+func (s *shell) printTools(box ext.Toolbox, err error) error {
+	if err != nil {
+		return err
+	}
+	mark := map[bool]string{true: "[x] ", false: "[ ] "}
+	return s.print(box, func(out io.Writer) {
+		for _, g := range box.Groups {
+			fmt.Fprintf(out, "%s%s  %s\n", mark[g.Enabled], bold.paint(g.ID), faint.paint(fmt.Sprintf("%s, %s", g.Source, groupStatuses[g.Status])))
+			if g.Detail != "" {
+				fmt.Fprint(out, indent(yellow.paint(g.Detail)))
+			}
+			for _, tool := range g.Tools {
+				fmt.Fprint(out, indent(mark[tool.Enabled]+plain(tool.ID)+"  "+faint.paint(fmt.Sprintf("%.80s", tool.Description))))
+			}
+		}
+		if box.Note != "" {
+			fmt.Fprintln(out, plain(box.Note))
+		}
+	})
+}
+
+// toolPicks are the flags with which a prompt's conversation gets other tools than usual.
+type toolPicks struct{ with, without []string }
+
+func (p *toolPicks) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&p.with, "with", nil, "enable these `tools` or groups in the conversation")
+	cmd.Flags().StringSliceVar(&p.without, "without", nil, "disable these `tools` or groups in the conversation")
+}
+
+func (p *toolPicks) apply(ctx context.Context, api ext.Client, session string) error {
+	for i, id := range slices.Concat(p.without, p.with) {
+		method := ext.ToolDisable
+		if i >= len(p.without) {
+			method = ext.ToolEnable
+		}
+		if _, err := method.Call(ctx, api, ext.ToolRef{Session: session, ID: id}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	ext "lanehand/protocol-ext"
+)
+
+// newRelay serves a session's agent. The daemon says which tools it has, and runs them under the session's rules.
+func newRelay(api ext.Client, version string) *sdk.Server {
+	server := emptyServer(version)
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if call, ok := request.(*sdk.CallToolRequest); ok {
+				return relayCall(ctx, api, call.Params), nil
+			}
+			result, err := next(ctx, method, request)
+			if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
+				list.Tools, err = relayList(ctx, api)
+			}
+			return result, err
+		}
+	})
+	return server
+}
+
+func relayList(ctx context.Context, api ext.Client) ([]*sdk.Tool, error) {
+	offered, err := ext.ToolsOffered.Call(ctx, api, ext.None{})
+	tools := make([]*sdk.Tool, len(offered))
+	for i, tool := range offered {
+		tools[i] = &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: json.RawMessage(tool.Schema)}
+		if tool.ReadOnly {
+			tools[i].Annotations = readOnly
+		}
+	}
+	return tools, err
+}
+
+// relayCall gives a failure as the tool's answer, where the model reads it.
+func relayCall(ctx context.Context, api ext.Client, call *sdk.CallToolParamsRaw) *sdk.CallToolResult {
+	var answered sdk.CallToolResult
+	used, err := ext.ToolUse.Call(ctx, api, ext.ToolArguments{Name: call.Name, Input: string(call.Arguments)})
+	if err == nil {
+		err = json.Unmarshal([]byte(used.MCP), &answered)
+	}
+	if err != nil {
+		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: err.Error()}}}
+	}
+	result := &sdk.CallToolResult{IsError: answered.IsError, Content: []sdk.Content{}, StructuredContent: answered.StructuredContent}
+	if used.Note != "" {
+		// Some agents show the model only the structured form, where there is one.
+		result.Content, result.StructuredContent = append(result.Content, &sdk.TextContent{Text: used.Note}), nil
+	}
+	result.Content = append(result.Content, answered.Content...)
+	return result
+}
