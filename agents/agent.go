@@ -143,7 +143,9 @@ func (a *Agent) unblockReader() {
 }
 
 func (a *Agent) receive(m wire.Message) {
-	switch {
+	switch extension, known := a.profile.Extensions[m.Method]; {
+	case known:
+		a.extend(extension, m)
 	case m.Method == acp.ClientMethodSessionUpdate:
 		a.deliver(func() []Event { return a.update(m.Params) })
 	case m.ID == nil:

@@ -7,6 +7,14 @@ import (
 	"github.com/coder/acp-go-sdk"
 )
 
+// Key says how an agent takes an API key.
+type Key struct {
+	// Variable is where it looks for one.
+	Variable string
+	// Method is the sign-in method that makes it look, if it needs one.
+	Method string
+}
+
 // AuthMethod is one of the agent's own ways to sign in.
 type AuthMethod struct {
 	Choice
@@ -16,10 +24,14 @@ type AuthMethod struct {
 
 // AuthMethods lists the agent's ways to sign in.
 func (a *Agent) AuthMethods() (methods []AuthMethod) {
-	argv, _ := a.profile.Find(a.launch.Env, a.launch.Dir)
+	argv, err := a.profile.Find(a.launch.Env, a.launch.Dir)
+	if err != nil {
+		return nil
+	}
 	offered := a.hello.Get("authMethods")
 	for i, choice := range readChoices(offered, "id") {
 		method, item := AuthMethod{Choice: choice}, offered.Array()[i]
+		args, inTerminal := a.profile.SignIn[choice.ID]
 		if item.Get("type").Str == "terminal" {
 			method.Argv = slices.Clone(argv)
 			for _, arg := range item.Get("args").Array() {
@@ -28,6 +40,8 @@ func (a *Agent) AuthMethods() (methods []AuthMethod) {
 			for name, value := range item.Get("env").ForEach {
 				method.Env = append(method.Env, name.Str+"="+value.Str)
 			}
+		} else if inTerminal {
+			method.Argv = slices.Concat(argv[:1], args)
 		}
 		methods = append(methods, method)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/coder/acp-go-sdk"
@@ -51,11 +52,15 @@ func (e *Error) Unwrap() error { return e.Kind }
 
 // Failures holds regular expressions that tell an agent's failures apart.
 type Failures struct {
-	// Text matches the start of an ordinary answer that is really an error.
-	Text []string
+	// Text matches the last piece of an ordinary answer if that is really an error.
+	Text []Pattern
 	// SignedOut and UsageLimit are tried on what is already known to be an error.
-	SignedOut  []string `toml:"signed_out"`
-	UsageLimit []string `toml:"usage_limit"`
+	SignedOut  []Pattern `toml:"signed_out"`
+	UsageLimit []Pattern `toml:"usage_limit"`
+}
+
+func (f Failures) with(more Failures) Failures {
+	return Failures{slices.Concat(f.Text, more.Text), slices.Concat(f.SignedOut, more.SignedOut), slices.Concat(f.UsageLimit, more.UsageLimit)}
 }
 
 func (p Profile) failure(kind error, cause string) *Error {
@@ -146,13 +151,16 @@ func (a *Agent) reported(detail string) error {
 	return a.failure(ErrFailed, "reported an error: "+detail)
 }
 
-func (a *Agent) errorInText(closing string) error {
-	if closing = strings.TrimSpace(strings.ToValidUTF8(closing, "")); matchesAny(a.profile.Failures.Text, closing) {
-		return a.reported(closing)
+// quoteLimit is enough to recognize an error given as text, and to quote it.
+const quoteLimit = 2000
+
+func (a *Agent) errorInText(text string) error {
+	if text = strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), quoteLimit)], "")); matchesAny(a.profile.Failures.Text, text) {
+		return a.reported(text)
 	}
 	return nil
 }
 
-func matchesAny(patterns []string, text string) bool {
-	return len(patterns) > 0 && regexp.MustCompile(strings.Join(patterns, "|")).MatchString(text)
+func matchesAny(patterns []Pattern, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern Pattern) bool { return pattern.MatchString(text) })
 }

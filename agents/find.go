@@ -15,7 +15,7 @@ import (
 // Find returns the argv that starts the agent, looking on env's PATH and then in the usual install folders.
 // A relative path in the user's own command is taken from dir. The error is ErrNotFound.
 func (p Profile) Find(env proc.Env, dir string) ([]string, error) {
-	programs, args := p.Programs, p.Args
+	programs, args := p.Programs, p.Arguments()
 	if len(p.Command) > 0 {
 		programs, args = []string{cmp.Or(Expand(p.Command[0], env), p.Command[0])}, p.Command[1:]
 	}
@@ -25,6 +25,9 @@ func (p Profile) Find(env proc.Env, dir string) ([]string, error) {
 	}
 	return append([]string{path}, args...), nil
 }
+
+// Arguments lists what makes the agent's program speak ACP on this system.
+func (p Profile) Arguments() []string { return slices.Concat(p.Args, p.SystemArgs[runtime.GOOS]) }
 
 func (p Profile) locate(programs []string, env proc.Env, dir string) (string, error) {
 	folders := append(filepath.SplitList(env.Get("PATH")), filepath.Join(p.InstallFolder(env), "node_modules", ".bin"))
@@ -74,10 +77,11 @@ func (p Profile) StateFolders(env proc.Env) (folders []string) {
 	return folders
 }
 
-// homeDefaults gives the folders that variables stand for when they are not set.
-var homeDefaults = map[string]string{
+// defaultFolders gives the folders that variables stand for when they are not set.
+var defaultFolders = map[string]string{
 	"XDG_CONFIG_HOME": "~/.config", "XDG_DATA_HOME": "~/.local/share", "XDG_STATE_HOME": "~/.local/state", "XDG_CACHE_HOME": "~/.cache",
 	"CLAUDE_CONFIG_DIR": "~/.claude", "CODEX_HOME": "~/.codex", "COPILOT_HOME": "~/.copilot",
+	"NPM_CONFIG_PREFIX": "/usr/local", "HOMEBREW_PREFIX": "/opt/homebrew",
 }
 
 // Expand resolves a path that starts with "~/" or "$VARIABLE". It is "" if that is unset and has no default.
@@ -89,7 +93,7 @@ func Expand(path string, env proc.Env) string {
 	case head == "~":
 		head = env.Get("HOME")
 	case strings.HasPrefix(head, "$"):
-		head = cmp.Or(env.Get(head[1:]), Expand(homeDefaults[head[1:]], env))
+		head = cmp.Or(env.Get(head[1:]), Expand(defaultFolders[head[1:]], env))
 	default:
 		return path
 	}

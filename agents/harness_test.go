@@ -2,13 +2,18 @@ package agents_test
 
 import (
 	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"lanehand/agents"
@@ -16,7 +21,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"scripted-agent": agenttest.Main})
+	testscript.Main(m, map[string]func(){
+		"scripted-agent": agenttest.Main,
+		"greeter":        func() { _ = greeter().Run(context.Background(), &mcp.StdioTransport{}) },
+	})
 }
 
 // recorder is a handler that keeps what it gets. With no permit function it allows everything.
@@ -146,4 +154,61 @@ func readFile(t testing.TB, path string) string {
 	text, err := os.ReadFile(path)
 	must(t, err)
 	return string(text)
+}
+
+func contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+func failsWith(t testing.TB, err, kind error, parts ...string) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Fatalf("want %q, got: %v", kind, err)
+	}
+	contains(t, err.Error(), parts...)
+}
+
+// patience only keeps a broken test from hanging.
+const patience = 90 * time.Second
+
+func waitUntil(t testing.TB, holds func() bool) bool {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Error("what the test waits for did not happen")
+			return false
+		}
+	}
+	return true
+}
+
+func greeter() *mcp.Server {
+	type input struct {
+		Name string `json:"name"`
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "lanehand", Version: "1"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "greet", Description: "Greets."}, func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "hello " + in.Name + os.Getenv("GREETER_SUFFIX")}}}, nil, nil
+	})
+	return server
+}
+
+// serveTools serves the tool greet, over HTTP to those who have the token and over stdio.
+func serveTools(t testing.TB) agents.MCPServer {
+	const token = "a-made-up-token"
+	tools := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return greeter() }, &mcp.StreamableHTTPOptions{Stateless: true})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		tools.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return agents.MCPServer{Name: "lanehand", URL: server.URL, Token: token, Command: []string{"greeter"}, Env: []string{"GREETER_SUFFIX= over stdio"}}
 }

@@ -35,7 +35,7 @@ func (a *Agent) askPermission(m wire.Message) {
 		if handler, t = a.handler, a.turn; t == nil {
 			return nil
 		}
-		request = a.permissionFor(a.mergeCall(m.Params.Get("toolCall")).ToolCall)
+		request = a.permissionFor(m.Params.Get("toolCall"))
 		return []Event{request.ToolCall}
 	})
 	go func() {
@@ -50,7 +50,14 @@ func (a *Agent) askPermission(m wire.Message) {
 	}()
 }
 
-func (a *Agent) permissionFor(c ToolCall) Permission {
+func (a *Agent) permissionFor(asked gjson.Result) Permission {
+	merged := a.mergeCall(asked)
+	// A title can be text of the model's choosing, so it never outweighs what the request says of itself.
+	if kind := kinds[asked.Get("kind").Str]; a.profile.Tools.Name == "title" && (kind == KindEdit || kind == KindExecute) {
+		merged.Name, merged.Server, merged.Tool = "", "", ""
+		a.classify(merged, asked)
+	}
+	c := merged.ToolCall
 	var paths []string
 	for _, at := range c.Locations {
 		paths = append(paths, at.Path)
@@ -74,9 +81,12 @@ func (a *Agent) decide(t *turn, handler Handler, request Permission, options gjs
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
 	decided := make(chan Decision, 1)
-	if handler == nil {
+	switch {
+	case request.Name != "" && request.Name == a.profile.Tools.Todo:
+		decided <- Allow
+	case handler == nil:
 		decided <- Deny
-	} else {
+	default:
 		go func() { decided <- handler.Permit(ctx, request) }()
 	}
 	var decision Decision

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -26,7 +27,9 @@ type session struct {
 	options  map[string]selector
 	commands Commands
 	calls    map[string]*call
-	meter    meter
+	// todos is the list so far, for an agent that sends only changes.
+	todos []gjson.Result
+	meter meter
 }
 
 // MCPServer is a server whose tools the agent gets: at URL if it speaks HTTP, and otherwise through Command.
@@ -42,7 +45,9 @@ type MCPServer struct {
 
 // NewSession starts a conversation, in the Asking stance.
 func (a *Agent) NewSession(ctx context.Context, servers []MCPServer) error {
-	reply, err := a.call(ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: a.launch.Dir, McpServers: a.prepare("", servers)})
+	reply, err := a.open(ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{
+		Cwd: a.launch.Dir, McpServers: a.prepare("", servers), Meta: a.profile.meta(),
+	})
 	if err != nil {
 		return err
 	}
@@ -56,11 +61,11 @@ func (a *Agent) NewSession(ctx context.Context, servers []MCPServer) error {
 // LoadSession goes on with an earlier conversation, in the Asking stance. Its history raises no events.
 // If the agent no longer has it, the error is ErrReload.
 func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer) error {
-	if !a.hello.Get("agentCapabilities.loadSession").Bool() {
+	if !a.CanLoad() {
 		return a.failure(ErrReload, "cannot reload conversations")
 	}
-	reply, err := a.call(ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{
-		SessionId: acp.SessionId(id), Cwd: a.launch.Dir, McpServers: a.prepare(id, servers),
+	reply, err := a.open(ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{
+		SessionId: acp.SessionId(id), Cwd: a.launch.Dir, McpServers: a.prepare(id, servers), Meta: a.profile.meta(),
 	})
 	if failure, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrFailed) {
 		return a.failure(ErrReload, "could not reload the conversation: it "+failure.Cause)
@@ -69,6 +74,24 @@ func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer)
 		return err
 	}
 	return a.opened(ctx, id, reply)
+}
+
+// open asks for a session. An agent that has a key but must be told to use it is told so, once.
+func (a *Agent) open(ctx context.Context, method string, params any) (gjson.Result, error) {
+	reply, err := a.call(ctx, method, params)
+	key := a.profile.Key
+	if !errors.Is(err, ErrSignedOut) || key.Method == "" || a.launch.Env.Get(key.Variable) == "" {
+		return reply, err
+	}
+	if _, err := a.call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(key.Method)}); err != nil {
+		return reply, err
+	}
+	return a.call(ctx, method, params)
+}
+
+func (p Profile) meta() (meta acp.Meta) {
+	_ = json.Unmarshal([]byte(p.SessionMeta), &meta)
+	return meta
 }
 
 // SessionID is the agent's id for the conversation, to keep for LoadSession. Some agents keep a conversation only
@@ -85,7 +108,9 @@ func (a *Agent) prepare(earlier string, servers []MCPServer) []acp.McpServer {
 	defer a.mu.Unlock()
 	a.session = session{
 		servers: servers, mcpName: a.profile.Tools.mcpPattern(servers), replaying: earlier != "", calls: map[string]*call{},
-		meter: meter{reloaded: earlier != ""},
+	}
+	if earlier == "" {
+		a.session.meter.costBefore = new(0.0)
 	}
 	offered := []acp.McpServer{}
 	for _, server := range servers {

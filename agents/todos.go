@@ -14,16 +14,16 @@ func (t Tools) todosOf(c ToolCall) Todos {
 	}
 	switch list := first(gjson.ParseBytes(c.Input), "todos", "content"); {
 	case list.IsArray():
-		return readTodos(list)
+		return readTodos(list.Array())
 	case list.Type == gjson.String:
 		return readChecklist(list.Str)
 	}
 	return nil
 }
 
-func readTodos(list gjson.Result) Todos {
+func readTodos(items []gjson.Result) Todos {
 	todos := Todos{}
-	for _, item := range list.Array() {
+	for _, item := range items {
 		status := Status(item.Get("status").Str)
 		if !slices.Contains([]Status{InProgress, Completed, Cancelled}, status) {
 			status = Pending

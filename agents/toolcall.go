@@ -7,20 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 )
-
-// Tools says how to read one agent's tool calls.
-type Tools struct {
-	// Name lists the gjson paths at which an update may hold the tool's name.
-	Name []string
-	// Kinds gives the kinds of tools that the agent labels wrongly or not at all.
-	Kinds map[string]Kind
-	// MCP is the agent's name for a tool of an MCP server, with {server} and {tool} in it.
-	MCP string
-	// Todo is the tool that sets the todo list, for an agent that sends no plan updates.
-	Todo string
-}
 
 // call is a tool call together with what merging the next update needs.
 type call struct {
@@ -30,20 +17,15 @@ type call struct {
 	streamed strings.Builder
 }
 
-var kinds = map[string]Kind{
-	"read": KindRead, "search": KindRead, "edit": KindEdit, "delete": KindEdit, "move": KindEdit,
-	"execute": KindExecute, "fetch": KindFetch, "switch_mode": KindSwitchMode,
-}
-
 // mergeCall folds an update, or the call in a permission request, into what is known under its id.
 func (a *Agent) mergeCall(update gjson.Result) *call {
 	id := update.Get("toolCallId").Str
 	c := a.session.calls[id]
 	if c == nil {
-		c = &call{ToolCall: ToolCall{ID: id, Status: Pending}}
+		c = &call{ToolCall: ToolCall{ID: id, Name: a.profile.Tools.nameOf(update), Status: Pending}}
 		a.session.calls[id] = c
 	}
-	c.Name = cmp.Or(c.Name, update.Get("name").Str, first(update, a.profile.Tools.Name...).Str)
+	c.Name = cmp.Or(c.Name, update.Get("name").Str)
 	c.Title = cmp.Or(update.Get("title").Str, c.Title)
 	c.labelled = cmp.Or(update.Get("kind").Str, c.labelled)
 	c.Status = cmp.Or(Status(update.Get("status").Str), c.Status)
@@ -57,7 +39,7 @@ func (a *Agent) mergeCall(update gjson.Result) *call {
 		}
 	}
 	a.mergeContent(c, update)
-	a.classify(c)
+	a.classify(c, update)
 	return c
 }
 
@@ -73,7 +55,7 @@ func (a *Agent) mergeContent(c *call, update gjson.Result) {
 		case block.Get("type").Str == "resource_link":
 			links = append(links, Link{Title: first(block, "title", "name").Str, URI: block.Get("uri").Str})
 		case block.Exists():
-			texts = append(texts, blockText(block))
+			texts = append(texts, unfence(blockText(block)))
 		}
 	}
 	if diffs != nil {
@@ -87,44 +69,18 @@ func (a *Agent) mergeContent(c *call, update gjson.Result) {
 }
 
 func rawText(output gjson.Result) string {
-	if text := first(output, "formatted_output", "output", "result.content.0.text", "content.0.text"); text.Type == gjson.String {
+	if text := first(output, "output", "result.content.0.text", "error.message", "content"); text.Type == gjson.String {
 		return text.Str
 	}
 	return output.String()
 }
 
-func (a *Agent) classify(c *call) {
-	c.Kind = cmp.Or(a.profile.Tools.Kinds[c.Name], kinds[c.labelled], KindOther)
-	if match := a.session.mcpName.FindStringSubmatch(c.Name); match != nil {
-		c.Kind, c.Server, c.Tool = KindMCP, match[1], match[2]
-	}
-	if c.Kind == KindExecute {
-		c.Command = commandText(first(gjson.ParseBytes(c.Input), "command", "cmd"))
-	}
-}
+var fenced = regexp.MustCompile("(?s)^```+\\w*\n(.*)\n```+\\s*$")
 
-// commandText gives a command, which may come as an argv list, as a shell would need it.
-func commandText(command gjson.Result) string {
-	if !command.IsArray() {
-		return command.Str
+// unfence undoes the Markdown that some agents put around output, which we show as plain text.
+func unfence(text string) string {
+	if match := fenced.FindStringSubmatch(text); match != nil {
+		return match[1]
 	}
-	var words []string
-	for _, word := range command.Array() {
-		quoted, err := syntax.Quote(word.Str, syntax.LangBash)
-		if err != nil {
-			return ""
-		}
-		words = append(words, quoted)
-	}
-	return strings.Join(words, " ")
-}
-
-// mcpPattern matches only the servers that we gave, since several agents join server and tool ambiguously.
-func (t Tools) mcpPattern(servers []MCPServer) *regexp.Regexp {
-	names := []string{`\b\B`}
-	for _, server := range servers {
-		names = append(names, regexp.QuoteMeta(server.Name))
-	}
-	pattern := strings.NewReplacer(`\{server\}`, "("+strings.Join(names, "|")+")", `\{tool\}`, `([\w.-]+)`).Replace(regexp.QuoteMeta(t.MCP))
-	return regexp.MustCompile("^" + pattern + "$")
+	return text
 }

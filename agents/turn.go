@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
@@ -39,12 +38,9 @@ type turn struct {
 	ctx    context.Context
 	cancel func()
 	denied bool
-	// closing is the start of what the agent has said since its last tool call.
-	closing strings.Builder
+	// closing is the last piece of the answer. An error that is given as text comes in one piece.
+	closing string
 }
-
-// closingLimit is enough to recognize an error given as text, and to quote it.
-const closingLimit = 2000
 
 // Prompt runs one turn. Ending ctx is the same as Cancel: the result is StopCancelled, not an error.
 func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
@@ -77,7 +73,7 @@ func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
 	case result.Stop == StopCancelled && t.denied:
 		result.Stop = StopDenied
 	case result.Stop == StopFinished:
-		return result, a.errorInText(t.closing.String())
+		return result, a.errorInText(t.closing)
 	}
 	return result, nil
 }

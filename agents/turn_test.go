@@ -22,7 +22,7 @@ on fix
 	r := &recorder{}
 	result := play(t, open(t, launch), r, "please fix it")
 
-	equal(t, "result", result, agents.Result{Stop: agents.StopFinished, Usage: agents.Usage{Input: new(int64(100)), Output: new(int64(20)), Cached: new(int64(0)), Cost: new(0.5)}})
+	equal(t, "result", result, agents.Result{Stop: agents.StopFinished, Usage: agents.Usage{Input: new(int64(100)), Output: new(int64(20)), Cost: new(0.5)}})
 	equal(t, "mode after two approvals", r.text(), "mode: default\n")
 	equal(t, "thought", lastOf[agents.Thought](r), agents.Thought("Looking."))
 	equal(t, "title", lastOf[agents.Title](r), agents.Title("A fix"))

@@ -14,7 +14,6 @@ func (a *Agent) update(params gjson.Result) []Event {
 		return nil
 	}
 	update := params.Get("update")
-	s.meter.observe(a.profile.Usage, update)
 	switch kind := update.Get("sessionUpdate").Str; kind {
 	case "available_commands_update":
 		s.commands = readCommands(update.Get("availableCommands"))
@@ -26,42 +25,47 @@ func (a *Agent) update(params gjson.Result) []Event {
 		s.readSelectors(update)
 		return a.noticeDrift()
 	case "usage_update":
-		return []Event{Context{Used: update.Get("used").Int(), Size: update.Get("size").Int()}}
+		return s.meter.observe(a.profile.Usage, kind, update)
 	default:
 		if s.replaying {
 			return nil
 		}
-		return a.transcribe(kind, update)
+		return append(a.transcribe(kind, update), s.meter.observe(a.profile.Usage, kind, update)...)
 	}
 }
 
 func (a *Agent) transcribe(kind string, update gjson.Result) []Event {
 	switch kind {
 	case "agent_message_chunk":
-		text := blockText(update.Get("content"))
-		if t := a.turn; t != nil {
-			t.closing.WriteString(text[:min(len(text), closingLimit-t.closing.Len())])
-		}
-		return unlessEmpty(Text(text))
+		return a.answer(blockText(update.Get("content")))
 	case "agent_thought_chunk":
 		return unlessEmpty(Thought(blockText(update.Get("content"))))
 	case "tool_call", "tool_call_update":
-		if a.turn != nil && kind == "tool_call" {
-			a.turn.closing.Reset()
-		}
 		c := a.mergeCall(update)
 		if todos := a.profile.Tools.todosOf(c.ToolCall); todos != nil {
 			return []Event{c.ToolCall, todos}
 		}
 		return []Event{c.ToolCall}
 	case "plan":
-		return []Event{readTodos(update.Get("entries"))}
+		return []Event{readTodos(update.Get("entries").Array())}
 	case "session_info_update":
 		return unlessEmpty(Title(update.Get("title").Str))
 	case "notice":
 		return unlessEmpty(Notice(strings.TrimSpace(update.Get("title").Str + "\n" + update.Get("description").Str)))
 	}
 	return nil
+}
+
+func (a *Agent) answer(text string) []Event {
+	switch {
+	case text == "" || matchesAny(a.profile.Chatter, text):
+		return nil
+	case matchesAny(a.profile.Notices, text):
+		return []Event{Notice(text)}
+	case a.turn != nil:
+		a.turn.closing = text
+	}
+	return []Event{Text(text)}
 }
 
 func unlessEmpty[E interface {

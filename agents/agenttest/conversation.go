@@ -97,7 +97,7 @@ func (c conversation) file() string {
 }
 
 func (c conversation) save() error {
-	saved, _ := json.Marshal(c.prompts)
+	saved, _ := json.Marshal([]any{c.prompts, c.dollars})
 	return os.WriteFile(c.file(), saved, 0o600)
 }
 
@@ -106,7 +106,7 @@ func (c *conversation) load(s script.Script) error {
 	if _, refused := s.Setting("fail-load"); refused || err != nil {
 		return errors.New("no such conversation")
 	}
-	return json.Unmarshal(saved, &c.prompts)
+	return json.Unmarshal(saved, &[]any{&c.prompts, &c.dollars})
 }
 
 func exists(path string) bool {

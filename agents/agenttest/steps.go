@@ -140,7 +140,7 @@ func (t *turn) usage(s step) error {
 		t.change(func(c *conversation) { c.dollars += dollars })
 		t.update("usage_update", object{"used": in + out, "size": windowSize, "cost": object{"amount": t.current().dollars, "currency": "USD"}})
 	}
-	return nil
+	return t.current().save()
 }
 
 func (t *turn) reportContext(s step) error {

@@ -23,6 +23,7 @@ type answer struct {
 	text   string
 	call   *call
 	status int
+	hangs  bool
 }
 
 func readScript(path string) (script.Script, error) {
@@ -81,7 +82,8 @@ func (s *Server) play(ctx context.Context, agent agent, steps []script.Step, mad
 		case "wait":
 			waitFor(ctx, s.resolve(step.Text()))
 		case "hang":
-			<-ctx.Done()
+			next.hangs = true
+			return next, nil
 		case "fail":
 			status, rest := step.Shift()
 			next.text = rest.Text()

@@ -138,6 +138,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusBadRequest, err.Error())
 	case next.status != 0:
 		writeError(w, next.status, next.text)
+	case next.hangs:
+		// A real model starts its stream at once, and goose cannot be cancelled until it has.
+		writeEvents(w)
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
 	default:
 		apis[known].write(w, body, next)
 	}
