@@ -4,10 +4,11 @@ package all
 import (
 	"lanehand/coverage"
 	"lanehand/coverage/golang"
+	"lanehand/coverage/js"
 	"lanehand/coverage/python"
 )
 
 // Languages returns a new instance of each.
 func Languages() []coverage.Language {
-	return []coverage.Language{golang.New(), python.New()}
+	return []coverage.Language{golang.New(), python.New(), js.New()}
 }

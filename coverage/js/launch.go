@@ -1,0 +1,120 @@
+package js
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"lanehand/coverage"
+)
+
+// request is what recorder/session.cjs reads.
+type request struct {
+	Action  string            `json:"action"`
+	Root    string            `json:"root"`
+	Runner  string            `json:"runner"`
+	Events  string            `json:"events"`
+	Cache   string            `json:"cache"`
+	Args    []string          `json:"args"`
+	Targets map[string]target `json:"targets"`
+}
+
+type target struct {
+	Only   []string `json:"only,omitempty"`
+	Except []string `json:"except,omitempty"`
+}
+
+// launch starts a project's runner under the recorder, and hands over its events until it ends.
+func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r request, handle func(event)) error {
+	manifest, err := findRunner(w, p)
+	if err != nil {
+		return err
+	}
+	scripts, err := w.Unpack(recorder)
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp(w.Scratch, "js-run-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+
+	s := p.Detail.(suite)
+	r.Root, r.Runner, r.Events = w.Root, filepath.Dir(manifest), filepath.Join(folder, "events")
+	r.Cache = filepath.Join(w.Scratch, "js-cache-"+hashOf([]byte(w.Abs(p.Dir))))
+	r.Args = append(append([]string{}, s.args...), w.Settings.Args[p.Framework]...)
+	content, _ := json.Marshal(r)
+	requestFile := filepath.Join(folder, "request.json")
+	if err := os.WriteFile(requestFile, content, 0o600); err != nil {
+		return err
+	}
+	events, err := os.Create(r.Events)
+	if err != nil {
+		return err
+	}
+	defer events.Close()
+
+	main := filepath.Join(scripts, "recorder", p.Framework+"-main.cjs")
+	cmd := w.Command(p.Dir, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
+	cmd.Env = cmd.Env.With(s.variables...).With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
+	ended := make(chan error, 1)
+	go func() { ended <- coverage.Exec(ctx, cmd) }()
+	return follow(events, ended, handle)
+}
+
+func nodeCommand(w *coverage.Workspace) []string {
+	if len(w.Settings.Node) > 0 {
+		return w.Settings.Node
+	}
+	return []string{"node"}
+}
+
+// findRunner returns the real path of the runner's package.json, looking where Node would.
+func findRunner(w *coverage.Workspace, p coverage.Project) (string, error) {
+	for dir := w.Abs(p.Dir); ; dir = filepath.Dir(dir) {
+		if manifest, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules", p.Framework, "package.json")); err == nil {
+			return manifest, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("%s is in no node_modules folder at or above %s; install the project's packages, as with npm install", p.Framework, w.Abs(p.Dir))
+		}
+	}
+}
+
+const followEvery = 15 * time.Millisecond
+
+// follow reads events as they are appended. They come through a file because workers inherit no pipe of ours.
+func follow(file *os.File, ended <-chan error, handle func(event)) error {
+	reader := bufio.NewReaderSize(file, 1<<16)
+	var line []byte
+	drain := func() {
+		for {
+			part, err := reader.ReadBytes('\n')
+			if line = append(line, part...); err != nil {
+				return
+			}
+			// A line that a crash cut short is dropped, which leaves its test stale.
+			if e := (event{}); json.Unmarshal(line, &e) == nil {
+				handle(e)
+			}
+			line = line[:0]
+		}
+	}
+	ticker := time.NewTicker(followEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			drain()
+		case err := <-ended:
+			drain()
+			return err
+		}
+	}
+}

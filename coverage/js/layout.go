@@ -1,0 +1,107 @@
+package js
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lanehand/coverage"
+)
+
+// layout is what a runner says of its project. Its paths are absolute.
+type layout struct {
+	Files []string `json:"files"`
+	// Roots are the folders of the projects that its configuration gathers.
+	Roots []string `json:"roots"`
+	// Configuration are the modules that make up its configuration.
+	Configuration []string `json:"configuration"`
+	Toolchain     string   `json:"toolchain"`
+	// Basis stands for all that the answer was derived from.
+	Basis string `json:"basis"`
+}
+
+// listingLimit bounds the wait for a configuration that never finishes loading.
+const listingLimit = 2 * time.Minute
+
+// layoutOf asks a project's runner, unless its last answer still holds, and completes p. It is nil if the runner fails.
+func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, files []string) *layout {
+	node, _ := w.Env.LookPath(nodeCommand(w)[0], w.Abs(p.Dir))
+	runner, _ := findRunner(w, *p)
+	p.Watch = slices.DeleteFunc([]string{node, runner}, func(file string) bool { return file == "" })
+	basis := func(l *layout) string {
+		facts := fmt.Append(nil, revision(), w.Settings, p.Detail, slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isSource(file) }))
+		for _, file := range slices.Concat(p.Inputs, p.Watch, l.Configuration) {
+			if info, err := os.Stat(w.Abs(file)); err == nil {
+				facts = fmt.Append(facts, file, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+		return hashOf(facts)
+	}
+
+	found := &layout{}
+	saved := filepath.Join(w.Scratch, "js-layout-"+hashOf([]byte(w.Abs(p.Dir)+p.Framework)))
+	if content, err := os.ReadFile(saved); err != nil || json.Unmarshal(content, found) != nil || found.Basis != basis(found) {
+		ctx, cancel := context.WithTimeout(ctx, listingLimit)
+		defer cancel()
+		found = nil
+		if err := launch(ctx, w, *p, request{Action: "files"}, func(e event) { found = e.Layout }); err != nil || found == nil {
+			return nil
+		}
+		found.Configuration = slices.DeleteFunc(found.Configuration, func(file string) bool { return !isOwn(w, file) })
+		found.Basis = basis(found)
+		content, _ := json.Marshal(found)
+		// Without the copy, the next process asks again.
+		_ = os.WriteFile(saved, content, 0o600)
+	}
+	p.Inputs, p.Toolchain = append(p.Inputs, found.Configuration...), found.Toolchain
+	return found
+}
+
+// isOwn reports whether a path is in the workspace, and not in an installed package.
+func isOwn(w *coverage.Workspace, file string) bool {
+	file = w.Rel(file)
+	return !filepath.IsAbs(file) && !strings.Contains("/"+file, "/node_modules/")
+}
+
+// variables change how Node, the runners or their compilers behave, without a test being seen to read them.
+var variables = []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "TZ", "LANG", "LC_ALL", "CI"}
+
+// unlisted are the inputs that are hidden or installed, and so not among the files that Detect is given.
+var unlisted = []string{
+	"node_modules/.package-lock.json", "node_modules/.pnpm/lock.yaml", "node_modules/.yarn-state.yml", "node_modules/.yarn-integrity",
+	".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", ".swcrc", ".browserslistrc", ".nvmrc", ".node-version", ".tool-versions",
+	".env", ".env.local", ".env.test", ".env.test.local", "__mocks__",
+}
+
+// configurations are the starts of the names of files that affect every test in their folder and below.
+var configurations = []string{
+	"vitest.config.", "vitest.workspace.", "vite.config.", "jest.config.", "jest-preset.", "babel.config.", "postcss.config.",
+	"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock",
+}
+
+// inputs returns the files that all of a folder's tests depend on.
+func inputs(dir string, files []string) []string {
+	var found []string
+	for _, file := range files {
+		name := path.Base(file)
+		// These decide how any module beside them is resolved and compiled, and a test may import from anywhere.
+		manifest := name == "package.json" || name == "jsconfig.json" || strings.HasPrefix(name, "tsconfig") && path.Ext(name) == ".json"
+		if manifest || slices.ContainsFunc(configurations, func(start string) bool { return strings.HasPrefix(name, start) }) && within(path.Dir(file), dir) {
+			found = append(found, file)
+		}
+	}
+	for ; ; dir = path.Dir(dir) {
+		for _, name := range unlisted {
+			found = append(found, path.Join(dir, name))
+		}
+		if dir == "." {
+			return found
+		}
+	}
+}

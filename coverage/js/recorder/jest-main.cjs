@@ -1,0 +1,39 @@
+// Starts jest's own command line, with the project's configuration and our reporter.
+"use strict";
+
+const path = require("node:path");
+const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs");
+const { recordStartup } = require("./startup.cjs");
+
+async function listFiles() {
+  const { buildArgv } = require(resolveFromRunner("jest-cli"));
+  const { SearchSource } = require(resolveFromRunner("@jest/core"));
+  const { readConfigs } = require(resolveFromRunner("@jest/core", "jest-config"));
+  const Runtime = require(resolveFromRunner("@jest/core", "jest-runtime")).default;
+  const argv = await buildArgv(request.args);
+  /** @type {{ configs: { rootDir: string, cacheDirectory: string }[], globalConfig: object }} */
+  const { configs, globalConfig } = await readConfigs(argv, argv.projects ?? [process.cwd()]);
+  const configuration = Object.keys(require.cache);
+  /** @type {string[]} */
+  const files = [];
+  for (const config of configs) {
+    const context = await Runtime.createContext(config, { maxWorkers: 1, watchman: false });
+    /** @type {{ tests: { path: string }[] }} */
+    const { tests } = await new SearchSource(context).getTestPaths(globalConfig, config);
+    files.push(...tests.map((test) => test.path));
+  }
+  emit({ layout: { files, roots: configs.map(({ rootDir }) => rootDir), configuration, toolchain: toolchain() } });
+  process.exit(0);
+}
+
+async function run() {
+  Object.defineProperty(globalThis, "__lanehandStartup", { value: recordStartup() });
+  const ours = ["--coverage=false", "--watch=false", "--watchAll=false", "--forceExit", `--reporters=${path.join(__dirname, "jest-reporter.cjs")}`];
+  await require(resolveFromRunner("jest-cli")).run([...request.args, ...ours, "--runTestsByPath", ...Object.keys(request.targets)]);
+}
+
+process.env.NODE_ENV ??= "test";
+(request.action === "files" ? listFiles() : run()).catch((/** @type {unknown} */ error) => {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+});

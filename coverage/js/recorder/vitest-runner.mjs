@@ -1,0 +1,13 @@
+// The test runner class that vitest's workers use: the project's own, or the default, with recording around it.
+
+import { createRequire } from "node:module";
+
+// Node loads the recorder, so that Vite neither transforms nor mocks it.
+/** @type {typeof import("./vitest-worker.cjs")} */
+const { withRecording } = createRequire(import.meta.url)("./vitest-worker.cjs");
+
+/** @type {(name: string) => Promise<any>} */
+const load = (name) => import(/* @vite-ignore */ name);
+const own = process.env.LANEHAND_JS_RUNNER;
+
+export default withRecording(own ? (await load(own)).default : ((await load("vitest")).TestRunner ?? (await load("vitest/runners")).VitestTestRunner));

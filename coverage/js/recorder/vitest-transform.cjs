@@ -1,0 +1,69 @@
+// Instruments the modules that Vite serves to vitest.
+"use strict";
+
+const path = require("node:path");
+const { instrument, instrumentWhole } = require("./instrument.cjs");
+const { sourceMaps } = require("./maps.cjs");
+const { isOwn, isSource } = require("./session.cjs");
+
+/**
+ * @typedef {object} PluginContext
+ * @property {(code: string) => import("./syntax.cjs").Node} parse
+ * @property {() => import("./maps.cjs").SourceMap & { sourcesContent?: string[] }} getCombinedSourcemap
+ */
+
+/** @param {{ loaded: (file: string) => void }} startup */
+function transformer(startup) {
+  const maps = sourceMaps("magic-string");
+  /** @type {(code: string, id: string, context: PluginContext) => { code: string, map: object | null } | undefined} */
+  return (code, id, context) => {
+    const [name, query] = id.split("?");
+    if (!isOwn(name)) return undefined;
+    const file = path.resolve(name);
+    startup.loaded(file);
+    if (!isSource(file) || /(^|&)(raw|url|worker)\b/.test(query ?? "")) return { code: code + loading(file, "reads"), map: null };
+
+    const map = context.getCombinedSourcemap();
+    const mappings = maps.decode(map, file);
+    const program = mappings && parse(context, code);
+    const folders = globbedFolders(file, map.sourcesContent?.[0] ?? "");
+    if (!program) return { code: instrumentWhole(file, code) + folders, map: null };
+    const result = instrument(file, code, program, mappings);
+    return { code: result.code + folders, map: { version: 3, sources: [id], names: [], mappings: maps.encode(result.moved) } };
+  };
+}
+
+/**
+ * The runner reports a syntax error better than we would.
+ * @type {(context: PluginContext, code: string) => import("./syntax.cjs").Node | undefined}
+ */
+function parse(context, code) {
+  try {
+    return context.parse(code);
+  } catch {
+    return undefined;
+  }
+}
+
+/** @type {(file: string, kind: import("./work.cjs").FactKind) => string} */
+function loading(file, kind) {
+  return `\n;globalThis.__lanehand?.loaded(${JSON.stringify(file)},"${kind}");`;
+}
+
+/**
+ * Vite expands `import.meta.glob` while building, so no test is seen to list the folder.
+ * @type {(file: string, source: string) => string}
+ */
+function globbedFolders(file, source) {
+  let code = "";
+  for (const [, list] of source.matchAll(/import\.meta\.glob\b[^(]*\(\s*(\[[^\]]*\]|[^,)]*)/g)) {
+    for (const [, fixed, rest] of list.matchAll(/["'`]((?:[^"'`*?{[(!]*\/)?)([^"'`]*)["'`]/g)) {
+      if (rest.startsWith("!")) continue;
+      const relative = fixed.startsWith(".");
+      code += loading(relative ? path.resolve(path.dirname(file), fixed) : process.cwd(), relative && !rest.includes("/") ? "reads" : "trees");
+    }
+  }
+  return code;
+}
+
+module.exports = { transformer };

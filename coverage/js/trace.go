@@ -1,0 +1,85 @@
+package js
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lanehand/coverage"
+)
+
+// trace is what recorder/work.cjs writes.
+type trace struct {
+	// Hits lists each file's lines between commas. A negative one enters a function, and 0 loads the file.
+	Hits                                           map[string]string
+	Reads, Probes, Writes, Trees, Variables, Leans []string
+	// Whole are the sources that ran without probes. Typed are those whose types were checked.
+	Whole, Typed []string
+}
+
+func (r *run) convert(t *trace) *coverage.Trace {
+	if t == nil {
+		return nil
+	}
+	converted := &coverage.Trace{
+		Hits: make(map[string]coverage.Hits, len(t.Hits)), Reads: t.Reads, Probes: t.Probes, Writes: t.Writes, Trees: t.Trees, Leans: t.Leans,
+		Variables: slices.DeleteFunc(t.Variables, func(name string) bool { return strings.HasPrefix(name, "LANEHAND_JS_") }),
+	}
+	for file, list := range t.Hits {
+		var hits coverage.Hits
+		for number := range strings.SplitSeq(list, ",") {
+			switch line, err := strconv.Atoi(number); {
+			case err != nil:
+			case line > 0:
+				hits.Lines = append(hits.Lines, line)
+			case line < 0:
+				hits.Entered = append(hits.Entered, -line)
+			default:
+				converted.Probes = append(converted.Probes, rivals(file)...)
+			}
+		}
+		converted.Hits[file] = hits
+	}
+	for _, file := range t.Whole {
+		lines := r.allLines(file)
+		converted.Hits[file] = coverage.Hits{Lines: lines, Entered: lines}
+	}
+	for _, file := range t.Typed {
+		hits := converted.Hits[file]
+		hits.Nodes = []int{typesIndex}
+		converted.Hits[file] = hits
+	}
+	return converted
+}
+
+func (r *run) allLines(file string) []int {
+	if r.lines[file] == nil {
+		content, _ := os.ReadFile(file)
+		for line := range bytes.Count(content, []byte("\n")) + 1 {
+			r.lines[file] = append(r.lines[file], line+1)
+		}
+	}
+	return slices.Clip(r.lines[file])
+}
+
+// preferred gives the extensions that an import without one would take first.
+var preferred = map[string][]string{".ts": {".js"}, ".jsx": {".js", ".ts"}, ".tsx": {".js", ".ts"}}
+
+// rivals returns the files that would be loaded in place of this one, if they existed.
+func rivals(file string) []string {
+	extension := filepath.Ext(file)
+	stem := strings.TrimSuffix(file, extension)
+	var files []string
+	for _, other := range preferred[extension] {
+		files = append(files, stem+other)
+	}
+	if filepath.Base(stem) == "index" {
+		for _, other := range []string{".js", ".ts", ".jsx", ".tsx"} {
+			files = append(files, filepath.Dir(file)+other)
+		}
+	}
+	return files
+}
