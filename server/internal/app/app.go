@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/checkout"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/question"
 	"lanehand/server/internal/session"
@@ -52,6 +53,7 @@ type App struct {
 	store     *store.Store
 	questions *question.Board
 	sessions  *session.Manager
+	checkouts *checkout.Manager
 	tests     *testrun.Service
 	tools     *toolbox.Box
 }
@@ -64,17 +66,22 @@ func Open(config Config) (*App, error) {
 	}
 	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
 	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
+	a.checkouts = a.newCheckouts()
 	a.sessions, err = session.Open(session.Config{
 		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
 		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
 		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
 	})
+	if err == nil {
+		err = a.checkouts.Recover(context.Background())
+	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	ext.Handle(a.router, ext.GetState, a.state)
 	a.routeActions()
 	a.routeQuestions()
+	a.routeReviews()
 	a.routeSessions()
 	a.routeTesting()
 	a.routeTrust()
@@ -97,6 +104,7 @@ func (a *App) Busy() bool { return a.sessions.Busy() }
 func (a *App) Close() error {
 	a.tests.Close()
 	a.sessions.Close()
+	a.checkouts.Close()
 	a.tools.Servers.Close()
 	return a.store.Close()
 }

@@ -2,16 +2,91 @@ package app
 
 import (
 	"context"
+	"fmt"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/checkout"
 	"lanehand/server/internal/session"
+	"lanehand/server/internal/settings"
 )
 
-// turnSnapshots joins sessions to checkouts.
-type turnSnapshots struct{ *App }
-
-func (turnSnapshots) BeginTurn(context.Context, session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
-	return func(context.Context, ext.Outcome, string) error { return nil }, nil
+func (a *App) newCheckouts() *checkout.Manager {
+	return checkout.New(checkout.Config{
+		Store: a.store, Place: a.Place, Events: a.Clients, Log: a.Log, Sessions: reviewedSessions{a},
+		Changed: func() { a.sessions.Refresh() },
+		CommitMode: func(ctx context.Context, dir string) (string, error) {
+			scope, err := a.sessions.Scope(ctx, dir, ext.CallerOf(ctx).Env)
+			if err != nil {
+				return "", err
+			}
+			loaded, err := settings.Load(scope)
+			return loaded.Commit.Mode, err
+		},
+	})
 }
 
-func (turnSnapshots) Reviewable(string, string) (int, bool) { return 0, false }
+// turnSnapshots is checkouts as sessions see them.
+type turnSnapshots struct{ *App }
+
+func (a turnSnapshots) BeginTurn(ctx context.Context, start session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
+	turn, err := a.checkouts.Begin(ctx, checkout.Start(start))
+	if err != nil {
+		return nil, err
+	}
+	return turn.End, nil
+}
+
+func (a turnSnapshots) Reviewable(session, dir string) (int, bool) {
+	status := a.checkouts.Status(session, dir)
+	return status.Files, status.Enabled
+}
+
+// reviewedSessions is sessions as checkouts see them.
+type reviewedSessions struct{ *App }
+
+func (a reviewedSessions) Send(ctx context.Context, id, dir, prompt string) (ext.Accepted, error) {
+	s, err := a.sessions.Get(id)
+	if id == "" {
+		s, err = a.sessions.New(ctx, ext.NewSession{Dir: dir, Title: "Review comments"})
+	}
+	if err != nil {
+		return ext.Accepted{}, err
+	}
+	// A terminal session takes no prompts from us, so a conversation beside it gets them.
+	if view := s.View(); view.Kind == ext.KindTerminal {
+		return a.Send(ctx, "", view.Dir, prompt)
+	} else if view.State == ext.SessionClosed {
+		if err := s.Reopen(ctx); err != nil {
+			return ext.Accepted{}, err
+		}
+	}
+	return s.Send(ctx, session.Request{Text: prompt})
+}
+
+func (a reviewedSessions) Ask(ctx context.Context, id, prompt string) (string, error) {
+	s, err := a.sessions.Get(id)
+	if err != nil {
+		return "", err
+	}
+	// A new turn would wait behind a running one, and would put an end to resuming an interrupted one.
+	if state := s.View().State; state != ext.SessionIdle {
+		return "", fmt.Errorf("%s is %s", id, state)
+	}
+	turn, err := s.Send(ctx, session.Request{Text: prompt, Summary: "Write the commit message.", Mode: ext.ModePlan})
+	if err != nil {
+		return "", err
+	}
+	result, err := s.Wait(ctx, turn.Turn)
+	if err == nil && result.Outcome != ext.TurnDone {
+		err = fmt.Errorf("the turn was %s: %s", result.Outcome, result.Error)
+	}
+	return result.Reply, err
+}
+
+func (a reviewedSessions) Dir(id string) (string, error) {
+	s, err := a.sessions.Get(id)
+	if err != nil {
+		return "", err
+	}
+	return s.Scope().Dir, nil
+}

@@ -14,6 +14,9 @@ func (a *App) routeSessions() {
 		if err != nil {
 			return ext.Session{}, err
 		}
+		if !s.Mode().ReadOnly() {
+			a.checkouts.Warm(ctx, s.Scope().Dir)
+		}
 		return s.View(), nil
 	})
 	ext.Handle(a.router, ext.AgentList, func(ctx context.Context, _ ext.None) ([]ext.AgentChoice, error) {

@@ -44,6 +44,8 @@ func Main(config Config) int {
 	root.AddCommand(
 		s.runCommand(),
 		s.sessionCommand(),
+		s.reviewCommand(),
+		s.undoCommand(),
 		s.questionsCommand(),
 		s.answerCommand(),
 		s.testCommand(),

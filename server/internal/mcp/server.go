@@ -16,7 +16,7 @@ import (
 )
 
 // families register the built-in tools.
-var families = []func(*toolbox){testingTools}
+var families = []func(*toolbox){reviewTools, vcsTools, testingTools}
 
 // toolbox is the tools of one caller.
 type toolbox struct {

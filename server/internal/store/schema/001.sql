@@ -33,4 +33,9 @@ CREATE TABLE entries (
   shown   BLOB NOT NULL,
   whole   BLOB,
   PRIMARY KEY (session, idx)
+);
+
+CREATE TABLE blobs (
+  key  TEXT PRIMARY KEY,
+  data BLOB NOT NULL
 )

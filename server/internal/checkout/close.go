@@ -1,0 +1,87 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
+)
+
+// planClose ends a review. Rejected lines that had been staged leave the index too.
+func (c *change) planClose(ctx context.Context) (*plan, error) {
+	p := &plan{step: step{Kind: ext.UndoFinish, Title: "Finish " + c.ID, Closed: c.whole()}, site: c.site, draft: c.draft()}
+	p.draft.reset()
+	proposed, current := git.Files{}, git.Files{}
+	var paths []string
+	for path, f := range c.files {
+		if f.Proposed() != f.Current() && !c.site.Private {
+			proposed[path], current[path], paths = f.Proposed(), f.Current(), append(paths, path)
+		}
+	}
+	repo := c.site.repo(ctx)
+	staged, err := readIndex(ctx, repo, paths)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := repo.ReadTree(ctx, c.Head, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if staged[path] == committed[path] {
+			delete(proposed, path)
+			delete(current, path)
+		}
+	}
+	proposed, err = repo.Clean(ctx, c.Head, proposed)
+	current, failed := repo.Clean(ctx, c.Head, current)
+	for path, content := range proposed {
+		if staged[path] == content {
+			p.index = append(p.index, move{path, content, current[path]})
+		}
+	}
+	return p, errors.Join(err, failed)
+}
+
+func (m *Manager) keep(ctx context.Context, c *change, said string) (ext.Finished, error) {
+	p, err := c.planClose(ctx)
+	if err != nil {
+		return ext.Finished{}, err
+	}
+	err = m.takeClose(ctx, p)
+	return ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}, err
+}
+
+// close lands the commit of a review. The files hold its lines already, so they only get what hooks changed.
+func (m *Manager) close(ctx context.Context, c *change, offer proposal, made commit) (done ext.Finished, err error) {
+	p, err := c.planClose(ctx)
+	if err != nil {
+		return done, err
+	}
+	if err := p.addBranch(ctx, offer.tip, made); err != nil {
+		return done, err
+	}
+	if _, err := p.addIndex(ctx); err != nil {
+		return done, err
+	}
+	if _, err := p.addFiles(ctx, offer.tree, made.tree); err != nil {
+		return done, err
+	}
+	err = m.takeClose(ctx, p)
+	said := fmt.Sprintf("Committed %s as %.7s: %s", count(len(offer.paths), "file"), made.id, made.subject())
+	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: p.ID}, err
+}
+
+func (m *Manager) takeClose(ctx context.Context, p *plan) error {
+	if err := m.take(ctx, p); err != nil {
+		return err
+	}
+	if err := errors.Join(m.unpin(ctx, p.draft), m.pruneStore(ctx)); err != nil {
+		m.Log.Warn("cannot prune", zap.Error(err))
+	}
+	return nil
+}

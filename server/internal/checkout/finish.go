@@ -1,0 +1,176 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/prompt"
+	"lanehand/server/internal/review"
+)
+
+// Finish ends a round of review: it sends the comments if there are any, and else commits or keeps the result.
+func (m *Manager) Finish(ctx context.Context, request ext.Finish) (done ext.Finished, err error) {
+	var ready *change
+	err = m.withChange(ctx, request.ID, func(c *change) (err error) {
+		if err := m.open(c, request.Revision); err != nil {
+			return err
+		}
+		draft := c.draft()
+		if strings.TrimSpace(request.Feedback) != "" {
+			if err := draft.addComment(ext.NewComment{Text: request.Feedback}); err != nil {
+				return err
+			}
+		}
+		switch {
+		case len(draft.unsent()) > 0:
+			done, err = m.send(ctx, draft)
+		case len(c.files)+len(c.Skipped) == 0:
+			err = nothingToReview(c)
+		case request.NoCommit:
+			done, err = m.keep(ctx, c, "The result is in your files. Nothing was committed.")
+		default:
+			ready = c
+		}
+		return err
+	})
+	if ready == nil {
+		return done, err
+	}
+	mode, err := m.CommitMode(ctx, ready.Dir)
+	if err != nil {
+		return done, err
+	}
+	return m.commitChange(ctx, ready, request, mode)
+}
+
+// The commit modes that Finish tells apart.
+const (
+	afterTask  = "after-task"
+	discretion = "discretion"
+	generated  = "generated"
+	confirm    = "confirm"
+)
+
+// commitChange commits a change as it was when c was read. It runs without the lock, as it may wait for hooks and the agent.
+func (m *Manager) commitChange(ctx context.Context, c *change, request ext.Finish, mode string) (done ext.Finished, err error) {
+	if err := c.site.needRepository("committing"); err != nil {
+		return done, fmt.Errorf("%w, or keep the result with `lanehand review finish %s --no-commit`", err, c.ID)
+	}
+	offer, rests, err := c.propose(ctx)
+	if err != nil {
+		return done, err
+	}
+	request.ID, request.Revision = c.ID, c.Revision
+	if len(rests) > 0 && !request.WithMine {
+		said := fmt.Sprintf("The changes to %s rest on lines that are not the agent's and are not committed. Nothing was committed.", listed(rests))
+		both := request
+		both.WithMine = true
+		return stopped(request, ext.Finished{Outcome: ext.FinishRestsOnYours, Text: said, Paths: rests}, "Commit Both", both), nil
+	}
+	if len(offer.paths) == 0 {
+		err = m.unchanged(ctx, c, func(c *change) (err error) {
+			done, err = m.keep(ctx, c, "Nothing is left to commit.")
+			return err
+		})
+		return done, err
+	}
+	if strings.TrimSpace(request.Message) == "" {
+		if request.Message = m.message(ctx, c, offer, mode); mode == confirm {
+			return stopped(request, ext.Finished{Outcome: ext.FinishConfirm, Text: "Confirm the commit message."}, "Commit", request), nil
+		}
+	}
+	offer.message, offer.hooked = request.Message, request.Hooked
+	err = m.commit(ctx, offer, func(made commit) error {
+		return m.unchanged(ctx, c, func(c *change) (err error) {
+			done, err = m.close(ctx, c, offer, made)
+			return err
+		})
+	})
+	if refused, ok := errors.AsType[*git.HookError](err); ok {
+		said := fmt.Sprintf("The %s hook refused the commit. Nothing was changed.", refused.Hook)
+		feedback := ext.Finish{ID: c.ID, Feedback: prompt.Render("review-hook", git.HookError{Hook: refused.Hook, Output: quote(refused.Output)})}
+		return stopped(request, ext.Finished{Outcome: ext.FinishHookFailed, Text: said, Output: refused.Output}, "Send to the Agent", feedback), nil
+	}
+	if changed, ok := errors.AsType[*HookChanges](err); ok {
+		request.Hooked = changed.Tree
+		shown := ext.Finished{Outcome: ext.FinishHookChanged, Text: changed.Error(), Paths: changed.Paths, Patch: changed.Patch}
+		return stopped(request, shown, "Commit with the Hook's Changes", request), nil
+	}
+	return done, err
+}
+
+// stopped offers the way on from an outcome that leaves the review open, and the way out.
+func stopped(request ext.Finish, outcome ext.Finished, label string, next ext.Finish) ext.Finished {
+	keep := ext.Finish{ID: request.ID, Revision: request.Revision, NoCommit: true}
+	outcome.Message, outcome.Next = request.Message, []ext.FinishStep{{Label: label, Finish: next}, {Label: "Keep Without Committing", Finish: keep}}
+	return outcome
+}
+
+// unchanged runs work under the lock, if the review's hunks, verdicts and comments are still those of c.
+func (m *Manager) unchanged(ctx context.Context, c *change, work func(*change) error) error {
+	return m.withChange(ctx, c.ID, func(now *change) error {
+		if now.edition() != c.edition() || len(now.unsent()) > 0 {
+			return ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
+		}
+		return work(now)
+	})
+}
+
+// message has the agent write the commit's message, where the mode says so and the agent can.
+func (m *Manager) message(ctx context.Context, c *change, offer proposal, mode string) string {
+	built := review.Message(c.Summaries, offer.paths)
+	if mode == generated || mode == confirm || mode == afterTask || c.Session == "" {
+		return built
+	}
+	patch, err := c.site.repo(ctx).Patch(ctx, offer.tip.Commit, offer.tree)
+	var answer string
+	if err == nil {
+		answer, err = m.Sessions.Ask(ctx, c.Session, prompt.Render("review-message", quote(patch)))
+	}
+	if err != nil {
+		m.Log.Info("the agent gave no commit message", zap.Error(err))
+		return built
+	}
+	return cmp.Or(review.MessageIn(answer), built)
+}
+
+// commitAfterTurn commits a finished turn's work, where the mode says so. Whatever stops that leaves it for review.
+func (m *Manager) commitAfterTurn(ctx context.Context, t *Turn) {
+	if mode, _ := m.CommitMode(ctx, ext.CallerOf(ctx).Dir); mode != afterTask || t.site.Private || t.Watched || m.Status(t.Session, t.Root).Files == 0 {
+		return
+	}
+	done, err := m.commitSession(ctx, ext.Finish{ID: t.Session})
+	if err != nil {
+		done.Text = err.Error()
+	}
+	notice := ext.Notice{Level: ext.LevelInfo, Text: done.Text}
+	if err != nil || len(done.Next) > 0 {
+		notice = ext.Notice{Level: ext.LevelWarning, Text: t.Session + " waits for review. " + done.Text}
+	}
+	ext.Notified.Publish(m.Events, notice)
+}
+
+// commitSession commits a session's changes without the user.
+func (m *Manager) commitSession(ctx context.Context, request ext.Finish) (ext.Finished, error) {
+	var ready *change
+	err := m.withChange(ctx, request.ID, func(c *change) error {
+		if ready = c; len(c.unsent()) > 0 {
+			return ext.Errorf(ext.Conflict, "the user is commenting on these changes, so nothing was committed")
+		}
+		if len(c.files) == 0 {
+			return ext.Errorf(ext.NotFound, "%s has no changes of its own to commit", c.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return ext.Finished{}, err
+	}
+	return m.commitChange(ctx, ready, request, generated)
+}

@@ -1,0 +1,224 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/review"
+	"lanehand/server/internal/store"
+)
+
+// step is one change to files, index and branch, with all that is needed to complete it or take it back.
+type step struct {
+	ID     string       `json:"id"`
+	Kind   ext.UndoKind `json:"kind"`
+	Title  string       `json:"title"`
+	At     int64        `json:"at"`
+	Root   string       `json:"root"`
+	Review string       `json:"review,omitzero"`
+	// Epoch is the review's, before the step.
+	Epoch string `json:"epoch,omitzero"`
+	Turn  int    `json:"turn,omitzero"`
+
+	Files []moveRecord `json:"files,omitzero"`
+	Index []moveRecord `json:"index,omitzero"`
+	Ref   *refMove     `json:"ref,omitzero"`
+	// Verdicts holds those that hunks had before.
+	Verdicts map[int]ext.Verdict `json:"verdicts,omitzero"`
+	// Closed is the review that the step finished. Reopened is the edition of the one that it brought back.
+	Closed   *effect `json:"closed,omitzero"`
+	Reopened string  `json:"reopened,omitzero"`
+	Undoes   string  `json:"undoes,omitzero"`
+	Undone   bool    `json:"undone,omitzero"`
+
+	// Pending is true until all is written. Then is what the review becomes at that moment.
+	Pending bool    `json:"pending,omitzero"`
+	Then    *effect `json:"then,omitzero"`
+}
+
+type refMove struct {
+	Ref  string `json:"ref"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+var steps = store.Table[step]("step")
+
+// plan is a step that is yet to be taken.
+type plan struct {
+	step
+	site *site
+	// draft is what the step's review becomes, if it has one.
+	draft *change
+	// index holds contents as git stores them.
+	files, index []move
+}
+
+// take carries a plan out, whole or not at all. Git and the store cannot commit together, so the intent is stored
+// first. Moving the branch is the point of no return: recovery completes a step that got past it, and drops any other.
+func (m *Manager) take(ctx context.Context, p *plan) error {
+	ctx = context.WithoutCancel(ctx)
+	if len(p.index) > 0 {
+		if err := p.site.repo(ctx).AwaitIndex(); err != nil {
+			return ext.Errorf(ext.Conflict, "nothing was changed: %v", err)
+		}
+	}
+	p.Pending = true
+	err := m.Store.Update(ctx, "step/intend", func(tx *store.Tx) (err error) {
+		if p.ID, err = tx.NextID("U"); err == nil && p.draft != nil {
+			if p.Closed != nil {
+				p.draft.Epoch = p.ID
+			}
+			p.Then, err = m.effectOf(tx, p.draft)
+		}
+		return errors.Join(err, p.record(tx))
+	})
+	if err != nil {
+		return err
+	}
+	if err := p.write(ctx); err != nil {
+		return errors.Join(err, m.forget(ctx, p.step))
+	}
+	if err := m.conclude(ctx, p.step); err != nil {
+		return err
+	}
+	if p.draft != nil {
+		m.adopt(p.draft)
+	}
+	for _, t := range m.turns {
+		if p.Ref != nil && t.site == p.site && t.Head == p.Ref.From {
+			t.Head = p.Ref.To
+			err = errors.Join(err, m.Store.Update(ctx, "turn/head", t.store))
+		}
+	}
+	m.tellEditors(p.site, p.files)
+	m.lookSoon(ctx, p.site)
+	return errors.Join(err, m.noteInTurns(p.site, nil, p.files...))
+}
+
+func (p *plan) record(tx *store.Tx) (err error) {
+	if p.ID == "" {
+		if p.ID, err = tx.NextID("U"); err != nil {
+			return err
+		}
+	}
+	p.At, p.Root = time.Now().UnixMilli(), p.site.Root
+	if p.draft != nil {
+		p.Review, p.Epoch = p.draft.ID, p.draft.Epoch
+	}
+	if p.Closed != nil {
+		p.Epoch = p.Closed.Change.Epoch
+	}
+	if p.Files, err = storeMoves(tx, p.files); err != nil {
+		return err
+	}
+	if p.Index, err = storeMoves(tx, p.index); err != nil {
+		return err
+	}
+	return steps.Put(tx, p.ID, p.step)
+}
+
+// write moves branch, index and files, in that order. If one fails, those before it are moved back.
+func (p *plan) write(ctx context.Context) (err error) {
+	repo := p.site.repo(ctx)
+	var back []func() error
+	defer func() {
+		for _, undo := range slices.Backward(back) {
+			if err != nil {
+				err = errors.Join(err, undo())
+			}
+		}
+	}()
+	if ref := p.Ref; ref != nil {
+		if err := repo.MoveRef(ctx, ref.Ref, ref.From, ref.To, "lanehand: "+p.Title); err != nil {
+			return ext.Errorf(ext.Conflict, "cannot move the branch, so nothing was changed: %v", err)
+		}
+		back = append(back, func() error { return repo.MoveRef(ctx, ref.Ref, ref.To, ref.From, "lanehand: taken back") })
+	}
+	if err := setIndex(ctx, repo, p.index); err != nil {
+		return err
+	}
+	back = append(back, func() error { return setIndex(ctx, repo, reversed(p.index)) })
+	// Removals come first, since a folder may be giving way to a file.
+	slices.SortStableFunc(p.files, func(a, b move) int { return cmp.Compare(a.after.Mode, b.after.Mode) })
+	for _, mv := range p.files {
+		if err := p.site.write(mv.path, mv.before, mv.after); err != nil {
+			return ext.Errorf(ext.Conflict, "nothing was changed: %v", err)
+		}
+		back = append(back, func() error { return p.site.write(mv.path, mv.after, mv.before) })
+	}
+	if len(p.index) > 0 {
+		repo.RefreshIndex(ctx)
+	}
+	return nil
+}
+
+func setIndex(ctx context.Context, repo git.Repo, moves []move) error {
+	if len(moves) == 0 {
+		return nil
+	}
+	files := git.Files{}
+	for _, mv := range moves {
+		files[mv.path] = mv.after
+	}
+	entries, err := repo.Write(ctx, files)
+	if err != nil {
+		return err
+	}
+	return repo.SetIndex(ctx, entries)
+}
+
+func reversed(moves []move) (back []move) {
+	for _, mv := range moves {
+		back = append(back, move{mv.path, mv.after, mv.before})
+	}
+	return back
+}
+
+func (m *Manager) forget(ctx context.Context, s step) error {
+	return m.Store.Update(ctx, "step/drop", func(tx *store.Tx) error { return steps.Delete(tx, s.ID) })
+}
+
+func (m *Manager) conclude(ctx context.Context, s step) error {
+	return m.Store.Update(ctx, "step/"+string(s.Kind), func(tx *store.Tx) (err error) {
+		if s.Then != nil {
+			err = s.Then.write(tx)
+		}
+		// Undoing an undo puts the step before it back in force, and so on down the chain.
+		for id, undone := s.Undoes, true; id != ""; undone = !undone {
+			earlier, missing := steps.Get(tx, id)
+			if missing != nil {
+				break
+			}
+			earlier.Undone = undone
+			err, id = errors.Join(err, steps.Put(tx, id, earlier)), earlier.Undoes
+		}
+		s.Pending, s.Then = false, nil
+		return errors.Join(err, steps.Put(tx, s.ID, s))
+	})
+}
+
+// carry returns what the moves do to files that are now otherwise, and the paths where the two overlap, which it leaves alone.
+func carry(moves []move, now git.Files) (carried []move, overlaps []string) {
+	for _, mv := range moves {
+		if merged, clean := review.Merge(mv.before, mv.after, now[mv.path]); !clean {
+			overlaps = append(overlaps, mv.path)
+		} else if merged != now[mv.path] {
+			carried = append(carried, move{mv.path, now[mv.path], merged})
+		}
+	}
+	return carried, overlaps
+}
+
+func readIndex(ctx context.Context, repo git.Repo, paths []string) (git.Files, error) {
+	entries, err := repo.IndexEntries(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return repo.Read(ctx, entries)
+}

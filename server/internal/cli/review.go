@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+)
+
+func (s *shell) reviewCommand() *cobra.Command {
+	return group("review", "Review an agent's changes, or your own, hunk by hunk",
+		s.reviewListCommand(), s.reviewStartCommand(), s.reviewShowCommand(), s.reviewWalkCommand(),
+		s.verdictCommand("accept", ext.VerdictAccepted, "Accept hunks; a rejected one comes back into its file"),
+		s.verdictCommand("reject", ext.VerdictRejected, "Take hunks out of the files"),
+		s.reviewCommentCommand(), s.reviewUncommentCommand(), s.reviewFinishCommand(),
+	)
+}
+
+func (s *shell) reviewListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the open reviews", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			open, err := ext.ReviewList.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			return s.print(open.Reviews, func(out io.Writer) {
+				var rows [][]string
+				for _, review := range open.Reviews {
+					rows = append(rows, []string{review.ID, tally(review), review.Title})
+				}
+				if table(out, rows); len(rows) == 0 && open.Uncommitted {
+					fmt.Fprintln(out, "No review is open. `lanehand review start` reviews what is uncommitted.")
+				} else if len(rows) == 0 {
+					fmt.Fprintln(out, "There is nothing to review.")
+				}
+			})
+		}),
+	}
+}
+
+func (s *shell) reviewStartCommand() *cobra.Command {
+	var request ext.NewReview
+	cmd := &cobra.Command{
+		Use: "start", Short: "Review whatever is uncommitted", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			review, err := ext.ReviewStart.Call(ctx, api, request)
+			if err != nil {
+				return err
+			}
+			return s.print(review, func(out io.Writer) {
+				fmt.Fprintf(out, "%s: %s\nSee it with `lanehand review show %[1]s`, or go through it with `lanehand review walk %[1]s`.\n", review.ID, tally(review))
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&request.Session, "session", "", "send comments to the session with this `ID`, not to a new one")
+	return cmd
+}
+
+func (s *shell) reviewShowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show ID [FILE]", Short: "Show a review's hunks, verdicts and comments", Args: arguments(1, 2),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			review, err := ext.ReviewShow.Call(ctx, api, ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")})
+			if err != nil {
+				return err
+			}
+			return s.print(review, func(out io.Writer) { printReview(out, review) })
+		}),
+	}
+}
+
+var (
+	hunkID    = regexp.MustCompile(`^[Hh]\d+$`)
+	fileLines = regexp.MustCompile(`^(.+):(\d+)(?:-(\d+))?$`)
+)
+
+func revisionFlag(cmd *cobra.Command, revision *int) {
+	cmd.Flags().IntVar(revision, "revision", 0, "refuse unless the review is still at this `number`")
+}
+
+func (s *shell) verdictCommand(verb string, verdict ext.Verdict, short string) *cobra.Command {
+	request := ext.Judgement{Verdict: verdict}
+	cmd := &cobra.Command{
+		Use: verb + " ID [HUNK|FILE]...", Short: short, Args: arguments(1, -1),
+		Long: short + ". With no hunk or file it means all. Files are named as `review show` names them.",
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			request.ID = args[0]
+			for _, arg := range args[1:] {
+				if hunkID.MatchString(arg) {
+					request.Hunks = append(request.Hunks, arg)
+				} else {
+					request.Paths = append(request.Paths, arg)
+				}
+			}
+			judged, err := ext.ReviewJudge.Call(ctx, api, request)
+			if err != nil {
+				return err
+			}
+			if err := s.print(judged, func(out io.Writer) { printJudged(out, judged, verdict) }); err != nil {
+				return err
+			}
+			return s.awaitRound(ctx, request.ID, judged.Sent)
+		}),
+	}
+	revisionFlag(cmd, &request.Revision)
+	if verdict == ext.VerdictRejected {
+		cmd.Flags().StringVarP(&request.Comment, "message", "m", "", "send this `text` to the agent, for another round")
+	}
+	return cmd
+}
+
+func (s *shell) reviewCommentCommand() *cobra.Command {
+	var request ext.NewComment
+	cmd := &cobra.Command{
+		Use: "comment ID [HUNK|FILE[:LINE[-LINE]]] -m TEXT", Short: "Add feedback for the agent; finishing sends it", Args: arguments(1, 2),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			if request.ID = args[0]; request.Text == "" {
+				return errors.New("say what should change, with -m TEXT")
+			}
+			place := strings.Join(args[1:], "")
+			if lines := fileLines.FindStringSubmatch(place); lines != nil {
+				request.Path = lines[1]
+				request.Line, _ = strconv.Atoi(lines[2])
+				request.EndLine, _ = strconv.Atoi(lines[3])
+			} else if hunkID.MatchString(place) {
+				request.Hunk = place
+			} else {
+				request.Path = place
+			}
+			comment, err := ext.ReviewComment.Call(ctx, api, request)
+			if err != nil {
+				return err
+			}
+			return s.print(comment, func(out io.Writer) {
+				fmt.Fprintf(out, "Added %s. `lanehand review finish %s` sends it to the agent.\n", comment.ID, plain(request.ID))
+			})
+		}),
+	}
+	cmd.Flags().StringVarP(&request.Text, "message", "m", "", "the comment's `text`")
+	return cmd
+}
+
+func (s *shell) reviewUncommentCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "uncomment ID COMMENT", Short: "Delete a comment that has not been sent", Args: arguments(2, 2),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			ref := ext.CommentRef{ID: args[0], Comment: args[1]}
+			if _, err := ext.ReviewUncomment.Call(ctx, api, ref); err != nil {
+				return err
+			}
+			return s.print(ref, func(out io.Writer) { fmt.Fprintf(out, "Deleted %s.\n", plain(ref.Comment)) })
+		}),
+	}
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+)
+
+func (s *shell) reviewFinishCommand() *cobra.Command {
+	var request ext.Finish
+	var sendFailure bool
+	cmd := &cobra.Command{
+		Use: "finish ID", Short: "Commit what is not rejected, or send the comments to the agent", Args: arguments(1, 1),
+		Long: "Commits the hunks that are not rejected, and nothing else. If there are comments, they go to the agent instead, for another round.",
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			request.ID = args[0]
+			done, err := ext.ReviewFinish.Call(ctx, api, request)
+			if err == nil && sendFailure && done.Outcome == ext.FinishHookFailed {
+				done, err = ext.ReviewFinish.Call(ctx, api, done.Next[0].Finish)
+			}
+			if err != nil {
+				return err
+			}
+			return s.afterFinish(ctx, api, request.ID, done)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&request.Message, "message", "m", "", "the commit's `message`")
+	flags.BoolVar(&request.NoCommit, "no-commit", false, "keep the result in the working tree")
+	flags.BoolVar(&request.WithMine, "with-mine", false, "also commit your uncommitted lines that the hunks rest on")
+	flags.StringVar(&request.Hooked, "hooked", "", "commit this `tree`, which a hook made of the reviewed one")
+	flags.BoolVar(&sendFailure, "send-failure", false, "if a hook refuses the commit, have the agent fix that")
+	revisionFlag(cmd, &request.Revision)
+	cmd.MarkFlagsMutuallyExclusive("no-commit", "with-mine")
+	return cmd
+}
+
+// afterFinish reports an outcome. One that leaves the review open is put to the terminal, or else fails the command.
+func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done ext.Finished) error {
+	for len(done.Next) > 0 {
+		fmt.Fprint(os.Stderr, plain(done.Output), paintPatch(done.Patch), yellow.paint(done.Text), "\n")
+		if done.Outcome == ext.FinishConfirm {
+			fmt.Fprint(os.Stderr, indent(plain(done.Message)))
+		}
+		if !s.interactive || s.json {
+			for _, step := range done.Next {
+				fmt.Fprintf(os.Stderr, "%s: lanehand review finish %s %s\n", step.Label, plain(id), flagsOf(step.Finish))
+			}
+			if err := s.print(done, func(io.Writer) {}); err != nil {
+				return err
+			}
+			return errReported
+		}
+		next, err := s.chooseStep(done)
+		if err != nil {
+			return err
+		}
+		if done, err = ext.ReviewFinish.Call(ctx, api, next); err != nil {
+			return err
+		}
+	}
+	err := s.print(done, func(out io.Writer) {
+		if fmt.Fprintln(out, plain(done.Text)); done.Undo != "" {
+			fmt.Fprintln(out, faint.paint("To take this back: lanehand undo "+done.Undo))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return s.awaitRound(ctx, id, done.Sent)
+}
+
+func flagsOf(next ext.Finish) string {
+	switch {
+	case next.NoCommit:
+		return "--no-commit"
+	case next.Feedback != "":
+		return "--send-failure"
+	}
+	var flags []string
+	if next.WithMine {
+		flags = append(flags, "--with-mine")
+	}
+	if next.Hooked != "" {
+		flags = append(flags, "--hooked "+next.Hooked)
+	}
+	if next.Message != "" {
+		flags = append(flags, "-m MESSAGE")
+	}
+	return strings.Join(flags, " ")
+}
+
+func (s *shell) chooseStep(done ext.Finished) (next ext.Finish, err error) {
+	for i, step := range done.Next {
+		fmt.Fprintf(os.Stderr, "  %d  %s\n", i+1, step.Label)
+	}
+	if done.Outcome == ext.FinishConfirm {
+		fmt.Fprintln(os.Stderr, "  e  Edit the Message, and Commit")
+	}
+	answer, _ := s.ask("Your choice, or Enter to leave the review open: ")
+	if choice, _ := strconv.Atoi(answer); choice >= 1 && choice <= len(done.Next) {
+		return done.Next[choice-1].Finish, nil
+	}
+	if answer != "e" || done.Outcome != ext.FinishConfirm {
+		return next, errReported
+	}
+	next = done.Next[0].Finish
+	next.Message, err = editText(done.Message)
+	return next, err
+}
+
+// awaitRound follows the turn that answers a review's comments. With no one there to answer its questions, it returns at once.
+func (s *shell) awaitRound(ctx context.Context, id string, turn *ext.Accepted) error {
+	if turn == nil || s.json {
+		return nil
+	}
+	if !s.interactive {
+		fmt.Printf("The next round will be in `lanehand review show %s`.\n", plain(id))
+		return nil
+	}
+	cmd := &cobra.Command{}
+	cmd.SetContext(ctx)
+	return s.following(func(context.Context, ext.Client, []string) (ext.Accepted, error) { return *turn, nil })(cmd, nil)
+}

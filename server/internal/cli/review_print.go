@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+)
+
+func printReview(out io.Writer, review ext.Review) {
+	fmt.Fprintf(out, "%s  %s\n", bold.paint(review.ID+" "+review.Title), faint.paint(fmt.Sprintf("round %d, revision %d", review.Round, review.Revision)))
+	if review.Summary != "" {
+		fmt.Fprint(out, indent(plain(review.Summary)))
+	}
+	comments := review.Comments
+	printComments := func(here func(ext.Comment) bool) {
+		comments = slices.DeleteFunc(comments, func(comment ext.Comment) bool {
+			if here(comment) {
+				printComment(out, comment)
+			}
+			return here(comment)
+		})
+	}
+	for _, file := range review.Files {
+		fmt.Fprintln(out)
+		printFileHeading(out, file)
+		for _, hunk := range file.Hunks {
+			printHunk(out, hunk, review.Round)
+			printComments(func(comment ext.Comment) bool { return comment.Hunk == hunk.ID })
+		}
+		printComments(func(comment ext.Comment) bool { return comment.Path == file.Path })
+	}
+	fmt.Fprintln(out)
+	printComments(func(ext.Comment) bool { return true })
+	for _, skipped := range review.Skipped {
+		fmt.Fprintln(out, yellow.paint("Not in this review: "+skipped.Path+" "+skipped.Reason+"."))
+	}
+	switch {
+	case review.Busy:
+		fmt.Fprintln(out, yellow.paint(review.Session+" is still working; this is the review as its last turn left it."))
+	case review.FileCount == 0:
+		fmt.Fprintln(out, "There is nothing to review.")
+	default:
+		fmt.Fprintf(out, "%s\n%s\n", tally(review.ReviewSummary), faint.paint("lanehand review accept|reject|comment|finish|walk "+review.ID))
+	}
+}
+
+func printFileHeading(out io.Writer, file ext.ReviewFile) {
+	status := string(file.Status)
+	if file.OldPath != "" {
+		status += " from " + file.OldPath
+	}
+	fmt.Fprintln(out, bold.paint(file.Path), faint.paint(status), green.paint(fmt.Sprint("+", file.Added)), red.paint(fmt.Sprint("-", file.Removed)))
+	for _, note := range file.Notes {
+		// A change that has no lines says this in place of its patch.
+		if file.Hunks[0].Patch != note+"\n" {
+			fmt.Fprintln(out, yellow.paint(note))
+		}
+	}
+}
+
+var verdictStyles = map[ext.Verdict]style{ext.VerdictPending: yellow, ext.VerdictAccepted: green, ext.VerdictRejected: red}
+
+func printHunk(out io.Writer, hunk ext.Hunk, round int) {
+	label := string(hunk.Verdict)
+	switch {
+	case hunk.Conflict:
+		label += ", conflict: someone else has edited these lines since"
+	case hunk.Yours:
+		label += ", your edit"
+	case round > 1 && hunk.Round == round:
+		label += ", new in this round"
+	}
+	fmt.Fprintln(out, bold.paint(hunk.ID), verdictStyles[hunk.Verdict].paint(label))
+	fmt.Fprint(out, paintPatch(hunk.Patch))
+}
+
+func printComment(out io.Writer, comment ext.Comment) {
+	label := comment.ID
+	if comment.Line > 0 {
+		label += fmt.Sprintf(" on line %d", comment.Line)
+	}
+	if !comment.Sent {
+		label += ", not sent yet"
+	}
+	fmt.Fprint(out, indent(cyan.paint(label+":")+" "+plain(comment.Text)))
+	if comment.Reply != "" {
+		fmt.Fprint(out, indent(cyan.paint("Reply:")+" "+plain(comment.Reply)))
+	}
+}
+
+func printJudged(out io.Writer, judged ext.Judged, verdict ext.Verdict) {
+	fmt.Fprintf(out, "%s %s. %s\n", count(len(judged.Hunks), "hunk"), verdict, tally(judged.Review))
+	if len(judged.Conflicts) > 0 {
+		fmt.Fprintln(out, yellow.paint("Conflict: "+strings.Join(judged.Conflicts, ", ")+" stayed, since someone else has edited those lines. Edit them by hand, or accept them."))
+	}
+	if judged.Undo != "" {
+		fmt.Fprintln(out, faint.paint("To take this back: lanehand undo "+judged.Undo))
+	}
+}
+
+func tally(review ext.ReviewSummary) string {
+	var parts []string
+	for i, n := range []int{review.Pending, review.Accepted, review.Rejected} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", []string{"pending", "accepted", "rejected"}[i]))
+		}
+	}
+	if review.Unsent > 0 {
+		parts = append(parts, count(review.Unsent, "comment")+" to send")
+	}
+	return count(review.FileCount, "file") + ": " + cmp.Or(strings.Join(parts, ", "), "no hunks")
+}

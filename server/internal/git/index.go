@@ -1,0 +1,102 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// ErrIndexLocked reports that another git process holds the user's index.
+var ErrIndexLocked = errors.New("another git process is using the index; if none is running, remove index.lock from the git directory")
+
+// IndexEntries returns those of the paths that the index has.
+func (r Repo) IndexEntries(ctx context.Context, paths []string) (Entries, error) {
+	return r.entries(ctx, paths, 1, "ls-files", "-s", "-z")
+}
+
+// AwaitIndex waits a moment for the index to be free, since editors take it for short spells.
+func (r Repo) AwaitIndex() error {
+	for range 40 {
+		if _, err := os.Lstat(filepath.Join(r.GitDir, "index.lock")); errors.Is(err, os.ErrNotExist) {
+			return nil
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return ErrIndexLocked
+}
+
+// SetIndex changes entries of the index, all or none, and leaves the rest as they are.
+func (r Repo) SetIndex(ctx context.Context, entries Entries) (err error) {
+	for range 3 {
+		if err = r.AwaitIndex(); err != nil {
+			return err
+		}
+		if err = r.setEntries(ctx, entries); err == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+func (r Repo) setEntries(ctx context.Context, entries Entries) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	// Even a removal takes an id, of the right length for the repository's hash.
+	anyID, err := r.line(ctx, "", "hash-object", "--stdin")
+	if err != nil {
+		return err
+	}
+	var removals, additions strings.Builder
+	for path, e := range entries {
+		if e.ID == "" {
+			fmt.Fprintf(&removals, "0 %s\t%s\x00", anyID, path)
+		} else {
+			fmt.Fprintf(&additions, "%s %s\t%s\x00", e.Mode, e.ID, path)
+		}
+	}
+	_, err = r.run(ctx, removals.String()+additions.String(), "update-index", "-z", "--index-info")
+	return err
+}
+
+// RefreshIndex lets the index see that files match it, as git's plumbing needs. Failing to is harmless.
+func (r Repo) RefreshIndex(ctx context.Context) {
+	_, _ = r.run(ctx, "", "update-index", "-q", "--refresh")
+}
+
+// EditTree returns the tree that a commit or tree becomes with the entries set. "" is the empty tree.
+func (r Repo) EditTree(ctx context.Context, base string, entries Entries) (string, error) {
+	dir, err := r.tempDir()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	private := r.withIndex(filepath.Join(dir, "index"))
+	if base != "" {
+		if _, err := private.run(ctx, "", "read-tree", base); err != nil {
+			return "", err
+		}
+	}
+	if err := private.setEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	return private.line(ctx, "", "write-tree")
+}
+
+// withIndex works on an index of ours, free of the features that belong to the user's.
+func (r Repo) withIndex(path string) Repo {
+	return r.with("GIT_INDEX_FILE="+path).configured("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false",
+		"core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false")
+}
+
+// configured overrides settings, each NAME=value.
+func (r Repo) configured(settings ...string) Repo {
+	for _, setting := range settings {
+		r.options = append(r.options[:len(r.options):len(r.options)], "-c", setting)
+	}
+	return r
+}

@@ -1,0 +1,155 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lanehand/server/proc"
+)
+
+// Tip is a ref and the commit that it is at.
+type Tip struct {
+	// Ref is a branch's full name, or HEAD when that is detached.
+	Ref string
+	// Commit is "" on a branch that has none yet.
+	Commit string
+}
+
+// Branch is the short name, or "" for a detached HEAD.
+func (t Tip) Branch() string {
+	if name, ok := strings.CutPrefix(t.Ref, "refs/heads/"); ok {
+		return name
+	}
+	return ""
+}
+
+// Head returns what the checkout is on.
+func (r Repo) Head(ctx context.Context) (Tip, error) {
+	ref, err := r.optional(ctx, "symbolic-ref", "-q", "HEAD")
+	if err != nil {
+		return Tip{}, err
+	}
+	commit, err := r.Resolve(ctx, "HEAD")
+	return Tip{cmp.Or(ref, "HEAD"), commit}, err
+}
+
+// Resolve returns the object that a name stands for, or "".
+func (r Repo) Resolve(ctx context.Context, name string) (string, error) {
+	return r.optional(ctx, "rev-parse", "-q", "--verify", "--end-of-options", name)
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if tip == commit || tip == "" || commit == "" {
+		return tip == commit, nil
+	}
+	base, err := r.optional(ctx, "merge-base", tip, commit)
+	return base == commit, err
+}
+
+// MoveRef moves a ref only if it is still at from. "" is no commit.
+func (r Repo) MoveRef(ctx context.Context, ref, from, to, reason string) error {
+	args := []string{"update-ref", "-m", reason, ref, to, from}
+	if to == "" {
+		args = []string{"update-ref", "-m", reason, "-d", ref, from}
+	}
+	_, err := r.run(ctx, "", args...)
+	return err
+}
+
+const pinPrefix = "refs/lanehand/"
+
+// Pin keeps objects from git's garbage collection, each under a name. An empty id lets go.
+func (r Repo) Pin(ctx context.Context, pins map[string]string) error {
+	var commands strings.Builder
+	for name, id := range pins {
+		if id == "" {
+			fmt.Fprintf(&commands, "delete %s%s\n", pinPrefix, name)
+		} else {
+			fmt.Fprintf(&commands, "update %s%s %s\n", pinPrefix, name, id)
+		}
+	}
+	if len(pins) == 0 {
+		return nil
+	}
+	_, err := r.run(ctx, commands.String(), "-c", "core.logAllRefUpdates=false", "update-ref", "--stdin")
+	return err
+}
+
+// Pins lists the names that start with a folder, such as "turns/".
+func (r Repo) Pins(ctx context.Context, folder string) ([]string, error) {
+	out, err := r.run(ctx, "", "for-each-ref", "--format=%(refname:lstrip=2)", pinPrefix+folder)
+	return strings.Fields(out), err
+}
+
+// Underway names the merge, rebase or the like that the checkout is in the middle of, or returns "".
+func (r Repo) Underway() string {
+	for _, sign := range [][2]string{
+		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisection"},
+	} {
+		if _, err := os.Stat(filepath.Join(r.GitDir, sign[0])); err == nil {
+			return sign[1]
+		}
+	}
+	return ""
+}
+
+// Holder returns the checkout that is on a branch, or is rebasing or bisecting it, and false if there is none.
+func (r Repo) Holder(ctx context.Context, ref string) (Repo, bool, error) {
+	items, err := r.list(ctx, "worktree", "list", "--porcelain", "-z")
+	var root string
+	for _, item := range items {
+		if dir, ok := strings.CutPrefix(item, "worktree "); ok {
+			root = dir
+		}
+		if item != "branch "+ref && item != "detached" || r.isHookRoom(root) {
+			continue
+		}
+		place, err := Locate(ctx, root, r.env)
+		if item == "detached" && (err != nil || !leftFor(place, ref)) {
+			continue
+		}
+		if err != nil {
+			return r, false, fmt.Errorf("the branch is checked out in %s, which cannot be read (`git worktree prune` forgets a lost worktree): %w", root, err)
+		}
+		return Open(place, r.env), true, nil
+	}
+	return r, false, err
+}
+
+// leftFor reports whether a detached checkout will return to the branch.
+func leftFor(place Place, ref string) bool {
+	for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
+		data, _ := os.ReadFile(filepath.Join(place.GitDir, name))
+		if held := strings.TrimSpace(string(data)); held == ref || "refs/heads/"+held == ref {
+			return true
+		}
+	}
+	return false
+}
+
+// Commit makes a commit with the user's identity and signing. It moves no ref and runs no hook.
+func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	sign, err := r.setting(ctx, "commit.gpgSign", "false")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
+	if sign {
+		args = append(args, "-S")
+	}
+	commit, err := r.line(ctx, strings.TrimSpace(message)+"\n", args...)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		return "", fmt.Errorf("git cannot make the commit, and nothing was changed: %s", exit.Stderr)
+	}
+	return commit, err
+}

@@ -1,0 +1,96 @@
+// Package git is the only caller of git. It never takes the user's index lock to read, and writes to their index and
+// branches only through SetIndex and MoveRef.
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lanehand/server/proc"
+)
+
+// Repo runs git in one checkout.
+type Repo struct {
+	Place
+	env     proc.Env
+	options []string
+}
+
+// Open returns the checkout at a place, for work in the given environment.
+func Open(place Place, env proc.Env) Repo {
+	env = env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX").
+		With("GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")
+	if place.Private {
+		env = env.With("GIT_DIR="+place.GitDir, "GIT_WORK_TREE="+place.Root)
+	}
+	// Our own bookkeeping is no business of the user's hooks.
+	return Repo{place, env, []string{"--literal-pathspecs", "-c", "core.hooksPath=" + os.DevNull}}
+}
+
+// with returns the repository as seen under further variables.
+func (r Repo) with(variables ...string) Repo {
+	r.env = r.env.With(variables...)
+	return r
+}
+
+// asUser returns the repository under the user's own settings, hooks included.
+func (r Repo) asUser() Repo {
+	r.options = nil
+	return r
+}
+
+// run gives input to git and returns what it prints.
+func (r Repo) run(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := proc.Cmd{Argv: slices.Concat([]string{"git"}, r.options, args), Dir: r.Root, Env: r.env}
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	out, err := proc.Output(ctx, cmd)
+	return string(out), err
+}
+
+// line is run for a command that prints one value.
+func (r Repo) line(ctx context.Context, input string, args ...string) (string, error) {
+	out, err := r.run(ctx, input, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// optional is line for a command that exits with 1 when it has no answer.
+func (r Repo) optional(ctx context.Context, args ...string) (string, error) {
+	out, err := r.line(ctx, "", args...)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == 1 {
+		return "", nil
+	}
+	return out, err
+}
+
+// list is run for a command that ends each item with a NUL.
+func (r Repo) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.run(ctx, "", args...)
+	if out == "" || err != nil {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), nil
+}
+
+func nulList(items []string) string { return strings.Join(items, "\x00") + "\x00" }
+
+// setting reads a boolean from git's configuration.
+func (r Repo) setting(ctx context.Context, name, fallback string) (bool, error) {
+	value, err := r.line(ctx, "", "config", "--type=bool", "--default="+fallback, name)
+	return value == "true", err
+}
+
+// tempDir makes a scratch folder, which the caller removes. Sweep removes those that a crash left.
+func (r Repo) tempDir() (string, error) {
+	if err := os.MkdirAll(r.scratchDir(), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(r.scratchDir(), "")
+}
+
+func (r Repo) scratchDir() string { return filepath.Join(r.StateDir(), "scratch") }

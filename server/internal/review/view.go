@@ -1,0 +1,143 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	godiff "github.com/sourcegraph/go-diff/diff"
+
+	ext "lanehand/protocol-ext"
+)
+
+const contextLines = 3
+
+// Show describes the file for a client.
+func (f File) Show() ext.ReviewFile {
+	base, proposed := f.Base(), f.Proposed()
+	shown := ext.ReviewFile{Status: ext.FileModified, Exists: f.Current().Mode != Absent, Binary: opaque(base) || opaque(proposed)}
+	if proposed.Mode == Absent {
+		shown.Status = ext.FileDeleted
+	} else if base.Mode == Absent || f.created {
+		shown.Status = ext.FileAdded
+	}
+	shown.Notes = notes(base, proposed)
+	inBase, onDisk := 1, 1
+	for i := range f.spans {
+		s := &f.spans[i]
+		base, current := ext.LineSpan{Start: inBase, Count: len(text(s.Base))}, ext.LineSpan{Start: onDisk, Count: len(text(s.current()))}
+		inBase, onDisk = inBase+base.Count, onDisk+current.Count
+		if !s.isHunk() {
+			continue
+		}
+		if s.Verdict != ext.VerdictRejected {
+			shown.Added, shown.Removed = shown.Added+current.Count, shown.Removed+base.Count
+		}
+		shown.Hunks = append(shown.Hunks, ext.Hunk{
+			ID: HunkID(s.ID), Patch: f.patchOf(i, base.Start, current.Start), Verdict: s.Verdict, Base: base, Current: current,
+			Round: s.Round, Yours: s.Yours, Conflict: s.Conflict, Actions: s.actions(),
+		})
+	}
+	return shown
+}
+
+// ShowRenamed describes a new file as the deleted one under another name. Its first hunk stands for the move.
+func (f File) ShowRenamed(deleted File) ext.ReviewFile {
+	moved := Track(deleted.Base()).Edit(Agent, f.Proposed(), &Counter{}).Show()
+	shown := f.Show()
+	shown.Status, shown.Notes, shown.Added, shown.Removed = ext.FileRenamed, moved.Notes, moved.Added, moved.Removed
+	if len(shown.Hunks) == 1 {
+		var patch strings.Builder
+		for _, hunk := range moved.Hunks {
+			patch.WriteString(hunk.Patch)
+		}
+		shown.Hunks[0].Patch = cmp.Or(patch.String(), "renamed, with no other change\n")
+	}
+	return shown
+}
+
+// HunkID is how the API spells a hunk's number.
+func HunkID(number int) string { return "H" + strconv.Itoa(number) }
+
+// HunkNumber reads a HunkID in either case, or returns 0.
+func HunkNumber(id string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(strings.ToUpper(id), "H"))
+	return number
+}
+
+func opaque(c Content) bool { return c.Mode != Absent && !c.IsText() }
+
+func (m Mark) actions() []ext.ReviewAction {
+	actions := []ext.ReviewAction{ext.MayComment}
+	if m.Verdict != ext.VerdictAccepted {
+		actions = append(actions, ext.MayAccept)
+	}
+	if m.Verdict != ext.VerdictRejected && !m.Conflict {
+		actions = append(actions, ext.MayReject)
+	}
+	if m.Verdict != ext.VerdictPending {
+		actions = append(actions, ext.MayReset)
+	}
+	return actions
+}
+
+// patchOf prints a hunk. Its context stops at the next hunk, so that each patch shows one decision.
+func (f File) patchOf(index, inBase, onDisk int) string {
+	s := &f.spans[index]
+	old, proposed := text(s.Prior), text(s.Head)
+	if from, to := join(s.Prior), join(s.Head); slices.Equal(old, proposed) || opaque(from) || opaque(to) {
+		return describe(from, to) + "\n"
+	}
+	var before, after []string
+	if index > 0 && !f.spans[index-1].isHunk() {
+		before = text(f.spans[index-1].Head)
+		before = before[max(len(before)-contextLines, 0):]
+	}
+	if index+1 < len(f.spans) && !f.spans[index+1].isHunk() {
+		after = f.spans[index+1].Head
+		after = after[:min(len(after), contextLines)]
+	}
+	var body bytes.Buffer
+	for i, lines := range [][]string{before, old, proposed, after} {
+		for _, line := range lines {
+			body.WriteString(" -+ "[i:i+1] + line)
+			if !strings.HasSuffix(line, "\n") {
+				body.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+	}
+	hunk := godiff.Hunk{Body: body.Bytes()}
+	hunk.OrigStartLine, hunk.OrigLines = header(inBase-len(before), len(before)+len(old)+len(after))
+	hunk.NewStartLine, hunk.NewLines = header(onDisk-len(before), len(before)+len(proposed)+len(after))
+	printed, _ := godiff.PrintHunks([]*godiff.Hunk{&hunk}) // It writes to memory.
+	return string(printed)
+}
+
+func header(start, count int) (int32, int32) {
+	if count == 0 {
+		start--
+	}
+	return int32(start), int32(count)
+}
+
+// Find returns the line on disk that a comment belongs to: its hunk's first, else the nearest that reads as the first
+// line of its code did, else the one that it was made at.
+func (f File) Find(hunk int, code string, near int) int {
+	first, _, _ := strings.Cut(code, "\n")
+	line, found := 1, 0
+	for i := range f.spans {
+		s := &f.spans[i]
+		if s.isHunk() && s.ID == hunk {
+			return line
+		}
+		for _, content := range text(s.current()) {
+			if strings.TrimSuffix(content, "\n") == first && (found == 0 || line-near < near-found) {
+				found = line
+			}
+			line++
+		}
+	}
+	return cmp.Or(found, max(min(near, line-1), 1))
+}

@@ -1,0 +1,30 @@
+package store
+
+import (
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+)
+
+// PutBlob stores bytes under a key made from them. They never change, so they stay out of the operation log.
+func (tx *Tx) PutBlob(data []byte) (string, error) {
+	key := fmt.Sprintf("%.16x", sha256.Sum256(data))
+	_, err := tx.tx.Exec("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", key, data)
+	return key, err
+}
+
+// Blob returns stored bytes, or ErrMissing.
+func Blob(from Reader, key string) ([]byte, error) {
+	return first(collect(from, func(rows *sql.Rows, data *[]byte) error { return rows.Scan(data) }, "SELECT data FROM blobs WHERE key = ?", key))
+}
+
+// KeepBlobs removes every blob whose key is not in use.
+func (tx *Tx) KeepBlobs(used map[string]bool) error {
+	keys, err := collect(tx, func(rows *sql.Rows, key *string) error { return rows.Scan(key) }, "SELECT key FROM blobs")
+	for _, key := range keys {
+		if err == nil && !used[key] {
+			_, err = tx.tx.Exec("DELETE FROM blobs WHERE key = ?", key)
+		}
+	}
+	return err
+}
