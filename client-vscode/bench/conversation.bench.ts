@@ -15,7 +15,9 @@ function round(n: number): string {
 
 test(`a conversation of ${entries} entries opens and scrolls`, async ({ project, editor }) => {
   await project.commit({ "notes.txt": "one\n" });
-  await project.useScriptedAgent(`on Long\n${Array.from({ length: entries / 4 }, (_, n) => round(n)).join("")}on Short\nsay Brief.\n`);
+  await project.useScriptedAgent(
+    `on Long\n${Array.from({ length: entries / 4 }, (_, n) => round(n)).join("")}on Short\nsay Brief.\n`,
+  );
   await project.lanehand("run", "--json", "Long");
   await project.lanehand("run", "--json", "Short");
   const view = await openConversation(editor);
@@ -25,8 +27,12 @@ test(`a conversation of ${entries} entries opens and scrolls`, async ({ project,
   const gaps = await timeScrolling(view);
   expect(Number(await view.locator("article").last().getAttribute("aria-posinset"))).toBeLessThan(entries - 100);
 
-  console.log(`open, from click to paint: first ${ms(times[0])}, median ${ms(quantile(times, 0.5))}, worst ${ms(quantile(times, 1))} (target: under 300 ms)`);
-  console.log(`scroll at 60 px a frame: median frame ${ms(quantile(gaps, 0.5))}, 95th percentile ${ms(quantile(gaps, 0.95))}, worst ${ms(quantile(gaps, 1))}`);
+  console.log(
+    `open, from click to paint: first ${ms(times[0])}, median ${ms(quantile(times, 0.5))}, worst ${ms(quantile(times, 1))} (target: under 300 ms)`,
+  );
+  console.log(
+    `scroll at 60 px a frame: median frame ${ms(quantile(gaps, 0.5))}, 95th percentile ${ms(quantile(gaps, 0.95))}, worst ${ms(quantile(gaps, 1))}`,
+  );
   console.log(`entries in the page: ${await view.locator("article").count()}`);
 });
 
@@ -41,7 +47,8 @@ async function timeOpening(editor: Editor, view: FrameLocator): Promise<number> 
   const painted = await view.locator("body").evaluateHandle(
     (body, last) => ({
       at: new Promise<number>((resolve) => {
-        const look = () => (body.querySelector(`[aria-posinset="${last}"]`) ? setTimeout(() => resolve(Date.now())) : requestAnimationFrame(look));
+        const look = () =>
+          body.querySelector(`[aria-posinset="${last}"]`) ? setTimeout(() => resolve(Date.now())) : requestAnimationFrame(look);
         look();
       }),
     }),

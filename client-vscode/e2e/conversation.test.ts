@@ -32,7 +32,10 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   const message = view.getByRole("article", { name: "Agent" }).filter({ hasText: "<b>plain</b> run Image: logo" });
   await expect.poll(() => message.getByRole("link").allInnerTexts()).toEqual(["greet.txt:2", "Image: logo"]);
   expect(await message.locator("b, img, [href]").count()).toBe(0);
-  expect(await view.locator(".card").allTextContents()).toEqual([expect.stringMatching(/greet\.txt.*Done/), expect.stringMatching(/Done.*command: seq 1 5000/)]);
+  expect(await view.locator(".card").allTextContents()).toEqual([
+    expect.stringMatching(/greet\.txt.*Done/),
+    expect.stringMatching(/Done.*command: seq 1 5000/),
+  ]);
   expect(await view.locator(".todos summary").innerText()).toMatch(/Run the checks\s+1 of 3/);
   expect(await view.getByLabel("Usage").innerText()).toBe("Usage unknown");
 

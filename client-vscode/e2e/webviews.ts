@@ -6,9 +6,19 @@ export async function webviewWith({ page }: Editor, selector: string): Promise<F
   const inside = (name: string) => page.frameLocator(`iframe.webview[name="${name}"]`).frameLocator("#active-frame");
   let found = "";
   await retry(async () => {
-    const names = await page.locator("iframe.webview").evaluateAll((frames) => frames.map((frame) => frame.getAttribute("name") ?? ""));
-    const looks = names.map((name) => inside(name).locator(selector).waitFor({ timeout: 500 }).then(() => name));
-    found = await Promise.any([...looks, page.waitForTimeout(500).then(() => Promise.reject(new Error(`No webview has ${selector}.`)))]);
+    const names = await page
+      .locator("iframe.webview")
+      .evaluateAll((frames) => frames.map((frame) => frame.getAttribute("name") ?? ""));
+    const looks = names.map((name) =>
+      inside(name)
+        .locator(selector)
+        .waitFor({ timeout: 500 })
+        .then(() => name),
+    );
+    found = await Promise.any([
+      ...looks,
+      page.waitForTimeout(500).then(() => Promise.reject(new Error(`No webview has ${selector}.`))),
+    ]);
   }, 180);
   return inside(found);
 }

@@ -39,12 +39,16 @@ async function listWorkspace(): Promise<Listed[]> {
     return Object.keys(patterns).filter((pattern) => patterns[pattern] === true && !pattern.includes("{"));
   });
   const files = await vscode.workspace.findFiles("**/*", `{${excluded.join(",")}}`, mostListed);
-  return files.map((uri) => ({ path: uri.fsPath, name: vscode.workspace.asRelativePath(uri) })).sort((a, b) => a.name.length - b.name.length);
+  return files
+    .map((uri) => ({ path: uri.fsPath, name: vscode.workspace.asRelativePath(uri) }))
+    .sort((a, b) => a.name.length - b.name.length);
 }
 
 function openFiles(): string[] {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs).sort((a, b) => Number(b.isActive) - Number(a.isActive));
-  return tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText && input.uri.scheme === "file" ? [input.uri.fsPath] : []));
+  return tabs.flatMap(({ input }) =>
+    input instanceof vscode.TabInputText && input.uri.scheme === "file" ? [input.uri.fsPath] : [],
+  );
 }
 
 /** The lines selected in the editor, with their text as it is now. */
@@ -61,6 +65,8 @@ export function selection(): Attachment | undefined {
 /** The agent must see what the user sees, so a file with unsaved changes goes with its text. */
 export function withUnsavedText(attachment: Attachment): Attachment {
   if (attachment.startLine) return attachment;
-  const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.scheme === "file" && uri.fsPath === attachment.path);
+  const unsaved = vscode.workspace.textDocuments.find(
+    ({ uri, isDirty }) => isDirty && uri.scheme === "file" && uri.fsPath === attachment.path,
+  );
   return { ...attachment, text: unsaved?.getText() };
 }

@@ -41,6 +41,7 @@ export function registerConversation(context: Context): void {
   });
   // For whatever takes prompts back from the server, as a cancel does.
   context.command("conversation.restore", ({ repository, session }: SessionHandle, prompts: string[]) => {
-    if (prompts.length > 0) surfaces.compose({ folder: repository.folder, session: session.id }, { text: prompts.join("\n\n"), attachments: [] });
+    if (prompts.length > 0)
+      surfaces.compose({ folder: repository.folder, session: session.id }, { text: prompts.join("\n\n"), attachments: [] });
   });
 }

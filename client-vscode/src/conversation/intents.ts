@@ -3,15 +3,13 @@ import type { NewSession } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/messages";
 import type { Repository } from "../core/repository";
-import type { Handlers } from "../webview/page";
+import { type Handlers, runCommand } from "../webview/page";
 import { AttachmentFinder, withUnsavedText } from "./attachments";
 import type { EditorIntents, Place } from "./bridge";
 import { emptyDraft } from "./draft";
 import type { Drafts } from "./drafts";
 import { existingFiles, openLink } from "./links";
 import { registerTexts } from "./texts";
-
-const { executeCommand } = vscode.commands;
 
 /** What the extension does for a conversation's page. */
 export function editorIntents(context: Context, drafts: Drafts, openDetail: (place: Place) => void): Handlers<EditorIntents> {
@@ -31,17 +29,20 @@ export function editorIntents(context: Context, drafts: Drafts, openDetail: (pla
   };
 
   return {
-    start: async (wanted, shown) => void (await start(wanted, shown)),
+    async start(wanted, shown) {
+      await start(wanted, shown);
+    },
     async send({ to, draft }, shown) {
       const { repository, session } = "session" in to ? handleOf(shown, to.session) : await start(to, shown);
       const attachments = draft.attachments.map(withUnsavedText);
       return repository.request("lanehand/session/prompt", { session: session.id, text: draft.text, attachments });
     },
-    act: async ({ session, action }, shown) => void (await executeCommand(`lanehand.session.${action}`, handleOf(shown, session))),
-    remedy: async ({ session, remedy }, shown) => void (await executeCommand(remedies[remedy].command, session && handleOf(shown, session))),
+    act: ({ session, action }, shown) => runCommand(`lanehand.session.${action}`, handleOf(shown, session)),
+    remedy: ({ session, remedy }, repository) =>
+      runCommand(remedies[remedy].command, session ? handleOf(repository, session) : { repository }),
     show: ({ session }, shown) => context.select(shown, session),
     showDetail: ({ session, index }, { folder }) => openDetail({ folder, session, detail: index }),
-    showSettings: () => executeCommand("lanehand.settings.open"),
+    showSettings: () => runCommand("lanehand.settings.open"),
     saveDraft: ({ session, draft }, { folder }) => drafts.set({ folder, session }, draft),
     findAttachments: ({ query }) => finder.find(query),
     findFiles: ({ dir, paths }) => existingFiles(dir, paths),

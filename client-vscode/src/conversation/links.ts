@@ -2,17 +2,19 @@ import { stat } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { Link } from "@protocol";
 import type { Repository } from "../core/repository";
+import { runCommand } from "../webview/page";
 import { localPath } from "./localPath";
 import { webAddress } from "./references";
 
 /** Opens a file, a web page or a task. An agent wrote the link, so nothing else is opened. */
 export async function openLink(repository: Repository, dir: string, { path, line, url, task }: Link): Promise<void> {
-  if (task) return vscode.commands.executeCommand("lanehand.task.show", { repository, id: task });
+  if (task) return runCommand("lanehand.task.show", { repository, id: task });
   if (path) return openFile(dir, path, line);
   const address = webAddress(url ?? "");
-  if (!address) throw new Error(`Only files and http or https addresses are opened from a conversation, not ${url ?? "an empty link"}.`);
+  if (!address)
+    throw new Error(`Only files and http or https addresses are opened from a conversation, not ${url ?? "an empty link"}.`);
   // A string is opened as it is; a Uri would lose the difference between `&` and `%26`.
-  await vscode.commands.executeCommand("vscode.open", address);
+  await runCommand("vscode.open", address);
 }
 
 /** Those of the paths that name a file. */
@@ -25,9 +27,9 @@ async function openFile(dir: string, path: string, line: number | undefined): Pr
   const found = await lookUp(dir, path);
   if (!found) throw new Error(`${path} is not on this machine. It may have been moved or deleted.`);
   const uri = vscode.Uri.file(found.file);
-  if (found.stats.isDirectory()) return vscode.commands.executeCommand("revealInExplorer", uri);
+  if (found.stats.isDirectory()) return runCommand("revealInExplorer", uri);
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  await vscode.commands.executeCommand("vscode.open", uri, { selection });
+  await runCommand("vscode.open", uri, { selection });
 }
 
 async function lookUp(dir: string, path: string) {

@@ -35,7 +35,15 @@ test("splitting prose keeps every character, and leaves punctuation out of a fil
 });
 
 test("only http and https are web addresses", () => {
-  const targets = ["HTTPS://example.com/a?b=%26", "http://example.com", "command:x", " javascript:x", "file:///a", "//example.com", ""];
+  const targets = [
+    "HTTPS://example.com/a?b=%26",
+    "http://example.com",
+    "command:x",
+    " javascript:x",
+    "file:///a",
+    "//example.com",
+    "",
+  ];
   expect(targets.flatMap((target) => webAddress(target) ?? [])).toEqual(["https://example.com/a?b=%26", "http://example.com/"]);
 });
 

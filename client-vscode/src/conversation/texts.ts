@@ -7,11 +7,18 @@ const scheme = "lanehand-text";
 export function registerTexts(context: Context): (title: string, text: string) => Promise<void> {
   const texts = new Map<string, string>();
   const gone = "This text was dropped when the window reloaded. Open it again from the conversation.";
-  context.own(vscode.workspace.registerTextDocumentContentProvider(scheme, { provideTextDocumentContent: ({ query }) => texts.get(query) ?? gone }));
+  context.own(
+    vscode.workspace.registerTextDocumentContentProvider(scheme, {
+      provideTextDocumentContent: ({ query }) => texts.get(query) ?? gone,
+    }),
+  );
   context.own(vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === scheme && texts.delete(uri.query)));
   return async (title, text) => {
     const query = crypto.randomUUID();
     texts.set(query, text);
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.from({ scheme, path: `/${title.replaceAll("/", "_")}`, query }));
+    await vscode.commands.executeCommand(
+      "vscode.open",
+      vscode.Uri.from({ scheme, path: `/${title.replaceAll("/", "_")}`, query }),
+    );
   };
 }

@@ -1,7 +1,13 @@
 import type { Methods, Remedy, SettingsRef } from "@protocol";
 
 /** The server's methods that the page may call. */
-export const relayed = ["lanehand/decision/list", "lanehand/grant/forget", "lanehand/grant/list", "lanehand/settings/page", "lanehand/settings/set"] as const;
+export const relayed = [
+  "lanehand/decision/list",
+  "lanehand/grant/forget",
+  "lanehand/grant/list",
+  "lanehand/settings/page",
+  "lanehand/settings/set",
+] as const;
 
 export type Intents = Pick<Methods, (typeof relayed)[number]> & EditorIntents;
 

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Context } from "../core/context";
 import { remedies } from "../core/messages";
 import type { Repository } from "../core/repository";
-import { type Handlers, Page } from "../webview/page";
+import { type Handlers, Page, runCommand } from "../webview/page";
 import { type EditorIntents, type Pushes, relayed } from "./bridge";
 
 /** The settings page: one tab for each workspace folder. */
@@ -18,10 +18,13 @@ export function registerSettings(context: Context): void {
     const folder = await context.pickFolder();
     if (!folder) return;
     const existing = open.get(folder);
-    if (existing) return existing.panel.reveal();
-    const panel = vscode.window.createWebviewPanel("lanehand.settings", "Lanehand Settings", vscode.ViewColumn.Active, { enableFindWidget: true });
-    const onReady = () => page.push("refresh", { folder: folder.folder, name: folder.name });
-    const page: Page<EditorIntents, Pushes> = new Page(context, panel.webview, { bundle: "settings", relayed, handlers, onReady });
+    existing?.panel.reveal();
+    if (existing) return;
+    const panel = vscode.window.createWebviewPanel("lanehand.settings", "Lanehand Settings", vscode.ViewColumn.Active, {
+      enableFindWidget: true,
+    });
+    const onReady = (): void => page.push("refresh", { folder: folder.folder, name: folder.name });
+    const page = new Page<EditorIntents, Pushes>(context, panel.webview, { bundle: "settings", relayed, handlers, onReady });
     open.set(folder, { panel, refresh: onReady });
     panel.onDidDispose(() => {
       page.dispose();
@@ -36,5 +39,5 @@ const handlers: Handlers<EditorIntents> = {
     // An untitled document with a path is saved there, so looking creates nothing.
     await vscode.window.showTextDocument(vscode.Uri.file(file).with(existsSync(file) ? {} : { scheme: "untitled" }));
   },
-  remedy: async ({ remedy }, folder) => void (await vscode.commands.executeCommand(remedies[remedy].command, { repository: folder })),
+  remedy: ({ remedy }, repository) => runCommand(remedies[remedy].command, { repository }),
 };

@@ -10,7 +10,4 @@ export interface Call {
 }
 
 /** Message is what a page receives: the outcome of a call, or an event. */
-export type Message =
-  | { id: number; result: unknown }
-  | { id: number; error: string }
-  | { event: string; payload: unknown };
+export type Message = { id: number; result: unknown } | { id: number; error: string } | { event: string; payload: unknown };

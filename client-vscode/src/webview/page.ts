@@ -7,7 +7,10 @@ import { pageDocument } from "./document";
 
 /** What the extension does for each intent of a page. */
 export type Handlers<Intents extends Api<Intents>> = {
-  [M in keyof Intents]: (params: Intents[M]["params"], folder: Repository) => Intents[M]["result"] | PromiseLike<Intents[M]["result"]>;
+  [M in keyof Intents]: (
+    params: Intents[M]["params"],
+    folder: Repository,
+  ) => Intents[M]["result"] | PromiseLike<Intents[M]["result"]>;
 };
 
 interface Definition<Intents extends Api<Intents>> {
@@ -73,4 +76,9 @@ export class Page<Intents extends Api<Intents>, Pushes> implements vscode.Dispos
   private post(message: Message): void {
     if (this.ready) void this.webview.postMessage(message);
   }
+}
+
+/** Runs a command for a page, and drops its result, which may not be fit to post. */
+export async function runCommand(command: string, ...args: unknown[]): Promise<void> {
+  await vscode.commands.executeCommand(command, ...args);
 }

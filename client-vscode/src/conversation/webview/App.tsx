@@ -23,8 +23,10 @@ export function App({ store }: { store: Store }) {
 function Page({ view }: { view: View }) {
   const { transcript } = useStore();
   const { place } = view;
-  if (view.phase === "noFolder") return <Empty icon="folder-opened" title="Open a folder" text="An agent needs a project to work in." />;
-  if (!place || view.phase === "connecting") return <Empty icon="loading" title="Connecting" text="Lanehand's server is starting." />;
+  if (view.phase === "noFolder")
+    return <Empty icon="folder-opened" title="Open a folder" text="An agent needs a project to work in." />;
+  if (!place || view.phase === "connecting")
+    return <Empty icon="loading" title="Connecting" text="Lanehand's server is starting." />;
   if (place.detail === undefined) return <Conversation view={view} />;
   if (!transcript) return <Empty icon="tools" title="No such session" text="This tool call is not available." />;
   return <DetailPanel key={`${transcript.id}:${place.detail}`} transcript={transcript} index={place.detail} />;
@@ -54,7 +56,9 @@ function Conversation({ view }: { view: View }) {
           {questions[0] && <QuestionBar key={questions[0].id} question={questions[0]} behind={questions.length - 1} />}
           <Composer session={session} />
         </div>
-        {session && transcript && <Announcer key={transcript.id} session={session} transcript={transcript} question={questions[0]} />}
+        {session && transcript && (
+          <Announcer key={transcript.id} session={session} transcript={transcript} question={questions[0]} />
+        )}
       </main>
       {transcript && detail !== undefined && <DetailPanel key={detail} transcript={transcript} index={detail} onClose={close} />}
     </div>

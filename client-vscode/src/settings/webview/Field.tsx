@@ -47,14 +47,23 @@ function Control({ field, change }: { field: SettingField; change: Change }) {
     case "switch":
       return (
         <label class="switch">
-          <input type="checkbox" checked={value === "true"} onChange={({ currentTarget }) => void set(String(currentTarget.checked))} />
+          <input
+            type="checkbox"
+            checked={value === "true"}
+            onChange={({ currentTarget }) => void set(String(currentTarget.checked))}
+          />
           <span class="dim">{field.help}</span>
         </label>
       );
     case "choice":
       return (
         <>
-          <select class="field" aria-label={field.title} value={value} onChange={({ currentTarget }) => void set(currentTarget.value)}>
+          <select
+            class="field"
+            aria-label={field.title}
+            value={value}
+            onChange={({ currentTarget }) => void set(currentTarget.value)}
+          >
             {!field.choices?.some(({ id }) => id === value) && <option value={value}>{value || "Not set"}</option>}
             {field.choices?.map(({ id, name }) => (
               <option key={id} value={id}>
@@ -74,7 +83,8 @@ function Control({ field, change }: { field: SettingField; change: Change }) {
 
 function List({ field, change }: { field: SettingField; change: Change }) {
   const [typed, setTyped] = useState("");
-  const replace = (item: string, text: string) => change((items) => items.map((each) => (each === item ? text : each)).filter(Boolean));
+  const replace = (item: string, text: string) =>
+    change((items) => items.map((each) => (each === item ? text : each)).filter(Boolean));
   const add = async (event: Event) => {
     event.preventDefault();
     const text = typed.trim();
@@ -108,7 +118,17 @@ function List({ field, change }: { field: SettingField; change: Change }) {
 }
 
 /** A line of text that is stored on Enter, or on leaving it. */
-function Line({ label, value, example, commit }: { label: string; value: string; example?: string; commit: (text: string) => Promise<boolean> }) {
+function Line({
+  label,
+  value,
+  example,
+  commit,
+}: {
+  label: string;
+  value: string;
+  example?: string;
+  commit: (text: string) => Promise<boolean>;
+}) {
   const [typed, setTyped] = useState<string | undefined>(undefined);
   return (
     <input

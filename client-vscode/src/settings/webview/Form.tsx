@@ -4,12 +4,16 @@ import { Banner, Button } from "../../webview/controls";
 import { Field } from "./Field";
 import { host, useAnswer } from "./host";
 
-const reach: Record<SettingsScope, string> = { user: "For all your projects.", project: "For everyone who works on this project." };
+const reach: Record<SettingsScope, string> = {
+  user: "For all your projects.",
+  project: "For everyone who works on this project.",
+};
 
 /** One settings file, as the server describes it. Nothing here knows any setting by name. */
 export function Form({ scope, refreshes }: { scope: SettingsScope; refreshes: number }) {
   const { answer: form, setAnswer, error, fail } = useAnswer(() => host.call("lanehand/settings/page", { scope }), refreshes);
-  const save = async (key: string, value: string[] | undefined) => setAnswer(await host.call("lanehand/settings/set", { scope, key, value }));
+  const save = async (key: string, value: string[] | undefined) =>
+    setAnswer(await host.call("lanehand/settings/set", { scope, key, value }));
   return (
     <>
       {error && <Banner level="error" text={error} />}

@@ -7,7 +7,11 @@ export function Grants({ refreshes }: { refreshes: number }) {
   return (
     <>
       {error && <Banner level="error" text={error} />}
-      <p class="dim">{grants?.length === 0 ? "No rules are remembered. You can add one when an agent asks for permission." : "Agents do these without asking."}</p>
+      <p class="dim">
+        {grants?.length === 0
+          ? "No rules are remembered. You can add one when an agent asks for permission."
+          : "Agents do these without asking."}
+      </p>
       <ul class="records plain-list">
         {grants?.map(({ id, rule, session }) => (
           <li key={id} class="row">
@@ -15,7 +19,10 @@ export function Grants({ refreshes }: { refreshes: number }) {
               <code>{rule}</code>
             </span>
             <span class="dim">{session ? `Session ${session}` : "This project"}</span>
-            <Button title={`Forget ${rule}`} onClick={() => void host.call("lanehand/grant/forget", { id }).then(setAnswer, fail)}>
+            <Button
+              title={`Forget ${rule}`}
+              onClick={() => void host.call("lanehand/grant/forget", { id }).then(setAnswer, fail)}
+            >
               Forget
             </Button>
           </li>
@@ -31,7 +38,9 @@ export function Decisions({ refreshes }: { refreshes: number }) {
   return (
     <>
       {error && <Banner level="error" text={error} />}
-      <p class="dim">{decisions?.length === 0 ? "Nothing has been allowed or denied yet." : "The latest decisions, newest first."}</p>
+      <p class="dim">
+        {decisions?.length === 0 ? "Nothing has been allowed or denied yet." : "The latest decisions, newest first."}
+      </p>
       <ul class="records plain-list">
         {decisions?.toReversed().map(({ session, time, action, allowed, by, note }, i) => (
           <li key={i} class="row">

@@ -23,7 +23,15 @@ export function SettingsPage({ name, refreshes }: { name: string; refreshes: num
       </h1>
       <div role="tablist" aria-label="Settings" onKeyDown={onKeyDown}>
         {tabs.map((title, i) => (
-          <button key={title} id={`tab-${i}`} type="button" role="tab" aria-selected={i === at} tabIndex={i === at ? 0 : -1} onClick={() => setAt(i)}>
+          <button
+            key={title}
+            id={`tab-${i}`}
+            type="button"
+            role="tab"
+            aria-selected={i === at}
+            tabIndex={i === at ? 0 : -1}
+            onClick={() => setAt(i)}
+          >
             {title}
           </button>
         ))}

@@ -10,7 +10,12 @@ export function AttachmentChip({ attachment, onRemove }: { attachment: Attachmen
   const name = baseName(path) + lineSuffix(attachment);
   return (
     <span class="chip">
-      <button type="button" class="row" title={store.shortPath(path)} onClick={() => void store.open({ title: name, path, line: startLine })}>
+      <button
+        type="button"
+        class="row"
+        title={store.shortPath(path)}
+        onClick={() => void store.open({ title: name, path, line: startLine })}
+      >
         <Icon name={startLine ? "selection" : "file"} />
         <span class="ellipsis">{name}</span>
       </button>

@@ -34,7 +34,9 @@ function PromptBox({ session }: { session: Session | undefined }) {
     const sent = await store.intend("send", { to: session ? { session: session.id } : wanted, draft });
     if (!sent) store.edit(joinDrafts(draft, store.draft.value));
   };
-  const stop = session?.actions.includes("cancel") ? () => void store.intend("act", { session: session.id, action: "cancel" }) : undefined;
+  const stop = session?.actions.includes("cancel")
+    ? () => void store.intend("act", { session: session.id, action: "cancel" })
+    : undefined;
   const attach = () => {
     store.edit({ ...draft, text: draft.text + (/\S$/.test(draft.text) ? " @" : "@") });
     store.focusComposer();
@@ -54,7 +56,13 @@ function PromptBox({ session }: { session: Session | undefined }) {
           />
         ))}
       </div>
-      <PromptInput draft={draft} placeholder={placeholder} commands={session?.commands ?? []} onSend={() => void send()} onStop={stop} />
+      <PromptInput
+        draft={draft}
+        placeholder={placeholder}
+        commands={session?.commands ?? []}
+        onSend={() => void send()}
+        onStop={stop}
+      />
       <div class="toolbar">
         <div class="pickers">
           <IconButton icon="mention" label="Attach a file or the selection" onClick={attach} />
@@ -62,7 +70,9 @@ function PromptBox({ session }: { session: Session | undefined }) {
           {session ? <SessionPickers session={session} /> : <NewSessionPickers wanted={wanted} onChange={setWanted} />}
         </div>
         {stop && <IconButton look="secondary" icon="debug-stop" label="Stop" onClick={stop} />}
-        {(ready || !stop) && <IconButton look="primary" icon="arrow-up" label="Send" disabled={!ready} onClick={() => void send()} />}
+        {(ready || !stop) && (
+          <IconButton look="primary" icon="arrow-up" label="Send" disabled={!ready} onClick={() => void send()} />
+        )}
       </div>
     </div>
   );

@@ -27,8 +27,10 @@ export function PromptInput({ draft, placeholder, commands, onSend, onStop }: Pr
   const track = ({ value, selectionStart }: HTMLTextAreaElement) => setTyped({ text: value, caret: selectionStart });
 
   const focus = useValue(store.focus);
+  // An earlier request must not take the focus from the editor when this appears.
+  const [stale] = useState(focus);
   useLayoutEffect(() => {
-    if (focus === 0 || !input.current) return;
+    if (focus === stale || !input.current) return;
     input.current.focus();
     track(input.current);
   }, [focus]);

@@ -56,10 +56,23 @@ export function ToolGroupRow({ group, act }: { group: ToolGroup; act: Act }) {
   );
 }
 
-function Switch({ item, act, disabled }: { item: { id: string; description?: string; enabled: boolean }; act: Act; disabled: boolean }) {
+function Switch({
+  item,
+  act,
+  disabled,
+}: {
+  item: { id: string; description?: string; enabled: boolean };
+  act: Act;
+  disabled: boolean;
+}) {
   return (
     <label class="row grow" title={item.description}>
-      <input type="checkbox" checked={item.enabled} disabled={disabled} onChange={() => void act(item.enabled ? "disable" : "enable", item.id)} />
+      <input
+        type="checkbox"
+        checked={item.enabled}
+        disabled={disabled}
+        onChange={() => void act(item.enabled ? "disable" : "enable", item.id)}
+      />
       <span class="ellipsis">{item.id}</span>
     </label>
   );

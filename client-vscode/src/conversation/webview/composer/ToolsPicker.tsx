@@ -28,7 +28,16 @@ export function ToolsPicker({ session, start }: { session?: string; start?: () =
   };
   return (
     <div onKeyDown={onKeyDown} onFocusOut={onFocusOut}>
-      <button ref={button} type="button" class="button quiet square" title="Tools" aria-label="Tools" aria-haspopup="dialog" aria-expanded={open} onClick={() => void toggle()}>
+      <button
+        ref={button}
+        type="button"
+        class="button quiet square"
+        title="Tools"
+        aria-label="Tools"
+        aria-haspopup="dialog"
+        aria-expanded={open}
+        onClick={() => void toggle()}
+      >
         <Icon name="tools" />
       </button>
       {open && session && <Panel session={session} />}
@@ -69,7 +78,9 @@ function Panel({ session }: { session: string }) {
           </section>
         );
       })}
-      {toolbox?.groups.length === 0 && <p class="dim">No tools yet. Plugins and MCP servers are declared in the settings file.</p>}
+      {toolbox?.groups.length === 0 && (
+        <p class="dim">No tools yet. Plugins and MCP servers are declared in the settings file.</p>
+      )}
       <Button look="link" icon="settings-gear" onClick={() => void store.intend("showSettings", {})}>
         Settings and pre-approvals
       </Button>

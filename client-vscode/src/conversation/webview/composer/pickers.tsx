@@ -10,14 +10,26 @@ export function SessionPickers({ session }: { session: Session }) {
   const store = useStore();
   const agents = useAgents() ?? [];
   const change = (action: SessionAction, field: keyof SessionChanges) =>
-    session.actions.includes(action) ? (id: string) => void store.intend("lanehand/session/update", { [field]: id, session: session.id }) : undefined;
+    session.actions.includes(action)
+      ? (id: string) => void store.intend("lanehand/session/update", { [field]: id, session: session.id })
+      : undefined;
   const { mode, model = "" } = session;
   return (
     <>
       <Picker label="Mode" current={{ id: mode, name: mode }} choices={session.modes} onPick={change("pickMode", "mode")} />
-      <Picker label="Agent" current={{ id: session.agent, name: session.agentName }} choices={agents} onPick={change("switchAgent", "agent")} />
+      <Picker
+        label="Agent"
+        current={{ id: session.agent, name: session.agentName }}
+        choices={agents}
+        onPick={change("switchAgent", "agent")}
+      />
       {session.models.length > 0 && (
-        <Picker label="Model" current={{ id: model, name: model || "Model" }} choices={session.models} onPick={change("pickModel", "model")} />
+        <Picker
+          label="Model"
+          current={{ id: model, name: model || "Model" }}
+          choices={session.models}
+          onPick={change("pickModel", "model")}
+        />
       )}
     </>
   );

@@ -16,8 +16,10 @@ test.each([
 
 test("joined drafts keep both texts, and each attachment once", () => {
   const lines = { path: "a", startLine: 1, endLine: 2 };
-  expect(joinDrafts({ text: "one", attachments: [{ path: "a" }] }, { text: "two", attachments: [lines, { path: "a" }] })).toEqual({
-    text: "one\n\ntwo",
-    attachments: [{ path: "a" }, lines],
-  });
+  expect(joinDrafts({ text: "one", attachments: [{ path: "a" }] }, { text: "two", attachments: [lines, { path: "a" }] })).toEqual(
+    {
+      text: "one\n\ntwo",
+      attachments: [{ path: "a" }, lines],
+    },
+  );
 });

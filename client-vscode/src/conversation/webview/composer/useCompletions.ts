@@ -10,7 +10,11 @@ import type { Item } from "./Listbox";
 type Complete = (text: string, attachments: Attachment[]) => void;
 
 /** What can complete the word at the cursor, and whether a newer list is on its way. */
-export function useCompletions(trigger: Trigger | undefined, commands: Choice[], complete: Complete): { items: Item[]; searching: boolean } {
+export function useCompletions(
+  trigger: Trigger | undefined,
+  commands: Choice[],
+  complete: Complete,
+): { items: Item[]; searching: boolean } {
   const store = useStore();
   const query = trigger?.sign === "@" ? trigger.query : undefined;
   const [found, setFound] = useState<{ query?: string; attachments: Attachment[] }>({ attachments: [] });

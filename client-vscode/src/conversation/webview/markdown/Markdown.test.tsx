@@ -58,7 +58,9 @@ describe("an agent's text stays text", () => {
   });
 
   test("a link's tooltip is its real address", async () => {
-    expect(await html('[https://good.example](https://other.example/ "https://good.example")')).toContain('title="https://other.example/"');
+    expect(await html('[https://good.example](https://other.example/ "https://good.example")')).toContain(
+      'title="https://other.example/"',
+    );
   });
 
   test("a code block's language and code are escaped", async () => {
@@ -71,11 +73,17 @@ describe("an agent's text stays text", () => {
 describe("file references", () => {
   test("are links in prose, code and link targets, with their line", async () => {
     const page = await html("See src/a.go:12, `b.py` and [this](my%20docs/é.md#L3).", "src/a.go", "b.py", "my docs/é.md");
-    expect([...page.matchAll(/title="([^"]*)"/g)].map(([, title]) => title)).toEqual(["Open src/a.go at line 12", "Open b.py", "Open my docs/é.md at line 3"]);
+    expect([...page.matchAll(/title="([^"]*)"/g)].map(([, title]) => title)).toEqual([
+      "Open src/a.go at line 12",
+      "Open b.py",
+      "Open my docs/é.md at line 3",
+    ]);
   });
 
   test("stay text when there is no such file", async () => {
-    expect(await html("Call `fmt.Println` in main.py.")).toBe('<div class="markdown"><p>Call <code>fmt.Println</code> in main.py.</p></div>');
+    expect(await html("Call `fmt.Println` in main.py.")).toBe(
+      '<div class="markdown"><p>Call <code>fmt.Println</code> in main.py.</p></div>',
+    );
   });
 });
 

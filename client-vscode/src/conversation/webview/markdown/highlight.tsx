@@ -18,5 +18,5 @@ export function highlight(language: string, code: string): ComponentChild {
 function span(node: Node): ComponentChild {
   if (node.type === "text") return node.value;
   if (node.type !== "element") return null;
-  return <span class={[node.properties["className"]].flat().join(" ")}>{node.children.map(span)}</span>;
+  return <span class={[node.properties.className].flat().join(" ")}>{node.children.map(span)}</span>;
 }

@@ -26,7 +26,12 @@ export function Footer({ session }: { session: Session }) {
         ))}
       </ul>
       {offered.length > 0 && (
-        <Picker label="Session actions" icon="ellipsis" choices={offered} onPick={(action) => void store.intend("act", { session: session.id, action })} />
+        <Picker
+          label="Session actions"
+          icon="ellipsis"
+          choices={offered}
+          onPick={(action) => void store.intend("act", { session: session.id, action })}
+        />
       )}
     </footer>
   );

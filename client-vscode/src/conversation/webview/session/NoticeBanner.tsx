@@ -13,5 +13,9 @@ export function NoticeBanner({ level, text, remedy }: Notice) {
 
 export function RemedyButton({ remedy }: { remedy: Remedy }) {
   const store = useStore();
-  return <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>{remedyTitles[remedy]}</Button>;
+  return (
+    <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>
+      {remedyTitles[remedy]}
+    </Button>
+  );
 }

@@ -8,7 +8,11 @@ import { useStore } from "../store";
 export function Welcome({ view }: { view: View }) {
   const store = useStore();
   return (
-    <Empty icon="comment-discussion" title="Start a session" text="Say what you want done. You review every change before it is committed.">
+    <Empty
+      icon="comment-discussion"
+      title="Start a session"
+      text="Say what you want done. You review every change before it is committed."
+    >
       <Keys />
       {view.recent.length > 0 && (
         <nav class="recent" aria-label="Recent sessions">
@@ -30,13 +34,27 @@ export function Hints({ session }: { session: Session }) {
   if (!session.actions.includes("prompt")) return null;
   const mode = session.modes.find(({ id }) => id === session.mode);
   return (
-    <Empty icon="comment-discussion" title={`Ask ${session.agentName}`} text={mode?.description ? `${mode.name} mode. ${mode.description}` : ""}>
+    <Empty
+      icon="comment-discussion"
+      title={`Ask ${session.agentName}`}
+      text={mode?.description ? `${mode.name} mode. ${mode.description}` : ""}
+    >
       <Keys />
     </Empty>
   );
 }
 
-export function Empty({ icon, title, text, children }: { icon: string; title: string; text: string; children?: ComponentChildren }) {
+export function Empty({
+  icon,
+  title,
+  text,
+  children,
+}: {
+  icon: string;
+  title: string;
+  text: string;
+  children?: ComponentChildren;
+}) {
   return (
     <div class="empty">
       <Icon name={icon} tone="dim" />

@@ -39,7 +39,7 @@ export function DetailPanel({ transcript, index, onClose }: Props) {
     <aside ref={panel} class="detail" tabIndex={-1} aria-label="Tool call details" onKeyDown={onKeyDown}>
       <header class="row">
         {tool && <ToolIcon tool={tool} />}
-        <h2 class="grow">{tool?.title || tool?.name}</h2>
+        <h2 class="grow">{tool && (tool.title || tool.name)}</h2>
         {tool && <Status status={tool.status} />}
         {onClose && <IconButton icon="close" label="Close details" onClick={onClose} />}
       </header>

@@ -15,7 +15,9 @@ export function parseArguments(input: string): Argument[] | undefined {
   }
   if (typeof parsed !== "object" || parsed === null || Array.isArray(parsed)) return undefined;
   return Object.entries(parsed).map(([name, value]: [string, unknown]) =>
-    typeof value === "string" ? { name, kind: "string", text: value } : { name, kind: "json", text: JSON.stringify(value, null, 2) },
+    typeof value === "string"
+      ? { name, kind: "string", text: value }
+      : { name, kind: "json", text: JSON.stringify(value, null, 2) },
   );
 }
 
@@ -26,7 +28,9 @@ function refuseRounded(_: string, value: unknown): unknown {
 
 /** The input that the arguments make. */
 export function joinArguments(values: Argument[]): string {
-  const members = values.map(({ name, kind, text }) => `${JSON.stringify(name)}: ${kind === "string" ? JSON.stringify(text) : text}`);
+  const members = values.map(
+    ({ name, kind, text }) => `${JSON.stringify(name)}: ${kind === "string" ? JSON.stringify(text) : text}`,
+  );
   return `{${members.join(", ")}}`;
 }
 

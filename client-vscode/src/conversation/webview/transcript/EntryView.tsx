@@ -8,11 +8,23 @@ import { NoticeBanner } from "../session/NoticeBanner";
 import { useStore } from "../store";
 import { ToolCard } from "../tools/ToolCard";
 
-const speakers: Record<EntryKind, string> = { prompt: "You", message: "Agent", thought: "Thinking", tool: "Tool call", notice: "Notice" };
+const speakers: Record<EntryKind, string> = {
+  prompt: "You",
+  message: "Agent",
+  thought: "Thinking",
+  tool: "Tool call",
+  notice: "Notice",
+};
 
 export function EntryView({ entry }: { entry: Entry }) {
   return (
-    <article class={`entry ${entry.kind}`} tabIndex={-1} aria-label={speakers[entry.kind]} aria-posinset={entry.index} aria-setsize={-1}>
+    <article
+      class={`entry ${entry.kind}`}
+      tabIndex={-1}
+      aria-label={speakers[entry.kind]}
+      aria-posinset={entry.index}
+      aria-setsize={-1}
+    >
       <Body entry={entry} />
     </article>
   );
@@ -38,7 +50,7 @@ function Body({ entry }: { entry: Entry }) {
       return (
         <>
           <Markdown text={text} />
-          {rest || <CopyButton label="Copy message" text={text} />}
+          {entry.cut ? rest : <CopyButton label="Copy message" text={text} />}
         </>
       );
     case "thought":
@@ -58,9 +70,7 @@ function Body({ entry }: { entry: Entry }) {
 function Thought({ text, children }: { text: string; children: preact.ComponentChildren }) {
   const [open, setOpen] = useState(false);
   return (
-    <details
-      onToggle={(event) => setOpen(event.currentTarget.open)}
-    >
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="row dim">
         <Icon name={open ? "chevron-down" : "chevron-right"} />
         Thinking

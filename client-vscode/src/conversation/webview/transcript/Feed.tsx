@@ -27,12 +27,25 @@ export function Feed({ transcript, session }: { transcript: Transcript; session:
   const pages = useMemo(() => {
     const total = count ?? 0;
     return Array.from({ length: pageOf(total) + 1 }, (_, page) => (
-      <FeedPage key={page} transcript={transcript} scroller={scroller} page={page} size={Math.min(pageSize, total - page * pageSize)} />
+      <FeedPage
+        key={page}
+        transcript={transcript}
+        scroller={scroller}
+        page={page}
+        size={Math.min(pageSize, total - page * pageSize)}
+      />
     ));
   }, [transcript, scroller, count]);
   return (
     <div class="feed">
-      <div ref={viewport} class={following ? "viewport following" : "viewport"} tabIndex={0} role="region" aria-label="Conversation" onKeyDown={moveFocus}>
+      <div
+        ref={viewport}
+        class={following ? "viewport following" : "viewport"}
+        tabIndex={0}
+        role="region"
+        aria-label="Conversation"
+        onKeyDown={moveFocus}
+      >
         <div ref={content} class="content">
           {count === 0 && <Hints session={session} />}
           <div role="feed" aria-label={session.title} aria-busy={count === undefined}>

@@ -113,29 +113,32 @@ test("a failed read is reported, and can be tried again", async () => {
   expect([transcript.error.value, transcript.count.value]).toEqual(["", 3]);
 });
 
-test.each(Array.from({ length: 40 }, (_, i) => i + 1))("watched pages end up as the server has them, in any order of arrival (seed %i)", async (seed) => {
-  let state = seed * 7919;
-  const below = (bound: number) => (state = (state * 48_271) % 2_147_483_647) % bound;
-  const server = new Server(1 + below(100));
-  const transcript = server.open();
-  const events: Entry[] = [];
-  const watched = new Map<number, () => void>();
-  const steps = [
-    () => events.push(server.add()),
-    () => events.push(server.append(server.entries.length, "x")),
-    () => events.push(server.append(1 + below(server.entries.length), "y")),
-    () => transcript.apply(events.splice(0, below(4))),
-    () => server.reply(below(3)),
-    () => {
-      if (transcript.count.value === undefined) return;
-      const page = below(pageOf(transcript.count.value) + 1);
-      watched.get(page)?.();
-      if (!watched.delete(page)) watched.set(page, transcript.watch(page, ignore));
-    },
-  ];
-  for (let i = 0; i < 300; i++) await steps[below(steps.length)]?.();
-  transcript.apply(events);
-  await server.settle();
-  expect(transcript.count.value).toBe(server.entries.length);
-  for (const page of watched.keys()) expect(texts(transcript.page(page))).toEqual(server.texts(page));
-});
+test.each(Array.from({ length: 40 }, (_, i) => i + 1))(
+  "watched pages end up as the server has them, in any order of arrival (seed %i)",
+  async (seed) => {
+    let state = seed * 7919;
+    const below = (bound: number) => (state = (state * 48_271) % 2_147_483_647) % bound;
+    const server = new Server(1 + below(100));
+    const transcript = server.open();
+    const events: Entry[] = [];
+    const watched = new Map<number, () => void>();
+    const steps: (() => unknown)[] = [
+      () => events.push(server.add()),
+      () => events.push(server.append(server.entries.length, "x")),
+      () => events.push(server.append(1 + below(server.entries.length), "y")),
+      () => transcript.apply(events.splice(0, below(4))),
+      () => server.reply(below(3)),
+      () => {
+        if (transcript.count.value === undefined) return;
+        const page = below(pageOf(transcript.count.value) + 1);
+        watched.get(page)?.();
+        if (!watched.delete(page)) watched.set(page, transcript.watch(page, ignore));
+      },
+    ];
+    for (let i = 0; i < 300; i++) await steps[below(steps.length)]?.();
+    transcript.apply(events);
+    await server.settle();
+    expect(transcript.count.value).toBe(server.entries.length);
+    for (const page of watched.keys()) expect(texts(transcript.page(page))).toEqual(server.texts(page));
+  },
+);
