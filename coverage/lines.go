@@ -13,6 +13,8 @@ type FileCoverage struct {
 	Tests []State
 	// Lines are the ones that can run, in order.
 	Lines []LineCoverage
+	// Unrecorded counts the tests that have never run, of which nothing is known.
+	Unrecorded int
 }
 
 // LineCoverage is one line's tests, as indexes into FileCoverage.Tests.
@@ -45,6 +47,9 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 	hits := map[*batch]map[int32][]int32{}
 	for _, test := range report.Tests {
 		b := test.basis.batch
+		if test.Stale == neverRan {
+			covered.Unrecorded++
+		}
 		if b == nil || b.Revision != p.revision {
 			continue
 		}

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,6 +16,9 @@ type Selection struct {
 	// Stale leaves out the tests that need no run.
 	Stale bool
 }
+
+// ErrNoMatch reports a spec that names no test.
+var ErrNoMatch = errors.New("no test matches")
 
 // separators join the parts of a test's name, in the frameworks we know.
 var separators = []string{"::", "[", " > ", "/", ".", " "}
@@ -32,7 +36,7 @@ func (q *query) choose(tests []State, specs []string) ([]State, error) {
 			matches = q.named(tests, spec)
 		}
 		if len(matches) == 0 {
-			return nil, fmt.Errorf("no test matches %q; give a folder, a test file, or an id or name from the list of tests", spec)
+			return nil, fmt.Errorf("%w %q; give a folder, a test file, or an id or name from the list of tests", ErrNoMatch, spec)
 		}
 		for _, i := range matches {
 			chosen[i] = true
@@ -75,7 +79,10 @@ func (q *query) named(tests []State, spec string) []int {
 		}
 		return where(func(t Test) bool { return t.File == file && t.Line == start })
 	}
-	return where(func(t Test) bool { return holdsName(t.Name, spec) })
+	// A subtest is run through its test.
+	return where(func(t Test) bool {
+		return holdsName(t.Name, spec) || t.Name != "" && (within(t.Name, spec) || within(t.ID(), spec))
+	})
 }
 
 // under matches the tests in the file or folder that spec names.

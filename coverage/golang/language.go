@@ -26,6 +26,8 @@ func New() coverage.Language { return &language{} }
 type language struct {
 	// parsed holds the latest *source of each absolute path that was built.
 	parsed sync.Map
+	// graphs holds the latest graph of each project, by absolute folder.
+	graphs sync.Map
 }
 
 // toolchain is what "go env" says in a module.

@@ -71,18 +71,16 @@ var (
 
 // prepare writes the overlay for the packages that patterns name. The caller removes its dir.
 func (l *language) prepare(ctx context.Context, w *coverage.Workspace, p coverage.Project, patterns []string) (*overlay, error) {
-	listed, err := listPackages(ctx, w, p, append([]string{"-deps"}, patterns...)...)
+	listed, err := l.packagesOf(ctx, w, p, patterns)
 	if err != nil {
 		return nil, err
 	}
 	o := &overlay{language: l, w: w, p: p, packages: map[string]*localPackage{}, units: map[string]*unit{}, replace: map[string]string{}}
 	var programs []*listedPackage
 	for _, pkg := range listed {
-		switch {
-		case pkg.Standard || pkg.ForTest != "" || pkg.Dir == "" || p.Detail.(*toolchain).owns(pkg.Dir):
-		case pkg.Name == "main" && strings.HasSuffix(pkg.ImportPath, ".test") && o.packages[strings.TrimSuffix(pkg.ImportPath, ".test")] != nil:
+		if tested, ok := strings.CutSuffix(pkg.ImportPath, ".test"); ok && pkg.Name == "main" && o.packages[tested] != nil {
 			programs = append(programs, pkg)
-		default:
+		} else {
 			o.packages[pkg.ImportPath] = &localPackage{listedPackage: pkg}
 		}
 	}

@@ -132,7 +132,7 @@ func (o *overlay) flags() []string {
 // Check compiles the module and its tests, since an edit that no test reaches can still break the build.
 func (l *language) Check(ctx context.Context, w *coverage.Workspace, p coverage.Project, r coverage.Reporter) error {
 	// With the overlay, what the tests have just built is in the cache.
-	o, err := l.prepare(ctx, w, p, []string{"./..."})
+	o, err := l.prepare(ctx, w, p, []string{allPackages})
 	if _, refused := errors.AsType[*proc.ExitError](err); refused {
 		r.Broken(path.Join(p.Dir, "go.mod"), coverage.Failure{Message: err.Error()})
 		return nil
@@ -153,6 +153,6 @@ func (l *language) Check(ctx context.Context, w *coverage.Workspace, p coverage.
 
 // compile returns the packages that fail to build.
 func compile(ctx context.Context, w *coverage.Workspace, p coverage.Project, flags ...string) ([]*listedPackage, error) {
-	listed, err := listPackages(ctx, w, p, slices.Concat(flags, []string{"-deps", "-export", "./..."})...)
+	listed, err := listPackages(ctx, w, p, slices.Concat(flags, []string{"-deps", "-export", allPackages})...)
 	return slices.DeleteFunc(listed, func(pkg *listedPackage) bool { return pkg.Error == nil }), err
 }

@@ -17,6 +17,7 @@ var benchmarks = []struct {
 }{
 	{"lsp", benchLSP},
 	{"session", benchSessions},
+	{"stale", benchStale},
 }
 
 func main() {

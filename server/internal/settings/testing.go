@@ -3,4 +3,23 @@ package settings
 // Testing says how the project's tests are run.
 type Testing struct {
 	Regimen string `toml:"regimen" oneof:"none minimal balanced thorough obsessive custom"`
+	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
+	Frameworks []string `toml:"frameworks" oneof:"go pytest unittest vitest jest" trust:"needed"`
+	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
+	// Timeout is in seconds, for each test. Without one, the engine's default holds.
+	Timeout int      `toml:"timeout"`
+	Python  []string `toml:"python" check:"argv" trust:"needed"`
+	Node    []string `toml:"node" check:"argv" trust:"needed"`
+	Args    TestArgs `toml:"args" trust:"needed"`
+	// Command is another suite, run as one test.
+	Command []string `toml:"command" check:"argv" trust:"needed"`
+}
+
+// TestArgs are further arguments for each framework's runner.
+type TestArgs struct {
+	Go       []string `toml:"go"`
+	Pytest   []string `toml:"pytest"`
+	Unittest []string `toml:"unittest"`
+	Vitest   []string `toml:"vitest"`
+	Jest     []string `toml:"jest"`
 }

@@ -18,6 +18,9 @@ func Data(env proc.Env) string { return folder(env, "XDG_DATA_HOME", "LOCALAPPDA
 // Secrets holds sign-in tokens. The sandbox hides it.
 func Secrets(env proc.Env) string { return filepath.Join(Data(env), "secrets") }
 
+// Cache holds what can be made again.
+func Cache(env proc.Env) string { return folder(env, "XDG_CACHE_HOME", "LOCALAPPDATA", ".cache") }
+
 // Home is the user's home folder.
 func Home(env proc.Env) string {
 	if home := env.Get("HOME"); home != "" {

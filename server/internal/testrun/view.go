@@ -1,0 +1,45 @@
+package testrun
+
+import (
+	"fmt"
+
+	"lanehand/coverage"
+	ext "lanehand/protocol-ext"
+)
+
+// listedTest is a test in a list, where its output would be too much.
+func listedTest(state coverage.State) ext.Test {
+	test := ext.Test{
+		ID: state.ID(), File: state.File, Name: state.Name, Line: state.Line, Framework: state.Framework,
+		Status: ext.TestStatus(state.Status), Stale: state.Stale != "", Reason: state.Stale,
+		Milliseconds: float64(state.Duration.Microseconds()) / 1000,
+	}
+	if f := state.Failure; f != nil {
+		test.Failure = &ext.TestFailure{Message: f.Message, File: f.File, Line: f.Line}
+	}
+	return test
+}
+
+// ranTest is a test that has just run.
+func ranTest(state coverage.State) ext.Test {
+	test := listedTest(state)
+	test.Stale = false
+	if f := state.Failure; f != nil {
+		test.Failure.Output, test.Reason = f.Output, f.Message
+		if f.File != "" && f.Line > 0 {
+			test.Reason = fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+		}
+	}
+	return test
+}
+
+func count(counts *ext.TestCounts, state coverage.State) {
+	switch counts.Total++; state.Status {
+	case coverage.Passed:
+		counts.Passed++
+	case coverage.Failed:
+		counts.Failed++
+	case coverage.Skipped:
+		counts.Skipped++
+	}
+}
