@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -29,8 +30,9 @@ type changedName struct {
 	place string
 }
 
-// follow gives a reason to every trace that a file's edits affect. Those of a new file enter through a sibling's fact.
-func (j *judge) follow(source int32, file string, d *delta) {
+// follow gives a reason to every trace that a file's edits affect. The origins are the file's fact or, for a new
+// file, those of its siblings.
+func (j *judge) follow(origins []int32, file string, d *delta) {
 	m := &impact{judge: j, marks: map[int32]map[int32]string{}, seen: map[scopedName]bool{}}
 	declares := slices.ContainsFunc(d.edits, func(e edit) bool { return len(e.names) > 0 })
 	j.edited[editedSource{j.project.key(), file, j.tree.load(file).version, declares}] = true
@@ -40,16 +42,18 @@ func (j *judge) follow(source int32, file string, d *delta) {
 			node = wholeFile
 		}
 		if node != -1 {
-			m.mark(source, node, place+" changed")
+			for _, origin := range origins {
+				m.mark(origin, node, place+" changed")
+			}
 		}
 		for _, name := range e.names {
-			m.enqueue(changedName{source: source, name: name, gone: !d.now.defined[name], place: place})
+			m.enqueue(changedName{source: origins[0], name: name, gone: !d.now.defined[name], place: place})
 		}
 	}
 	for i := 0; i < len(m.pending); i++ {
 		m.markUsers(m.pending[i])
 	}
-	m.blame(source)
+	m.blame(origins)
 }
 
 // wholeFile stands for a node that all who loaded a file have hit.
@@ -113,19 +117,14 @@ func (m *impact) scope(n changedName) []int32 {
 }
 
 // blame turns marked nodes into reasons for the traces that hit them.
-func (m *impact) blame(origin int32) {
+func (m *impact) blame(origins []int32) {
 	d := m.batch.dependents()
 	reasons := m.reasons
 	if m.project.ExactLoads {
 		reasons = make([]string, len(reasons))
 	}
 	// The edited file comes first, so that a test that ran the edit itself says so.
-	sources := []int32{origin}
-	for source := range m.marks {
-		sources = append(sources, source)
-	}
-	slices.Sort(sources[1:])
-	for _, source := range sources {
+	for _, source := range slices.Concat(origins[:1], slices.Sorted(maps.Keys(m.marks))) {
 		for _, user := range d.ofFact[source] {
 			if reason := firstMark(m.marks[source], user.nodes); reason != "" {
 				d.spread(reasons, []int32{user.trace}, reason)
@@ -134,7 +133,9 @@ func (m *impact) blame(origin int32) {
 	}
 	if m.project.ExactLoads {
 		loaded := make([]string, len(reasons))
-		d.spread(loaded, d.tracesOf(origin), "loaded")
+		for _, origin := range origins {
+			d.spread(loaded, d.tracesOf(origin), "loaded")
+		}
 		for _, r := range m.batch.Records {
 			if loaded[r.Trace] != "" && m.reasons[r.Trace] == "" {
 				m.reasons[r.Trace] = reasons[r.Trace]

@@ -101,18 +101,19 @@ func (j *judge) weigh(file string, index int32) {
 	case f.Kind == meaningFact:
 		j.condemn(index, file+" changed, and it may use any file there")
 	default:
-		j.follow(index, file, compare(old, now))
+		j.follow([]int32{index}, file, compare(old, now))
 	}
 }
 
 // weighNew treats a new file in a shared scope as an edit of nothing, seen from each file that was loaded beside it.
 func (j *judge) weighNew(file string, now *shape) {
-	for _, sibling := range j.folders()[path.Dir(file)] {
-		if now == nil || now.Invalid != "" {
-			j.condemn(sibling, file+" was created")
-		} else {
-			j.follow(sibling, file, compare(newShape(Outline{}), now))
-		}
+	siblings := j.folders()[path.Dir(file)]
+	if now != nil && now.Invalid == "" {
+		j.follow(siblings, file, compare(newShape(Outline{}), now))
+		return
+	}
+	for _, sibling := range siblings {
+		j.condemn(sibling, file+" was created")
 	}
 }
 

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"context"
 	"fmt"
 	"slices"
 )
@@ -57,7 +58,9 @@ func (q *query) discover(p *project, files []string) (map[string]Failure, error)
 		return nil, nil
 	}
 	found := newCollector(q.w, func(Event) {})
-	failure := p.language.Discover(q.ctx, q.w, p.Project, unknown, found)
+	limited, stop := context.WithTimeoutCause(q.ctx, DefaultTimeout, fmt.Errorf("loading them took more than %v", DefaultTimeout))
+	defer stop()
+	failure := p.language.Discover(limited, q.w, p.Project, unknown, found)
 	if err := q.ctx.Err(); err != nil {
 		return nil, err
 	}

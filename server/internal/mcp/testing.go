@@ -67,14 +67,14 @@ func listTests(ctx context.Context, api ext.Client, in testChoice) (string, erro
 			rows = append(rows, test.ID+" "+state)
 		}
 	}
-	head := fmt.Sprintf("%d tests: %d passed, %d failed, %d skipped; %d stale.\n", c.Total, c.Passed, c.Failed, c.Skipped, c.Stale)
+	head := fmt.Sprintf("%s: %d passed, %d failed, %d skipped; %d stale.\n", countTests(c.Total), c.Passed, c.Failed, c.Skipped, c.Stale)
 	return withNotices(head+someOf(rows, maxTestsNamed), report.Notices), nil
 }
 
 func testsByFile(tests []ext.Test) (rows []string) {
 	for start, i := 0, 1; i <= len(tests); i++ {
 		if i == len(tests) || tests[i].File != tests[start].File {
-			rows, start = append(rows, fmt.Sprintf("%s: %d tests", tests[start].File, i-start)), i
+			rows, start = append(rows, fmt.Sprintf("%s: %s", tests[start].File, countTests(i-start))), i
 		}
 	}
 	return rows
@@ -96,7 +96,7 @@ func staleTests(ctx context.Context, api ext.Client, in testChoice) (string, err
 	for i, reason := range reasons {
 		reasons[i] = reason + ":\n" + strings.TrimSuffix(someOf(ids[reason], max(3, maxTestsNamed/len(reasons))), "\n")
 	}
-	head := fmt.Sprintf("%d of %d tests are stale.\n", report.Counts.Stale, report.Counts.Total)
+	head := fmt.Sprintf("Stale: %d of %s.\n", report.Counts.Stale, countTests(report.Counts.Total))
 	return withNotices(head+someOf(reasons, maxFailuresShown), report.Notices), nil
 }
 
@@ -136,14 +136,14 @@ func testCoverage(ctx context.Context, api ext.Client, in testCoverageInput) (st
 	for _, test := range covered.Tests {
 		ids = append(ids, test.ID)
 	}
-	text := fmt.Sprintf("%s:%d is run by %d tests.\n%s", covered.File, place.Line, len(ids), someOf(ids, maxTestsNamed))
+	text := fmt.Sprintf("%s:%d is run by %s.\n%s", covered.File, place.Line, countTests(len(ids)), someOf(ids, maxTestsNamed))
 	if place.Line == 0 {
 		covered.Stretches(func(numbers string, line ext.CoveredLine) {
 			if line.Count == 0 {
 				uncovered = append(uncovered, numbers)
 			}
 		})
-		text = fmt.Sprintf("%s: %d of %d lines are covered, by %d tests.\n%s", covered.File, covered.Covered, covered.Runnable, len(ids), someOf(ids, maxFailuresShown))
+		text = fmt.Sprintf("%s: %d of %d lines are covered, by %s.\n%s", covered.File, covered.Covered, covered.Runnable, countTests(len(ids)), someOf(ids, maxFailuresShown))
 		if uncovered != nil {
 			text += "Not covered: " + strings.ReplaceAll(strings.TrimSpace(someOf(uncovered, 5*maxTestsNamed)), "\n", ", ") + "\n"
 		}
@@ -151,6 +151,13 @@ func testCoverage(ctx context.Context, api ext.Client, in testCoverageInput) (st
 		text = fmt.Sprintf("No statement is on %s:%d.\n", covered.File, place.Line)
 	}
 	return withNotices(text, covered.Notices), err
+}
+
+func countTests(n int) string {
+	if n == 1 {
+		return "1 test"
+	}
+	return fmt.Sprint(n, " tests")
 }
 
 // someOf puts the first rows on a line each, and counts the rest.

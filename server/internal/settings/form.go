@@ -15,12 +15,34 @@ var page = []ext.SettingsSection{
 		{Key: "permissions.edit", Title: "Files that may be edited", Example: "src/**", Help: "Globs, relative to the project."},
 		{Key: "permissions.commands", Title: "Commands that may run", Example: "go test *", Help: "Every part of a command must match one. Pushing always asks."},
 		{Key: "permissions.tools", Title: "Tools that may be used", Example: "test_run", Help: "Names from the tools picker; * stands for any text."},
-		{Key: "permissions.vcs", Title: "Version control", Help: "Lets agents commit without asking."},
+		{Key: "permissions.vcs", Title: "Version control", Help: "Allows git commands that discard nothing, such as status, add and commit. In the sandbox, agents commit only as the commit mode says."},
 		{Key: "permissions.deny", Title: "Always denied", Example: "git push *", Help: "Commands, globs of files, or tool names. They win over every pre-approval and mode."},
+	}},
+	{Title: "Tests", Fields: []ext.SettingField{
+		{Key: "testing.exclude", Title: "Test files to leave out", Example: "examples/**", Help: "Folders or globs, relative to the project."},
+		{Key: "testing.timeout", Title: "Time limit of each test", Example: "600", Help: "In seconds; 0 means ten minutes."},
+	}},
+	{Title: "Commits", Fields: []ext.SettingField{
+		{Key: "commit.mode", Title: "Commit mode", Help: "When reviewed work is committed. With discretion, agents may commit by themselves."},
 	}},
 	{Title: "Sandbox", Fields: []ext.SettingField{
 		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
 		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
+	}},
+	{Title: "Testing regimen", Fields: []ext.SettingField{
+		{Key: "testing.regimen", Title: "Regimen", Help: "Which tests agents write, and which Lanehand runs. A session keeps the one that it started with."},
+		{Key: "testing.write", Title: "Custom: write tests for new code"},
+		{Key: "testing.task_end", Title: "Custom: run at the end of a task"},
+		{Key: "testing.before_review", Title: "Custom: run before review"},
+		{Key: "testing.before_commit", Title: "Custom: run before a commit without review"},
+		{Key: "testing.rounds", Title: "Rounds", Help: "How often failures go back to the agent before you are asked."},
+	}},
+	{Title: "Tasks and commits", Fields: []ext.SettingField{
+		{Key: "commit.mode", Title: "Commit mode", Help: "When work is committed, and who writes the message."},
+		{Key: "tasks.max_running", Title: "Tasks running at once"},
+		{Key: "tasks.max_in_review", Title: "Tasks awaiting review", Help: "At this limit, queues start no more."},
+		{Key: "tasks.resume_after_limit", Title: "Resume after a usage limit"},
+		{Key: "tasks.share_plan", Title: "Share Plan", Help: "Writes goals, tasks and history under .lanehand/, to be committed."},
 	}},
 }
 

@@ -40,8 +40,8 @@ type Service struct {
 type Place struct {
 	settings.Scope
 	Settings settings.Loaded
-	// Confine, if set, puts a command in the sandbox of the agent that asks, where it may also write to scratch.
-	Confine func(c proc.Cmd, scratch string) (proc.Cmd, error)
+	// Confine, if set, puts a command in the sandbox of the agent that asks, where it may also write to some folders.
+	Confine func(c proc.Cmd, writable ...string) (proc.Cmd, error)
 }
 
 // New returns the service. It reads nothing until it is asked.
@@ -97,6 +97,10 @@ func (s *Service) workspace(place Place) (*coverage.Workspace, error) {
 	}
 	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != place.Root {
 		w.Origin = filepath.Join(main, strings.TrimPrefix(w.Root, place.Root))
+	}
+	if place.Confine != nil {
+		// The recorders are unpacked there, and the user's own runs must not execute what a sandbox could write.
+		w.Scratch += "-agents"
 	}
 	if err := os.MkdirAll(w.Scratch, 0o700); err != nil {
 		return nil, fmt.Errorf("tests need a scratch folder; set XDG_CACHE_HOME to one that can be written: %w", err)
