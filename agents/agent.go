@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,6 +34,7 @@ type Agent struct {
 	launch  Launch
 	process *proc.Piped
 	conn    *wire.Conn
+	key     string
 	// hello is the agent's reply to initialize.
 	hello gjson.Result
 
@@ -83,7 +85,7 @@ func Start(ctx context.Context, launch Launch) (*Agent, error) {
 	alive, die := context.WithCancel(context.Background())
 	a := &Agent{
 		profile: launch.Profile, launch: launch, process: process, conn: wire.New(process.In),
-		alive: alive, done: make(chan struct{}),
+		key: launch.Env.Get(launch.Profile.Key.Variable), alive: alive, done: make(chan struct{}),
 	}
 	go a.serve(die)
 	go a.unblockReader()
@@ -99,7 +101,10 @@ func (l Launch) command() (proc.Cmd, error) {
 	if err != nil {
 		return proc.Cmd{}, err
 	}
-	cmd := proc.Cmd{Argv: argv, Dir: l.Dir, Env: l.Env.With(l.Profile.Env...)}
+	return l.wrap(proc.Cmd{Argv: argv, Dir: l.Dir, Env: l.Env.With(l.Profile.Env...)})
+}
+
+func (l Launch) wrap(cmd proc.Cmd) (proc.Cmd, error) {
 	if l.Wrap == nil {
 		return cmd, nil
 	}
@@ -143,11 +148,15 @@ func (a *Agent) unblockReader() {
 }
 
 func (a *Agent) receive(m wire.Message) {
+	// An agent that prints its environment would otherwise put its key into the transcript.
+	if len(a.key) >= shortestSecret && strings.Contains(m.Params.Raw, a.key) {
+		m.Params = gjson.Parse(strings.ReplaceAll(m.Params.Raw, a.key, hidden))
+	}
 	switch extension, known := a.profile.Extensions[m.Method]; {
 	case known:
 		a.extend(extension, m)
 	case m.Method == acp.ClientMethodSessionUpdate:
-		a.deliver(func() []Event { return a.update(m.Params) })
+		a.deliver(func() []Event { return append(a.recordedTodos(), a.update(m.Params)...) })
 	case m.ID == nil:
 	case m.Method == acp.ClientMethodSessionRequestPermission:
 		a.askPermission(m)

@@ -53,3 +53,15 @@ func (a *Agent) Authenticate(ctx context.Context, methodID string) error {
 	_, err := a.conn.Call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(methodID)})
 	return a.explain(err)
 }
+
+// CheckSignedIn asks an agent that would otherwise tell only at the first prompt. The error is ErrSignedOut.
+func (a *Agent) CheckSignedIn(ctx context.Context) error {
+	if !a.hello.Get("agentCapabilities.auth.status").IsObject() {
+		return nil
+	}
+	status, err := a.call(ctx, acp.AgentMethodAuthStatus, struct{}{})
+	if status.Get("state").Str == string(acp.UnstableAuthStateUnauthenticated) {
+		return a.profile.failure(ErrSignedOut, "is not signed in")
+	}
+	return err
+}

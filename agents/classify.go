@@ -28,6 +28,9 @@ type Tools struct {
 	Before, After []string
 	// Todo is the tool that sets the todo list, for an agent that sends no plan updates. It runs unasked.
 	Todo string
+	// TodoRecord is for an agent that does not show that tool's arguments either: a glob of the file in which it
+	// records its calls, with {id} for the first eight characters of the session's id.
+	TodoRecord string `toml:"todo_record"`
 }
 
 // Wrapped holds gjson paths into an update: of what marks an MCP call, and of its parts.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"lanehand/agents"
 	"lanehand/agents/agenttest/model"
@@ -24,6 +25,9 @@ on step-shell
 	shell echo made > made.txt; echo printed
 on step-tool
 	mcp greet {"name": "tool"}
+	say-result
+on step-registered
+	mcp elsewhere/greet {"name": "config"}
 	say-result
 on step-todos
 	todos "+look" "fix it"
@@ -53,7 +57,7 @@ func TestE2EConformance(t *testing.T) {
 				name  string
 				check func(*testing.T)
 			}{
-				{"usage", c.usage}, {"edit", c.edit}, {"shell", c.shell}, {"MCP tool", c.tool}, {"todos", c.todos},
+				{"usage", c.usage}, {"edit", c.edit}, {"shell", c.shell}, {"MCP tool", c.tool}, {"todos", c.todos}, {"registered server", c.registered},
 				{"denial", c.denial}, {"cancel", c.cancel}, {"cancel while asking", c.cancelWhileAsking},
 				{"stances", c.stances}, {"reload after SIGKILL", c.reload}, {"refused key", c.refusedKey},
 			} {
@@ -85,6 +89,12 @@ func newConformance(t *testing.T, id string) *conformance {
 	profile, _ := agents.Lookup(id)
 	c := &conformance{id: id, owner: t, model: server, servers: []agents.MCPServer{serveTools(t)}}
 	c.launch = agents.Launch{Profile: profile, Dir: dir, Env: setup.Apply(nil), CancelGrace: 10e9}
+	greeter, err := c.launch.Env.LookPath("greeter", "")
+	must(t, err)
+	// One has the name of the session's own server, as it does for a user who has registered `lanehand mcp`.
+	for _, name := range []string{"elsewhere", "lanehand"} {
+		must(t, profile.Register(c.launch.Env, name, []string{greeter, " from " + name}))
+	}
 	c.agent = open(t, c.launch, c.servers...)
 	return c
 }
@@ -110,6 +120,7 @@ func (c *conformance) absent(t *testing.T, name string) {
 }
 
 func (c *conformance) usage(t *testing.T) {
+	must(t, c.agent.CheckSignedIn(t.Context()))
 	var costs []float64
 	// The second turn shows that a running total is not taken for the turn's.
 	for range 2 {
@@ -166,6 +177,10 @@ func (c *conformance) tool(t *testing.T) {
 	contains(t, r.text(), "hello tool")
 }
 
+func (c *conformance) registered(t *testing.T) {
+	contains(t, answer(t, c.agent, "step-registered"), "hello config from elsewhere")
+}
+
 func (c *conformance) todos(t *testing.T) {
 	r := &recorder{permit: deny}
 	play(t, c.agent, r, "step-todos")
@@ -174,7 +189,8 @@ func (c *conformance) todos(t *testing.T) {
 	if c.id == "claude" {
 		want[0].Status = agents.Pending
 	}
-	t.Log(lastOf[agents.ToolCall](r).Output, eventsOf[agents.Todos](r))
+	time.Sleep(time.Second)
+	t.Log(eventsOf[agents.Todos](r))
 	equal(t, "todos", lastOf[agents.Todos](r), want)
 }
 
@@ -244,10 +260,7 @@ func (c *conformance) reload(t *testing.T) {
 }
 
 func (c *conformance) refusedKey(t *testing.T) {
-	r := &recorder{}
-	c.agent.Attach(r)
 	_, err := c.agent.Prompt(t.Context(), agents.Prompt{Text: "step-refused"})
-	t.Log(r.text())
 	failsWith(t, err, agents.ErrSignedOut, "lanehand setup")
 }
 
@@ -258,6 +271,9 @@ func missingCredential(t *testing.T, id string) {
 	agent := start(t, agents.Launch{Profile: profile, Dir: t.TempDir(), Env: setup.Apply(nil)})
 	defer agent.Close()
 	if err = agent.NewSession(t.Context(), nil); err == nil {
+		if id == "claude" {
+			failsWith(t, agent.CheckSignedIn(t.Context()), agents.ErrSignedOut)
+		}
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()
 		_, err = agent.Prompt(ctx, agents.Prompt{Text: "Hello."})

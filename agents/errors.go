@@ -84,6 +84,12 @@ func (a *Agent) failure(kind error, cause string) *Error {
 	return failure
 }
 
+const (
+	hidden = "[hidden]"
+	// Blanking out a value such as "1" would only garble the text.
+	shortestSecret = 8
+)
+
 var secretName = regexp.MustCompile(`(?i)(key|token|secret|password)$`)
 
 // redact keeps secrets that an agent echoes out of logs and transcripts.
@@ -100,9 +106,8 @@ func (a *Agent) redact(text string) string {
 		secrets = append(secrets, server.Token)
 	}
 	for _, secret := range secrets {
-		// Blanking out a value such as "1" would only garble the text.
-		if len(secret) >= 8 {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
+		if len(secret) >= shortestSecret {
+			text = strings.ReplaceAll(text, secret, hidden)
 		}
 	}
 	return text

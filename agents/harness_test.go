@@ -3,6 +3,7 @@ package agents_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -23,8 +24,22 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"scripted-agent": agenttest.Main,
-		"greeter":        func() { _ = greeter().Run(context.Background(), &mcp.StdioTransport{}) },
+		"host":           host,
+		"greeter": func() {
+			_ = greeter(strings.Join(os.Args[1:], "")+os.Getenv("GREETER_SUFFIX")).Run(context.Background(), &mcp.StdioTransport{})
+		},
 	})
+}
+
+// host stands for Lanehand in a test that kills it: it runs one turn of the agent in its arguments.
+func host() {
+	profile, _ := agents.Resolve("mine", os.Args[1:])
+	dir, _ := os.Getwd()
+	_, _ = os.WriteFile("new-pid", fmt.Append(nil, os.Getpid()), 0o600), os.Rename("new-pid", "host-pid")
+	ctx := context.Background()
+	if agent, err := agents.Start(ctx, agents.Launch{Profile: profile, Dir: dir}); err == nil && agent.NewSession(ctx, nil) == nil {
+		_, _ = agent.Prompt(ctx, agents.Prompt{})
+	}
 }
 
 // recorder is a handler that keeps what it gets. With no permit function it allows everything.
@@ -93,7 +108,7 @@ func scripted(t testing.TB, name, script string) agents.Launch {
 	profile, err := agents.Resolve(name, []string{"scripted-agent", path})
 	must(t, err)
 	launch := agents.Launch{Profile: profile, Dir: dir}
-	launch.Env = launch.Env.With("TMPDIR="+dir, "HOME="+dir)
+	launch.Env = launch.Env.With("TMPDIR="+dir, "HOME="+dir, "XDG_DATA_HOME=", "XDG_CONFIG_HOME=")
 	return launch
 }
 
@@ -187,13 +202,13 @@ func waitUntil(t testing.TB, holds func() bool) bool {
 	return true
 }
 
-func greeter() *mcp.Server {
+func greeter(suffix string) *mcp.Server {
 	type input struct {
 		Name string `json:"name"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "lanehand", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "greet", Description: "Greets."}, func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "hello " + in.Name + os.Getenv("GREETER_SUFFIX")}}}, nil, nil
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "hello " + in.Name + suffix}}}, nil, nil
 	})
 	return server
 }
@@ -201,7 +216,7 @@ func greeter() *mcp.Server {
 // serveTools serves the tool greet, over HTTP to those who have the token and over stdio.
 func serveTools(t testing.TB) agents.MCPServer {
 	const token = "a-made-up-token"
-	tools := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return greeter() }, &mcp.StreamableHTTPOptions{Stateless: true})
+	tools := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return greeter("") }, &mcp.StreamableHTTPOptions{Stateless: true})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+token {
 			w.WriteHeader(http.StatusForbidden)

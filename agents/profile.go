@@ -29,7 +29,9 @@ type Profile struct {
 	Env []string
 	// Package is the npm package, at the version that we test, that provides the program; Install is for the others.
 	Package, Install string
-	Key              Key
+	// Node is the oldest major version of Node.js that runs the package, if it needs one.
+	Node int
+	Key  Key
 	// SignIn gives the program's arguments for sign-in methods that need a terminal and say so only in words.
 	SignIn map[string][]string `toml:"sign_in"`
 	// State lists the folders that the agent must be able to write to.
@@ -51,6 +53,8 @@ type Profile struct {
 	Extensions map[string]Extension
 	// SessionMeta is the JSON for _meta when a session is opened.
 	SessionMeta string `toml:"session_meta"`
+	Terminal    Terminal
+	Registry    Registry
 	Failures    Failures
 }
 

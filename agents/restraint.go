@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -8,15 +9,18 @@ import (
 
 // NoTools is what to add to an agent's start so that it offers its model no tools.
 type NoTools struct {
-	Args, Env   []string
+	Args, Env []string
+	// Modes replaces those of the Asking stance.
+	Modes       []string
 	SessionMeta string `toml:"session_meta"`
 }
 
 // WithoutTools returns the profile of an agent that only talks, as far as it can be made to. Command must be set.
 func (p Profile) WithoutTools() Profile {
 	p.Command, p.Env = slices.Concat(p.Command, p.NoTools.Args), slices.Concat(p.Env, p.NoTools.Env)
-	if p.NoTools.SessionMeta != "" {
-		p.SessionMeta = p.NoTools.SessionMeta
+	p.SessionMeta = cmp.Or(p.NoTools.SessionMeta, p.SessionMeta)
+	if len(p.NoTools.Modes) > 0 {
+		p.Stances = map[Stance]Native{Asking: {Modes: p.NoTools.Modes}}
 	}
 	return p
 }

@@ -27,6 +27,8 @@ type session struct {
 	options  map[string]selector
 	commands Commands
 	calls    map[string]*call
+	// todosUnread is true from a call of the todo tool until its record has been read.
+	todosUnread bool
 	// todos is the list so far, for an agent that sends only changes.
 	todos []gjson.Result
 	meter meter
@@ -79,11 +81,10 @@ func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer)
 // open asks for a session. An agent that has a key but must be told to use it is told so, once.
 func (a *Agent) open(ctx context.Context, method string, params any) (gjson.Result, error) {
 	reply, err := a.call(ctx, method, params)
-	key := a.profile.Key
-	if !errors.Is(err, ErrSignedOut) || key.Method == "" || a.launch.Env.Get(key.Variable) == "" {
+	if !errors.Is(err, ErrSignedOut) || a.profile.Key.Method == "" || a.key == "" {
 		return reply, err
 	}
-	if _, err := a.call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(key.Method)}); err != nil {
+	if _, err := a.call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(a.profile.Key.Method)}); err != nil {
 		return reply, err
 	}
 	return a.call(ctx, method, params)

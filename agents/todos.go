@@ -1,8 +1,12 @@
 package agents
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -17,6 +21,25 @@ func (t Tools) todosOf(c ToolCall) Todos {
 		return readTodos(list.Array())
 	case list.Type == gjson.String:
 		return readChecklist(list.Str)
+	}
+	return nil
+}
+
+// recordedTodos runs at whatever follows a call of the todo tool, since the agent reports a call before it records it.
+func (a *Agent) recordedTodos() []Event {
+	if !a.session.todosUnread {
+		return nil
+	}
+	a.session.todosUnread = false
+	id, tools := string(a.session.id), a.profile.Tools
+	files, _ := filepath.Glob(Expand(strings.Replace(tools.TodoRecord, "{id}", id[:min(len(id), 8)], 1), a.launch.Env))
+	for _, file := range slices.Backward(files) {
+		record, _ := os.ReadFile(file)
+		for _, line := range slices.Backward(bytes.Split(record, []byte("\n"))) {
+			if lists := gjson.GetBytes(line, `toolCalls.#(name=="`+tools.Todo+`")#.args.todos`).Array(); len(lists) > 0 {
+				return []Event{readTodos(lists[len(lists)-1].Array())}
+			}
+		}
 	}
 	return nil
 }

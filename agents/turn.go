@@ -63,7 +63,7 @@ func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
 	a.deliver(func() []Event {
 		result.Usage = a.session.meter.endTurn(a.profile.Usage, reply.Result, len(a.session.calls))
 		a.turn = nil
-		return a.session.settleCalls()
+		return append(a.recordedTodos(), a.session.settleCalls()...)
 	})
 	switch {
 	case cancelled:

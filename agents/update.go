@@ -42,6 +42,9 @@ func (a *Agent) transcribe(kind string, update gjson.Result) []Event {
 		return unlessEmpty(Thought(blockText(update.Get("content"))))
 	case "tool_call", "tool_call_update":
 		c := a.mergeCall(update)
+		if c.Status == Completed && c.Name == a.profile.Tools.Todo && a.profile.Tools.TodoRecord != "" {
+			a.session.todosUnread = true
+		}
 		if todos := a.profile.Tools.todosOf(c.ToolCall); todos != nil {
 			return []Event{c.ToolCall, todos}
 		}

@@ -51,7 +51,7 @@
 //	say-history              say "history: " and this conversation's earlier prompts, joined by " | "
 //	wait FILE                wait until FILE exists, or the turn is cancelled
 //	hang                     wait until the turn is cancelled
-//	freeze                   never end the turn, cancelled or not
+//	freeze                   say "Frozen." and never end the turn, cancelled or not
 //	burst N                  say the lines 1 to N, each in an update of its own
 //	huge BYTES               say that much in one update
 //	child FILE               leave a process behind that holds our pipes, and write its id to FILE

@@ -93,7 +93,7 @@ var stepVerbs = map[string]func(*turn, step) error{
 
 	"wait":   plain((*turn).wait),
 	"hang":   plain(func(t *turn, _ step) { <-t.ctx.Done() }),
-	"freeze": plain(func(*turn, step) { select {} }),
+	"freeze": plain(func(t *turn, _ step) { t.say("Frozen."); select {} }),
 	"exit":   plain(func(t *turn, s step) { t.conn.Flush(); exit(s) }),
 	"fail":   func(_ *turn, s step) error { return errors.New(s.Text()) },
 	"limit": func(*turn, step) error {

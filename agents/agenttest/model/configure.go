@@ -58,7 +58,9 @@ func SignedOut(agentID, home string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	return agent.install(home)
+	setup, err := agent.install(home)
+	setup.Env = append(setup.Env, agent.SignedOut...)
+	return setup, err
 }
 
 // install links only this agent's programs, so that a test finds no other.
@@ -66,7 +68,7 @@ func (a agent) install(home string) (Setup, error) {
 	if err := requireOffline(); err != nil {
 		return Setup{}, err
 	}
-	setup := Setup{Env: append([]string{"HOME=" + home}, a.Offline...), Path: filepath.Join(home, "agent-bin")}
+	setup := Setup{Env: append([]string{"HOME=" + home, "NPM_CONFIG_PREFIX=" + home, "HOMEBREW_PREFIX=" + home}, a.Offline...), Path: filepath.Join(home, "agent-bin")}
 	if err := os.MkdirAll(setup.Path, 0o700); err != nil {
 		return Setup{}, err
 	}
@@ -97,6 +99,7 @@ type agent struct {
 	Programs     map[string]string
 	Offline, Env []string
 	Files        map[string]string
+	SignedOut    []string `toml:"signed_out"`
 	Marker       string
 	Steps        map[string]string
 }

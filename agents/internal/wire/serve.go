@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,16 +37,16 @@ func (c *Conn) Serve(r io.Reader, handle func(Message)) error {
 
 // readLine is ReadBytes with a limit. A Scanner would search a long line from its start after every read.
 func readLine(r *bufio.Reader) ([]byte, error) {
-	var line []byte
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := r.ReadSlice('\n')
-		if len(line)+len(part) > MaxLine {
+		if size += len(part); size > MaxLine {
 			return nil, ErrTooLong
 		}
-		line = append(line, part...)
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
+			return bytes.Join(append(parts, part), nil), err
 		}
+		parts = append(parts, bytes.Clone(part))
 	}
 }
 
