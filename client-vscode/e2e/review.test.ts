@@ -36,7 +36,7 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await editor.row(/notes\.txt.*rejected/).waitFor();
   await editor.screenshot("comment");
 
-  await editor.command("Lanehand: Send Comments to the Agent");
+  await page.locator(".statusbar").getByText("Send 1 comment").click();
   await thread.getByText("Lowered it to 30 seconds.").waitFor();
   await editor.lens("New in round 2").waitFor();
   expect(await editor.lens("Accepted").count()).toBe(1);
@@ -51,12 +51,12 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await page.keyboard.press("Control+s");
   await editor.lens("Your edit").waitFor();
 
-  await editor.command("Lanehand: Commit Review");
+  await page.locator(".statusbar").getByText("Commit 3 hunks").click();
   await page.locator('.monaco-editor.focused[data-uri$="message"]').waitFor();
   await page.keyboard.press("Control+a");
   await page.keyboard.insertText("Wait longer");
   await editor.screenshot("confirm");
-  await editor.lens("Commit").click();
+  await editor.lens(/^Commit$/).click();
   await editor.notification("Committed").waitFor();
 
   const result = limits

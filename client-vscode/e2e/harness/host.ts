@@ -82,6 +82,7 @@ const settings = {
   "extensions.ignoreRecommendations": true,
   "extensions.autoCheckUpdates": false,
   "remote.autoForwardPorts": false,
+  "telemetry.telemetryLevel": "off",
   "files.autoSave": "off",
   "window.autoDetectColorScheme": true,
   "window.dialogStyle": "custom",

@@ -13,6 +13,7 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   readonly onDidChangeTreeData = this.changed.event;
 
   private rows: Row[] = [];
+  private drawn = "";
   private readonly byId = new Map<string | undefined, Row>();
   private readonly parents = new WeakMap<Row, Row>();
 
@@ -21,6 +22,19 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 
   show(rows: Row[]): void {
+    // A redraw closes hovers and swallows a click, and most events change no row.
+    const drawn = JSON.stringify(rows, [
+      "id",
+      "label",
+      "description",
+      "tooltip",
+      "contextValue",
+      "iconPath",
+      "color",
+      "children",
+    ]);
+    if (drawn === this.drawn) return;
+    this.drawn = drawn;
     this.rows = rows;
     this.byId.clear();
     this.index(rows);

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Finish, Finished } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
+import { count } from "../core/words";
 import { askInEditor } from "./ask";
 import type { Reviews } from "./store";
 import { offerUndo } from "./undo";
@@ -17,6 +18,7 @@ export function registerFinish(context: Context, reviews: Reviews): void {
   }
   // The server decides between committing and sending; the two names let each button say which it will be.
   for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
+  registerFinishButton(context, reviews);
   context.command("review.keep", () => start({ noCommit: true }));
   context.command("review.commitWithMessage", async () => {
     const message = await vscode.window.showInputBox({
@@ -25,6 +27,23 @@ export function registerFinish(context: Context, reviews: Reviews): void {
       ignoreFocusOut: true,
     });
     if (message) await start({ message });
+  });
+}
+
+/** Toolbars have only icons, so the status bar says in words what finishing will do. */
+function registerFinishButton(context: Context, reviews: Reviews): void {
+  const item = context.own(vscode.window.createStatusBarItem("finish", vscode.StatusBarAlignment.Left, -1));
+  item.name = "Lanehand Review";
+  reviews.onDidChange(() => {
+    const { actions = [], unsent = 0, pending = 0, accepted = 0, title } = reviews.active?.review ?? {};
+    const offers = [
+      { action: "send", text: `$(send) Send ${count(unsent, "comment")}` },
+      { action: "commit", text: `$(git-commit) Commit ${count(pending + accepted, "hunk")}` },
+      { action: "keep", text: "$(check) Finish review" },
+    ] as const;
+    const offer = offers.find(({ action }) => actions.includes(action));
+    if (offer) Object.assign(item, { text: offer.text, tooltip: title, command: `lanehand.review.${offer.action}` }).show();
+    else item.hide();
   });
 }
 
@@ -51,7 +70,8 @@ async function chooseNext(
     askInEditor(context, { name, language, content, text, steps: next });
   switch (outcome) {
     case "confirm": {
-      const answer = await ask("Commit message", "git-commit", message);
+      // As git-commit, the tab would get the git extension's own Commit button, which only closes it.
+      const answer = await ask("Commit message", "plaintext", message);
       if (answer?.content.trim() === "")
         throw new Error("The commit message is empty, so nothing was committed. Finish the review again, and write one.");
       return answer && { ...answer.step.finish, message: answer.content };

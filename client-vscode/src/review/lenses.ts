@@ -16,7 +16,7 @@ export function registerLenses(context: Context, reviews: Reviews, edits: Edits)
       if (!active || found?.side !== "current") return [];
       const { file } = found;
       const at = (range: vscode.Range, commands: vscode.Command[]) =>
-        commands.map((command) => new vscode.CodeLens(range, command));
+        commands.map((command) => new vscode.CodeLens(range, { ...command, title: spaced(command.title) }));
       return [
         ...at(new vscode.Range(0, 0, 0, 0), file.binary ? [] : file.notes.map((note) => label(`$(info) ${note}`))),
         ...file.hunks.flatMap((hunk) => {
@@ -44,6 +44,11 @@ function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Comm
     ...(state ? [label(state)] : []),
     ...offered.map(([action, title]) => ({ title, command: `lanehand.review.${action}Hunk`, arguments: [{ file, hunk }] })),
   ];
+}
+
+/** A lens drops a plain space after an icon. */
+function spaced(title: string): string {
+  return title.replaceAll(") ", ")\u00a0");
 }
 
 function label(title: string): vscode.Command {

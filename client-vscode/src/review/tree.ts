@@ -9,7 +9,6 @@ import type { OpenReview, Reviews } from "./store";
 /** One row for each review, with the files of the open one beneath it. */
 export function registerReviewTree(context: Context, reviews: Reviews): void {
   const tree = context.own(new RowTree("lanehand.review"));
-  context.when("reviews", () => reviews.all.length > 0 || reviews.active !== undefined, reviews.onDidChange);
   context.when("review", () => reviews.active?.review.actions.join(" ") ?? "", reviews.onDidChange);
 
   reviews.onDidChange(() => {
@@ -27,10 +26,9 @@ export function registerReviewTree(context: Context, reviews: Reviews): void {
   });
 }
 
-function progress({ pending, accepted, rejected, unsent, busy }: ReviewSummary): string {
+function progress({ pending, busy }: ReviewSummary): string {
   if (busy) return "the agent is working";
-  const hunks = pending + accepted + rejected;
-  return dotted(`${hunks - pending} of ${count(hunks, "hunk")}`, unsent > 0 && `${count(unsent, "comment")} to send`);
+  return pending > 0 ? `${count(pending, "hunk")} left` : "all decided";
 }
 
 function reviewRow({ title, round, fileCount, busy }: ReviewSummary): Row {
@@ -45,7 +43,7 @@ function openRow(open: OpenReview): Row {
   const { review } = open;
   return {
     ...reviewRow(review),
-    id: `open ${review.id}`,
+    id: `open ${open.repository.folder} ${review.id}`,
     tooltip: [review.title, review.summary].filter(Boolean).join("\n\n"),
     contextValue: `review ${review.actions.join(" ")}`,
     children: [

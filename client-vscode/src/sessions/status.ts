@@ -18,7 +18,12 @@ const reports: { matches: (session: Session) => boolean; icon: string; words: st
     command: "show",
   },
   { matches: ({ state }) => state === "interrupted", icon: "debug-pause", words: "interrupted", command: "show" },
-  { matches: ({ state, changes }) => state !== "closed" && changes > 0, icon: "diff", words: "to review", command: "review" },
+  {
+    matches: ({ state, changes }) => state !== "closed" && changes > 0,
+    icon: "diff-multiple",
+    words: "to review",
+    command: "review",
+  },
 ];
 
 export function registerStatusItem(context: Context): void {

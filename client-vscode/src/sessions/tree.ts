@@ -59,7 +59,7 @@ function sessionRow(handle: SessionHandle): Row & SessionHandle {
     tooltip: [session.title, dotted(session.id, session.agentName, session.model, session.mode), session.detail]
       .filter(Boolean)
       .join("\n"),
-    iconPath: icon(look.icon ?? (session.kind === "terminal" ? "terminal" : "comment-discussion"), look.colour),
+    iconPath: icon(look.icon ?? restingIcon(session), look.colour),
     contextValue: session.actions.join(" "),
     command: { title: "Show", command: "lanehand.session.show", arguments: [handle] },
   };
@@ -72,6 +72,11 @@ export function describe(session: Session): string {
     session.changes > 0 && `${count(session.changes, "file")} to review`,
     session.agentName,
   );
+}
+
+function restingIcon({ kind, changes }: Session): string {
+  if (kind === "terminal") return "terminal";
+  return changes > 0 ? "diff-multiple" : "comment-discussion";
 }
 
 function rowId({ repository, session }: SessionHandle): string {
