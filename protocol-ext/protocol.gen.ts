@@ -123,6 +123,8 @@ export interface Methods {
   "lanehand/task/get": { params: TaskRef; result: TaskDetail };
   /** Lists tasks: those of a queue in its order, finished ones newest first, and otherwise oldest first. */
   "lanehand/task/list": { params: TaskQuery; result: TaskPage };
+  /** Returns a folder that holds a task's work, to try it out. */
+  "lanehand/task/open": { params: TaskRef; result: Folder };
   /** Ends the calling session's task, with a summary. */
   "lanehand/task/report": { params: AgentNote; result: None };
   /** Stores an edited document, and with no id creates a draft. It is refused, with code 4009, if the task has changed since. */
@@ -131,7 +133,9 @@ export interface Methods {
   "lanehand/task/update": { params: TaskChanges; result: Task };
   /** Returns when none of the tasks can go on without the user. */
   "lanehand/task/wait": { params: TaskRefs; result: Task[] };
-  /** Marks a terminal session as running until the request is cancelled or its client is gone. */
+  /** Follows the agent's exit: what it changed goes to review, and its token stops working. */
+  "lanehand/terminal/close": { params: SessionRef; result: Session };
+  /** Marks a terminal session as running until `terminal/close`, or until its client is gone. */
   "lanehand/terminal/hold": { params: SessionRef; result: None };
   /** Prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it. */
   "lanehand/terminal/open": { params: OpenTerminal; result: TerminalLaunch };
@@ -549,12 +553,16 @@ export interface Finish {
   withMine?: boolean;
   /** Hooked names the tree, as hooks changed it, that the user has seen and agrees to commit. */
   hooked?: string;
+  /** Untested commits although tests fail. */
+  untested?: boolean;
+  /** Unreviewed says that the user commits without having looked, which the testing regimen may treat more strictly. */
+  unreviewed?: boolean;
   /** Feedback is sent to the agent as a comment on the whole change. */
   feedback?: string;
 }
 
 /** FinishOutcome is what finishing did, or why it stopped. */
-export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "hookChanged";
+export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "testsFailed" | "hookChanged";
 
 /** FinishStep is a button: it calls `review/finish` with Finish. After `confirm`, put the edited message into it first. */
 export interface FinishStep {
@@ -572,7 +580,7 @@ export interface Finished {
   message?: string;
   /** Paths are the files that rest on the user's lines, or that hooks changed. */
   paths?: string[];
-  /** Output is what a failing hook printed. */
+  /** Output is what a failing hook or test printed. */
   output?: string;
   /** Patch is what hooks changed. */
   patch?: string;
@@ -580,6 +588,11 @@ export interface Finished {
   undo?: string;
   /** Next holds the ways on from an outcome that left the review open. */
   next: FinishStep[];
+}
+
+/** Folder is a folder on disk. */
+export interface Folder {
+  dir: string;
 }
 
 /** FreshCopy is an editor's text with the writes applied, where they do not overlap its own edits. */
@@ -1300,8 +1313,6 @@ export interface TaskDetail {
   filedBy?: string;
   /** Branch is the one that it lands on. */
   branch?: string;
-  /** Dir holds its work as it is now, to be tried out. */
-  dir?: string;
   /** Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from. */
   notes: string[];
 }

@@ -49,6 +49,10 @@ type Finish struct {
 	WithMine bool `json:"withMine,omitzero"`
 	// Hooked names the tree, as hooks changed it, that the user has seen and agrees to commit.
 	Hooked string `json:"hooked,omitzero"`
+	// Untested commits although tests fail.
+	Untested bool `json:"untested,omitzero"`
+	// Unreviewed says that the user commits without having looked, which the testing regimen may treat more strictly.
+	Unreviewed bool `json:"unreviewed,omitzero"`
 	// Feedback is sent to the agent as a comment on the whole change.
 	Feedback string `json:"feedback,omitzero"`
 }
@@ -63,7 +67,7 @@ type Finished struct {
 	Message string `json:"message,omitzero"`
 	// Paths are the files that rest on the user's lines, or that hooks changed.
 	Paths []string `json:"paths,omitzero"`
-	// Output is what a failing hook printed.
+	// Output is what a failing hook or test printed.
 	Output string `json:"output,omitzero"`
 	// Patch is what hooks changed.
 	Patch string    `json:"patch,omitzero"`
@@ -95,6 +99,8 @@ const (
 	FinishRestsOnYours FinishOutcome = "restsOnYours"
 	// FinishHookFailed stopped because a commit hook refused.
 	FinishHookFailed FinishOutcome = "hookFailed"
+	// FinishTestsFailed stopped because tests fail on what would be committed.
+	FinishTestsFailed FinishOutcome = "testsFailed"
 	// FinishHookChanged stopped because hooks changed what was reviewed.
 	FinishHookChanged FinishOutcome = "hookChanged"
 )

@@ -29,11 +29,24 @@ func (a *App) newCheckouts() *checkout.Manager {
 type turnSnapshots struct{ *App }
 
 func (a turnSnapshots) BeginTurn(ctx context.Context, start session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
-	turn, err := a.checkouts.Begin(ctx, checkout.Start(start))
+	turn, err := a.checkouts.Begin(ctx, checkout.Start{
+		Session: start.Session, Dir: start.Dir, Title: start.Title, Turn: start.Turn, Mode: start.Mode, Waiting: start.Waiting,
+	})
 	if err != nil {
 		return nil, err
 	}
 	return turn.End, nil
+}
+
+func (a turnSnapshots) Watch(ctx context.Context, start session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
+	turn, err := a.checkouts.Watch(ctx, checkout.Start{
+		Session: start.Session, Dir: start.Dir, Title: start.Title, Turn: start.Turn, Mode: start.Mode, Waiting: start.Waiting,
+	})
+	return turn.End, err
+}
+
+func (a turnSnapshots) Guard(ctx context.Context, dir, session string) (func(context.Context) (checkout.Drift, error), error) {
+	return a.checkouts.Guard(ctx, dir, session)
 }
 
 func (a turnSnapshots) Reviewable(session, dir string) (int, bool) {
@@ -44,23 +57,24 @@ func (a turnSnapshots) Reviewable(session, dir string) (int, bool) {
 // reviewedSessions is sessions as checkouts see them.
 type reviewedSessions struct{ *App }
 
-func (a reviewedSessions) Send(ctx context.Context, id, dir, prompt string) (ext.Accepted, error) {
-	s, err := a.sessions.Get(id)
-	if id == "" {
-		s, err = a.sessions.New(ctx, ext.NewSession{Dir: dir, Title: "Review comments"})
+func (a reviewedSessions) Send(ctx context.Context, feedback checkout.Feedback) (ext.Accepted, error) {
+	s, err := a.sessions.Get(feedback.Session)
+	if feedback.Session == "" {
+		s, err = a.sessions.New(ctx, ext.NewSession{Dir: feedback.Dir, Title: "Review comments"})
 	}
 	if err != nil {
 		return ext.Accepted{}, err
 	}
 	// A terminal session takes no prompts from us, so a conversation beside it gets them.
 	if view := s.View(); view.Kind == ext.KindTerminal {
-		return a.Send(ctx, "", view.Dir, prompt)
+		feedback.Session = ""
+		return a.Send(ctx, feedback)
 	} else if view.State == ext.SessionClosed {
 		if err := s.Reopen(ctx); err != nil {
 			return ext.Accepted{}, err
 		}
 	}
-	return s.Send(ctx, session.Request{Text: prompt})
+	return s.Send(ctx, session.Request{Text: feedback.Prompt, Summary: feedback.Summary})
 }
 
 func (a reviewedSessions) Ask(ctx context.Context, id, prompt string) (string, error) {

@@ -8,7 +8,10 @@ import (
 )
 
 func (a *App) routeSessions() {
-	ext.Handle(a.router, ext.SessionList, func(context.Context, ext.None) ([]ext.Session, error) { return a.sessions.List(), nil })
+	ext.Handle(a.router, ext.SessionList, func(ctx context.Context, _ ext.None) ([]ext.Session, error) {
+		a.checkouts.Look(ctx)
+		return a.sessions.List(), nil
+	})
 	ext.Handle(a.router, ext.SessionNew, func(ctx context.Context, want ext.NewSession) (ext.Session, error) {
 		s, err := a.sessions.New(ctx, want)
 		if err != nil {

@@ -2,7 +2,6 @@ package checkout
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +44,15 @@ func (m *Manager) Start(ctx context.Context, request ext.NewReview) (summary ext
 	if len(draft.files)+len(draft.Skipped) == 0 {
 		return summary, ext.Errorf(ext.NotFound, "there is nothing to review: everything in %s is committed", s.Root)
 	}
-	draft.Session, draft.Dir = session, dir
+	if draft.Session, draft.Dir = session, dir; draft.ID == "" {
+		err := m.Store.Update(ctx, "review/new", func(tx *store.Tx) (err error) {
+			draft.ID, err = tx.NextID("R")
+			return err
+		})
+		if err != nil {
+			return summary, err
+		}
+	}
 	if err := m.save(ctx, "review/start", draft); err != nil {
 		return summary, err
 	}
@@ -68,11 +75,7 @@ func (m *Manager) adHocIn(ctx context.Context, s *site) (*change, error) {
 	}
 	c := newChange("", s)
 	c.AdHoc, c.Title = true, "Uncommitted changes"
-	err := m.Store.Update(ctx, "review/new", func(tx *store.Tx) (err error) {
-		c.ID, err = tx.NextID("R")
-		return err
-	})
-	return c, err
+	return c, nil
 }
 
 // rescan makes a draft hold all that differs from HEAD.
@@ -98,7 +101,7 @@ func (m *Manager) rescan(ctx context.Context, draft *change) error {
 	draft.Head, draft.Skipped, draft.Hunks.Round = head, nil, max(draft.Hunks.Round, 1)
 	var added []string
 	for _, changed := range status {
-		if _, skip := git.Inspect(filepath.Join(s.Root, changed.Path)); skip.Reason != "" {
+		if _, skip := git.Inspect(s.Root, changed.Path); skip.Reason != "" {
 			draft.skip(strings.TrimSuffix(changed.Path, "/"), skip)
 		} else if draft.files[changed.Path] == nil {
 			added = append(added, changed.Path)
@@ -126,11 +129,11 @@ func (m *Manager) rescan(ctx context.Context, draft *change) error {
 	if len(entries) == len(added) || !slices.ContainsFunc(status, func(f ext.ChangedFile) bool { return strings.Contains(f.Code, "D") }) {
 		return nil
 	}
-	_, tree, err := s.uncommitted(ctx)
+	all, err := repo.Uncommitted(ctx)
 	if err != nil {
 		return err
 	}
-	difference, err := repo.Diff(ctx, head, tree)
+	difference, err := repo.Diff(ctx, head, all.Tree)
 	draft.noteRenames(difference.Renamed)
 	return err
 }

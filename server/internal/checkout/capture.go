@@ -105,7 +105,7 @@ func (t *Turn) compare(ctx context.Context, now sight, draft *change) (found fin
 	for _, path := range difference.Paths() {
 		if _, renamed := difference.Renamed[path]; difference.Old[path].ID == "" && !renamed && t.predates(path) {
 			draft.skip(path, git.Skip{Reason: "was there before the turn, though ignored or left out"})
-		} else if difference.New[path].ID != "" || !isFile(filepath.Join(s.Root, path)) || s.obstacle(path) != "" {
+		} else if difference.New[path].ID != "" || !isFile(filepath.Join(s.Root, path)) || git.Obstacle(s.Root, path) != "" {
 			found.paths = append(found.paths, path)
 		}
 	}

@@ -31,6 +31,7 @@ type changeRecord struct {
 	Title   string `json:"title"`
 	Session string `json:"session,omitzero"`
 	AdHoc   bool   `json:"adHoc,omitzero"`
+	Desk    *desk  `json:"desk,omitzero"`
 	// Epoch is the step that last finished the review.
 	Epoch    string         `json:"epoch,omitzero"`
 	Revision int            `json:"revision"`
@@ -127,7 +128,15 @@ func (c *change) draft() *change {
 	draft := *c
 	draft.files, draft.Comments, draft.Summaries = maps.Clone(c.files), slices.Clone(c.Comments), slices.Clone(c.Summaries)
 	draft.Skipped = maps.Clone(c.Skipped)
+	if c.Desk != nil {
+		draft.Desk = new(*c.Desk)
+	}
 	return &draft
+}
+
+// isIn reports whether the change is in a checkout, or on a desk that is meant for it.
+func (c *change) isIn(s *site) bool {
+	return c.Root == s.Root || c.Desk != nil && c.Desk.Origin == s.Root
 }
 
 func (c *change) paths() []string { return slices.Sorted(maps.Keys(c.files)) }

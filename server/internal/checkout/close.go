@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"go.uber.org/zap"
 
@@ -47,33 +46,36 @@ func (c *change) planClose(ctx context.Context) (*plan, error) {
 	return p, errors.Join(err, failed)
 }
 
-func (m *Manager) keep(ctx context.Context, c *change, said string) (ext.Finished, error) {
-	p, err := c.planClose(ctx)
-	if err != nil {
-		return ext.Finished{}, err
-	}
-	err = m.takeClose(ctx, p)
-	return ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}, err
+func (m *Manager) keep(ctx context.Context, c *change, said string) (done ext.Finished, err error) {
+	err = m.unchanged(ctx, c, func(c *change) error {
+		p, err := c.planClose(ctx)
+		if err != nil {
+			return err
+		}
+		err = m.takeClose(ctx, p)
+		done = ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}
+		return err
+	})
+	return done, err
 }
 
 // close lands the commit of a review. The files hold its lines already, so they only get what hooks changed.
-func (m *Manager) close(ctx context.Context, c *change, offer proposal, made commit) (done ext.Finished, err error) {
+func (m *Manager) close(ctx context.Context, c *change, offer proposal, made commit) (undo string, err error) {
 	p, err := c.planClose(ctx)
 	if err != nil {
-		return done, err
+		return "", err
 	}
 	if err := p.addBranch(ctx, offer.tip, made); err != nil {
-		return done, err
+		return "", err
 	}
 	if _, err := p.addIndex(ctx); err != nil {
-		return done, err
+		return "", err
 	}
 	if _, err := p.addFiles(ctx, offer.tree, made.tree); err != nil {
-		return done, err
+		return "", err
 	}
 	err = m.takeClose(ctx, p)
-	said := fmt.Sprintf("Committed %s as %.7s: %s", count(len(offer.paths), "file"), made.id, made.subject())
-	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: p.ID}, err
+	return p.ID, err
 }
 
 func (m *Manager) takeClose(ctx context.Context, p *plan) error {

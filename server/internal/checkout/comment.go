@@ -163,17 +163,25 @@ func (m *Manager) send(ctx context.Context, draft *change) (ext.Finished, error)
 	}
 	unsent := draft.unsent()
 	text := prompt.Render("review-feedback", map[string]any{"AdHoc": draft.AdHoc, "Comments": unsent, "Rejected": quote(rejected.String())})
-	turn, err := m.Sessions.Send(ctx, draft.Session, draft.Dir, text)
+	summary := "Review comments:"
+	for _, note := range unsent {
+		place := strings.TrimPrefix(strings.TrimSuffix(fmt.Sprintf("%s:%d", note.Path, note.Line), ":0")+": ", ": ")
+		summary += "\n" + place + note.Text
+	}
+	turn, err := m.Sessions.Send(ctx, Feedback{Review: draft.ID, Session: draft.Session, Dir: draft.Dir, Prompt: text, Summary: summary})
 	if err != nil {
 		return ext.Finished{}, errors.Join(fmt.Errorf("the comments are kept, but could not be sent: %w", err), m.save(ctx, "review/comment", draft))
 	}
 	for i := range draft.Comments {
 		draft.Comments[i].Sent = cmp.Or(draft.Comments[i].Sent, &turn)
 	}
-	if draft.Session = turn.Session; draft.AdHoc {
-		draft.Hunks.Round++
+	// A terminal session's comments go to another, but its review stays its own.
+	if draft.AdHoc {
+		draft.Session, draft.Hunks.Round = turn.Session, draft.Hunks.Round+1
+	} else if draft.Desk != nil {
+		draft.Desk.Held = true
 	}
-	said := fmt.Sprintf("Sent %s to %s. Nothing was committed.", count(len(unsent), "comment"), turn.Session)
+	said := fmt.Sprintf("Sent %s to %s. Nothing was committed.", count(len(unsent), "comment"), cmp.Or(turn.Session, draft.ID))
 	return ext.Finished{Outcome: ext.FinishSent, Text: said, Sent: &turn}, m.save(ctx, "review/send", draft)
 }
 
@@ -182,27 +190,32 @@ func (note comment) awaits(session string, turn int) bool {
 	return note.Sent != nil && note.Sent.Session == session && note.Sent.Turn <= turn && note.Reply == ""
 }
 
-// takeReplies gives the comments that a turn answered their replies. An agent that names none has answered all at once.
+// takeReplies gives the comments that a turn answered their replies.
 func (m *Manager) takeReplies(ctx context.Context, turn ext.Accepted, lastMessage string) (err error) {
-	_, replies := review.Replies(lastMessage)
 	awaits := func(note comment) bool { return note.awaits(turn.Session, turn.Turn) }
 	defer m.lock()()
 	for id, c := range m.changes {
-		if !slices.ContainsFunc(c.Comments, awaits) {
+		if c.Desk != nil || !slices.ContainsFunc(c.Comments, awaits) {
 			continue
 		}
 		if c, err = m.find(ctx, id); err != nil {
 			return err
 		}
 		draft := c.draft()
-		for i, note := range draft.Comments {
-			if awaits(note) {
-				draft.Comments[i].Reply = cmp.Or(replies[note.ID], strings.TrimSpace(lastMessage))
-			}
-		}
+		draft.reply(lastMessage, awaits)
 		if err := m.save(ctx, "review/replies", draft); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// reply finds each waiting comment's reply in a message. An agent that does not name a comment has answered it with the whole.
+func (c *change) reply(message string, waits func(comment) bool) {
+	_, replies := review.Replies(message)
+	for i, note := range c.Comments {
+		if waits(note) {
+			c.Comments[i].Reply = cmp.Or(replies[note.ID], strings.TrimSpace(message))
+		}
+	}
 }

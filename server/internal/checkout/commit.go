@@ -43,6 +43,20 @@ func (h *HookChanges) Error() string {
 	return fmt.Sprintf("The pre-commit hook changed %s after the review. Nothing was committed.", listed(h.Paths))
 }
 
+// Gate describes a commit that is about to land.
+type Gate struct {
+	Review, Session, Root string
+	Parent, Commit        string
+	Paths                 []string
+	// Reviewed is false for a commit that no person has reviewed.
+	Reviewed bool
+}
+
+// GateError refuses a commit. Text is for the user, Output is the evidence, and Feedback is for the agent.
+type GateError struct{ Text, Output, Feedback string }
+
+func (e *GateError) Error() string { return e.Text }
+
 // commit makes the proposal's commit, with the user's hooks around it, and hands it to land.
 func (m *Manager) commit(ctx context.Context, offer proposal, land func(commit) error) error {
 	repo, made := offer.site.repo(ctx), commit{tree: offer.tree}

@@ -15,7 +15,7 @@ import (
 // read returns what a path holds. As in git, a folder, and anything behind a link, is no file of the checkout.
 func (s *site) read(name string) (review.Content, error) {
 	file := filepath.Join(s.Root, name)
-	if s.obstacle(name) != "" {
+	if git.Obstacle(s.Root, name) != "" {
 		return review.Content{}, nil
 	}
 	info, err := os.Lstat(file)
@@ -47,16 +47,6 @@ func (s *site) readAll(paths []string) (files git.Files, err error) {
 	return files, nil
 }
 
-// obstacle returns the file or link that stands where one of the path's folders should be, if there is one.
-func (s *site) obstacle(name string) string {
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if info, err := os.Lstat(filepath.Join(s.Root, folder)); err == nil && !info.IsDir() {
-			return folder
-		}
-	}
-	return ""
-}
-
 // write replaces a file in one move, and only if it still holds what we last saw.
 func (s *site) write(name string, was, content review.Content) error {
 	if now, err := s.read(name); err != nil || now != was {
@@ -70,7 +60,7 @@ func (s *site) write(name string, was, content review.Content) error {
 		}
 		return err
 	}
-	if obstacle := s.obstacle(name); obstacle != "" {
+	if obstacle := git.Obstacle(s.Root, name); obstacle != "" {
 		return fmt.Errorf("cannot write %s: %s is in the way, and is no folder", name, obstacle)
 	}
 	old, _ := os.Lstat(file)

@@ -16,8 +16,29 @@ import (
 )
 
 // Finish ends a round of review: it sends the comments if there are any, and else commits or keeps the result.
-func (m *Manager) Finish(ctx context.Context, request ext.Finish) (done ext.Finished, err error) {
-	var ready *change
+func (m *Manager) Finish(ctx context.Context, request ext.Finish) (ext.Finished, error) {
+	c, done, err := m.readyToFinish(ctx, request)
+	switch {
+	case c == nil:
+		return done, err
+	case c.Desk != nil:
+		return done, ext.Errorf(ext.Invalid, "%s is a task; finish it as one", c.ID)
+	case len(c.files)+len(c.Skipped) == 0:
+		return done, nothingToReview(c)
+	case request.NoCommit:
+		return m.keep(ctx, c, keptText)
+	}
+	mode, err := m.CommitMode(ctx, c.Dir)
+	if err != nil {
+		return done, err
+	}
+	return m.commitChange(ctx, c, request, mode)
+}
+
+const keptText = "The result is in your files. Nothing was committed."
+
+// readyToFinish returns the change, or else nil and the outcome of sending its comments.
+func (m *Manager) readyToFinish(ctx context.Context, request ext.Finish) (ready *change, done ext.Finished, err error) {
 	err = m.withChange(ctx, request.ID, func(c *change) (err error) {
 		if err := m.open(c, request.Revision); err != nil {
 			return err
@@ -28,26 +49,14 @@ func (m *Manager) Finish(ctx context.Context, request ext.Finish) (done ext.Fini
 				return err
 			}
 		}
-		switch {
-		case len(draft.unsent()) > 0:
+		if len(draft.unsent()) > 0 {
 			done, err = m.send(ctx, draft)
-		case len(c.files)+len(c.Skipped) == 0:
-			err = nothingToReview(c)
-		case request.NoCommit:
-			done, err = m.keep(ctx, c, "The result is in your files. Nothing was committed.")
-		default:
+		} else {
 			ready = c
 		}
 		return err
 	})
-	if ready == nil {
-		return done, err
-	}
-	mode, err := m.CommitMode(ctx, ready.Dir)
-	if err != nil {
-		return done, err
-	}
-	return m.commitChange(ctx, ready, request, mode)
+	return ready, done, err
 }
 
 // The commit modes that Finish tells apart.
@@ -75,12 +84,14 @@ func (m *Manager) commitChange(ctx context.Context, c *change, request ext.Finis
 		return stopped(request, ext.Finished{Outcome: ext.FinishRestsOnYours, Text: said, Paths: rests}, "Commit Both", both), nil
 	}
 	if len(offer.paths) == 0 {
-		err = m.unchanged(ctx, c, func(c *change) (err error) {
-			done, err = m.keep(ctx, c, "Nothing is left to commit.")
-			return err
-		})
-		return done, err
+		return m.keep(ctx, c, "Nothing is left to commit.")
 	}
+	return m.commitReview(ctx, c, request, offer, mode, func(c *change, made commit) (string, error) { return m.close(ctx, c, offer, made) })
+}
+
+// commitReview takes a review's proposal through message, hooks and gate. land runs under the lock, and returns its step.
+func (m *Manager) commitReview(ctx context.Context, c *change, request ext.Finish, offer proposal, mode string, land func(*change, commit) (string, error)) (done ext.Finished, err error) {
+	request.ID, request.Revision = c.ID, c.Revision
 	if strings.TrimSpace(request.Message) == "" {
 		if request.Message = m.message(ctx, c, offer, mode); mode == confirm {
 			return stopped(request, ext.Finished{Outcome: ext.FinishConfirm, Text: "Confirm the commit message."}, "Commit", request), nil
@@ -88,11 +99,26 @@ func (m *Manager) commitChange(ctx context.Context, c *change, request ext.Finis
 	}
 	offer.message, offer.hooked = request.Message, request.Hooked
 	err = m.commit(ctx, offer, func(made commit) error {
-		return m.unchanged(ctx, c, func(c *change) (err error) {
-			done, err = m.close(ctx, c, offer, made)
+		if m.Gate != nil && !request.Untested {
+			gate := Gate{Review: c.ID, Session: c.Session, Root: offer.site.Root, Parent: offer.tip.Commit, Commit: made.id, Paths: offer.paths, Reviewed: !request.Unreviewed}
+			if err := m.Gate(ctx, gate); err != nil {
+				return err
+			}
+		}
+		return m.unchanged(ctx, c, func(c *change) error {
+			undo, err := land(c, made)
+			said := fmt.Sprintf("Committed %s as %.7s: %s", count(len(offer.paths), "file"), made.id, made.subject())
+			done = ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: undo}
 			return err
 		})
 	})
+	if failed, ok := errors.AsType[*GateError](err); ok {
+		anyway := request
+		anyway.Untested = true
+		done = stopped(request, ext.Finished{Outcome: ext.FinishTestsFailed, Text: failed.Text, Output: failed.Output}, "Commit Anyway", anyway)
+		done.Next = append([]ext.FinishStep{{Label: "Send to the Agent", Finish: ext.Finish{ID: c.ID, Feedback: failed.Feedback}}}, done.Next...)
+		return done, nil
+	}
 	if refused, ok := errors.AsType[*git.HookError](err); ok {
 		said := fmt.Sprintf("The %s hook refused the commit. Nothing was changed.", refused.Hook)
 		feedback := ext.Finish{ID: c.ID, Feedback: prompt.Render("review-hook", git.HookError{Hook: refused.Hook, Output: quote(refused.Output)})}
@@ -116,7 +142,7 @@ func stopped(request ext.Finish, outcome ext.Finished, label string, next ext.Fi
 // unchanged runs work under the lock, if the review's hunks, verdicts and comments are still those of c.
 func (m *Manager) unchanged(ctx context.Context, c *change, work func(*change) error) error {
 	return m.withChange(ctx, c.ID, func(now *change) error {
-		if now.edition() != c.edition() || len(now.unsent()) > 0 {
+		if now.edition() != c.edition() || now.Desk != nil && now.Desk.Held || len(now.unsent()) > 0 {
 			return ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
 		}
 		return work(now)
@@ -139,38 +165,4 @@ func (m *Manager) message(ctx context.Context, c *change, offer proposal, mode s
 		return built
 	}
 	return cmp.Or(review.MessageIn(answer), built)
-}
-
-// commitAfterTurn commits a finished turn's work, where the mode says so. Whatever stops that leaves it for review.
-func (m *Manager) commitAfterTurn(ctx context.Context, t *Turn) {
-	if mode, _ := m.CommitMode(ctx, ext.CallerOf(ctx).Dir); mode != afterTask || t.site.Private || t.Watched || m.Status(t.Session, t.Root).Files == 0 {
-		return
-	}
-	done, err := m.commitSession(ctx, ext.Finish{ID: t.Session})
-	if err != nil {
-		done.Text = err.Error()
-	}
-	notice := ext.Notice{Level: ext.LevelInfo, Text: done.Text}
-	if err != nil || len(done.Next) > 0 {
-		notice = ext.Notice{Level: ext.LevelWarning, Text: t.Session + " waits for review. " + done.Text}
-	}
-	ext.Notified.Publish(m.Events, notice)
-}
-
-// commitSession commits a session's changes without the user.
-func (m *Manager) commitSession(ctx context.Context, request ext.Finish) (ext.Finished, error) {
-	var ready *change
-	err := m.withChange(ctx, request.ID, func(c *change) error {
-		if ready = c; len(c.unsent()) > 0 {
-			return ext.Errorf(ext.Conflict, "the user is commenting on these changes, so nothing was committed")
-		}
-		if len(c.files) == 0 {
-			return ext.Errorf(ext.NotFound, "%s has no changes of its own to commit", c.ID)
-		}
-		return nil
-	})
-	if err != nil {
-		return ext.Finished{}, err
-	}
-	return m.commitChange(ctx, ready, request, generated)
 }

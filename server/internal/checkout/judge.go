@@ -49,7 +49,7 @@ func (m *Manager) Judge(ctx context.Context, request ext.Judgement) (judged ext.
 	if err != nil || strings.TrimSpace(request.Comment) == "" {
 		return judged, err
 	}
-	sent, err := m.Finish(ctx, ext.Finish{ID: request.ID, Feedback: request.Comment})
+	_, sent, err := m.readyToFinish(ctx, ext.Finish{ID: request.ID, Feedback: request.Comment})
 	judged.Sent = sent.Sent
 	return judged, err
 }
@@ -58,7 +58,7 @@ var verbs = map[ext.Verdict]string{ext.VerdictAccepted: "Accept", ext.VerdictRej
 
 // refreshFor reads only the files that hold the named hunks, so that a verdict costs the same in a review of any size.
 func (m *Manager) refreshFor(ctx context.Context, c *change, request ext.Judgement) (*change, error) {
-	if len(request.Hunks) == 0 || len(request.Paths) > 0 || m.busy(c) {
+	if len(request.Hunks) == 0 || len(request.Paths) > 0 || m.busy(c) || c.Desk != nil {
 		return m.refresh(ctx, c)
 	}
 	named := map[int]bool{}

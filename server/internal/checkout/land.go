@@ -19,8 +19,8 @@ type Landing struct {
 	Message      string
 	// Hooked agrees to the Tree of a *HookChanges.
 	Hooked string
-	// Gate, if set, may refuse the commit that would land, after the merge and the hooks.
-	Gate func(ctx context.Context, commit string) error
+	// Before, if set, is told of the commit just before the branch moves, and may refuse it. The manager's lock is held.
+	Before func(ctx context.Context, commit string) error
 }
 
 // Landed is the commit that a landing made. It is empty if the branch had all of the work already.
@@ -43,33 +43,32 @@ func (o *Overlap) Error() string {
 // Land merges the work with a branch off to the side. It then moves the branch, and the index and files of the checkout
 // that is on it, together or not at all. It fails with an *Overlap, a *HookChanges or a *git.HookError where those apply.
 func (m *Manager) Land(ctx context.Context, landing Landing) (landed Landed, err error) {
-	ref := "refs/heads/" + landing.Branch
-	s, _, err := m.holder(ctx, ref)
-	if err != nil {
-		return landed, err
-	}
-	offer, err := s.merge(ctx, ref, landing)
+	offer, err := m.merge(ctx, landing)
 	if err != nil || len(offer.paths) == 0 {
 		return landed, err
 	}
 	offer.message, offer.hooked = landing.Message, landing.Hooked
 	err = m.commit(ctx, offer, func(made commit) error {
-		if landing.Gate != nil {
-			if err := landing.Gate(ctx, made.id); err != nil {
-				return err
-			}
-		}
 		defer m.lock()()
-		p, err := m.planLanding(ctx, offer.tip, made)
+		undo, err := m.land(ctx, landing, offer.tip, made)
 		if err == nil {
-			err = m.take(ctx, p)
-		}
-		if err == nil {
-			landed = Landed{made.id, p.ID}
+			landed = Landed{made.id, undo}
 		}
 		return err
 	})
 	return landed, err
+}
+
+func (m *Manager) land(ctx context.Context, landing Landing, tip git.Tip, made commit) (undo string, err error) {
+	p, err := m.planLanding(ctx, tip, made)
+	if err == nil && landing.Before != nil {
+		err = landing.Before(ctx, made.id)
+	}
+	if err != nil {
+		return "", err
+	}
+	err = m.take(ctx, p)
+	return p.ID, err
 }
 
 // holder returns the checkout that is on a branch. If none is, it returns any, and false.
@@ -92,7 +91,12 @@ func (m *Manager) holder(ctx context.Context, ref string) (*site, bool, error) {
 	return s, true, err
 }
 
-func (s *site) merge(ctx context.Context, ref string, landing Landing) (offer proposal, err error) {
+func (m *Manager) merge(ctx context.Context, landing Landing) (offer proposal, err error) {
+	ref := "refs/heads/" + landing.Branch
+	s, _, err := m.holder(ctx, ref)
+	if err != nil {
+		return offer, err
+	}
 	repo := s.repo(ctx)
 	tip, err := repo.Resolve(ctx, ref)
 	if err != nil || tip == "" {

@@ -26,18 +26,29 @@ type Config struct {
 	Sessions Sessions
 	// CommitMode returns the setting in force in a folder.
 	CommitMode func(ctx context.Context, dir string) (string, error)
+	// Gate, if set, sees every commit before it lands, and may refuse it with a *GateError. No lock is held during the call.
+	Gate func(ctx context.Context, commit Gate) error
 	// Changed says that some Status has changed. No lock is held during the call.
 	Changed func()
 }
 
 // Sessions is what reviews need from conversations.
 type Sessions interface {
-	// Send stores a prompt for a session or, for "", for a new one in dir.
-	Send(ctx context.Context, session, dir, prompt string) (ext.Accepted, error)
+	// Send stores a prompt, and returns. The manager's lock is held, so it must not call the manager, except for Status.
+	Send(ctx context.Context, feedback Feedback) (ext.Accepted, error)
 	// Ask runs a read-only turn, and returns the reply.
 	Ask(ctx context.Context, session, prompt string) (string, error)
 	// Dir is a session's folder. An unknown session is ext.NotFound.
 	Dir(session string) (string, error)
+}
+
+// Feedback is a review's comments, as a prompt.
+type Feedback struct {
+	Review string
+	// Session is "" for a new one in Dir.
+	Session, Dir string
+	// Summary is what the conversation shows in place of Prompt.
+	Prompt, Summary string
 }
 
 // Manager holds the reviews of one repository, in all of its checkouts.

@@ -65,9 +65,12 @@ func (m *Manager) refresh(ctx context.Context, c *change) (*change, error) {
 	}
 	draft := c.draft()
 	var err error
-	if c.AdHoc {
+	switch {
+	case c.AdHoc:
 		err = m.rescan(ctx, draft)
-	} else {
+	case c.Desk != nil:
+		err = m.followDesk(draft)
+	default:
 		err = m.catchUp(ctx, draft)
 	}
 	if err == nil {
@@ -98,6 +101,8 @@ func (m *Manager) catchUp(ctx context.Context, draft *change) error {
 func (m *Manager) follow(draft *change, path string, now review.Content) {
 	switch f := draft.files[path]; {
 	case f == nil:
+	case draft.Desk != nil:
+		draft.edit(path, review.Reviewer, f.Current(), now)
 	case m.editing[ext.ReviewFileRef{ID: draft.ID, Path: path}]:
 		if err := m.noteInTurns(draft.site, nil, move{path, f.Current(), now}); err != nil {
 			m.Log.Error("cannot store an edit", zap.Error(err))
@@ -147,7 +152,7 @@ func (c *change) reset() {
 func (m *Manager) openIn(s *site) (ids []string) {
 	defer m.lock()()
 	for id, c := range m.changes {
-		if c.Root == s.Root && (c.Waiting > 0 || len(c.files) > 0 || m.turns[id] != nil && m.turns[id].Watched) {
+		if c.isIn(s) && (c.Waiting > 0 || len(c.files) > 0 || m.turns[id] != nil && m.turns[id].Watched) {
 			ids = append(ids, id)
 		}
 	}
@@ -157,6 +162,9 @@ func (m *Manager) openIn(s *site) (ids []string) {
 
 // busy reports whether the agent is at work on the change.
 func (m *Manager) busy(c *change) bool {
+	if c.Desk != nil {
+		return c.Desk.Held
+	}
 	t := m.turns[c.Session]
 	if t == nil || t.Watched {
 		return false

@@ -1,9 +1,13 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"sync"
+
+	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
@@ -13,6 +17,8 @@ import (
 // site is one checkout.
 type site struct {
 	git.Place
+	// host is where git runs for a desk, which is no checkout of git's.
+	host   *git.Place
 	camera git.Camera
 	// writer holds a token while a writing turn runs.
 	writer chan struct{}
@@ -63,6 +69,13 @@ func (m *Manager) Status(session, dir string) Status {
 	return Status{files, enabled}
 }
 
+// Look brings Status up to date for the caller's checkout, for a client that does not watch the files.
+func (m *Manager) Look(ctx context.Context) {
+	if _, err := m.List(ctx); err != nil {
+		m.Log.Warn("cannot look at the checkout", zap.Error(err))
+	}
+}
+
 // Warm starts a checkout's first snapshot, which reads every file, so that no prompt has to wait for it.
 func (m *Manager) Warm(ctx context.Context, dir string) {
 	m.background(ctx, "prepare snapshots of "+dir, func(ctx context.Context) error {
@@ -92,20 +105,21 @@ func (m *Manager) site(ctx context.Context, dir string) (*site, error) {
 	if s != nil {
 		return s, nil
 	}
-	place, err := m.Place.Locate(ctx, dir, ext.CallerOf(ctx).Env)
-	if err != nil {
+	var err error
+	if s = (&site{Place: m.Place, writer: make(chan struct{}, 1)}); filepath.Dir(dir) == m.desks() {
+		s.Root, s.host = dir, &m.Place
+	} else if s.Place, err = m.Place.Locate(ctx, dir, ext.CallerOf(ctx).Env); err != nil {
 		return nil, err
 	}
-	s = &site{Place: place, writer: make(chan struct{}, 1)}
 	if s.modes, err = s.repo(ctx).TracksModes(ctx); err != nil {
 		return nil, err
 	}
 	m.board.Lock()
 	defer m.board.Unlock()
-	if known := m.board.sites[place.Root]; known != nil {
+	if known := m.board.sites[s.Root]; known != nil {
 		s = known
 	}
-	m.board.sites[dir], m.board.sites[place.Root] = s, s
+	m.board.sites[dir], m.board.sites[s.Root] = s, s
 	return s, nil
 }
 
@@ -113,7 +127,9 @@ func (m *Manager) callersSite(ctx context.Context) (*site, error) {
 	return m.site(ctx, ext.CallerOf(ctx).Dir)
 }
 
-func (s *site) repo(ctx context.Context) git.Repo { return git.Open(s.Place, ext.CallerOf(ctx).Env) }
+func (s *site) repo(ctx context.Context) git.Repo {
+	return git.Open(*cmp.Or(s.host, &s.Place), ext.CallerOf(ctx).Env)
+}
 
 func (s *site) needRepository(to string) error {
 	if s.Private {
@@ -155,6 +171,9 @@ func (m *Manager) look(ctx context.Context, s *site) (dirty bool, err error) {
 
 // lookSoon looks in the background. Requests that come meanwhile share one more look.
 func (m *Manager) lookSoon(ctx context.Context, s *site) {
+	if s.host != nil {
+		return
+	}
 	m.board.Lock()
 	running := s.looking
 	s.looking, s.again = true, true

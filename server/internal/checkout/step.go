@@ -15,7 +15,8 @@ import (
 
 // step is one change to files, index and branch, with all that is needed to complete it or take it back.
 type step struct {
-	ID     string       `json:"id"`
+	ID string `json:"id"`
+	// Kind is absent from a step that is not the user's to undo, which is kept only until it is complete.
 	Kind   ext.UndoKind `json:"kind"`
 	Title  string       `json:"title"`
 	At     int64        `json:"at"`
@@ -70,7 +71,7 @@ func (m *Manager) take(ctx context.Context, p *plan) error {
 	}
 	p.Pending = true
 	err := m.Store.Update(ctx, "step/intend", func(tx *store.Tx) (err error) {
-		if p.ID, err = tx.NextID("U"); err == nil && p.draft != nil {
+		if p.ID, err = tx.NextID(p.prefix()); err == nil && p.draft != nil {
 			if p.Closed != nil {
 				p.draft.Epoch = p.ID
 			}
@@ -101,9 +102,16 @@ func (m *Manager) take(ctx context.Context, p *plan) error {
 	return errors.Join(err, m.noteInTurns(p.site, nil, p.files...))
 }
 
+func (p *plan) prefix() string {
+	if p.Kind == "" {
+		return "W"
+	}
+	return "U"
+}
+
 func (p *plan) record(tx *store.Tx) (err error) {
 	if p.ID == "" {
-		if p.ID, err = tx.NextID("U"); err != nil {
+		if p.ID, err = tx.NextID(p.prefix()); err != nil {
 			return err
 		}
 	}
@@ -198,7 +206,9 @@ func (m *Manager) conclude(ctx context.Context, s step) error {
 			earlier.Undone = undone
 			err, id = errors.Join(err, steps.Put(tx, id, earlier)), earlier.Undoes
 		}
-		s.Pending, s.Then = false, nil
+		if s.Pending, s.Then = false, nil; s.Kind == "" {
+			return errors.Join(err, steps.Delete(tx, s.ID))
+		}
 		return errors.Join(err, steps.Put(tx, s.ID, s))
 	})
 }

@@ -22,6 +22,10 @@ type Start struct {
 	Mode                ext.Mode
 	// Waiting is called when another session's turn has the checkout.
 	Waiting func(holder string)
+	// Unrecorded takes the checkout, but no snapshots: the caller keeps the work itself.
+	Unrecorded bool
+	// NoCommit leaves it to the caller to apply the commit mode.
+	NoCommit bool
 }
 
 // Turn is a stretch of time in which a session's agent may change a checkout.
@@ -33,6 +37,7 @@ type Turn struct {
 	// capturing is held from a snapshot until what it shows has been taken in. It comes before the manager's lock.
 	capturing sync.Mutex
 	ended     bool
+	noCommit  bool
 }
 
 type turnRecord struct {
@@ -55,7 +60,7 @@ var turnRecords = store.Table[turnRecord]("turn")
 
 // Begin returns once a turn may touch the files. One that may write first waits for any other in its checkout.
 func (m *Manager) Begin(ctx context.Context, start Start) (*Turn, error) {
-	t := &Turn{m: m, turnRecord: turnRecord{Session: start.Session, Number: start.Turn}}
+	t := &Turn{m: m, turnRecord: turnRecord{Session: start.Session, Number: start.Turn}, noCommit: start.NoCommit}
 	if start.Mode.ReadOnly() {
 		return t, nil
 	}
@@ -66,7 +71,9 @@ func (m *Manager) Begin(ctx context.Context, start Start) (*Turn, error) {
 	if err := m.await(ctx, s, start); err != nil {
 		return nil, err
 	}
-	if err := t.begin(ctx, s, start); err != nil {
+	if start.Unrecorded {
+		t.site = s
+	} else if err := t.begin(ctx, s, start); err != nil {
 		<-s.writer
 		return nil, err
 	}
@@ -189,6 +196,9 @@ func (t *Turn) end(ctx context.Context, outcome ext.Outcome, lastMessage string)
 	if t.ended = true; !t.Watched {
 		defer func() { <-t.site.writer }()
 	}
+	if t.Base == "" {
+		return nil
+	}
 	defer m.lookSoon(ctx, t.site)
 	if err := t.capture(ctx, lastMessage); err != nil {
 		// The record stays, so the next start of the daemon tries again.
@@ -196,7 +206,7 @@ func (t *Turn) end(ctx context.Context, outcome ext.Outcome, lastMessage string)
 		delete(m.turns, t.Session)
 		return err
 	}
-	if outcome == ext.TurnDone {
+	if outcome == ext.TurnDone && !t.noCommit {
 		m.commitAfterTurn(ctx, t)
 	}
 	return nil

@@ -76,8 +76,9 @@ func (m *Manager) stepMeant(ctx context.Context, ref ext.UndoRef) (step, error) 
 		return step{}, err
 	}
 	id := strings.ToUpper(ref.ID)
+	defer m.lock()()
 	for _, s := range slices.Backward(all) {
-		if id == "" && s.Root == here.Root || id != "" && (s.ID == id || s.Review == id) {
+		if c := m.changes[s.Review]; id == "" && (s.Root == here.Root || c != nil && c.isIn(here)) || id != "" && (s.ID == id || s.Review == id) {
 			return s, nil
 		}
 	}

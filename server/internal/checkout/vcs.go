@@ -3,11 +3,10 @@ package checkout
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/git"
 )
 
 // Describe returns the caller's branch and what differs from it.
@@ -28,9 +27,9 @@ func (m *Manager) Diff(ctx context.Context, query ext.DiffQuery) (diff ext.DiffT
 	if err != nil {
 		return diff, err
 	}
-	head, tree, err := s.uncommitted(ctx)
+	all, err := s.repo(ctx).Uncommitted(ctx)
 	if err == nil {
-		diff.Patch, err = s.repo(ctx).Patch(ctx, head, tree, query.Paths...)
+		diff.Patch, err = s.repo(ctx).Patch(ctx, all.Head, all.Tree, query.Paths...)
 	}
 	return diff, err
 }
@@ -43,32 +42,35 @@ func (m *Manager) callersRepository(ctx context.Context) (*site, error) {
 	return s, s.needRepository("this")
 }
 
-// uncommitted returns HEAD, and the tree that committing everything would give.
-func (s *site) uncommitted(ctx context.Context) (head, tree string, err error) {
-	repo := s.repo(ctx)
-	head, err = repo.Resolve(ctx, "HEAD")
-	status, failed := repo.Status(ctx)
-	if err := errors.Join(err, failed); err != nil {
-		return "", "", err
-	}
-	var paths []string
-	for _, changed := range status {
-		if _, skip := git.Inspect(filepath.Join(s.Root, changed.Path)); skip.Reason == "" {
-			paths = append(paths, changed.Path)
-		}
-	}
-	files, err := s.readAll(paths)
+// Uncommitted returns a checkout's HEAD, the tree that committing everything would give, and the paths left out of that.
+func (m *Manager) Uncommitted(ctx context.Context, dir string) (head, tree string, skipped []string, err error) {
+	s, err := m.site(ctx, dir)
 	if err != nil {
-		return "", "", err
+		return "", "", nil, err
 	}
-	if files, err = repo.Clean(ctx, head, files); err != nil {
-		return "", "", err
+	all, err := s.repo(ctx).Uncommitted(ctx)
+	return all.Head, all.Tree, all.Skipped, err
+}
+
+// Proposed returns HEAD, the tree that committing a session's change would give, and the paths that differ.
+// A folder that is no repository has only paths.
+func (m *Manager) Proposed(ctx context.Context, session string) (base, tree string, paths []string, err error) {
+	var c *change
+	err = m.withChange(ctx, session, func(found *change) error {
+		c = found
+		return nil
+	})
+	if err != nil || len(c.files) == 0 {
+		return "", "", nil, err
 	}
-	entries, err := repo.Write(ctx, files)
-	if err == nil {
-		tree, err = repo.EditTree(ctx, head, entries)
+	if c.site.Private {
+		return "", "", slices.DeleteFunc(c.paths(), func(path string) bool { return !c.files[path].Live() }), nil
 	}
-	return head, tree, err
+	offer, _, err := c.propose(ctx)
+	if err != nil || len(offer.paths) == 0 {
+		return "", "", nil, err
+	}
+	return offer.tip.Commit, offer.tree, offer.paths, nil
 }
 
 // CommitOwn commits what the calling session has changed so far, if the commit mode leaves that to the agent.

@@ -22,7 +22,7 @@ func (s *shell) reviewFinishCommand() *cobra.Command {
 		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			request.ID = args[0]
 			done, err := ext.ReviewFinish.Call(ctx, api, request)
-			if err == nil && sendFailure && done.Outcome == ext.FinishHookFailed {
+			if err == nil && sendFailure && len(done.Next) > 0 && done.Next[0].Finish.Feedback != "" {
 				done, err = ext.ReviewFinish.Call(ctx, api, done.Next[0].Finish)
 			}
 			if err != nil {
@@ -35,8 +35,9 @@ func (s *shell) reviewFinishCommand() *cobra.Command {
 	flags.StringVarP(&request.Message, "message", "m", "", "the commit's `message`")
 	flags.BoolVar(&request.NoCommit, "no-commit", false, "keep the result in the working tree")
 	flags.BoolVar(&request.WithMine, "with-mine", false, "also commit your uncommitted lines that the hunks rest on")
+	flags.BoolVar(&request.Untested, "untested", false, "commit although tests fail")
 	flags.StringVar(&request.Hooked, "hooked", "", "commit this `tree`, which a hook made of the reviewed one")
-	flags.BoolVar(&sendFailure, "send-failure", false, "if a hook refuses the commit, have the agent fix that")
+	flags.BoolVar(&sendFailure, "send-failure", false, "if a hook or a test refuses the commit, have the agent fix that")
 	revisionFlag(cmd, &request.Revision)
 	cmd.MarkFlagsMutuallyExclusive("no-commit", "with-mine")
 	return cmd
@@ -87,6 +88,9 @@ func flagsOf(next ext.Finish) string {
 	var flags []string
 	if next.WithMine {
 		flags = append(flags, "--with-mine")
+	}
+	if next.Untested {
+		flags = append(flags, "--untested")
 	}
 	if next.Hooked != "" {
 		flags = append(flags, "--hooked "+next.Hooked)

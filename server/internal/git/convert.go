@@ -33,7 +33,7 @@ func (r Repo) Clean(ctx context.Context, commit string, files Files) (Files, err
 			return nil, err
 		}
 	}
-	if _, err := stage.run(ctx, nulList(paths), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	if err := stage.updateIndex(ctx, paths, nil); err != nil {
 		return nil, err
 	}
 	entries, err := stage.IndexEntries(ctx, paths)

@@ -63,6 +63,17 @@ func (r Repo) setEntries(ctx context.Context, entries Entries) error {
 	return err
 }
 
+// updateIndex reads files into one of our own indexes, and takes others out.
+func (r Repo) updateIndex(ctx context.Context, add, remove []string) (err error) {
+	if len(remove) > 0 {
+		_, err = r.run(ctx, nulList(remove), "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if len(add) > 0 && err == nil {
+		_, err = r.run(ctx, nulList(add), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	}
+	return err
+}
+
 // RefreshIndex lets the index see that files match it, as git's plumbing needs. Failing to is harmless.
 func (r Repo) RefreshIndex(ctx context.Context) {
 	_, _ = r.run(ctx, "", "update-index", "-q", "--refresh")

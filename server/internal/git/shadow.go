@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 
@@ -84,10 +85,11 @@ func (r Repo) wrap(ctx context.Context, tree string) (string, error) {
 }
 
 // Inspect reports whether a snapshot can hold the file. If not, it says why, unless the file is simply not there.
-func Inspect(file string) (bool, Skip) {
+func Inspect(root, name string) (bool, Skip) {
+	file := filepath.Join(root, name)
 	info, err := os.Lstat(file)
 	switch {
-	case err != nil:
+	case err != nil || Obstacle(root, name) != "":
 		return false, Skip{}
 	case info.Mode()&os.ModeSymlink != 0:
 		return true, Skip{}
@@ -106,6 +108,16 @@ func Inspect(file string) (bool, Skip) {
 		return false, Skip{"cannot be read: " + errors.Unwrap(err).Error(), stamp(info)}
 	}
 	return opened.Close() == nil, Skip{}
+}
+
+// Obstacle returns the file or link that stands where one of a path's folders should be, if there is one.
+func Obstacle(root, name string) string {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if info, err := os.Lstat(filepath.Join(root, folder)); err == nil && !info.IsDir() {
+			return folder
+		}
+	}
+	return ""
 }
 
 func stamp(info os.FileInfo) string {

@@ -113,7 +113,7 @@ func (c *Camera) take(ctx context.Context, r Repo, pins []string) (shot Snapshot
 	shot.Skipped = map[string]Skip{}
 	var add, remove []string
 	for i, name := range slices.Concat(changed, untracked) {
-		fit, skip := Inspect(filepath.Join(r.Root, name))
+		fit, skip := Inspect(r.Root, name)
 		if skip.Reason != "" {
 			shot.Skipped[strings.TrimSuffix(name, "/")] = skip
 		}
@@ -149,15 +149,8 @@ func (c *Camera) findForced(ctx context.Context, r Repo) error {
 func (c *Camera) store(ctx context.Context, r Repo, add, remove, pins []string) (string, error) {
 	last := c.last
 	c.last = ""
-	if len(remove) > 0 {
-		if _, err := r.shadow().run(ctx, nulList(remove), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return "", err
-		}
-	}
-	if len(add) > 0 {
-		if _, err := r.shadow().run(ctx, nulList(add), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
-		}
+	if err := r.shadow().updateIndex(ctx, add, remove); err != nil {
+		return "", err
 	}
 	pinned := map[string]string{}
 	if last == "" || len(add)+len(remove) > 0 {

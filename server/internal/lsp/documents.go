@@ -24,10 +24,12 @@ func newDocuments(encoding protocol.PositionEncodingKind) *documents {
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
 	if s.folderOf(params.TextDocument.URI) != nil {
 		s.documents.set(params.TextDocument.URI, params.TextDocument.Text)
+		s.edited(params.TextDocument.URI, params.TextDocument.Version)
 	}
 }
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
+	s.closed(params.TextDocument.URI)
 	s.documents.mu.Lock()
 	defer s.documents.mu.Unlock()
 	delete(s.documents.texts, params.TextDocument.URI)
@@ -48,6 +50,7 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 		}
 	}
 	s.documents.set(params.TextDocument.URI, text)
+	s.edited(params.TextDocument.URI, params.TextDocument.Version)
 }
 
 func (d *documents) text(address uri.URI) (text string, open bool) {

@@ -30,6 +30,7 @@ type folder struct {
 	cancel context.CancelFunc
 	// standard shows state to an editor that has no views of its own.
 	standard *standard
+	saves    saves
 }
 
 func (s *server) addFolder(address uri.URI) {
@@ -38,7 +39,7 @@ func (s *server) addFolder(address uri.URI) {
 	}
 	f := &folder{server: s, uri: address, path: filepath.Clean(address.FsPath()), events: wire.NewInbox()}
 	f.ctx, f.cancel = context.WithCancel(s.editor.Context())
-	f.standard = newStandard(f)
+	f.standard, f.saves.files = newStandard(f), map[uri.URI]*watched{}
 	dir, err := filepath.EvalSymlinks(f.path)
 	if err != nil {
 		dir = f.path // connecting says what is wrong with it
@@ -97,6 +98,7 @@ func (s *server) forward(ctx context.Context, m *wire.Message) (any, error) {
 		return nil, ext.Errorf(ext.NotFound, "Lanehand works in a workspace folder; open the project's folder first")
 	}
 	m.Release()
+	target.awaitSaves(ctx)
 	var result wire.Raw
 	err := target.Call(ctx, m.Method, wire.Raw(m.Params), &result)
 	return result, err
@@ -133,7 +135,7 @@ func (f *folder) relay() {
 			return
 		}
 		for _, event := range f.events.Take() {
-			if f.server.options.Views {
+			if f.written(event); f.server.options.Views {
 				_ = f.server.editor.Notify(event.Name, wire.WithMember(event.Payload, "folder", name))
 			} else {
 				f.standard.show(event)

@@ -62,6 +62,8 @@ var handlers = map[string]handler{
 	protocol.MethodWorkspaceDidChangeWorkspaceFolders: notice((*server).changeFolders),
 	protocol.MethodTextDocumentDidOpen:                notice((*server).didOpen),
 	protocol.MethodTextDocumentDidChange:              notice((*server).didChange),
+	protocol.MethodTextDocumentWillSaveWaitUntil:      (*server).willSave,
+	protocol.MethodTextDocumentDidSave:                notice((*server).didSave),
 	protocol.MethodTextDocumentDidClose:               notice((*server).didClose),
 	protocol.MethodTextDocumentCodeAction:             typed((*server).codeActions),
 	protocol.MethodWorkspaceExecuteCommand:            (*server).executeCommand,
@@ -154,8 +156,10 @@ func (s *server) initialize(params *protocol.InitializeParams) (*protocol.Initia
 	return &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "lanehand", Version: protocol.NewOptional(s.version)},
 		Capabilities: protocol.ServerCapabilities{
-			PositionEncoding:       encoding,
-			TextDocumentSync:       &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental)},
+			PositionEncoding: encoding,
+			TextDocumentSync: &protocol.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), WillSaveWaitUntil: new(true), Save: protocol.Boolean(true),
+			},
 			CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: actionKinds()},
 			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{ext.ActionCommand}},
 			Workspace: &protocol.WorkspaceOptions{
