@@ -6,10 +6,9 @@ on greet
   mcp greet {"name": "Ada"}
   ask touch denied.txt
   say Greeted.
-on list
-  say-tools
 on again
   ask touch approved.txt
+  say-tools
   say Touched.
 `;
 
@@ -48,9 +47,8 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   expect(await project.git("status", "--short")).toBe("?? greeting.txt\n");
 
   await view.getByRole("button", { name: "Tools" }).click();
-  const greet = view.getByRole("checkbox", { name: "greet" });
-  await greet.click();
-  await expect.poll(() => project.lanehand("tools", "--json")).toContain("greet");
+  await view.getByRole("checkbox", { name: "greet", checked: true }).click();
+  await view.getByRole("checkbox", { name: "greet", checked: false }).waitFor();
   await editor.screenshot("tools picker");
   await view.getByRole("button", { name: "Settings and pre-approvals" }).click();
 
@@ -64,6 +62,6 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await settings.getByText("Not that file").waitFor();
 
   await send("again");
-  await view.getByRole("feed").getByText("Touched.").waitFor();
+  expect(await view.getByRole("article").filter({ hasText: "Touched." }).innerText()).not.toContain("greet");
   expect(await project.read("approved.txt")).toBe("");
 });
