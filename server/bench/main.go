@@ -17,6 +17,8 @@ var benchmarks = []struct {
 }{
 	{"lsp", benchLSP},
 	{"session", benchSessions},
+	{"snapshot", benchSnapshots},
+	{"review", benchReviews},
 	{"stale", benchStale},
 }
 

@@ -39,7 +39,9 @@ type changeRecord struct {
 	// Waiting counts the files that hold lines of the change.
 	Waiting int `json:"waiting"`
 	// Head is the commit that the checkout was on when we last looked.
-	Head        string              `json:"head,omitzero"`
+	Head string `json:"head,omitzero"`
+	// Checks has what Lanehand's own checks found, by their kind.
+	Checks      map[string][]string `json:"checks,omitzero"`
 	Summaries   []string            `json:"summaries,omitzero"`
 	Comments    []comment           `json:"comments,omitzero"`
 	LastComment int                 `json:"lastComment,omitzero"`
@@ -155,7 +157,8 @@ func (c *change) edit(path string, by review.Author, was, now review.Content) {
 	if !slices.Equal(old.Marks(), next.Marks()) {
 		c.Revision++
 	}
-	if len(next.Marks()) == 0 {
+	// Hunks that someone else's edit took away may be back at the next look.
+	if !next.HasHunks() && by != review.Other {
 		delete(c.files, path)
 	}
 }
@@ -176,7 +179,7 @@ func (c *change) drop(path string) {
 
 // renamedFrom returns the deleted file that f is shown as a move of, or nil.
 func (c *change) renamedFrom(f *file) *file {
-	if source := c.files[string(f.From)]; source != nil && source.Proposed().Mode == review.Absent {
+	if source := c.files[string(f.From)]; source != nil && source.HasHunks() && source.Proposed().Mode == review.Absent {
 		return source
 	}
 	return nil
@@ -189,7 +192,7 @@ func (c *change) shown() (files []*file) {
 		sources[c.renamedFrom(f)] = true
 	}
 	for _, path := range c.paths() {
-		if f := c.files[path]; !sources[f] {
+		if f := c.files[path]; !sources[f] && f.HasHunks() {
 			files = append(files, f)
 		}
 	}

@@ -176,6 +176,15 @@ func TestEditInTheReviewIsCommittedAndOneOutsideIsNot(t *testing.T) {
 	f.want("git show HEAD:a.txt", "agent 2 better 4 inside 6 7 8 9")
 }
 
+func TestLookingAtAHalfWrittenFileLosesNoHunk(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "echo agent >> a.txt")
+	f.sh("cp a.txt ../copy; : > a.txt")
+	f.wantReview("S1", "")
+	f.sh("sed s/1/mine/ ../copy > a.txt")
+	f.wantReview("S1", "a.txt modified H1:pending")
+}
+
 func TestVerdictOnAMovedRevisionIsRefused(t *testing.T) {
 	f := newFixture(t, "")
 	f.turn("S1", "swap a.txt 1 agent")

@@ -13,7 +13,7 @@ import (
 // Show returns a review as the files are now.
 func (m *Manager) Show(ctx context.Context, query ext.ReviewQuery) (shown ext.Review, err error) {
 	err = m.withChange(ctx, query.ID, func(c *change) error {
-		shown.ReviewSummary, shown.Comments = m.summary(c), c.comments()
+		shown.ReviewSummary, shown.Comments, shown.Checks = m.summary(c), c.comments(), c.checks()
 		if n := len(c.Summaries); n > 0 {
 			shown.Summary = c.Summaries[n-1]
 		}
@@ -64,7 +64,7 @@ func (m *Manager) List(ctx context.Context) (list ext.Reviews, err error) {
 	ids := m.openIn(s)
 	defer m.lock()()
 	for _, id := range ids {
-		if c := m.changes[id]; len(c.files) > 0 {
+		if c := m.changes[id]; len(c.shown()) > 0 {
 			list.Reviews = append(list.Reviews, m.summary(c))
 		}
 	}

@@ -57,7 +57,7 @@ func Decode(data []byte, verdicts string) (File, error) {
 			form.Spans[i] = common(s.Head)
 		}
 	}
-	f := File{form.Spans, form.Created, form.Last, form.LastRound}
+	f := File{spans: form.Spans, created: form.Created, last: form.Last, lastRound: form.LastRound}
 	if hunks := len(f.Marks()); hunks != len(verdicts) {
 		return File{}, fmt.Errorf("%d verdicts are stored for %d hunks", len(verdicts), hunks)
 	}

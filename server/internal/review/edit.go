@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"slices"
 
 	ext "lanehand/protocol-ext"
@@ -24,6 +25,16 @@ func (f File) Edit(by Author, now Content, ids *Counter) File {
 	if was == now {
 		return f
 	}
+	// Others' edits are counted from where the first of them began, so that a state that we only glimpsed, such as a
+	// file emptied on its way to being rewritten, leaves no trace.
+	seen, anchor := f, (*File)(nil)
+	if by == Other {
+		anchor = cmp.Or(f.anchor, &seen)
+		f, was = *anchor, anchor.Current()
+	}
+	if was == now {
+		return f
+	}
 	next, done := File{}, false
 	if by != Agent {
 		next, done = f.flipped(now)
@@ -41,7 +52,8 @@ func (f File) Edit(by Author, now Content, ids *Counter) File {
 	} else if by != Agent && f.lastRound > 0 {
 		next.last, _ = Merge(was, f.last, now)
 	}
-	next.number(f, ids)
+	next.anchor = anchor
+	next.number(seen, ids)
 	return next
 }
 

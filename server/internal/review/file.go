@@ -15,6 +15,8 @@ type File struct {
 	// last is the file as it was before the round lastRound.
 	last      Content
 	lastRound int
+	// anchor is the file before the latest unbroken run of edits by others. It is not stored.
+	anchor *File
 }
 
 // span is a hunk or, with no verdict, common lines.
@@ -93,6 +95,11 @@ func (f File) Marks() (marks []Mark) {
 	return marks
 }
 
+// HasHunks is false once all that was proposed has become common lines, or has gone.
+func (f File) HasHunks() bool {
+	return slices.ContainsFunc(f.spans, func(s span) bool { return s.isHunk() })
+}
+
 // Live reports whether any of the review's lines are in the file.
 func (f File) Live() bool {
 	return slices.ContainsFunc(f.spans, func(s span) bool { return s.isHunk() && !slices.Equal(s.Base, s.current()) })
@@ -113,7 +120,7 @@ func (f File) Judge(verdicts map[int]ext.Verdict) File {
 }
 
 func (f File) remark(change func(*Mark)) File {
-	f.spans = slices.Clone(f.spans)
+	f.spans, f.anchor = slices.Clone(f.spans), nil
 	for i := range f.spans {
 		if s := &f.spans[i]; s.isHunk() {
 			change(&s.Mark)

@@ -210,9 +210,20 @@ func TestHunksLeaveWithAStashAndReturnWithItsPop(t *testing.T) {
 	if stashed.Live() {
 		t.Error("stashed hunks still wait for review")
 	}
-	if popped := stashed.Edit(Other, head, ids); !slices.Equal(popped.Marks(), f.Marks()) {
+	if popped := stashed.Judge(nil).Edit(Other, head, ids); !slices.Equal(popped.Marks(), f.Marks()) {
 		t.Errorf("got %v, want %v", popped.Marks(), f.Marks())
 	}
+}
+
+func TestGlimpseOfAHalfWrittenFileLeavesNoTrace(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		ids, now := &Counter{}, contents.Draw(t, "now")
+		f := Track(contents.Draw(t, "base")).Edit(Agent, contents.Draw(t, "head"), ids)
+		direct, glimpsed := f.Edit(Other, now, ids), f.Edit(Other, contents.Draw(t, "glimpse"), ids).Edit(Other, now, ids)
+		if direct.Base() != glimpsed.Base() || direct.Verdicts() != glimpsed.Verdicts() {
+			t.Fatalf("the base is %q, but after the glimpse %q", direct.Base(), glimpsed.Base())
+		}
+	})
 }
 
 func TestConflictEndsWhenTheOtherEditIsTakenBack(t *testing.T) {
@@ -221,7 +232,7 @@ func TestConflictEndsWhenTheOtherEditIsTakenBack(t *testing.T) {
 	if marks := f.Marks(); len(marks) != 1 || !marks[0].Conflict {
 		t.Fatalf("got %v, want one conflict", marks)
 	}
-	if got, clean := f.Edit(Other, head, ids).Without(); !clean || got.Data != "a\nb\nc\n" {
+	if got, clean := f.Judge(nil).Edit(Other, head, ids).Without(); !clean || got.Data != "a\nb\nc\n" {
 		t.Errorf("got %q, clean %v", got, clean)
 	}
 }

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/checkout"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/store"
+	"lanehand/server/proc"
+)
+
+const manyFiles = 50_000
+
+// largeProject has manyFiles files of 100 lines, 100 to a folder.
+func largeProject(b *bench, script string) *harness.Project {
+	files := map[string]string{".gitignore": "*.log\nbuild/\n"}
+	for i := range manyFiles {
+		files[largeName(i)] = largeText(i, "")
+	}
+	p := harness.NewProject(b, "", nil)
+	p.Run("git", "config", "gc.auto", "0")
+	p.Write("../agent.script", script)
+	for name, text := range files {
+		p.Write(name, text)
+	}
+	p.Run("git", "add", "-A")
+	p.Run("git", "commit", "-qm", "Files")
+	p.Run("git", "repack", "-adq", "--window=0")
+	return p
+}
+
+func largeName(i int) string { return fmt.Sprintf("src/%d/%d.txt", i/100, i) }
+
+// largeText ends every tenth line with mark.
+func largeText(i int, mark string) string {
+	var text strings.Builder
+	for line := range 100 {
+		fmt.Fprintf(&text, "line %d of %d", line, i)
+		if line%10 == 5 {
+			text.WriteString(mark)
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
+
+type unheard struct{}
+
+func (unheard) Publish(string, any) {}
+
+// benchSnapshots times all that stands between a prompt and its agent, beside the plain way to take one snapshot.
+func benchSnapshots(b *bench) {
+	p := largeProject(b, "")
+	ctx := ext.WithCaller(context.Background(), ext.Caller{Role: ext.RoleUser, Dir: p.Dir, Env: p.Env})
+	place, err := git.Locate(ctx, p.Dir, p.Env)
+	harness.Must(b, err)
+	db, err := store.Open(filepath.Join(p.Work, "state.db"))
+	harness.Must(b, err)
+	b.Cleanup(func() { _ = db.Close() })
+	var checkouts *checkout.Manager
+	start := func() {
+		checkouts = checkout.New(checkout.Config{Store: db, Place: place, Events: unheard{}, Log: zap.NewNop(), Changed: func() {}})
+		harness.Must(b, checkouts.Recover(ctx))
+	}
+	turn := func() (begin, end time.Duration) {
+		var t *checkout.Turn
+		begin = measure(1, func() { t, err = checkouts.Begin(ctx, checkout.Start{Session: "S1", Dir: p.Dir}) })[0]
+		harness.Must(b, err)
+		p.Write(largeName(1), time.Now().String())
+		end = measure(1, func() { harness.Must(b, t.End(ctx, ext.TurnCancelled, "")) })[0]
+		// This outlasts the look that follows a turn, which would otherwise compete with the next measurement.
+		checkouts.Look(ctx)
+		checkouts.Look(ctx)
+		return begin, end
+	}
+	recipe := func() {
+		index, err := os.ReadFile(filepath.Join(place.GitDir, "index"))
+		harness.Must(b, err)
+		copied := filepath.Join(p.Work, "index")
+		harness.Must(b, os.WriteFile(copied, index, 0o600))
+		for _, argv := range [][]string{{"git", "add", "-A"}, {"git", "write-tree"}} {
+			harness.Must(b, proc.Run(ctx, proc.Cmd{Argv: argv, Dir: p.Dir, Env: p.Env.With("GIT_INDEX_FILE=" + copied)}))
+		}
+	}
+
+	start()
+	first, _ := turn()
+	var plain, edited, unedited, restarted, ends timings
+	for i := range 11 {
+		p.Write(largeName(0), fmt.Sprintln(i))
+		plain = append(plain, measure(1, recipe)...)
+		begin, end := turn()
+		edited, ends = append(edited, begin), append(ends, end)
+		begin, _ = turn()
+		unedited = append(unedited, begin)
+		checkouts.Close()
+		start()
+		begin, _ = turn()
+		restarted = append(restarted, begin)
+	}
+	checkouts.Close()
+	limit := plain.median()
+	b.report("50,000 files: copy the index, git add -A, git write-tree", ms(limit), "", true)
+	for i, delay := range []time.Duration{unedited.median(), edited.median(), restarted.median(), first} {
+		when := []string{"nothing edited since the last turn", "one file edited", "first turn of a daemon", "first turn ever in the checkout"}[i]
+		b.report("delay before a prompt, "+when, ms(delay), "no more than that", delay <= limit)
+	}
+	b.report("taking in a turn's change after it ends", ms(ends.median()), "", true)
+}
