@@ -125,6 +125,8 @@ func (d *draft) read(parts ...any) {
 			if p != nil {
 				d.reference(p, nil)
 			}
+		case *ast.RegExpLiteral:
+			d.read(p.Idx, "/", p.Pattern, p.Flags)
 		case *ast.PropertyShort:
 			d.write("shorthand")
 			d.read(&p.Name, p.Initializer)

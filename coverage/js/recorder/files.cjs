@@ -129,7 +129,9 @@ function watchVariables(variables, current) {
   return new Proxy(variables, {
     ownKeys(target) {
       const names = Reflect.ownKeys(target);
-      inherited = new Set(callers()?.[0] === "node:child_process" ? names : []);
+      const caller = callers()?.[0] ?? "";
+      inherited = new Set(caller === "node:child_process" ? names : []);
+      if (isOwn(caller)) current()?.note("variables", "*");
       return names;
     },
     get: (target, name) => (note(name), Reflect.get(target, name)),

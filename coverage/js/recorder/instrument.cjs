@@ -1,7 +1,7 @@
 // Adds probes to a module after the project's own transforms, and ties each to lines of the original file.
 "use strict";
 
-const { createHash } = require("node:crypto");
+const { digest } = require("./cache.cjs");
 const { Edits } = require("./edits.cjs");
 const { followState } = require("./state.cjs");
 const { calleeName, isFunction, sitesOf } = require("./syntax.cjs");
@@ -49,7 +49,7 @@ function instrumentWhole(file, code) {
 
 /** @type {(file: string) => string} */
 function probeName(file) {
-  return `$lh${createHash("sha1").update(file).digest("hex").slice(0, 8)}`;
+  return `$lh${digest([file]).slice(0, 8)}`;
 }
 
 /**
@@ -76,7 +76,7 @@ function placeProbes(sites, edits, name) {
   /** @type {(start: number, end: number, entry: boolean) => string} */
   const probe = (start, end, entry) => `${name}(${regions.push({ start, end, entry, lines: new Set() }) - 1})`;
   const load = probe(0, Infinity, false);
-  /** @type {Set<Site>} Statements that may be left early. */
+  /** @type {Set<Site>} Statements that may be left early, or resumed in another test. */
   const leaving = new Set();
   /** @type {Map<Site, Site>} */
   const previous = new Map();
@@ -92,7 +92,7 @@ function placeProbes(sites, edits, name) {
     else if (site.slot === "concise") edits.lead(site, probe(parent.node.start, parent.node.end, true));
     else if (site.key === "body" && isFunction(parent.node)) edits.inside(parent, `${probe(parent.node.start, node.end, true)};`, "");
 
-    if (/^(Return|Throw|Break|Continue)Statement$|^YieldExpression$/.test(node.type)) {
+    if (/^(Return|Throw|Break|Continue)Statement$|^(Yield|Await)Expression$/.test(node.type)) {
       for (let up = site; up !== site.scope.site; up = up.parent) leaving.add(up);
     }
   }

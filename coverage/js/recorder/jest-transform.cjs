@@ -1,7 +1,7 @@
 // Wraps one of the project's transformers, and instruments what it returns. Jest caches the result.
 "use strict";
 
-const { createHash } = require("node:crypto");
+const { digest } = require("./cache.cjs");
 const { worker } = require("./jest-worker.cjs");
 const { isOwn, isSource, resolveFromRunner } = require("./session.cjs");
 
@@ -27,8 +27,7 @@ async function createTransformer({ module, options: transformerConfig }) {
     }
   };
   /** @type {(key: string | undefined, source: string, file: string, options: Options) => string} */
-  const cacheKey = (key, source, file, { configString }) =>
-    createHash("sha1").update([key, __dirname, file, source, configString].join("\0")).digest("hex");
+  const cacheKey = (key, source, file, { configString }) => digest([key ?? "", __dirname, file, source, configString]);
 
   /** @type {Record<string, ((source: string, file: string, options: Options) => unknown) | undefined>} */
   const transformer = {

@@ -1,12 +1,11 @@
 // Instruments CommonJS files that a vitest test loads with `require`, which bypasses Vite.
 "use strict";
 
-const { createHash } = require("node:crypto");
-const { mkdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
+const { readFileSync } = require("node:fs");
 const Module = require("node:module");
-const path = require("node:path");
+const { cached } = require("./cache.cjs");
 const { intercept } = require("./files.cjs");
-const { isOwn, newKey, request, resolveFromRunner } = require("./session.cjs");
+const { isOwn, resolveFromRunner } = require("./session.cjs");
 
 function instrumentRequired() {
   /** `sawModule` says that Node may have loaded further files as ECMAScript modules. */
@@ -15,7 +14,7 @@ function instrumentRequired() {
     const [code, file] = args;
     if (!isOwn(file)) return;
     if (/\b(import|export)\b/.test(code)) state.sawModule = true;
-    args[0] = cached(`${__dirname}\0${file}\0${code}`, () => rewrite(file, code));
+    args[0] = cached(`required ${file}`, [code], () => rewrite(file, code));
   });
   return state;
 }
@@ -35,24 +34,6 @@ function rewrite(file, code) {
 function parser() {
   const bundler = "rolldown" in require(resolveFromRunner("vite/package.json")).dependencies ? "rolldown" : "rollup";
   return require(resolveFromRunner("vite", `${bundler}/parseAst`)).parseAst;
-}
-
-/**
- * Each test file has a process of its own, and loading the parser in each would cost more than the tests.
- * @type {(key: string, make: () => string) => string}
- */
-function cached(key, make) {
-  const file = path.join(request.cache, createHash("sha256").update(key).digest("hex"));
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    const content = make();
-    const draft = `${file}.${newKey()}`;
-    mkdirSync(request.cache, { recursive: true });
-    writeFileSync(draft, content);
-    renameSync(draft, file);
-    return content;
-  }
 }
 
 module.exports = { instrumentRequired };

@@ -56,12 +56,14 @@ function selection(file) {
 function namer(project) {
   /** @type {Map<string, number>} */
   const counts = new Map();
-  return function name(titles) {
+  /** @type {(titles: string[]) => string} */
+  const name = (titles) => {
     const plain = (project ? `[${project}] ` : "") + (titles.join(" > ").replaceAll(request.root, ".") || "(unnamed)");
     const count = (counts.get(plain) ?? 0) + 1;
     counts.set(plain, count);
     return count > 1 ? name([...titles.slice(0, -1), `${titles.at(-1)} (${count})`]) : plain;
   };
+  return name;
 }
 
 /**

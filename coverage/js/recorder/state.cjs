@@ -31,7 +31,29 @@ function followState(code, sites, edits, name) {
   followMembers(code, sites, stores, edits, api);
   followUnseenReaders(stores, edits, api);
   followHandedFunctions(sites, edits, api);
-  return followVariables(sites, stores, edits, name);
+  return followVariables(sites, [...stores, ...fixtureUses(sites)], edits, name);
+}
+
+/**
+ * In a test file, any call on or with an object that tests share may change it for the next test.
+ * @type {(sites: Site[]) => Store[]}
+ */
+function fixtureUses(sites) {
+  const calls = sites.filter(({ node }) => node.type === "CallExpression");
+  if (!calls.some(({ node }) => /^(test|it|describe)$/.test(calleeName(node)) && typeof node.arguments[0]?.value === "string" && node.arguments.length > 1)) return [];
+  return calls.flatMap((site) => {
+    /** @type {Node[]} */
+    const handled = [site.node.callee.object, ...(calleeName(site.node) === "expect" ? [] : site.node.arguments)];
+    const fixtures = handled.filter((node, index) => node && isFixture((index === 0 ? rootOf(node) : node).name, site.scope));
+    return site.host ? fixtures.map((target) => ({ site, target, how: "method" })) : [];
+  });
+}
+
+/** @type {(name: string | undefined, scope: Scope) => boolean} */
+function isFixture(name, scope) {
+  const declarator = name === undefined ? undefined : scopeOf(name, scope)?.names.get(name);
+  if (declarator?.node.type !== "VariableDeclarator" || declarator.parent.key === "left") return false;
+  return !declarator.node.init || /^(New|Call|Await|Object|Array)Expression$/.test(declarator.node.init.type);
 }
 
 /** @type {(site: Site) => Store[]} */

@@ -2,20 +2,24 @@
 "use strict";
 
 const path = require("node:path");
+const { cached } = require("./cache.cjs");
 const { instrument, instrumentWhole } = require("./instrument.cjs");
 const { sourceMaps } = require("./maps.cjs");
 const { isOwn, isSource } = require("./session.cjs");
 
 /**
  * @typedef {object} PluginContext
+ * @property {{ name: string }} [environment]
  * @property {(code: string) => import("./syntax.cjs").Node} parse
  * @property {() => import("./maps.cjs").SourceMap & { sourcesContent?: string[] }} getCombinedSourcemap
  */
 
+/** @typedef {{ code: string, map: object | null }} Output */
+
 /** @param {{ loaded: (file: string) => void }} startup */
 function transformer(startup) {
   const maps = sourceMaps("magic-string");
-  /** @type {(code: string, id: string, context: PluginContext) => { code: string, map: object | null } | undefined} */
+  /** @type {(code: string, id: string, context: PluginContext) => Output | undefined} */
   return (code, id, context) => {
     const [name, query] = id.split("?");
     if (!isOwn(name)) return undefined;
@@ -24,13 +28,18 @@ function transformer(startup) {
     if (!isSource(file) || /(^|&)(raw|url|worker)\b/.test(query ?? "")) return { code: code + loading(file, "reads"), map: null };
 
     const map = context.getCombinedSourcemap();
+    return cached(`${context.environment?.name} ${id}`, [code, map.mappings], () => rewrite(file, code, map, context));
+  };
+
+  /** @type {(file: string, code: string, map: ReturnType<PluginContext["getCombinedSourcemap"]>, context: PluginContext) => Output} */
+  function rewrite(file, code, map, context) {
     const mappings = maps.decode(map, file);
     const program = mappings && parse(context, code);
     const folders = globbedFolders(file, map.sourcesContent?.[0] ?? "");
     if (!program) return { code: instrumentWhole(file, code) + folders, map: null };
     const result = instrument(file, code, program, mappings);
-    return { code: result.code + folders, map: { version: 3, sources: [id], names: [], mappings: maps.encode(result.moved) } };
-  };
+    return { code: result.code + folders, map: { version: 3, sources: [file], names: [], mappings: maps.encode(result.moved) } };
+  }
 }
 
 /**
