@@ -98,10 +98,10 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 		return nil, fmt.Errorf("they need pytest, which %s does not have; install it there, or name another interpreter as python under [testing]", python.Executable)
 	}
 	return &coverage.Project{
-		Dir: dir, Framework: framework, TestFiles: found[framework], Variables: variables, Detail: python,
+		Dir: dir, Framework: framework, TestFiles: found[framework], Variables: variables, Detail: python, ExactLoads: true,
 		// Digests stand in for Inputs, so that neither a comment nor the place of the environment counts as a change.
 		Toolchain: fmt.Sprintf("Python %s (packages %s, pytest settings %s)", python.version(), python.packagesDigest(), config.digest),
-		Watch:     slices.Concat(config.consulted, python.watch),
+		Watch:     slices.Concat(config.consulted, python.watch, conftests(files)),
 	}, nil
 }
 
@@ -115,6 +115,11 @@ func unittestFiles(files []string) []string {
 		name, isPython := strings.CutSuffix(path.Base(file), ".py")
 		return !isPython || !strings.HasPrefix(name, "test") && !strings.HasSuffix(name, "_test") || inUnvisitedFolder(file, defaultUnvisited)
 	})
+}
+
+// conftests can change which tests a file is found to hold.
+func conftests(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return path.Base(file) != "conftest.py" })
 }
 
 func anyMatches(w *coverage.Workspace, files []string, style *regexp.Regexp) bool {

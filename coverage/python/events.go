@@ -100,10 +100,10 @@ func (e *events) verdict(framework string, exit error) error {
 	switch {
 	case e.err != nil:
 		return fmt.Errorf("read the results of %s: %w", framework, e.err)
-	case e.done:
-		return nil
 	case e.fatal != "":
 		return fmt.Errorf("%s stopped early: %s", framework, e.fatal)
+	case e.done:
+		return nil
 	case exit != nil:
 		return fmt.Errorf("%s stopped early: %w", framework, exit)
 	default:

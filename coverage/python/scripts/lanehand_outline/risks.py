@@ -21,7 +21,9 @@ _COLLECTIONS = {"set", "frozenset", "tuple", "list", "dict"}
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set)
 
 # Python and the test runners act on these names without anyone mentioning them.
-_MODULE_HOOKS = re.compile(r"__\w+__$|pytest|collect_ignore|load_tests$|(set_?up|tear_?down)(_?(module|function))?$", re.I)
+_MODULE_HOOKS = re.compile(
+    r"__\w+__$|pytest|collect_ignore|load_tests$|(set_?up|tear_?down)(_?(module|function))?$", re.I
+)
 _CLASS_HOOKS = re.compile(
     r"__(slots|test|init_subclass|set_name|class_getitem)__$|pytestmark$"
     r"|(async)?(set_?up|tear_?down)(_?(class|method)|TestData)?$",

@@ -82,9 +82,9 @@ class Syntax:
         name = last_name(call.func)
         # A method's own class is covered already: a method uses it.
         about_self = bool(call.args) and _is_self(call.args[0])
-        if name in _REFLECTION and not about_self:
-            self.members.add(ANY_NAME)
-        elif name in _LOOKUPS and not any(isinstance(argument, ast.Constant) for argument in call.args[:2]):
+        has_namespace = name in ("eval", "exec") and len(call.args) > 1
+        is_computed = name in _LOOKUPS and not any(isinstance(argument, ast.Constant) for argument in call.args[:2])
+        if is_computed or (name in _REFLECTION and not about_self and not has_namespace):
             self.members.add(ANY_NAME)
         elif name in _DOC_READERS:
             self.members.add(DOCSTRINGS)

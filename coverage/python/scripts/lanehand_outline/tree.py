@@ -12,7 +12,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from .risks import Risks, is_class_hook, is_harmless, is_module_hook
-from .syntax import ANY_NAME, BLOCKS, DOCSTRINGS, FUNCTIONS, IMPORTABLE, Syntax, bound_names, docstring, last_name, walk_scope
+from .syntax import (
+    ANY_NAME,
+    BLOCKS,
+    DOCSTRINGS,
+    FUNCTIONS,
+    IMPORTABLE,
+    Syntax,
+    bound_names,
+    docstring,
+    last_name,
+    walk_scope,
+)
 
 _TOP = -1
 
@@ -167,10 +178,14 @@ class Outliner:
             parent = self._add("statement", parent, _lines(function), head, uses=self._uses(head, scope))
 
         body = list(walk_scope(function.body))
-        declared = sorted({name for node in body if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names})
+        declared = sorted(
+            {name for node in body if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
+        )
         own = bound_names([*parameters, *body]).difference(declared)
         # These act on the whole function, even from a line that never runs.
-        hiding = sorted(name for name in own if name in self._globals or name in scope.locals or hasattr(builtins, name))
+        hiding = sorted(
+            name for name in own if name in self._globals or name in scope.locals or hasattr(builtins, name)
+        )
         yields = any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in body)
         syntax = Syntax(function, yields, declared, hiding, _unseen(function.body))
         uses = self._uses(Syntax(function.decorator_list, defaults), scope)
@@ -180,7 +195,9 @@ class Outliner:
 
         inner = scope.inner()
         inner.is_function = True
-        inner.locals = (scope.locals | own) - {name for node in body if isinstance(node, ast.Global) for name in node.names}
+        inner.locals = (scope.locals | own) - {
+            name for node in body if isinstance(node, ast.Global) for name in node.names
+        }
         self._block(function.body, at, inner)
         if scope.classes and not scope.is_function and len(self.nodes) > at + 1:
             # Whoever runs a method uses its class, and whoever is handed new subclasses may use them all.
@@ -196,8 +213,11 @@ class Outliner:
             kind = "declaration"
             risks = Risks(scope.known)
             if cls.bases or cls.keywords or cls.decorator_list:
-                # The order of fields with and without defaults can be an error.
-                risks.fixed += [cls, [node.value is None for node in cls.body if isinstance(node, ast.AnnAssign)]]
+                # A field can be an error for lacking a default, or for having a mutable one.
+                risks.fixed += [
+                    cls,
+                    [type(node.value).__name__ for node in cls.body if isinstance(node, ast.AnnAssign)],
+                ]
             for base in cls.bases:
                 risks.add_names(base)
             for decorator in cls.decorator_list:
@@ -206,7 +226,9 @@ class Outliner:
                 risks.live += [cls, ast.Name(cls.name, ast.Load()), docstring(cls)]
             self._guard(risks, cls, parent, scope)
         defines = scope.defines([cls.name])
-        at = self._add(kind, parent, _lines(cls), syntax, name=cls.name, defines=defines, uses=self._uses(syntax, scope))
+        at = self._add(
+            kind, parent, _lines(cls), syntax, name=cls.name, defines=defines, uses=self._uses(syntax, scope)
+        )
         inner = scope.inner()
         inner.is_class, inner.classes = True, [*scope.classes, *defines]
         self._block(cls.body, at, inner)

@@ -6,11 +6,10 @@ import importlib
 import os
 import sys
 from contextlib import suppress
-from os import F_OK, access, listdir, remove, stat
-from time import time
 from typing import Any
 
-from .places import Place, Places
+from .places import INSTALLED, Places
+from .system import real
 
 # Python compares times in whole seconds; some file systems keep only even ones.
 _BLIND_SECONDS = 3
@@ -21,13 +20,16 @@ def reuse_installed(places: Places) -> None:
     machinery: Any = importlib.import_module("importlib._bootstrap_external")
     diverted = machinery.cache_from_source
 
-    def cache_from_source(path: Any, *args: Any, **options: Any) -> str:
-        ours: str = diverted(path, *args, **options)
-        if places.of_code(os.fspath(path))[0] in (Place.STANDARD, Place.LIBRARY, Place.RUNNER):
-            theirs = os.path.join(os.path.dirname(path), "__pycache__", os.path.basename(ours))
-            if access(theirs, F_OK) and stat(theirs).st_mtime >= stat(path).st_mtime - _BLIND_SECONDS:
+    optimized = f".opt-{sys.flags.optimize}" if sys.flags.optimize else ""
+    ending = f"{sys.implementation.cache_tag}{optimized}.pyc"
+
+    def cache_from_source(path: Any, *args: Any, **options: Any) -> Any:
+        if type(path) is str and not args and not options and places.of_code(path)[0] in INSTALLED:
+            folder, _, name = path.rpartition(os.sep)
+            theirs = f"{folder}{os.sep}__pycache__{os.sep}{name.removesuffix('py')}{ending}"
+            if real.access(theirs, os.F_OK):
                 return theirs
-        return ours
+        return diverted(path, *args, **options)
 
     machinery.cache_from_source = cache_from_source
 
@@ -35,9 +37,9 @@ def reuse_installed(places: Places) -> None:
 def distrust_if_fresh(source: str) -> None:
     """Drop the bytecode of a file saved just now: another edit of the same size and second would not be noticed."""
     with suppress(OSError):
-        if sys.pycache_prefix and stat(source).st_mtime > time() - _BLIND_SECONDS:
+        if sys.pycache_prefix and real.stat(source).st_mtime > real.time() - _BLIND_SECONDS:
             folder, name = os.path.split(os.path.splitdrive(os.path.abspath(source))[1])
             folder = sys.pycache_prefix + folder
-            for compiled in listdir(folder):
+            for compiled in real.listdir(folder):
                 if compiled.startswith(name.removesuffix("py")):
-                    remove(os.path.join(folder, compiled))
+                    real.remove(os.path.join(folder, compiled))

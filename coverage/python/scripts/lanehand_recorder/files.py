@@ -26,14 +26,15 @@ _QUESTIONS = ("lexists", "exists", "isfile", "isdir") if sys.platform == "win32"
 class Files:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._writers: dict[str, str] = {}
 
     def install(self) -> None:
         audits = self._recorder.audits
         audits["open"] = self._on_open
-        for event in ("os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"):
-            audits[event] = self._on_read
-        for event in ("os.mkdir", "os.remove", "os.rmdir"):
-            audits[event] = self._on_write
+        audits["os.listdir"] = audits["os.scandir"] = self._on_list
+        audits["ctypes.dlopen"] = self._on_read
+        audits["sqlite3.connect"] = self._on_database
+        audits["os.mkdir"] = audits["os.remove"] = audits["os.rmdir"] = self._on_write
         audits["os.rename"] = self._on_rename
 
         # Asking about a path raises no audit event.
@@ -52,6 +53,13 @@ class Files:
             self._touch("reads", path, sys._getframe(1).f_back)
 
     def _on_read(self, path: object) -> None:
+        self._touch("reads", path, sys._getframe(1).f_back)
+
+    def _on_database(self, path: object) -> None:
+        self._touch("reads", path, sys._getframe(1).f_back)
+        self._touch("writes", path, sys._getframe(1).f_back)
+
+    def _on_list(self, path: object) -> None:
         self._touch("reads", "." if path is None else path, sys._getframe(1).f_back)
 
     def _on_write(self, path: object, *_: object) -> None:
@@ -62,6 +70,8 @@ class Files:
             self._touch("writes", path, sys._getframe(1).f_back)
 
     def _asked(self, path: object, answer: object, frame: FrameType | None) -> None:
+        if frame is not None and frame.f_globals.get("__name__") == "linecache":
+            return
         # A file's size and time tell of its content.
         is_file = isinstance(answer, os.stat_result) and S_ISREG(answer.st_mode)
         is_question = frame is not None and frame.f_code.co_name in ("exists", "isfile", "isdir")
@@ -75,6 +85,8 @@ class Files:
         except (TypeError, ValueError, OSError):
             # A descriptor, or a path that the call itself will refuse.
             return
+        if place is Place.PASSING and (fact == "writes" or name in self._writers):
+            self._follow_temporary(fact, name, frame)
         if place not in (Place.PROJECT, Place.OUTSIDE) or "__pycache__" in name or "\0" in name:
             return
         caller = recorder.places.caller(frame)
@@ -86,6 +98,16 @@ class Files:
         recorder.note(fact, name)
         if fact == "reads" and place is Place.PROJECT:
             self._follow_library_cache(caller, name)
+
+    def _follow_temporary(self, fact: Fact, name: str, frame: FrameType | None) -> None:
+        """Make whoever finds a temporary file lean on the work that left it there."""
+        recorder = self._recorder
+        if name.startswith(("/dev/", recorder.job.folder)) or recorder.places.caller(frame).place is Place.RUNNER:
+            return
+        if fact != "writes":
+            recorder.note("leans", self._writers[name])
+        elif not name.startswith(sys.pycache_prefix or os.devnull):
+            self._writers[name] = recorder.memory.key_to_lean_on(recorder.task)
 
     def _follow_library_cache(self, caller: Caller, name: str) -> None:
         """Credit a file to later users of the library function that read it, which may keep it: a template, say."""

@@ -13,7 +13,7 @@ from importlib.util import resolve_name
 from types import FrameType, ModuleType
 from typing import Any, TypeVar
 
-from .places import Place
+from .places import INSTALLED, Place
 from .recorder import Recorder
 from .spans import Span
 
@@ -27,6 +27,7 @@ class Imports:
 
     def install(self) -> None:
         real_import, real_import_module = builtins.__import__, importlib.import_module
+        packages, of_code = self._recorder.packages, self._recorder.places.of_code
 
         def traced_import(
             name: str,
@@ -36,8 +37,10 @@ class Imports:
             level: int = 0,
         ) -> ModuleType:
             module = real_import(name, globals, locals, fromlist, level)
-            package = (globals or {}).get("__package__") if level else None
-            self._imported("." * level + name, package, fromlist or (), sys._getframe().f_back)
+            if not globals:
+                self._imported(name, None, fromlist or (), sys._getframe().f_back)
+            elif name.partition(".")[0] in packages or of_code(str(globals.get("__file__")))[0] not in INSTALLED:
+                self._imported("." * level + name, globals.get("__package__"), fromlist or (), sys._getframe().f_back)
             return module
 
         def traced_import_module(name: str, package: str | None = None) -> ModuleType:
@@ -53,15 +56,13 @@ class Imports:
 
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
         """As the last finder, note where a module that is missing would have been found."""
-        recorder = self._recorder
-        if recorder.places.caller(sys._getframe(1)).place is not Place.RUNNER:
-            self._probe(name.rpartition(".")[2], sys.path if path is None else path, recorder.current)
+        self._probe(name.rpartition(".")[2], sys.path if path is None else path, self._recorder.current)
 
     def _imported(self, name: str, package: str | None, members: Sequence[str], frame: FrameType | None) -> None:
         recorder = self._recorder
         importer = recorder.places.of_code(frame.f_code.co_filename)[0] if frame else Place.STANDARD
         if name.startswith("."):
-            if importer in (Place.STANDARD, Place.LIBRARY, Place.RUNNER):
+            if importer in INSTALLED:
                 return
             with suppress(ImportError):
                 name = resolve_name(name, package)
@@ -88,7 +89,7 @@ class Imports:
         if not issubclass(type(module), ModuleType):
             return None
         # A plain attribute access would load a lazy module.
-        file = ModuleType.__getattribute__(module, "__dict__").get("__file__")  # type: ignore[arg-type]
+        file = ModuleType.__getattribute__(module, "__dict__").get("__file__")
         if type(file) is not str:
             return None
         place, relative = self._recorder.places.of_code(file)

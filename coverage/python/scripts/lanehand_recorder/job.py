@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from json import dumps, load
-from os import O_APPEND, O_CREAT, O_WRONLY, fstat, write
-from os import open as open_fd
+from json import JSONEncoder, load
+
+from .system import real
 
 JOB = "LANEHAND_PYTHON_JOB"
 # Set in whatever a test starts, to the token of the runner above it.
 OWNER = "LANEHAND_PYTHON_OWNER"
+
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_encode = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Job:
@@ -32,19 +35,19 @@ class Log:
         self._open()
 
     def send(self, **event: object) -> None:
-        line = dumps(event, separators=(",", ":")).encode() + b"\n"
+        line = _encode(event).encode() + b"\n"
         if not self._is_open():
             self._open()
         while line:
-            line = line[write(self._fd, line) :]
+            line = line[real.write(self._fd, line) :]
 
     def _open(self) -> None:
-        self._fd = open_fd(self._path, O_WRONLY | O_APPEND | O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
-        self._inode = fstat(self._fd).st_ino
+        self._fd = real.open(self._path, _APPEND, 0o600)
+        self._inode = real.fstat(self._fd).st_ino
 
     def _is_open(self) -> bool:
         # A daemon closes every descriptor, and our number may then be one of its own files.
         try:
-            return fstat(self._fd).st_ino == self._inode
+            return bool(real.fstat(self._fd).st_ino == self._inode)
         except OSError:
             return False

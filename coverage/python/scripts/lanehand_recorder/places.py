@@ -9,6 +9,7 @@ from os.path import abspath, dirname, normcase, realpath
 from types import FrameType
 
 from .job import Job
+from .system import real
 
 
 class Place(enum.Enum):
@@ -22,7 +23,9 @@ class Place(enum.Enum):
     RUNNER = enum.auto()
 
 
-_RUNNERS = {"_pytest", "pytest", "pluggy", "xdist", "execnet", "pytest_cov", "coverage", "lanehand_recorder"}
+INSTALLED = (Place.STANDARD, Place.LIBRARY, Place.RUNNER)
+
+_RUNNERS = {"_pytest", "pytest", "pluggy", "iniconfig", "xdist", "execnet", "pytest_cov", "coverage"}
 _SYSTEM = ("/proc", "/sys", "/dev", "/run", "/var", "/tmp", "/private/var", "/private/tmp", "/etc", "/usr", "/lib")
 
 
@@ -72,17 +75,17 @@ class Places:
         if filename.startswith("<"):
             return Place.PASSING, filename
         place, name = self.of_path(abspath(filename))
-        if place in (Place.STANDARD, Place.LIBRARY, Place.RUNNER):
+        if place in INSTALLED:
             # py.path reads files for whoever calls it, as pathlib does.
             return Place.STANDARD if dirname(name).endswith(os.path.join("_pytest", "_py")) else place, name
         # Code is also compiled under names that no file has.
-        if not os.access(filename, os.F_OK):
+        if not real.access(filename, os.F_OK):
             return Place.PASSING, filename
         return self.of_path(realpath(filename))
 
     def caller(self, frame: FrameType | None) -> Caller:
         """Find on whose behalf the standard library is working."""
-        through = []
+        through: list[str] = []
         while frame is not None:
             place, _ = self.of_code(frame.f_code.co_filename)
             if place is not Place.STANDARD:

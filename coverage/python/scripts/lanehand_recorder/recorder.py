@@ -11,8 +11,7 @@ from threading import RLock
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from . import bytecode, tracers
-from .family import Family
+from . import bytecode, family, tracers
 from .job import Job, Log
 from .memory import Extent, Memory
 from .places import Place, Places
@@ -41,10 +40,14 @@ class Recorder:
         self.audits: dict[str, Callable[..., None]] = {"object.__setattr__": self.memory.on_setattr}
         # The key of each loaded file's import.
         self._imports: dict[str, str] = {}
+        # The top-level names of the project's loaded modules.
+        self.packages: set[str] = set()
         self._is_child = False
+        # Whether any of the project's functions has run since the last settling.
+        self._has_run = False
         self._begin_process()
         self.owner = self._token
-        self._family = Family(job, self.owner)
+        self._family = family.Family(job, self.owner)
         self.session = self.new_span("the start of the run")
         # Code that has no outline, such as a doctest, may use any name of any loaded file.
         self.every_name = self.new_span(self.unique("code in a string"))
@@ -72,7 +75,7 @@ class Recorder:
             self.tracer.rearm(unit)
         self.tracer.report = self._report
         self.publish()
-        Family(self.job, owner).join(self.session.key)
+        family.join(self.job, owner, self.session.key)
 
     def start(self) -> None:
         audits = self.audits
@@ -94,7 +97,8 @@ class Recorder:
 
     def stop(self) -> None:
         with self._lock:
-            self._settle()
+            if not self._is_child:
+                self._settle()
             self.publish()
             self.tracer.stop()
             self.audits.clear()
@@ -102,6 +106,11 @@ class Recorder:
     @property
     def current(self) -> Span:
         return self._stack[-1].span
+
+    @property
+    def task(self) -> Span:
+        """The innermost span that is not a function's extent."""
+        return next(entry.span for entry in self._stack[::-1] if not isinstance(entry.span, Extent))
 
     def unique(self, label: str) -> str:
         return f"{label} #{self._token}-{next(self._serial)}"
@@ -141,7 +150,9 @@ class Recorder:
         if self._is_child:
             return
         with self._lock:
-            self._settle()
+            self._credit_lines()
+            if self._has_run:
+                self._settle()
             self._stack.append(_Open(span, frame))
 
     def close(self, span: Span) -> None:
@@ -171,27 +182,31 @@ class Recorder:
                 self.log.send(shared=span.key, trace=span.take())
 
     def _credit_lines(self) -> None:
-        span = self.current
-        for unit, lines in self.tracer.drain():
-            if unit not in span.units:
-                self.lean_on_import(unit.file, span)
+        span, drained = self.current, self.tracer.drain()
+        if not drained:
+            return
+        for unit, lines in drained:
             span.ran(unit, lines)
-            self._unsent[span] = None
+        for file in {unit.file for unit, _ in drained}:
+            self.lean_on_import(file, span)
+        self._has_run |= not all(unit.is_module for unit, _ in drained)
+        self._unsent[span] = None
 
     def _settle(self) -> None:
         """Credit what has happened since the stack last changed, other than by an extent."""
         self._credit_lines()
-        span = next(entry.span for entry in reversed(self._stack) if not isinstance(entry.span, Extent))
+        span = self.task
         if self.tracer.recover():
             self.lose_sight()
         for key in self._family.recently_alive():
             self.note("leans", key, span)
         self.memory.settle(span)
+        self._has_run = False
 
     def _report(self, unit: Unit, line: int) -> None:
         with self._lock:
             first = unit not in self.session.units
-            self.session.ran(unit, [line])
+            self.session.ran(unit, {line})
             if first:
                 self.lean_on_import(unit.file)
                 self.memory.credit_reads(self.session, [unit])
@@ -219,6 +234,8 @@ class Recorder:
     def _load(self, unit: Unit, frame: FrameType) -> None:
         bytecode.distrust_if_fresh(unit.code.co_filename)
         self.note("exposed", unit.file, self.every_name)
+        module = str(frame.f_globals.get("__name__"))
+        self.packages.add(module.partition(".")[0])
         if self._is_child or self._stack[-1].frame is frame:
             return
         span = self.new_span("the import of " + unit.file)
@@ -226,6 +243,10 @@ class Recorder:
         self._imports[unit.file] = span.key
         self.note("leans", span.key)
         self.open(span, frame)
+        package, _, name = module.rpartition(".")
+        if package:
+            # From now on it is an attribute of its package, which can be used without importing it.
+            self.memory.keep((name,), span)
 
     def _open_extent(self, unit: Unit, frame: FrameType) -> bool:
         around = [entry.span for entry in self._stack if isinstance(entry.span, Extent)]
@@ -249,4 +270,4 @@ class Recorder:
                 self._stack.remove(entry)
             else:
                 self.close(entry.span)
-                self.memory.everywhere.add_module(frame.f_globals)
+                self.memory.everywhere.add_scope(frame.f_globals)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from types import CodeType
 from typing import Literal
 
@@ -31,7 +30,12 @@ class Unit:
         # The lines run since the tracer was last drained; 0 stands for the call itself.
         self.lines: set[int] = set()
         words = [value for value in code.co_consts if type(value) is str and value.isidentifier()]
-        self.names = frozenset((code.co_name, *code.co_names, *code.co_freevars, *words))
+        self.names = frozenset((code.co_name, name_of_code(code), *code.co_names, *words))
+
+
+def name_of_code(code: CodeType) -> str:
+    """Return a name that only this code mentions, give or take a namesake on the same line of another file."""
+    return f"{code.co_name}:{code.co_firstlineno}"
 
 
 class Span:
@@ -44,9 +48,11 @@ class Span:
         self._known: set[tuple[Fact, str]] = set()
         self._fresh: list[tuple[Fact, str]] = []
 
-    def ran(self, unit: Unit, lines: Iterable[int]) -> None:
+    def ran(self, unit: Unit, lines: set[int]) -> None:
         self.units.add(unit)
-        self._lines.setdefault(unit, set()).update(lines)
+        known = self._lines.setdefault(unit, lines)
+        if known is not lines:
+            known |= lines
 
     def note(self, fact: Fact, value: str) -> bool:
         """Add a fact, and return whether it is news."""

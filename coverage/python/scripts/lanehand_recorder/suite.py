@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from time import perf_counter_ns
 from typing import TypedDict
 
 from .heap import Heap
+from .objects import class_namespace
 from .places import Place
 from .recorder import Recorder
 from .spans import Span
+from .system import real
 
 # The one test of a file that skips itself on import.
 WHOLE_FILE = "(module)"
@@ -101,12 +103,12 @@ class Suite:
         span = Span(recorder.unique("the test " + test["name"]))
         for shared in (recorder.session, *leans):
             span.note("leans", shared.key)
-        began = perf_counter_ns()
+        began = real.perf_counter_ns()
         with recorder.within(span):
             self._depend_on_file(test["file"])
             yield outcome
         status = "failed" if outcome.failure else "skipped" if outcome.skipped else "passed"
-        result = {**test, "status": status, "duration": perf_counter_ns() - began, "failure": outcome.failure}
+        result = {**test, "status": status, "duration": real.perf_counter_ns() - began, "failure": outcome.failure}
         recorder.log.send(finished=result, trace=recorder.take_test(span))
 
     def _depend_on_file(self, file: str) -> None:
@@ -123,12 +125,16 @@ class Suite:
                 span.note("probes", f"{folder}/{name}".lstrip("/"))
         return span
 
-    def note_origins(self, file: str, origins: Iterable[str | None], span: Span) -> None:
-        """Note the files that lend tests to file. A test added to one of those is a new test here too."""
-        for origin in filter(None, origins):
-            place, name = self.recorder.places.of_code(origin)
-            if place is Place.PROJECT and name != file:
-                self.recorder.note("exposed", name, span)
+    def note_origin(self, file: str, origin: str, span: Span) -> None:
+        """Note a file that lends tests to another. A test added there is a new test here too."""
+        place, name = self.recorder.places.of_code(origin)
+        if place is Place.PROJECT and name != file:
+            self.recorder.note("exposed", name, span)
+
+    def note_bases(self, file: str, cls: type, span: Span) -> None:
+        for base in cls.__mro__:
+            if origin := getattr(sys.modules.get(base.__module__), "__file__", None):
+                self.note_origin(file, origin, span)
 
     def heaps_of(self, cls: type | None) -> list[Heap]:
         """Return the heaps of a test class and its bases."""
@@ -136,7 +142,7 @@ class Suite:
         for base in cls.__mro__ if cls else ():
             if base not in self._class_heaps and base.__module__.partition(".")[0] not in ("builtins", "unittest"):
                 self._class_heaps[base] = self.recorder.memory.new_heap()
-                self._class_heaps[base].add_class(base)
+                self._class_heaps[base].add_scope(class_namespace(base))
             if base in self._class_heaps:
                 heaps.append(self._class_heaps[base])
         return heaps

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
+from .objects import identity
 from .spans import Unit
 
 
@@ -26,7 +27,7 @@ class Listener(Protocol):
 class Tracer(abc.ABC):
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        # By id, because equal code objects may come from different files. A unit keeps its code alive.
+        # By identity, because equal code objects may come from different files. A unit keeps its code alive.
         self.units: dict[int, Unit] = {}
         self._touched: list[Unit] = []
         # If set, it is told of each line at once, and drain finds nothing.
@@ -53,7 +54,9 @@ class Tracer(abc.ABC):
             unit = self._touched.pop()
             lines, unit.lines = unit.lines, set()
             drained.append((unit, lines))
-            self.rearm(unit)
+            # A module's lines all belong to its import, however often that is interrupted.
+            if not unit.is_module:
+                self.rearm(unit)
         return drained
 
     def _hit(self, unit: Unit, line: int) -> None:
@@ -90,13 +93,13 @@ class SetTrace(Tracer):
         code = frame.f_code
         if code.co_filename in self._foreign:
             return None
-        unit = self.units.get(id(code))
+        unit = self.units.get(identity(code))
         if unit is None:
             unit = self._listener.unit_of(code)
             if unit is None:
                 self._foreign.add(code.co_filename)
                 return None
-            self.units[id(code)] = unit
+            self.units[identity(code)] = unit
             self._locals[unit] = self._local(unit)
         if unit.framed:
             self._listener.called(unit, frame)
@@ -154,7 +157,7 @@ if sys.version_info >= (3, 12):
 
         def _on_first_start(self, code: CodeType, _offset: int) -> object:
             unit = self._listener.unit_of(code)
-            if unit is not None and self.units.setdefault(id(code), unit) is unit:
+            if unit is not None and self.units.setdefault(identity(code), unit) is unit:
                 self.rearm(unit)
                 if unit.framed:
                     self._listener.called(unit, sys._getframe(1))
@@ -162,17 +165,23 @@ if sys.version_info >= (3, 12):
             return monitoring.DISABLE
 
         def _on_start(self, code: CodeType, _offset: int) -> object:
-            unit = self.units[id(code)]
+            unit = self.units[identity(code)]
+            if unit.is_module:
+                self.rearm(unit)
             wanted = unit.framed and self._listener.called(unit, sys._getframe(1))
             self._hit(unit, 0)
             return None if wanted else monitoring.DISABLE
 
         def _on_line(self, code: CodeType, line: int) -> object:
-            self._hit(self.units[id(code)], line)
+            unit = self.units[identity(code)]
+            if unit.lines and not self.report:
+                unit.lines.add(line)
+            else:
+                self._hit(unit, line)
             return monitoring.DISABLE
 
         def _on_end(self, code: CodeType, _offset: int, _value: object) -> None:
-            unit = self.units.get(id(code))
+            unit = self.units.get(identity(code))
             if unit is not None and unit.framed:
                 self._listener.returned(sys._getframe(1))
 

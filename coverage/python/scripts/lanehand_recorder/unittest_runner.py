@@ -49,8 +49,8 @@ def _collect(suite: Suite, loader: unittest.TestLoader, file: str) -> list[Case]
         line = code.co_firstlineno if code and code.co_filename == module.__file__ else 0
         name = case.id().removeprefix(f"{type(case).__module__}.").replace(f"{type(case).__qualname__}.", "", 1)
         cases.append(Case(case, suite.test(file, f"{type(case).__qualname__}::{name}", line), span))
-        origins = [getattr(sys.modules.get(base.__module__), "__file__", None) for base in type(case).__mro__]
-        suite.note_origins(file, origins, span)
+    for cls in {type(case) for case in found}:
+        suite.note_bases(file, cls, span)
     suite.listed(file, [case.test for case in cases])
     return cases
 

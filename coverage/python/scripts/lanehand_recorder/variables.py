@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -13,11 +12,6 @@ from .recorder import Recorder
 
 # Stands for the set of names, which a listing of the environment depends on.
 _ALL = "*"
-# These differ between one terminal, editor or run and the next, so copying them along counts as no use of them.
-_NOISE = re.compile(
-    r"(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|DISPLAY)$"
-    r"|TERM|TMUX|SSH_|XDG_SESSION|VSCODE_|ELECTRON_|NVIM|LANEHAND_|PYTEST_(CURRENT|XDIST|VERSION)"
-)
 # These go over the environment only to hand it on or to restore it.
 _COURIERS = ("subprocess", "unittest.mock", "multiprocessing")
 
@@ -25,34 +19,21 @@ _COURIERS = ("subprocess", "unittest.mock", "multiprocessing")
 def watch_variables(recorder: Recorder) -> None:
     environ: Any = type(os.environ)
     real_get, real_iterate = environ.__getitem__, environ.__iter__
-    # A listing goes on to fetch each name once.
-    listed_noise: set[str] = set()
 
     def note(name: str) -> None:
-        frame = sys._getframe(1).f_back
-        caller = recorder.places.caller(frame)
-        if caller.place is Place.RUNNER or caller.went_through(*_COURIERS):
-            return
-        if caller.place is Place.LIBRARY:
+        caller = recorder.places.caller(sys._getframe(1).f_back)
+        if caller.place is not Place.RUNNER and not caller.went_through(*_COURIERS):
             # A library reads its variables once, for all tests.
-            recorder.note("variables", name, recorder.session)
-        else:
-            recorder.note("variables", name)
+            recorder.note("variables", name, recorder.session if caller.place is Place.LIBRARY else None)
 
     def get(self: object, key: Any) -> Any:
-        if isinstance(key, (str, bytes)):
-            name = os.fsdecode(key)
-            if name in listed_noise:
-                listed_noise.discard(name)
-            else:
-                note(name)
+        if isinstance(key, (str, bytes)) and key != "PYTEST_CURRENT_TEST":
+            note(os.fsdecode(key))
         return real_get(self, key)
 
     def iterate(self: object) -> Iterator[Any]:
         note(_ALL)
-        keys = list(real_iterate(self))
-        listed_noise.update(filter(_NOISE.match, map(os.fsdecode, keys)))
-        return iter(keys)
+        return iter(real_iterate(self))
 
     environ.__getitem__, environ.__iter__ = get, iterate
 
@@ -60,5 +41,4 @@ def watch_variables(recorder: Recorder) -> None:
 def note_whole_environment(recorder: Recorder) -> None:
     """Make the current span depend on every variable."""
     for name in (_ALL, *os.environ):
-        if not _NOISE.match(name):
-            recorder.note("variables", name)
+        recorder.note("variables", name)

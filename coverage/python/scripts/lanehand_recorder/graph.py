@@ -1,0 +1,86 @@
+"""Long-lived objects, and the names through which code gets at them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import chain
+from operator import is_not
+
+from .watches import Watch
+
+# How many links from a name are followed.
+DEPTH = 6
+
+
+class Node:
+    """An object, or a variable, with the ways to it."""
+
+    __slots__ = ("children", "names", "parents", "roots", "value", "watches")
+
+    def __init__(self, value: object) -> None:
+        # Held, so that its identity stays its own.
+        self.value = value
+        self.names: set[str] = set()
+        self.parents: list[Node] = []
+        self.children: list[Node] = []
+        self.watches: list[Watch] = []
+        # The roots that have listed what is behind it, and must do so again if that changes.
+        self.roots: tuple[Root, ...] = ()
+
+    def adopt(self, child: Node) -> None:
+        child.parents.append(self)
+        self.children.append(child)
+        for root in self.roots:
+            root.views = None
+
+    def paths(self) -> set[str]:
+        """Return the names that lead here: its own, its holders', and those above where it was first found."""
+        names = self.names.union(*(parent.names for parent in self.parents))
+        node = self
+        for _ in range(DEPTH):
+            if node.parents:
+                node = node.parents[0]
+                names |= node.names
+        return names
+
+
+class Root:
+    """All that lies behind one name. Seldom has any of it changed, and one comparison in C can tell so."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Node] = []
+        self.views: list[Collection[object]] | None = None
+        self._items: list[object] = []
+        self._others: list[tuple[Node, Watch]] = []
+
+    def add(self, node: Node) -> None:
+        self._nodes.append(node)
+        self.views = None
+
+    def suspects(self) -> list[tuple[Node, Watch]]:
+        """Return the watches that may have something to tell."""
+        if self.views is not None:
+            items = list(chain.from_iterable(self.views))
+            if len(items) == len(self._items) and not any(map(is_not, items, self._items)):
+                return self._others
+        watches = self.watches(None)
+        for node in self._behind(None):
+            if self not in node.roots:
+                node.roots += (self,)
+        self._others = [(node, watch) for node, watch in watches if watch.view is None]
+        self.views = [watch.view for _, watch in watches if watch.view is not None]
+        self._items = list(chain.from_iterable(self.views))
+        return watches
+
+    def watches(self, width: int | None) -> list[tuple[Node, Watch]]:
+        """Return all the watches, except those inside what holds more than width objects."""
+        return [(node, watch) for node in self._behind(width) for watch in node.watches]
+
+    def _behind(self, width: int | None) -> set[Node]:
+        level = set(self._nodes)
+        seen = set(level)
+        while level:
+            narrow = [node for node in level if width is None or len(node.children) <= width]
+            level = {child for node in narrow for child in node.children} - seen
+            seen |= level
+        return seen
