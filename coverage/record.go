@@ -77,7 +77,7 @@ func (q *query) recordListings(before *snapshot, found *collector) error {
 	}
 	for file, tests := range found.listings {
 		_, broken := found.broken[file]
-		if now := q.tree.load(file); !(broken && len(tests) == 0) && !before.edited(sourceFact, file, now) {
+		if now := q.tree.load(file); (!broken || len(tests) > 0) && !before.edited(sourceFact, file, now) {
 			if err := q.blobs.remember(listingKey(before.setup, file, now.version), tests); err != nil {
 				return err
 			}

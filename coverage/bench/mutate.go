@@ -16,7 +16,7 @@ var (
 		"break": "continue", "continue": "break",
 	}
 	// codeToken is an operator, a keyword, a number or a plain string; dataToken, a word or a number.
-	codeToken = regexp.MustCompile(` ([=!]==?|[<>+-]=?|\*|&&|\|\||and|or|is not|not|is) |\b([Tt]rue|[Ff]alse|break|continue|\d+)\b|"[^"\\]+"|'[^'\\]{2,}'`)
+	codeToken = regexp.MustCompile(` ([=!]==?|[<>+-]=?|\*|&&|\|\||and|or|is not|not|is) |\b(true|false|True|False|break|continue|\d+)\b|"[^"\\]+"|'[^'\\]{2,}'`)
 	dataToken = regexp.MustCompile(`[A-Za-z]+|\d+`)
 	// action is a whole line that calls or assigns, and can go without leaving a name undefined.
 	action = regexp.MustCompile(`^\s+([\w.]+\(.*\)|\w+(\.\w+|\[.*\])+ = .*[^{(\[,]);?$`)
