@@ -950,6 +950,8 @@ export interface Review {
   summary?: string;
   files: ReviewFile[];
   comments: Comment[];
+  /** Checks are what Lanehand found itself: test results, tests that were weakened, whether a fix holds. */
+  checks: string[];
   /** Skipped files changed too, but no snapshot holds them: they are never rejected or committed. */
   skipped: SkippedFile[];
 }

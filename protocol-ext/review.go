@@ -77,6 +77,8 @@ type Review struct {
 	Summary  string       `json:"summary,omitzero"`
 	Files    []ReviewFile `json:"files"`
 	Comments []Comment    `json:"comments"`
+	// Checks are what Lanehand found itself: test results, tests that were weakened, whether a fix holds.
+	Checks []string `json:"checks"`
 	// Skipped files changed too, but no snapshot holds them: they are never rejected or committed.
 	Skipped []SkippedFile `json:"skipped"`
 }

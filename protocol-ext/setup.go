@@ -20,8 +20,10 @@ var (
 
 	// TerminalOpen prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it.
 	TerminalOpen = method[OpenTerminal, TerminalLaunch]("terminal/open")
-	// TerminalHold marks a terminal session as running until the request is cancelled or its client is gone.
+	// TerminalHold marks a terminal session as running until `terminal/close`, or until its client is gone.
 	TerminalHold = method[SessionRef, None]("terminal/hold")
+	// TerminalClose follows the agent's exit: what it changed goes to review, and its token stops working.
+	TerminalClose = method[SessionRef, Session]("terminal/close")
 )
 
 // AgentRef names an agent. Without a name it is the default one.

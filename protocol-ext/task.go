@@ -13,6 +13,8 @@ var (
 	TaskDo = method[TaskCommand, []Task]("task/do")
 	// TaskCommit lands a task without review. It is `review/finish` for the task's id.
 	TaskCommit = method[TaskRef, Finished]("task/commit")
+	// TaskOpen returns a folder that holds a task's work, to try it out.
+	TaskOpen = method[TaskRef, Folder]("task/open")
 	// TaskWait returns when none of the tasks can go on without the user.
 	TaskWait = method[TaskRefs, []Task]("task/wait")
 	// TaskDocument returns a task or its plan as a Markdown document. With no id, it is the form for a new task.
@@ -31,6 +33,11 @@ var (
 // TaskRef names a task.
 type TaskRef struct {
 	ID string `json:"id"`
+}
+
+// Folder is a folder on disk.
+type Folder struct {
+	Dir string `json:"dir"`
 }
 
 // TaskRefs names tasks.
@@ -90,8 +97,6 @@ type TaskDetail struct {
 	FiledBy string `json:"filedBy,omitzero"`
 	// Branch is the one that it lands on.
 	Branch string `json:"branch,omitzero"`
-	// Dir holds its work as it is now, to be tried out.
-	Dir string `json:"dir,omitzero"`
 	// Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from.
 	Notes []string `json:"notes"`
 }
@@ -168,7 +173,7 @@ const (
 	DoCancel TaskAction = "cancel"
 	// DoRetry queues it again, with its work so far.
 	DoRetry TaskAction = "retry"
-	// DoOpen opens the folder that holds its work.
+	// DoOpen opens the folder that `task/open` returns.
 	DoOpen TaskAction = "open"
 	// DoReview opens the review with its id.
 	DoReview TaskAction = "review"

@@ -17,6 +17,7 @@ var benchmarks = []struct {
 }{
 	{"lsp", benchLSP},
 	{"session", benchSessions},
+	{"tasks", benchTasks},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},
 	{"stale", benchStale},

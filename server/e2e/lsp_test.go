@@ -229,7 +229,7 @@ func TestSpareAndIdleAgents(t *testing.T) {
 	p := harness.NewProject(t, "on\nsay-history\n", nil)
 	p.Write("../logged", "#!/bin/sh\necho $$ >> \"$TMPDIR/started\"\nexec scripted-agent ../agent.script\n")
 	harness.Must(t, os.Chmod(filepath.Join(p.Work, "logged"), 0o755))
-	p.Write("../home/.config/lanehand/config.toml", "[agents.logged]\ncommand = ['../logged']\n")
+	p.Write("../home/.config/lanehand/config.toml", "testing.regimen = 'none'\n[agents.logged]\ncommand = ['../logged']\n")
 	p.Env = p.Env.With("LANEHAND_IDLE_RELEASE=3s")
 	e := p.Editor()
 	turn := func(session, text string) string {

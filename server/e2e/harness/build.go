@@ -69,6 +69,8 @@ func Home(work string) (proc.Env, error) {
 	}
 	return append(proc.Env{
 		"HOME=" + home, "TMPDIR=" + temp, "PATH=" + strings.Join(path, string(os.PathListSeparator)), "LANG=C.UTF-8",
+		// These keep the search for agents out of /usr/local and /opt/homebrew.
+		"NPM_CONFIG_PREFIX=" + home, "HOMEBREW_PREFIX=" + home,
 		"GIT_CONFIG_NOSYSTEM=1", "LANEHAND_TOOLS=" + os.Getenv("LANEHAND_TOOLS"), "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0",
 	}, goEnv...), os.MkdirAll(temp, 0o700)
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -24,3 +25,6 @@ func ps(pid int, column string) string {
 	out, _ := proc.Output(context.Background(), proc.Cmd{Argv: []string{"ps", "-o", column + "=", "-p", strconv.Itoa(pid)}})
 	return strings.TrimSpace(string(out))
 }
+
+// Program is the name of the program that a process runs.
+func Program(pid int) string { return filepath.Base(ps(pid, "comm")) }

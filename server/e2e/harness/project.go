@@ -84,12 +84,26 @@ func Call[P, R any](t T, api ext.Client, method ext.Method[P, R], params P) R {
 	return result
 }
 
+// Attach connects to the project's daemon, starting it if need be, as a script would.
+func (p *Project) Attach() *daemon.Connection {
+	p.T.Helper()
+	p.Run("lanehand", "questions")
+	c, err := attach(filepath.Join(p.Dir, ".git", "lanehand"), daemon.Visit{Kind: ext.ClientScript, Dir: p.Dir, Env: p.Env})
+	Must(p.T, err)
+	p.T.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+func attach(stateDir string, visit daemon.Visit) (*daemon.Connection, error) {
+	launcher := daemon.Launcher{Log: zap.NewNop(), StateDir: func(context.Context, string) (string, error) { return stateDir, nil }}
+	return launcher.Attach(context.Background(), visit)
+}
+
 // StopDaemons stops each daemon whose state is below work.
 func StopDaemons(work string) {
 	_ = filepath.WalkDir(work, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == "daemon.address" {
-			launcher := daemon.Launcher{Log: zap.NewNop(), StateDir: func(context.Context, string) (string, error) { return filepath.Dir(path), nil }}
-			if c, gone := launcher.Attach(context.Background(), daemon.Visit{Kind: ext.ClientScript, Dir: work}); gone == nil {
+			if c, gone := attach(filepath.Dir(path), daemon.Visit{Kind: ext.ClientScript, Dir: work}); gone == nil {
 				_ = c.Stop(context.Background())
 			}
 		}

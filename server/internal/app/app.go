@@ -5,20 +5,24 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/checkout"
+	"lanehand/server/internal/gate"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/question"
+	"lanehand/server/internal/queue"
 	"lanehand/server/internal/session"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
 	"lanehand/server/internal/testrun"
 	"lanehand/server/internal/toolbox"
 	"lanehand/server/internal/upstream"
+	"lanehand/server/internal/worktree"
 )
 
 // Config is what the daemon gives the application.
@@ -54,8 +58,13 @@ type App struct {
 	questions *question.Board
 	sessions  *session.Manager
 	checkouts *checkout.Manager
-	tests     *testrun.Service
-	tools     *toolbox.Box
+	worktrees *worktree.Pool
+	tasks     *queue.Manager
+	gate      *gate.Keeper
+	// checked has, by session, the edition of its change that was last tested.
+	checked sync.Map
+	tests   *testrun.Service
+	tools   *toolbox.Box
 }
 
 // Open loads the repository's state, and mends what a crash left half done.
@@ -66,12 +75,16 @@ func Open(config Config) (*App, error) {
 	}
 	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
 	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
-	a.checkouts = a.newCheckouts()
+	a.worktrees, a.checkouts = worktree.New(a.Place), a.newCheckouts()
 	a.sessions, err = session.Open(session.Config{
 		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
+		OriginOf: a.worktrees.OriginOf, Checks: []session.Check{a.checkRegimen},
 		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
 		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
 	})
+	if err == nil {
+		err = a.openTasks()
+	}
 	if err == nil {
 		err = a.checkouts.Recover(context.Background())
 	}
@@ -85,9 +98,14 @@ func Open(config Config) (*App, error) {
 	a.routeSessions()
 	a.routeTesting()
 	a.routeTrust()
+	a.routeSetup()
 	a.routePermissions()
 	a.routeTools()
+	a.routeTasks()
 	a.gateMethods()
+	if err := a.tasks.Start(); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	return a, nil
 }
 
@@ -98,12 +116,14 @@ func (a *App) Router() ext.Router { return a.router }
 func (a *App) Authenticate(token string) (ext.Caller, error) { return a.sessions.Authenticate(token) }
 
 // Busy reports whether work runs or is due.
-func (a *App) Busy() bool { return a.sessions.Busy() }
+func (a *App) Busy() bool { return a.sessions.Busy() || a.tasks.Busy() }
 
 // Close interrupts the work, and stores how far it came.
 func (a *App) Close() error {
+	a.tasks.Stop()
 	a.tests.Close()
 	a.sessions.Close()
+	a.tasks.Close()
 	a.checkouts.Close()
 	a.tools.Servers.Close()
 	return a.store.Close()

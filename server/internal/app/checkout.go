@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -13,7 +14,7 @@ import (
 func (a *App) newCheckouts() *checkout.Manager {
 	return checkout.New(checkout.Config{
 		Store: a.store, Place: a.Place, Events: a.Clients, Log: a.Log, Sessions: reviewedSessions{a},
-		Changed: func() { a.sessions.Refresh() },
+		Gate: a.gateCommit, Changed: func() { a.sessions.Refresh() },
 		CommitMode: func(ctx context.Context, dir string) (string, error) {
 			scope, err := a.sessions.Scope(ctx, dir, ext.CallerOf(ctx).Env)
 			if err != nil {
@@ -29,9 +30,7 @@ func (a *App) newCheckouts() *checkout.Manager {
 type turnSnapshots struct{ *App }
 
 func (a turnSnapshots) BeginTurn(ctx context.Context, start session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
-	turn, err := a.checkouts.Begin(ctx, checkout.Start{
-		Session: start.Session, Dir: start.Dir, Title: start.Title, Turn: start.Turn, Mode: start.Mode, Waiting: start.Waiting,
-	})
+	turn, err := a.checkouts.Begin(ctx, a.startOf(start))
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +38,18 @@ func (a turnSnapshots) BeginTurn(ctx context.Context, start session.TurnStart) (
 }
 
 func (a turnSnapshots) Watch(ctx context.Context, start session.TurnStart) (func(context.Context, ext.Outcome, string) error, error) {
-	turn, err := a.checkouts.Watch(ctx, checkout.Start{
-		Session: start.Session, Dir: start.Dir, Title: start.Title, Turn: start.Turn, Mode: start.Mode, Waiting: start.Waiting,
-	})
+	turn, err := a.checkouts.Watch(ctx, a.startOf(start))
 	return turn.End, err
+}
+
+// startOf leaves it to a task to commit its work, and in a worktree also to keep it.
+func (a turnSnapshots) startOf(start session.TurnStart) checkout.Start {
+	board, _ := a.tasks.Board()
+	t := board.Task(a.tasks.TaskOf(start.Session))
+	return checkout.Start{
+		Session: start.Session, Dir: start.Dir, Title: start.Title, Turn: start.Turn, Mode: start.Mode, Waiting: start.Waiting,
+		NoCommit: t != nil, Unrecorded: t != nil && !t.Run.Here,
+	}
 }
 
 func (a turnSnapshots) Guard(ctx context.Context, dir, session string) (func(context.Context) (checkout.Drift, error), error) {
@@ -58,6 +65,10 @@ func (a turnSnapshots) Reviewable(session, dir string) (int, bool) {
 type reviewedSessions struct{ *App }
 
 func (a reviewedSessions) Send(ctx context.Context, feedback checkout.Feedback) (ext.Accepted, error) {
+	board, _ := a.tasks.Board()
+	if t := cmp.Or(board.Task(feedback.Review), board.Task(a.tasks.TaskOf(feedback.Session))); t != nil {
+		return a.tasks.Tell(ctx, t.ID, feedback.Prompt)
+	}
 	s, err := a.sessions.Get(feedback.Session)
 	if feedback.Session == "" {
 		s, err = a.sessions.New(ctx, ext.NewSession{Dir: feedback.Dir, Title: "Review comments"})

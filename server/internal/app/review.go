@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
@@ -10,24 +9,27 @@ import (
 
 func (a *App) routeReviews() {
 	ext.Handle(a.router, ext.ReviewList, withoutParams(a.checkouts.List))
-	ext.Handle(a.router, ext.ReviewStart, a.checkouts.Start)
-	onReview(a, ext.ReviewShow, func(p *ext.ReviewQuery) *string { return &p.ID }, a.checkouts.Show)
+	ext.Handle(a.router, ext.ReviewStart, a.startReview)
+	ext.Handle(a.router, ext.ReviewShow, a.showReview)
 	onReview(a, ext.ReviewText, func(p *ext.SideRef) *string { return &p.ID }, a.checkouts.Text)
-	onReview(a, ext.ReviewJudge, func(p *ext.Judgement) *string { return &p.ID }, a.checkouts.Judge)
+	ext.Handle(a.router, ext.ReviewJudge, a.judgeReview)
 	onReview(a, ext.ReviewEditBegin, func(p *ext.ReviewFileRef) *string { return &p.ID }, withoutResult(a.checkouts.EditBegin))
 	onReview(a, ext.ReviewEditEnd, func(p *ext.ReviewFileRef) *string { return &p.ID }, withoutResult(a.checkouts.EditEnd))
-	onReview(a, ext.ReviewComment, func(p *ext.NewComment) *string { return &p.ID }, a.checkouts.Comment)
+	ext.Handle(a.router, ext.ReviewComment, a.commentOnReview)
 	onReview(a, ext.ReviewUncomment, func(p *ext.CommentRef) *string { return &p.ID }, withoutResult(a.checkouts.Uncomment))
-	onReview(a, ext.ReviewFinish, func(p *ext.Finish) *string { return &p.ID }, a.finishReview)
+	ext.Handle(a.router, ext.ReviewFinish, a.finishReview)
 
 	ext.Handle(a.router, ext.UndoList, withoutParams(a.checkouts.Steps))
-	ext.Handle(a.router, ext.Undo, a.checkouts.Undo)
+	ext.Handle(a.router, ext.Undo, a.undo)
 
 	ext.Handle(a.router, ext.VcsStatus, withoutParams(a.checkouts.Describe))
 	ext.Handle(a.router, ext.VcsDiff, a.checkouts.Diff)
 	ext.Handle(a.router, ext.VcsCommit, func(ctx context.Context, request ext.CommitRequest) (ext.Finished, error) {
 		if confined, err := a.sessions.Confine(ctx); err != nil || confined.Confines() {
 			ctx = git.WithConfiner(ctx, a.sessions.Confiner(ctx))
+		}
+		if t, missing := a.tasks.Get(a.tasks.TaskOf(ext.CallerOf(ctx).Session)); missing == nil && a.reviewID(t.ID) == t.ID {
+			return a.tasks.CommitSoFar(ctx, t.ID, request.Message)
 		}
 		return a.checkouts.CommitOwn(ctx, request)
 	})
@@ -42,12 +44,6 @@ func onReview[P, R any](a *App, method ext.Method[P, R], id func(*P) *string, ha
 		*id(&params) = a.reviewID(*id(&params))
 		return handle(ctx, params)
 	})
-}
-
-func (a *App) reviewID(id string) string { return strings.ToUpper(id) }
-
-func (a *App) finishReview(ctx context.Context, request ext.Finish) (ext.Finished, error) {
-	return a.checkouts.Finish(ctx, request)
 }
 
 func withoutParams[R any](handle func(context.Context) (R, error)) func(context.Context, ext.None) (R, error) {

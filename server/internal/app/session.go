@@ -4,6 +4,7 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/session"
 )
 
@@ -39,6 +40,9 @@ func (a *App) routeSessions() {
 		return s.View(), err
 	})
 	onSession(a, ext.SessionPrompt, func(ctx context.Context, s *session.Session, p ext.Prompt) (ext.Accepted, error) {
+		if id := a.tasks.TaskOf(s.ID()); id != "" {
+			return a.tasks.Tell(ctx, id, prompt.Render("task-message", p))
+		}
 		return s.Send(ctx, session.Request{Text: p.Text, Attachments: p.Attachments})
 	})
 	onSession(a, ext.SessionResume, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Accepted, error) {

@@ -38,6 +38,9 @@ func (a *App) testPlace(ctx context.Context) (place testrun.Place, err error) {
 	if place.Scope, err = a.scope(ctx); err != nil {
 		return place, err
 	}
+	if ext.CallerOf(ctx).Session != "" {
+		place.Confine = a.sessions.Confiner(ctx)
+	}
 	place.Settings, err = settings.Load(place.Scope)
 	return place, err
 }

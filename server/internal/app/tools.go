@@ -10,7 +10,9 @@ import (
 )
 
 // gated has the methods that an agent may also call from its shell, each with the tool whose rules it follows there.
-var gated = map[string]string{}
+var gated = map[string]string{
+	ext.TestRun.Name: "test_run", ext.TestList.Name: "test_list", ext.TestCoverage.Name: "test_coverage", ext.VcsCommit.Name: "vcs_commit",
+}
 
 func (a *App) routeTools() {
 	ext.Handle(a.router, ext.ToolList, func(ctx context.Context, ref ext.ToolsRef) (ext.Toolbox, error) {

@@ -17,6 +17,8 @@ type Landing struct {
 	// Base and Result are commits or trees, as git stores files. What differs between them is the work.
 	Base, Result string
 	Message      string
+	// Task is whose work it is, for the gate.
+	Task string
 	// Hooked agrees to the Tree of a *HookChanges.
 	Hooked string
 	// Before, if set, is told of the commit just before the branch moves, and may refuse it. The manager's lock is held.
@@ -49,6 +51,12 @@ func (m *Manager) Land(ctx context.Context, landing Landing) (landed Landed, err
 	}
 	offer.message, offer.hooked = landing.Message, landing.Hooked
 	err = m.commit(ctx, offer, func(made commit) error {
+		if m.Gate != nil {
+			gate := Gate{Review: landing.Task, Session: ext.CallerOf(ctx).Session, Root: offer.site.Root, Parent: offer.tip.Commit, Commit: made.id, Paths: offer.paths}
+			if err := m.Gate(ctx, gate); err != nil {
+				return err
+			}
+		}
 		defer m.lock()()
 		undo, err := m.land(ctx, landing, offer.tip, made)
 		if err == nil {

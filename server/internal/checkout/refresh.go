@@ -143,6 +143,7 @@ func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) 
 
 // reset starts a change afresh. Comments that were never sent are the user's work, so they stay.
 func (c *change) reset() {
+	c.Checks = nil
 	c.files, c.Summaries, c.Skipped, c.Hunks.Round = map[string]*file{}, nil, nil, 0
 	c.Comments = slices.DeleteFunc(c.Comments, func(note comment) bool { return note.Sent != nil })
 	c.Revision++

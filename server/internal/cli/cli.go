@@ -42,10 +42,16 @@ func Main(config Config) int {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		s.setupCommand(),
+		s.doctorCommand(),
 		s.runCommand(),
 		s.sessionCommand(),
 		s.reviewCommand(),
 		s.undoCommand(),
+		s.taskCommand(),
+		s.goalCommand(),
+		s.queueCommand(),
+		s.historyCommand(),
 		s.questionsCommand(),
 		s.answerCommand(),
 		s.testCommand(),

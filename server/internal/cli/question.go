@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ func (s *shell) answerCommand() *cobra.Command {
 			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
 				return err
 			}
-			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s: %s.\n", plain(answer.ID), answer.Reply) })
+			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s.\n", plain(answer.ID)) })
 		}),
 	}
 	cmd.Flags().StringVar(&input, "input", "", "change the call's arguments to this `JSON`; an agent's own tool gets it as a suggestion")
@@ -58,13 +59,13 @@ func parseAnswer(id, text string) ext.Answer {
 	if reply := ext.Reply(strings.ToLower(text)); slices.Contains(replies, reply) {
 		return ext.Answer{ID: id, Reply: reply}
 	}
-	return ext.Answer{ID: id, Reply: ext.ReplyDeny, Text: text}
+	return ext.Answer{ID: id, Reply: ext.ReplyText, Text: text}
 }
 
 // describeQuestion shows all that would be allowed: the edit, or else the arguments.
 func describeQuestion(q ext.Question) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s %s\n", yellow.paint(strings.TrimSpace(q.ID+" "+q.Session)), bold.paint(q.Text))
+	fmt.Fprintf(&out, "%s %s\n", yellow.paint(strings.TrimSpace(q.ID+" "+cmp.Or(q.Task, q.Session))), bold.paint(q.Text))
 	if q.Tool != nil && len(q.Tool.Diffs) == 0 && q.Tool.Input != "" {
 		out.WriteString(indent(plain(q.Tool.Input)))
 	} else if q.Tool != nil {
@@ -84,6 +85,15 @@ func describeQuestion(q ext.Question) string {
 }
 
 func howToAnswer(q ext.Question) string {
+	if q.Tool == nil {
+		var rows [][]string
+		for _, option := range q.Options {
+			rows = append(rows, []string{"lanehand answer " + q.ID + " " + strings.Replace(string(option.Reply), "text", "TEXT", 1), option.Label})
+		}
+		var lines strings.Builder
+		table(&lines, rows)
+		return indent(lines.String())
+	}
 	return indent(fmt.Sprintf("lanehand answer %s %s", q.ID, strings.Join(allowedReplies(q), "|")))
 }
 

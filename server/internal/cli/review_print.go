@@ -24,6 +24,9 @@ func printReview(out io.Writer, review ext.Review) {
 			return here(comment)
 		})
 	}
+	for _, check := range review.Checks {
+		fmt.Fprint(out, indent(yellow.paint(check)))
+	}
 	for _, file := range review.Files {
 		fmt.Fprintln(out)
 		printFileHeading(out, file)

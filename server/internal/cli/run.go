@@ -27,16 +27,9 @@ func (s *shell) runCommand() *cobra.Command {
 			"With no terminal, its questions wait in `lanehand questions`. Ctrl-C cancels the turn.",
 		Args: arguments(1, -1),
 		RunE: s.following(func(ctx context.Context, api ext.Client, args []string) (turn ext.Accepted, err error) {
-			prompt := ext.Prompt{Text: strings.Join(args, " ")}
-			if prompt.Text == "-" {
-				piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxPipedPrompt))
-				if err != nil {
-					return turn, err
-				}
-				prompt.Text = string(piped)
-			}
-			if strings.TrimSpace(prompt.Text) == "" {
-				return turn, ext.Errorf(ext.Invalid, "the prompt is empty")
+			var prompt ext.Prompt
+			if prompt.Text, err = promptIn(args); err != nil {
+				return turn, err
 			}
 			for _, file := range files {
 				path, err := s.existing(file)
@@ -66,6 +59,22 @@ func (s *shell) runCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&files, "attach", nil, "attach a `file`")
 	picks.addFlags(cmd)
 	return cmd
+}
+
+// promptIn returns the words of a prompt, or for "-" standard input.
+func promptIn(args []string) (string, error) {
+	text := strings.Join(args, " ")
+	if text == "-" {
+		piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxPipedPrompt))
+		if err != nil {
+			return "", err
+		}
+		text = string(piped)
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", ext.Errorf(ext.Invalid, "the prompt is empty")
+	}
+	return text, nil
 }
 
 func agentFlags(cmd *cobra.Command, agent *string, mode *ext.Mode, model *string) {

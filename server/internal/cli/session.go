@@ -18,6 +18,7 @@ func (s *shell) sessionCommand() *cobra.Command {
 		s.sessionListCommand(),
 		s.sessionShowCommand(),
 		s.sessionNewCommand(),
+		s.sessionOpenCommand(),
 		s.sessionSetCommand(),
 		s.sessionCancelCommand(),
 		s.sessionTurn("resume ID", "Carry on with an interrupted turn", ext.SessionResume),

@@ -35,4 +35,3 @@ func isAgentSocket(conn net.Conn) bool {
 }
 
 var errNoToken = ext.Errorf(ext.Forbidden, "only the user can do this, not an agent or a command that it runs without its session's token")
-

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/wire"
@@ -18,6 +19,8 @@ type client struct {
 	// kind and caller are set by the greeting, before any other request is read.
 	kind   ext.ClientKind
 	caller *ext.Caller
+	// hosting is true for a command that runs a terminal session's agent.
+	hosting atomic.Bool
 
 	// queue and queued belong to the Hub's lock.
 	queue   []queuedEvent
@@ -34,12 +37,22 @@ func (d *daemon) serve(socket net.Conn) {
 	}
 	defer d.forget(c)
 	defer d.hub.unwatch(c)
+	pid := peerPID(socket)
+	defer func() {
+		if c.hosting.Load() {
+			d.hosts.Delete(pid)
+		}
+	}()
 
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
 		if c.caller == nil {
 			return d.greet(c, m, socket)
 		}
 		m.Release()
+		if m.Method == ext.TerminalOpen.Name || m.Method == ext.TerminalHold.Name {
+			d.hosts.Store(pid, true)
+			c.hosting.Store(true)
+		}
 		// The events that a request caused arrive before its reply.
 		defer d.hub.flush(c)
 		return d.service.Router().Serve(ext.WithCaller(ctx, *c.caller), m.Method, m.Params)
@@ -67,7 +80,7 @@ func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error)
 		}
 	} else if isAgentSocket(socket) {
 		return nil, errNoToken
-	} else if greeting.Kind == ext.ClientAgent || startedByUs(peerPID(socket)) {
+	} else if greeting.Kind == ext.ClientAgent || d.startedByUs(peerPID(socket)) {
 		caller.Role = ext.RoleAgent
 	}
 	// A session keeps its own folder and environment, whatever its shell says.
@@ -83,9 +96,10 @@ func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error)
 }
 
 // startedByUs knows an agent's shell even when it has dropped its token.
-func startedByUs(pid int) bool {
+func (d *daemon) startedByUs(pid int) bool {
 	for pid > 1 {
-		if pid = proc.Parent(pid); pid == os.Getpid() {
+		pid = proc.Parent(pid)
+		if _, isHost := d.hosts.Load(pid); isHost && pid > 1 || pid == os.Getpid() {
 			return true
 		}
 	}

@@ -44,6 +44,8 @@ type daemon struct {
 	hub     *Hub
 	service Service
 	stop    context.CancelFunc
+	// hosts holds the ids of the processes that run a terminal session's agent.
+	hosts sync.Map
 
 	mu      sync.Mutex
 	clients map[*client]bool

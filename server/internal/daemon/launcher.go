@@ -36,6 +36,8 @@ type Launcher struct {
 type Visit struct {
 	Kind ext.ClientKind
 	Dir  string
+	// Env is nil for our own.
+	Env proc.Env
 	// OnEvent, if set, gets each event in order. It must not wait for the daemon, nor keep the payload.
 	OnEvent func(name string, payload []byte)
 }
@@ -89,7 +91,7 @@ func (l Launcher) attach(ctx context.Context, stateDir string, visit Visit) (*Co
 		visit.OnEvent(m.Method, m.Params)
 		return nil, nil
 	})
-	greeting := ext.Greeting{Kind: visit.Kind, Dir: visit.Dir, Env: os.Environ(), Token: os.Getenv(ext.TokenVariable), Watch: visit.OnEvent != nil}
+	greeting := ext.Greeting{Kind: visit.Kind, Dir: visit.Dir, Env: visit.Env.With(), Token: visit.Env.Get(ext.TokenVariable), Watch: visit.OnEvent != nil}
 	if c.Info, err = ext.Hello.Call(ctx, c, greeting); err != nil {
 		_ = c.Close()
 		if errors.Is(err, wire.ErrClosed) {

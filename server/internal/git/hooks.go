@@ -119,7 +119,7 @@ func (h *Hooks) Message(ctx context.Context, message string) (string, error) {
 	if h.room.Root == "" {
 		return message, nil
 	}
-	file := filepath.Join(h.room.GitDir, "COMMIT_EDITMSG")
+	file := filepath.Join(h.room.GitDir, messageFile)
 	if err := os.WriteFile(file, []byte(strings.TrimSpace(message)+"\n"), 0o600); err != nil {
 		return "", err
 	}
@@ -141,7 +141,7 @@ func (h *Hooks) run(ctx context.Context, hook string, args ...string) error {
 		return nil
 	}
 	var output bytes.Buffer
-	process, err := proc.Start(proc.Cmd{
+	cmd, takeBack, err := h.confine(ctx, proc.Cmd{
 		Argv: append([]string{"git", "-c", "core.hooksPath=" + h.folder, "hook", "run", "--ignore-missing", hook, "--"}, args...),
 		Dir:  h.room.Root, Env: h.room.env.With("GIT_EDITOR=:", "GIT_INDEX_FILE="+filepath.Join(h.room.GitDir, "index")),
 		Stderr: &output,
@@ -149,7 +149,13 @@ func (h *Hooks) run(ctx context.Context, hook string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	err = process.Wait(ctx)
+	process, err := proc.Start(cmd)
+	if err == nil {
+		err = process.Wait(ctx)
+	}
+	if err := takeBack(); err != nil {
+		return err
+	}
 	if _, failed := errors.AsType[*proc.ExitError](err); !failed {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // families register the built-in tools.
-var families = []func(*toolbox){reviewTools, vcsTools, testingTools}
+var families = []func(*toolbox){reviewTools, vcsTools, testingTools, taskTools}
 
 // toolbox is the tools of one caller.
 type toolbox struct {

@@ -11,6 +11,8 @@ import (
 type Judge struct {
 	Mode  ext.Mode
 	Rules Rules
+	// CommitMode is the setting that says whether agents may commit through us.
+	CommitMode string
 	// Contained is true when the sandbox bounds whatever the agent runs.
 	Contained bool
 	// Root is the real path of the checkout, and Writable those of the other folders that the agent may work in.
@@ -21,6 +23,8 @@ type Judge struct {
 	// Real resolves ".." and symlinks in an absolute path, which need not exist.
 	Real func(path string) string
 }
+
+const discretion = "discretion"
 
 // Action is something that an agent wants to do.
 type Action struct {
@@ -88,6 +92,8 @@ func (j Judge) Decide(action Action) Verdict {
 	switch {
 	case action.Kind == LeaveMode:
 		return verdict(Deny, "%s mode, which only the user can change", j.Mode)
+	case action.Kind == Commit && j.CommitMode != discretion:
+		return verdict(Deny, "the settings: the commit mode is %s, so commits are not up to the agent", j.CommitMode)
 	case j.Mode == ext.ModeUnrestricted:
 		return j.byMode(Allow)
 	case j.Mode == ext.ModeChat:
@@ -130,8 +136,8 @@ func (j Judge) tool(action Action) Verdict {
 	if rule, ok := matchName(j.Rules.Tools, action.Tool); ok {
 		return verdict(Allow, "the rule `%s`", Rule{UseTool, rule})
 	}
-	if action.Kind == Commit && j.Rules.VCS {
-		return verdict(Allow, "the setting `vcs = true`")
+	if action.Kind == Commit {
+		return verdict(Allow, "the commit mode, which is %s", j.CommitMode)
 	}
 	if j.Mode == ext.ModeAuto && (action.Kind == Fetch || action.Kind == Query || action.Kind == Launch && j.Contained) {
 		return j.byMode(Allow)

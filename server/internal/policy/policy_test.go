@@ -12,7 +12,7 @@ import (
 
 // judge knows one symlink: /repo/src/out leads to /elsewhere.
 func judge(mode ext.Mode, rules Rules) Judge {
-	return Judge{Mode: mode, Rules: rules, Root: "/repo", Project: "/repo", Home: "/home/u", Writable: []string{"/data"}, Real: func(path string) string {
+	return Judge{Mode: mode, Rules: rules, CommitMode: discretion, Root: "/repo", Project: "/repo", Home: "/home/u", Writable: []string{"/data"}, Real: func(path string) string {
 		return filepath.Clean(strings.Replace(path, "/repo/src/out", "/elsewhere", 1))
 	}}
 }
@@ -58,7 +58,7 @@ func TestLadder(t *testing.T) {
 		{shell("git push"), "nn???y", "nn???y"},
 		{shell(""), "nn???y", "nn???y"},
 		{Action{Kind: Launch, Tool: "test_run"}, "nn???y", "n???yy"},
-		{Action{Kind: Commit, Tool: "vcs_commit"}, "nn???y", "nn???y"},
+		{Action{Kind: Commit, Tool: "vcs_commit"}, "nn?yyy", "nn?yyy"},
 		{Action{Kind: Query, Tool: "tracker_list"}, "ny?yyy", "ny?yyy"},
 		{Action{Kind: Query, Tool: "tracker_get"}, "n???yy", "n???yy"},
 		{Action{Kind: Call, Tool: "tracker_close"}, "nn???y", "nn???y"},
@@ -153,7 +153,8 @@ func TestVersionControlSetting(t *testing.T) {
 	j := judge(ext.ModeAsk, Rules{VCS: true})
 	expect(t, j, Allow, "git add -A && git commit -m x", "git switch -c topic")
 	expect(t, j, Ask, "git reset --hard", "git clean -fd", "git checkout .", "git -c core.pager=x log", "git branch -D main")
-	if got := j.Decide(Action{Kind: Commit, Tool: "vcs_commit"}); got.Outcome != Allow {
+	j.CommitMode = "on-request"
+	if got := j.Decide(Action{Kind: Commit, Tool: "vcs_commit"}); got.Outcome != Deny {
 		t.Errorf("got %+v", got)
 	}
 }

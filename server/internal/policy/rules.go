@@ -18,7 +18,7 @@ type Rules struct {
 	Tools []string
 	// Deny holds command patterns, path globs and tool names. Each is tried as all three.
 	Deny []string
-	// VCS allows committing, and git commands that discard nothing.
+	// VCS allows git commands that discard nothing.
 	VCS bool
 }
 

@@ -2,7 +2,9 @@
 package question
 
 import (
+	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +20,8 @@ type Board struct {
 
 	mu   sync.Mutex
 	open []*pending
+	// standing are the questions of tasks, which are stored with those and answered there.
+	standing []ext.Question
 }
 
 type pending struct {
@@ -79,20 +83,14 @@ func (b *Board) Answer(ctx context.Context, answer ext.Answer) error {
 		return ext.Errorf(ext.NotFound, "there is no open question %s; it may have been answered elsewhere. `lanehand questions` lists those that wait", answer.ID)
 	}
 	p := b.open[at]
-	if !slices.ContainsFunc(p.Options, func(o ext.Option) bool { return o.Reply == answer.Reply }) {
-		replies := make([]string, len(p.Options))
-		for i, option := range p.Options {
-			replies[i] = string(option.Reply)
-		}
-		return ext.Errorf(ext.Invalid, "%s cannot be answered with %q; it takes: %s", p.ID, answer.Reply, strings.Join(replies, ", "))
-	}
-	if answer.Input != "" && !p.Editable {
-		return ext.Errorf(ext.Invalid, "%s has no arguments that can be changed", p.ID)
+	answer, err := Fit(p.Question, answer)
+	if err != nil {
+		return err
 	}
 	if err := p.accept(ctx, answer); err != nil {
 		return err
 	}
-	err := b.store.Update(ctx, "answer", func(tx *store.Tx) error {
+	err = b.store.Update(ctx, "answer", func(tx *store.Tx) error {
 		if err := records.Put(tx, p.ID, record{p.Kind, p.Session, p.Text, answer.Reply}); err != nil {
 			return err
 		}
@@ -106,6 +104,36 @@ func (b *Board) Answer(ctx context.Context, answer ext.Answer) error {
 	return nil
 }
 
+// Fit returns an answer as the question takes it, or says what it does take.
+func Fit(q ext.Question, answer ext.Answer) (ext.Answer, error) {
+	var replies []string
+	for _, option := range q.Options {
+		replies = append(replies, string(option.Reply))
+	}
+	if answer.Reply == ext.ReplyText && !slices.Contains(replies, string(ext.ReplyText)) {
+		answer.Reply = ext.ReplyDeny
+	}
+	switch {
+	case !slices.Contains(replies, string(answer.Reply)):
+		return answer, ext.Errorf(ext.Invalid, "%s cannot be answered with %q; it takes: %s", q.ID, answer.Reply, strings.Join(replies, ", "))
+	case answer.Reply == ext.ReplyText && strings.TrimSpace(answer.Text) == "":
+		return answer, ext.Errorf(ext.Invalid, "the answer to %s is empty", q.ID)
+	case answer.Input != "" && !q.Editable:
+		return answer, ext.Errorf(ext.Invalid, "%s has no arguments that can be changed", q.ID)
+	}
+	return answer, nil
+}
+
+// SetStanding replaces the questions that tasks wait with.
+func (b *Board) SetStanding(questions []ext.Question) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !reflect.DeepEqual(questions, b.standing) {
+		b.standing = questions
+		b.publish()
+	}
+}
+
 // List returns the open questions, oldest first.
 func (b *Board) List() []ext.Question {
 	b.mu.Lock()
@@ -117,6 +145,8 @@ func (b *Board) list() (all []ext.Question) {
 	for _, p := range b.open {
 		all = append(all, p.Question)
 	}
+	all = append(all, b.standing...)
+	slices.SortFunc(all, func(x, y ext.Question) int { return cmp.Or(len(x.ID)-len(y.ID), strings.Compare(x.ID, y.ID)) })
 	return all
 }
 

@@ -23,7 +23,7 @@ func (m *Manager) New(ctx context.Context, want ext.NewSession) (*Session, error
 	return m.create(ctx, ext.KindConversation, want)
 }
 
-func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.NewSession) (*Session, error) {
+func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.NewSession, more ...func(*record)) (*Session, error) {
 	caller := ext.CallerOf(ctx)
 	dir, err := workingDir(caller.Dir, want.Dir)
 	if err != nil {
@@ -37,7 +37,7 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	if err != nil {
 		return nil, err
 	}
-	profile, err := profileOf(want.Agent, loaded, scope)
+	profile, err := ProfileOf(want.Agent, loaded, scope)
 	if err == nil && kind == ext.KindConversation {
 		_, err = profile.Find(scope.Env, loaded.ProjectDir)
 	}
@@ -47,7 +47,10 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	r := record{
 		Kind: kind, Title: cmp.Or(oneLine(want.Title), untitled), Named: want.Title != "", Agent: profile.ID, AgentName: profile.Name,
 		Dir: dir, Root: scope.Root, Mode: cmp.Or(want.Mode, DefaultMode), Model: want.Model, Updated: time.Now().UnixMilli(),
-		offers: m.lastOffers(profile.ID),
+		Origin: scope.Origin, Regimen: RegimenOf(loaded), offers: m.lastOffers(profile.ID),
+	}
+	for _, set := range more {
+		set(&r)
 	}
 	if err := checkMode(r.Agent, r.Mode); err != nil {
 		return nil, err
@@ -92,8 +95,8 @@ func workingDir(base, dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// profileOf resolves an agent's name, or for "" the one in the settings, or else the first that is set up or installed.
-func profileOf(name string, loaded settings.Loaded, scope settings.Scope) (agents.Profile, error) {
+// ProfileOf resolves an agent's name, or for "" the one in the settings, or else the first that is set up or installed.
+func ProfileOf(name string, loaded settings.Loaded, scope settings.Scope) (agents.Profile, error) {
 	name = cmp.Or(name, loaded.Agent)
 	if own := slices.Sorted(maps.Keys(loaded.Agents)); name == "" && len(own) > 0 {
 		name = own[0]
@@ -131,9 +134,9 @@ func Agents(scope settings.Scope) (choices []ext.AgentChoice, err error) {
 			names = append(names, own)
 		}
 	}
-	usual, _ := profileOf("", loaded, scope)
+	usual, _ := ProfileOf("", loaded, scope)
 	for _, name := range names {
-		profile, err := profileOf(name, loaded, scope)
+		profile, err := ProfileOf(name, loaded, scope)
 		if err == nil {
 			_, err = profile.Find(scope.Env, loaded.ProjectDir)
 		}

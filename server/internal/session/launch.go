@@ -11,8 +11,8 @@ import (
 	"lanehand/server/internal/settings"
 )
 
-// serverName is what agents call our MCP server.
-const serverName = "lanehand"
+// ServerName is what agents call our MCP server.
+const ServerName = "lanehand"
 
 // launch is how to start an agent for a session as it is now.
 type launch struct {
@@ -24,6 +24,8 @@ type launch struct {
 	// tools differs with the tools on offer, which agents read only when they start.
 	tools string
 	terms terms
+	// keyFrom is where the API key comes from, if we supply one.
+	keyFrom string
 }
 
 // terms are what an agent's process was started under. They last as long as it does.
@@ -69,7 +71,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	t := terms{sandboxed: confined.bwrap != "", asking: len(loaded.Permissions.Deny) > 0}
+	t := terms{sandboxed: confined.Confines(), asking: len(loaded.Permissions.Deny) > 0}
 	t.readOnly = t.sandboxed && mode.ReadOnly()
 	switch mode {
 	case ext.ModeChat:
@@ -79,10 +81,11 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	}
 	selection := s.selection(loaded)
 	l := launch{
-		Launch: agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
-		terms:  t,
-		key:    fmt.Sprintf("%q %v", []any{profile.ID, profile.Command, profile.Env, profile.SessionMeta, scope.Dir, loaded.Sandbox.Writable}, t),
-		tools:  fmt.Sprint(s.m.Offer(ctx, selection, mode)),
+		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
+		terms:   t,
+		keyFrom: loaded.Agents[profile.ID].KeyFrom,
+		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable}, t),
+		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
 	if mode != ext.ModeChat && len(selection.Picks) == 0 {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)
@@ -97,7 +100,7 @@ func (s *Session) profile() (settings.Loaded, agents.Profile, error) {
 	if err != nil {
 		return loaded, agents.Profile{}, err
 	}
-	profile, err := profileOf(s.View().Agent, loaded, scope)
+	profile, err := ProfileOf(s.View().Agent, loaded, scope)
 	if err == nil {
 		// Found here, since a relative path in the settings starts from the project, not from the session's folder.
 		profile.Command, err = profile.Find(scope.Env, loaded.ProjectDir)
@@ -112,7 +115,7 @@ func (s *Session) profile() (settings.Loaded, agents.Profile, error) {
 func (m *Manager) servers(token string) []agents.MCPServer {
 	self, _ := os.Executable()
 	return []agents.MCPServer{{
-		Name: serverName, URL: m.ToolsURL, Token: token,
+		Name: ServerName, URL: m.ToolsURL, Token: token,
 		Command: []string{self, "mcp"}, Env: []string{ext.TokenVariable + "=" + token},
 	}}
 }

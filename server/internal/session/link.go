@@ -8,6 +8,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/apikey"
 )
 
 // link is a live agent process with its conversation open.
@@ -20,8 +21,12 @@ type link struct {
 
 // open starts an agent on a new conversation, or on an earlier one. owner is nil for a spare.
 func (m *Manager) open(ctx context.Context, l launch, conversation string, owner *Session) (*link, error) {
+	env, err := apikey.Supply(l.Env, l.Profile, l.keyFrom)
+	if err != nil {
+		return nil, err
+	}
 	token, credential := m.issue(owner, ext.Caller{Role: ext.RoleAgent, Dir: l.Dir, Env: l.Env})
-	l.Env = l.Env.With(ext.TokenVariable + "=" + token)
+	l.Env = env.With(ext.TokenVariable + "=" + token)
 	agent, err := agents.Start(ctx, l.Launch)
 	if err != nil {
 		m.revoke(token)
@@ -76,6 +81,9 @@ func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
 	if agent == nil {
 		if agent, err = s.m.open(ctx, l, r.AgentSession, s); err != nil {
 			return nil, err
+		}
+		if r.AgentSession != "" && r.Usage.Cost != nil {
+			agent.SetCostSoFar(*r.Usage.Cost)
 		}
 	}
 	if fromEditor && l.root != "" {
@@ -137,13 +145,13 @@ func (s *Session) followMode() {
 // releaseWhenIdle frees the agent's memory after a pause; the next prompt reloads the conversation. The caller holds the lock.
 func (s *Session) releaseWhenIdle() {
 	if s.idle == nil {
-		s.idle = time.AfterFunc(s.m.IdleRelease, s.release)
+		s.idle = time.AfterFunc(s.m.IdleRelease, s.Release)
 	}
 	s.idle.Reset(s.m.IdleRelease)
 }
 
-// release ends the agent, unless it is working, and waits for that.
-func (s *Session) release() {
+// Release ends the agent, unless it is working, and waits for that.
+func (s *Session) Release() {
 	s.mu.Lock()
 	agent := s.link
 	if s.driving {

@@ -40,8 +40,8 @@ func (l *listener) Event(event agents.Event) {
 		l.writer.Notice(ext.Notice{Level: ext.LevelWarning, Text: string(event)})
 	case agents.ToolCall:
 		next := toolCard(event)
-		if event.Server == serverName {
-			l.session.duringTurn(func(t *running) { t.calls[event.Tool] = event.ID })
+		if event.Server == ServerName {
+			l.session.duringTurn(func(t *running) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })
 		}
 		l.writer.Tool(event.ID, func(card *ext.ToolCall) {
 			next.Decision = card.Decision
@@ -97,6 +97,8 @@ func toolCard(call agents.ToolCall) ext.ToolCall {
 		patch := "(too long to show here)"
 		if len(diff.Old)+len(diff.New) <= maxDiffedBytes {
 			patch = strings.TrimPrefix(udiff.Unified("old", "new", diff.Old, diff.New), "--- old\n+++ new\n")
+			// An agent's diff is often of a fragment, whose end is not the file's.
+			patch = strings.ReplaceAll(patch, "\\ No newline at end of file\n", "")
 		}
 		card.Diffs = append(card.Diffs, ext.FileDiff{Path: diff.Path, Patch: patch})
 	}
@@ -115,19 +117,8 @@ func toolCard(call agents.ToolCall) ext.ToolCall {
 }
 
 func addUsage(total ext.Usage, turn agents.Usage) ext.Usage {
-	total.InputTokens, total.OutputTokens = add(total.InputTokens, turn.Input), add(total.OutputTokens, turn.Output)
-	total.CachedTokens, total.Cost = add(total.CachedTokens, turn.Cached), add(total.Cost, turn.Cost)
-	total.AtLeast = total.AtLeast || turn.AtLeast
-	if total.Cost != nil {
+	if turn.Cost != nil {
 		total.Currency = "USD"
 	}
-	return total
-}
-
-// add keeps a figure unknown until some turn gives it.
-func add[N int64 | float64](total, more *N) *N {
-	if total == nil || more == nil {
-		return cmp.Or(total, more)
-	}
-	return new(*total + *more)
+	return total.Plus(ext.Usage{InputTokens: turn.Input, OutputTokens: turn.Output, CachedTokens: turn.Cached, Cost: turn.Cost, AtLeast: turn.AtLeast})
 }

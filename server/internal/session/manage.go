@@ -68,7 +68,7 @@ func (s *Session) handOver(ctx context.Context, r *record, agent string) error {
 	if err != nil {
 		return err
 	}
-	profile, err := profileOf(agent, loaded, scope)
+	profile, err := ProfileOf(agent, loaded, scope)
 	if err == nil {
 		_, err = profile.Find(scope.Env, loaded.ProjectDir)
 	}
@@ -93,7 +93,7 @@ func (s *Session) recap(r *record, turn int) error {
 			said, room = slices.Insert(said, 0, entry), room-len(entry.Text)
 		}
 	}
-	r.AgentSession, r.Told, r.Preface, r.Todos, r.Last.Error = "", "", nil, nil, ""
+	r.AgentSession, r.Told, r.ToldRegimen, r.Preface, r.Todos, r.Last.Error = "", "", false, nil, nil, ""
 	r.Usage.ContextUsed, r.Usage.ContextSize = nil, nil
 	if len(said) > 0 {
 		r.Preface = []string{prompt.Render("handover", said)}
@@ -114,7 +114,7 @@ func (s *Session) Clear(ctx context.Context) error {
 		}
 	}
 	old, next := s.record, s.record
-	old.Closed = true
+	old.Closed, old.ForTask = true, false
 	next.conversation, next.Active, next.Waiting = conversation{}, nil, nil
 	next.Epoch++
 	if !next.Named {
@@ -139,7 +139,7 @@ func (s *Session) Clear(ctx context.Context) error {
 
 // Close ends the agent and puts the session away.
 func (s *Session) Close(ctx context.Context) error {
-	defer s.release()
+	defer s.Release()
 	return s.act(ctx, ext.CanClose, func(r *record) { r.Closed = true })
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/checkout"
 	"lanehand/server/internal/consent"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/question"
@@ -39,6 +40,10 @@ type Config struct {
 	AgentSocketDir string
 	// Attended reports whether a person is there to be asked.
 	Attended func() bool
+	// OriginOf returns the user's checkout for one of our worktrees, and "" for any other.
+	OriginOf func(root string) string
+	// Checks look at each finished turn of a conversation, in order.
+	Checks []Check
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
 }
@@ -47,6 +52,10 @@ type Config struct {
 type Checkouts interface {
 	// BeginTurn returns once the turn may touch the files. end records what it changed.
 	BeginTurn(ctx context.Context, turn TurnStart) (end func(ctx context.Context, outcome ext.Outcome, reply string) error, err error)
+	// Watch is BeginTurn for a terminal session: it takes no lock, and joins the turn if that is under way.
+	Watch(ctx context.Context, turn TurnStart) (end func(ctx context.Context, outcome ext.Outcome, reply string) error, err error)
+	// Guard snapshots the files before a read-only turn, and returns a function that says what has changed since.
+	Guard(ctx context.Context, dir, session string) (func(context.Context) (checkout.Drift, error), error)
 	// Reviewable counts a session's files that wait for review, and says whether there is anything to review. It must be quick.
 	Reviewable(session, dir string) (files int, enabled bool)
 }
@@ -116,7 +125,7 @@ func (m *Manager) Close() {
 	m.work.Wait()
 	var closing sync.WaitGroup
 	for _, s := range m.all() {
-		closing.Go(s.release)
+		closing.Go(s.Release)
 	}
 	m.dropSpares()
 	closing.Wait()
@@ -156,7 +165,7 @@ func (m *Manager) Refresh() {
 // Scope says whose settings apply in a folder of the repository.
 func (m *Manager) Scope(ctx context.Context, dir string, env proc.Env) (settings.Scope, error) {
 	place, err := m.Place.Locate(ctx, dir, env)
-	return settings.Scope{Dir: dir, Root: place.Root, Repository: m.Place.CommonDir, Env: env}, err
+	return settings.Scope{Dir: dir, Root: place.Root, Repository: m.Place.CommonDir, Origin: m.OriginOf(place.Root), Env: env}, err
 }
 
 func (m *Manager) add(r record) *Session {

@@ -60,7 +60,7 @@ func actionOf(asked agents.Permission, dir string) policy.Action {
 
 // ownTool recognizes a request to call a tool that we serve, which is judged when the call arrives.
 func (s *Session) ownTool(asked agents.Permission) (toolbox.Tool, bool) {
-	if asked.Server != serverName {
+	if asked.Server != ServerName {
 		return toolbox.Tool{}, false
 	}
 	tool, err := s.findTool(asked.Tool)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"lanehand/agents"
@@ -95,7 +96,7 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 	editable := r.card.Input != ""
 	question := ext.Question{
 		Kind: ext.AskPermission, Session: s.id, Tool: &r.card, Why: verdict.Why, Editable: editable, Suggests: editable && r.check == nil,
-		Text:    fmt.Sprintf("%s asks to %s", s.View().AgentName, r.describe()),
+		Text:    fmt.Sprintf("%s asks to %s", s.View().AgentName, r.describe(s.Scope().Root)),
 		Options: append(options, ext.Option{Reply: ext.ReplyDeny, Label: "Deny"}),
 	}
 	s.setState(ext.SessionAsking, oneLine(r.card.Title))
@@ -122,14 +123,18 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 }
 
 // describe names the action by what was judged, since a plain editor shows nothing else.
-func (r request) describe() string {
+func (r request) describe(root string) string {
+	paths := make([]string, len(r.action.Paths))
+	for i, path := range r.action.Paths {
+		paths[i] = strings.TrimPrefix(path, root+string(filepath.Separator))
+	}
 	switch action := r.action; {
 	case action.Command != "":
 		return "run: " + action.Command
 	case action.Kind == policy.Edit && len(action.Paths) > 0:
-		return "edit: " + strings.Join(action.Paths, ", ")
+		return "edit: " + strings.Join(paths, ", ")
 	case action.Kind == policy.Read && len(action.Paths) > 0:
-		return "read: " + strings.Join(action.Paths, ", ")
+		return "read: " + strings.Join(paths, ", ")
 	default:
 		return "use: " + r.card.Title
 	}

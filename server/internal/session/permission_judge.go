@@ -24,7 +24,7 @@ func (s *Session) verdict(r request) policy.Verdict {
 	s.mu.Unlock()
 	judge := policy.Judge{
 		Mode: mode, Rules: s.rules(loaded), Root: scope.Root, Project: loaded.ProjectDir, Home: realPath(userdir.Home(scope.Env)), Real: realPath,
-		Writable: furtherWritable(loaded, scope),
+		Writable: furtherWritable(loaded, scope), CommitMode: loaded.Commit.Mode,
 	}
 	if r.agent == nil {
 		_, missing := findSandbox(loaded, scope.Env)

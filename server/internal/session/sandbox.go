@@ -35,17 +35,39 @@ func (m *Manager) Confine(ctx context.Context, folders ...string) (Confinement, 
 	if err != nil {
 		return Confinement{}, err
 	}
-	scope := s.Scope()
+	scope, mode, caller := s.Scope(), s.Mode(), ext.CallerOf(ctx)
+	// Another commit is tested in a worktree of its own, which then stands in for the session's checkout.
+	if caller.Dir != scope.Dir {
+		if other, err := m.Scope(ctx, caller.Dir, caller.Env); err == nil && other.Origin != "" {
+			if scope = other; mode.ReadOnly() {
+				mode = ext.ModeAsk
+			}
+		}
+	}
 	loaded, err := settings.Load(scope)
 	if err != nil {
 		return Confinement{}, err
 	}
-	return m.confinement(loaded, scope, s.Mode(), folders)
+	return m.confinement(loaded, scope, mode, folders)
 }
+
+// Confiner is Confine and Wrap in one, for a single command.
+func (m *Manager) Confiner(ctx context.Context) func(cmd proc.Cmd, folders ...string) (proc.Cmd, error) {
+	return func(cmd proc.Cmd, folders ...string) (proc.Cmd, error) {
+		confined, err := m.Confine(ctx, folders...)
+		if err != nil {
+			return cmd, err
+		}
+		return confined.Wrap(cmd)
+	}
+}
+
+// Confines reports whether there is a sandbox.
+func (c Confinement) Confines() bool { return c.bwrap != "" }
 
 // Wrap returns a command that runs c confined.
 func (c Confinement) Wrap(cmd proc.Cmd) (proc.Cmd, error) {
-	if c.bwrap == "" {
+	if !c.Confines() {
 		return cmd, nil
 	}
 	return c.bwrap.Wrap(cmd, c.layout)

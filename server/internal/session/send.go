@@ -24,6 +24,8 @@ type Request struct {
 	Attachments []ext.Attachment `json:"attachments,omitzero"`
 	// Mode replaces the session's for this turn alone.
 	Mode ext.Mode `json:"mode,omitzero"`
+	// Check tells the checks what the turn is to achieve.
+	Check string `json:"check,omitzero"`
 }
 
 func (r Request) label() string { return cmp.Or(r.Summary, r.Text) }
@@ -59,14 +61,19 @@ func (s *Session) Send(ctx context.Context, request Request) (ext.Accepted, erro
 func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.require(ext.CanResume); err != nil {
+	// A task's session offers no resuming: its task does, and holds the checkout meanwhile.
+	action := ext.CanResume
+	if s.record.ForTask && s.record.Active != nil && !s.driving && ext.CallerOf(ctx).Role == ext.RoleDaemon {
+		action = ext.CanPrompt
+	}
+	if err := s.require(action); err != nil {
 		return ext.Accepted{}, err
 	}
 	request := s.record.Active.Request
 	if s.record.Active.Sent {
-		request = Request{Text: prompt.Render("resume", nil), Mode: request.Mode}
+		request = Request{Text: prompt.Render("resume", nil), Mode: request.Mode, Check: request.Check}
 	}
-	return s.accept(ctx, ext.CanResume, request, 0)
+	return s.accept(ctx, action, request, 0)
 }
 
 // Compact has the agent shorten its context.
@@ -141,7 +148,7 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 	results := append(slices.Clone(s.results), s.record.Last)
 	if at := slices.IndexFunc(results, func(r ext.TurnResult) bool { return r.Turn == number && number > 0 }); at >= 0 {
 		ended <- results[at]
-	} else if active := s.record.Active; active != nil && active.Number == number || slices.ContainsFunc(s.record.Waiting, func(t turn) bool { return t.Number == number }) {
+	} else if s.record.awaits(number) {
 		s.waiters[number] = append(s.waiters[number], ended)
 	} else {
 		close(ended)
@@ -156,6 +163,12 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 	case <-ctx.Done():
 		return ext.TurnResult{}, context.Cause(ctx)
 	}
+}
+
+// awaits reports whether a turn is still to end. A task's next turn is promised before its queue gets to it.
+func (r *record) awaits(number int) bool {
+	return r.Active != nil && r.Active.Number == number || r.ForTask && number == r.Turns+1 ||
+		slices.ContainsFunc(r.Waiting, func(t turn) bool { return t.Number == number })
 }
 
 // keptResults is how many ended turns Wait still knows.

@@ -11,6 +11,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
+	"lanehand/server/internal/task"
 	"lanehand/server/internal/transcript"
 	"lanehand/server/proc"
 )
@@ -27,7 +28,9 @@ type Session struct {
 	// caller is the client that last gave it work. Its environment is never stored.
 	caller ext.Caller
 	// running is set from a turn's start to its end.
-	running   *running
+	running *running
+	// held is set while a terminal session is open.
+	held      *hold
 	driving   bool
 	link      *link
 	idle      *time.Timer
@@ -59,6 +62,13 @@ type record struct {
 	Epoch     int      `json:"epoch,omitzero"`
 	// Tools has the user's picks, by the id of a group or a tool.
 	Tools map[string]bool `json:"tools,omitzero"`
+	// Opened is when a terminal session was first opened, in Unix seconds.
+	Opened int64 `json:"opened,omitzero"`
+	// Origin is the user's checkout, for a session in one of our worktrees.
+	Origin string `json:"origin,omitzero"`
+	// ForTask is true while a task drives the session.
+	ForTask bool         `json:"forTask,omitzero"`
+	Regimen task.Regimen `json:"regimen,omitzero"`
 	// TokenHash is kept for a token that must outlive the daemon.
 	TokenHash string `json:"tokenHash,omitzero"`
 
@@ -76,7 +86,8 @@ type conversation struct {
 	// AgentSession is the agent's own id for it, from the first prompt on.
 	AgentSession string `json:"agentSession,omitzero"`
 	// Told is the read-only mode that the agent was last told of, if any.
-	Told ext.Mode `json:"told,omitzero"`
+	Told        ext.Mode `json:"told,omitzero"`
+	ToldRegimen bool     `json:"toldRegimen,omitzero"`
 	// Preface goes ahead of the next prompt.
 	Preface []string       `json:"preface,omitzero"`
 	Last    ext.TurnResult `json:"last,omitzero"`
@@ -104,7 +115,7 @@ func (s *Session) Scope() settings.Scope {
 }
 
 func (s *Session) scope() settings.Scope {
-	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Place.CommonDir, Env: proc.Env(s.caller.Env)}
+	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Place.CommonDir, Origin: s.record.Origin, Env: proc.Env(s.caller.Env)}
 }
 
 // save applies a change to the record, on disk first. The caller holds the lock. change must not write into the

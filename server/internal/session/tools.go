@@ -13,7 +13,6 @@ import (
 	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/toolbox"
-	"lanehand/server/proc"
 )
 
 // Selection is the session's view of the toolbox.
@@ -82,20 +81,14 @@ func (s *Session) UseTool(ctx context.Context, call ext.ToolArguments) (ext.Tool
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
-	result, err := tool.Run(context.WithValue(ctx, admitted{}, true), toolbox.Call{Input: cmp.Or(edited, input), Wrap: func(cmd proc.Cmd) (proc.Cmd, error) {
-		confined, err := s.m.Confine(ctx)
-		if err != nil {
-			return cmd, err
-		}
-		return confined.Wrap(cmd)
-	}})
+	result, err := tool.Run(context.WithValue(ctx, admitted{}, true), toolbox.Call{Input: cmp.Or(edited, input), Wrap: s.m.Confiner(ctx)})
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
 	encoded, err := json.Marshal(result)
 	used := ext.ToolResult{MCP: string(encoded)}
 	if edited != "" {
-		used.Note = prompt.Render("edited", edited)
+		used.Note = prompt.Render("edited", edited) + "\n\n"
 	}
 	return used, err
 }
@@ -157,6 +150,10 @@ func (s *Session) admit(ctx context.Context, r request) (edited string, err erro
 	s.duringTurn(func(t *running) {
 		if id, shown := t.calls[r.card.Name]; shown {
 			t.writer.Tool(id, func(card *ext.ToolCall) { card.Decision = ruled.String() })
+			if ruled.allowed && ruled.edited != "" {
+				t.edits[id] = ruled.edited
+				t.writer.Tool(id, func(card *ext.ToolCall) { card.Input = ruled.edited })
+			}
 		}
 	})
 	if !ruled.allowed {

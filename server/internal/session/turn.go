@@ -32,6 +32,8 @@ type running struct {
 	denials  []denial
 	advances []advance
 	calls    map[string]string
+	// edits has, by card, the arguments that ran in place of the agent's.
+	edits map[string]string
 }
 
 // start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.
@@ -41,7 +43,7 @@ func (s *Session) start() {
 	drive := func() {
 		defer s.m.driving.Add(-1)
 		for t := first; t != nil; {
-			result, err := s.run(t)
+			result, err := s.runChecked(t)
 			t = s.finish(t, result, err)
 		}
 	}
@@ -51,7 +53,7 @@ func (s *Session) start() {
 }
 
 func (s *Session) begin() *running {
-	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting, calls: map[string]string{}}
+	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting, calls: map[string]string{}, edits: map[string]string{}}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
 	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
@@ -85,7 +87,13 @@ func (s *Session) run(t *running) (result agents.Result, err error) {
 		})
 		return err
 	})
+	checkUnchanged := func() {}
+	ready.Go(func() error {
+		checkUnchanged = s.guardReadOnly(ctx, t)
+		return nil
+	})
 	err = ready.Wait()
+	defer checkUnchanged()
 	if end != nil {
 		defer func() {
 			outcome, _ := outcomeOf(context.Cause(t.ctx), result.Stop, err)
@@ -118,11 +126,11 @@ func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
 	}
 	t.state, t.detail = ext.SessionRunning, ""
 	return prompt, s.save(t.ctx, "turn/send", func(r *record) {
-		r.Active, r.AgentSession = &turn{Request: Request{Mode: t.Mode}, Number: t.Number, Sent: true}, agent.SessionID()
+		r.Active, r.AgentSession = &turn{Request: Request{Mode: t.Mode, Check: t.Check}, Number: t.Number, Sent: true}, agent.SessionID()
 		// A slash command must come first in its prompt.
 		if !strings.HasPrefix(t.Text, "/") {
 			prompt.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], prompt.Text), "\n\n"), nil
-			prompt.Text += r.tellMode(t.began)
+			prompt.Text += r.tellMode(t.began) + r.tellRegimen(t.began)
 		}
 	})
 }

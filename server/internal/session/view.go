@@ -30,6 +30,8 @@ func (s *Session) view() ext.Session {
 		view.State = ext.SessionClosed
 	case s.running != nil:
 		view.State, view.Detail = s.running.state, s.running.detail
+	case s.held != nil:
+		view.State, view.Detail = ext.SessionRunning, "Open in a terminal."
 	case s.driving:
 		view.State = ext.SessionStarting
 	case r.Active != nil:
@@ -60,16 +62,16 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	}{
 		{ext.CanPrompt, talks},
 		{ext.CanCancel, s.driving},
-		{ext.CanResume, rests && r.Active != nil},
+		{ext.CanResume, rests && r.Active != nil && !r.ForTask},
 		{ext.CanReview, reviewable},
 		{ext.CanRename, true},
 		{ext.CanPickMode, !r.Closed},
 		{ext.CanPickModel, talks && len(r.Models) > 0},
-		{ext.CanSwitchAgent, rests},
+		{ext.CanSwitchAgent, rests && !r.ForTask},
 		{ext.CanClear, rests && r.Last.Turn > 0},
 		{ext.CanCompact, rests && r.AgentSession != "" && r.Compact != ""},
-		{ext.CanOpen, r.Kind == ext.KindTerminal},
-		{ext.CanClose, !r.Closed && !s.driving},
+		{ext.CanOpen, r.Kind == ext.KindTerminal && s.held == nil},
+		{ext.CanClose, !r.Closed && !s.driving && s.held == nil && !r.ForTask},
 		{ext.CanReopen, r.Closed},
 	} {
 		if action.when {
@@ -88,6 +90,10 @@ func (s *Session) require(action ext.SessionAction) error {
 		return ext.Errorf(ext.Conflict, "%s is closed; `lanehand session reopen %[1]s` brings it back", s.id)
 	case s.driving:
 		return ext.Errorf(ext.Conflict, "%s is working; wait, or stop it with `lanehand session cancel %[1]s`", s.id)
+	case s.held != nil:
+		return ext.Errorf(ext.Conflict, "%s is open in a terminal; quit the agent there first", s.id)
+	case s.record.ForTask:
+		return ext.Errorf(ext.Conflict, "%s belongs to a task, which is the one to steer; `lanehand task list` shows it", s.id)
 	case s.record.Kind == ext.KindTerminal:
 		return ext.Errorf(ext.Conflict, "%s runs in %s's own interface; `lanehand session open %[1]s` resumes it", s.id, s.record.AgentName)
 	default:

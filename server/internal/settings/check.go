@@ -2,11 +2,13 @@ package settings
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/bmatcuk/doublestar/v4"
@@ -28,8 +30,32 @@ var checks = map[string]func(value any) string{
 		}
 		return ""
 	},
+	"source": func(value any) string {
+		if source, ok := value.(string); ok && source != "keychain" && !strings.HasPrefix(source, "$") {
+			return `must be "keychain" or "$VARIABLE", never the key itself; ` + "`lanehand setup` stores one safely"
+		}
+		return ""
+	},
 	"command": checkRule(policy.CheckCommand),
 	"ban":     checkRule(policy.CheckBan),
+	"count": func(value any) string {
+		if n, _ := value.(int64); n < 0 {
+			return "must not be negative"
+		}
+		return ""
+	},
+	"positive": func(value any) string {
+		if n, _ := value.(int64); n < 1 {
+			return "must be at least 1"
+		}
+		return ""
+	},
+	"duration": func(value any) string {
+		if d, err := time.ParseDuration(fmt.Sprint(value)); err != nil || d <= 0 {
+			return `must be a length of time, as in "20m"`
+		}
+		return ""
+	},
 	"required": func(value any) string {
 		if value == "" {
 			return "must not be empty"

@@ -22,9 +22,6 @@ var page = []ext.SettingsSection{
 		{Key: "testing.exclude", Title: "Test files to leave out", Example: "examples/**", Help: "Folders or globs, relative to the project."},
 		{Key: "testing.timeout", Title: "Time limit of each test", Example: "600", Help: "In seconds; 0 means ten minutes."},
 	}},
-	{Title: "Commits", Fields: []ext.SettingField{
-		{Key: "commit.mode", Title: "Commit mode", Help: "When reviewed work is committed. With discretion, agents may commit by themselves."},
-	}},
 	{Title: "Sandbox", Fields: []ext.SettingField{
 		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
 		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
@@ -97,6 +94,10 @@ func lookUp(settings Settings, key string) (definition reflect.StructField, valu
 	value = reflect.ValueOf(settings)
 	for name := range strings.SplitSeq(key, ".") {
 		table, found := value, false
+		if table.Kind() == reflect.Map {
+			value = reflect.Zero(table.Type().Elem())
+			continue
+		}
 		if table.Kind() != reflect.Struct {
 			return definition, value, false
 		}

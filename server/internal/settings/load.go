@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/userdir"
@@ -17,7 +18,10 @@ type Scope struct {
 	Dir, Root string
 	// Repository is the same for all checkouts of a repository, which share their trust.
 	Repository string
-	Env        proc.Env
+	// Origin is set for one of our worktrees: it is the user's checkout, whose settings apply there. What an agent
+	// writes in a worktree thus never takes effect.
+	Origin string
+	Env    proc.Env
 }
 
 // Loaded is the settings in force.
@@ -30,6 +34,12 @@ type Loaded struct {
 
 // Load reads both files afresh, so that an edit applies at once.
 func Load(scope Scope) (Loaded, error) {
+	if scope.Origin != "" {
+		dir := scope.Origin + strings.TrimPrefix(scope.Dir, scope.Root)
+		loaded, err := Load(Scope{Dir: dir, Root: scope.Origin, Repository: scope.Repository, Env: scope.Env})
+		loaded.ProjectDir = scope.Root + strings.TrimPrefix(loaded.ProjectDir, scope.Origin)
+		return loaded, err
+	}
 	loaded := Loaded{Settings: defaults(), ProjectDir: scope.projectDir()}
 	user, err := read(scope.UserFile())
 	if err != nil {

@@ -16,6 +16,8 @@ type Settings struct {
 	Sandbox     Sandbox              `toml:"sandbox" trust:"needed"`
 	Testing     Testing              `toml:"testing"`
 	Commit      Commit               `toml:"commit" trust:"needed"`
+	Tasks       Tasks                `toml:"tasks"`
+	Worktree    Worktree             `toml:"worktree" trust:"needed"`
 	Manager     Manager              `toml:"manager" trust:"needed"`
 	Actions     []Action             `toml:"actions" trust:"needed" merge:"add"`
 	MCP         map[string]MCPServer `toml:"mcp" trust:"needed"`
@@ -23,12 +25,14 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: Testing{Regimen: "minimal"}, Commit: Commit{Mode: "on-request"}}
+	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks}
 }
 
 // Agent is any ACP agent, or another path for a known one.
 type Agent struct {
 	Command []string `toml:"command" check:"argv"`
+	// KeyFrom says where its API key comes from: "keychain", or "$" and a variable's name.
+	KeyFrom string `toml:"key_from" check:"source"`
 }
 
 // Commit says when reviewed work is committed, and who writes the message.

@@ -3,6 +3,13 @@ package settings
 // Testing says how the project's tests are run.
 type Testing struct {
 	Regimen string `toml:"regimen" oneof:"none minimal balanced thorough obsessive custom"`
+	// Write, TaskEnd, BeforeReview and BeforeCommit are the axes of the custom regimen.
+	Write        bool   `toml:"write"`
+	TaskEnd      string `toml:"task_end" oneof:"nothing new stale-in-folders stale folders all"`
+	BeforeReview string `toml:"before_review" oneof:"nothing new stale-in-folders stale folders all"`
+	BeforeCommit string `toml:"before_commit" oneof:"nothing new stale-in-folders stale folders all"`
+	// Rounds is how often failures go back to the agent.
+	Rounds int `toml:"rounds" check:"count"`
 	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
 	Frameworks []string `toml:"frameworks" oneof:"go pytest unittest vitest jest" trust:"needed"`
 	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
@@ -23,3 +30,5 @@ type TestArgs struct {
 	Vitest   []string `toml:"vitest"`
 	Jest     []string `toml:"jest"`
 }
+
+var defaultTesting = Testing{Regimen: "minimal", Write: true, TaskEnd: "new", BeforeReview: "nothing", BeforeCommit: "nothing", Rounds: 3}

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,11 +19,13 @@ type Builtins interface {
 	Call(ctx context.Context, api ext.Client, name, input string) (*sdk.CallToolResult, error)
 }
 
-// kinds has the built-in tools that are judged otherwise than as reading, if marked read-only, or else as launching a program.
-var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit}
+// kinds has the tools and families that are judged otherwise than usual: as reading if marked read-only, and else as
+// launching a program. Those that only speak to the user count as reading.
+var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit, "review": policy.Read, "task": policy.Read}
 
 var familyDescriptions = map[string]string{
-	"test": "Run tests and read coverage", "review": "Read the changes and the comments on them", "vcs": "Commit",
+	"test": "Run tests and read coverage", "review": "Hand changes over for review", "vcs": "Read the state of the checkout, and commit",
+	"task": "Report on a task",
 }
 
 func (b *Box) builtins() []ext.OfferedTool {
@@ -46,7 +49,7 @@ func (b *Box) builtinGroups() (groups []group) {
 		tool := Tool{OfferedTool: offered, Kind: policy.Launch, Run: func(ctx context.Context, call Call) (*sdk.CallToolResult, error) {
 			return b.Builtins.Call(ctx, b.API, offered.Name, call.Input)
 		}}
-		if kind, special := kinds[offered.Name]; special {
+		if kind := cmp.Or(kinds[offered.Name], kinds[family]); kind != policy.Unknown {
 			tool.Kind = kind
 		} else if offered.ReadOnly {
 			tool.Kind = policy.Read

@@ -50,7 +50,7 @@ type Call struct {
 	// Input is a JSON object.
 	Input string
 	// Wrap puts a command under the session's sandbox.
-	Wrap func(proc.Cmd) (proc.Cmd, error)
+	Wrap func(cmd proc.Cmd, writable ...string) (proc.Cmd, error)
 }
 
 // group is a row of the picker, with the means to run its tools.

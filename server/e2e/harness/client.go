@@ -1,0 +1,28 @@
+package harness
+
+import (
+	"context"
+	"net"
+	"path/filepath"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/wire"
+)
+
+// UserSettings is the path of the user's settings, from the repository.
+const UserSettings = "../home/.config/lanehand/config.toml"
+
+// Connect starts the project's daemon and greets it as the user. Any kind but a script counts as someone who can be asked.
+func (p *Project) Connect(kind ext.ClientKind) ext.Client {
+	p.T.Helper()
+	p.Run("lanehand", "questions")
+	socket, err := net.Dial("unix", p.Read(filepath.Join(".git", "lanehand", "daemon.address")))
+	Must(p.T, err)
+	conn := wire.New(socket, zap.NewNop())
+	conn.Serve(func(context.Context, *wire.Message) (any, error) { return nil, nil })
+	p.T.Cleanup(func() { _ = conn.Close() })
+	Call(p.T, conn, ext.Hello, ext.Greeting{Kind: kind, Dir: p.Dir, Env: p.Env, Watch: kind != ext.ClientScript})
+	return conn
+}

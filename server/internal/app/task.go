@@ -1,0 +1,50 @@
+package app
+
+import (
+	"context"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/gate"
+	"lanehand/server/internal/queue"
+)
+
+func (a *App) openTasks() (err error) {
+	a.gate = &gate.Keeper{Place: a.Place, Tests: regimenTests{a}, Worktrees: a.worktrees, Provide: a.provide}
+	a.tasks, err = queue.Open(queue.Config{
+		Store: a.store, Place: a.Place, Events: a.Clients, Log: a.Log,
+		Sessions: a.sessions, Checkouts: a.checkouts, Questions: a.questions, Worktrees: a.worktrees, Gate: a.gate,
+	})
+	return err
+}
+
+func (a *App) routeTasks() {
+	ext.Handle(a.router, ext.TaskAdd, a.tasks.Add)
+	ext.Handle(a.router, ext.TaskList, withoutContext(a.tasks.List))
+	ext.Handle(a.router, ext.TaskGet, func(_ context.Context, ref ext.TaskRef) (ext.TaskDetail, error) { return a.tasks.Get(ref.ID) })
+	ext.Handle(a.router, ext.TaskUpdate, a.tasks.Update)
+	ext.Handle(a.router, ext.TaskDo, a.tasks.Do)
+	ext.Handle(a.router, ext.TaskCommit, func(ctx context.Context, ref ext.TaskRef) (ext.Finished, error) {
+		return a.finishReview(ctx, ext.Finish{ID: ref.ID, Unreviewed: true})
+	})
+	ext.Handle(a.router, ext.TaskOpen, func(ctx context.Context, ref ext.TaskRef) (folder ext.Folder, err error) {
+		folder.Dir, err = a.tasks.Open(ctx, ref.ID)
+		return folder, err
+	})
+	ext.Handle(a.router, ext.TaskWait, func(ctx context.Context, refs ext.TaskRefs) ([]ext.Task, error) { return a.tasks.Wait(ctx, refs.IDs) })
+	ext.Handle(a.router, ext.TaskDocument, withoutContext(a.tasks.Document))
+	ext.Handle(a.router, ext.TaskSave, a.tasks.SaveDocument)
+
+	ext.Handle(a.router, ext.TaskReport, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Report(ctx, note.Text) }))
+	ext.Handle(a.router, ext.TaskAsk, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Ask(ctx, note.Text) }))
+	ext.Handle(a.router, ext.TaskFile, func(ctx context.Context, note ext.AgentNote) (ext.Task, error) { return a.tasks.File(ctx, note.Text) })
+
+	ext.Handle(a.router, ext.BoardGet, func(context.Context, ext.None) (ext.Board, error) { return a.tasks.Overview(), nil })
+	ext.Handle(a.router, ext.GoalSave, a.tasks.SaveGoal)
+	ext.Handle(a.router, ext.GoalRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveGoal(ctx, ref.ID) }))
+	ext.Handle(a.router, ext.QueueSave, a.tasks.SaveQueue)
+	ext.Handle(a.router, ext.QueueRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveQueue(ctx, ref.ID) }))
+}
+
+func withoutContext[P, R any](handle func(P) (R, error)) func(context.Context, P) (R, error) {
+	return func(_ context.Context, params P) (R, error) { return handle(params) }
+}

@@ -1,0 +1,81 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// These are for worktrees of our own, whose index and files we may move as we please.
+
+// AddWorktree makes an empty worktree, detached at a commit. Show fills it.
+func (r Repo) AddWorktree(ctx context.Context, dir, commit string) error {
+	_, err := r.run(ctx, "", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+	return err
+}
+
+// RemoveWorktree deletes a worktree with all that is in it.
+func (r Repo) RemoveWorktree(ctx context.Context, dir string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	// It fails only for a worktree that git has forgotten already.
+	_, _ = r.run(ctx, "", "worktree", "remove", "--force", "--force", dir)
+	return nil
+}
+
+// Show makes the index and the files those of a tree. Whatever the index held that the tree lacks is removed.
+func (r Repo) Show(ctx context.Context, tree string) error {
+	_, err := r.ownIndex().run(ctx, "", "-c", "checkout.workers=0", "-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false", "read-tree", "--reset", "-u", tree)
+	return err
+}
+
+// Detach puts HEAD at a commit, and leaves the index and the files.
+func (r Repo) Detach(ctx context.Context, commit string) error {
+	_, err := r.run(ctx, "", "update-ref", "--no-deref", "HEAD", commit)
+	return err
+}
+
+// Capture stages all that is not ignored, and returns the tree. What no snapshot could hold is left out, with the reason.
+func (r Repo) Capture(ctx context.Context) (tree string, skipped map[string]Skip, err error) {
+	r, skipped = r.ownIndex(), map[string]Skip{}
+	// With optional locks, status keeps what it learns of the files' times, and the next one is quick.
+	status, err := r.with("GIT_OPTIONAL_LOCKS=1").Status(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	var gone, present []string
+	for _, changed := range status {
+		path := strings.TrimSuffix(changed.Path, "/")
+		switch exists, skip := Inspect(r.Root, path); {
+		case changed.Code[1] == ' ':
+		case skip.Reason != "":
+			skipped[path] = skip
+		case exists:
+			present = append(present, path)
+		default:
+			gone = append(gone, path)
+		}
+	}
+	if len(gone) > 0 {
+		_, err = r.run(ctx, nulList(gone), "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if len(present) > 0 && err == nil {
+		_, err = r.run(ctx, nulList(present), "-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	tree, err = r.line(ctx, "", "write-tree")
+	return tree, skipped, err
+}
+
+// ownIndex clears a lock that a killed git has left. One that is still in use goes away within the wait.
+func (r Repo) ownIndex() Repo {
+	if errors.Is(r.AwaitIndex(), ErrIndexLocked) {
+		_ = os.Remove(filepath.Join(r.GitDir, "index.lock"))
+	}
+	return r
+}

@@ -1,0 +1,267 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/checkout"
+	"lanehand/server/internal/gate"
+	"lanehand/server/internal/task"
+)
+
+// offer takes a task that has passed its checks to review, or on to the branch if the commit mode says so.
+func (r *runner) offer(tests string) (ending, error) {
+	m, t := r.m, r.task()
+	loaded, err := m.settingsOf(r.ctx, t.Origin)
+	if err != nil {
+		return nil, err
+	}
+	reached := func(t *task.Task) {
+		t.State, t.Result.Tests, t.Run.Offered, t.Run.Waived, t.Run.Conflicts = ext.TaskReview, tests, true, false, nil
+		if len(r.files) == 0 {
+			t.State, t.Detail = ext.TaskDone, "It left nothing to commit."
+		}
+	}
+	if len(r.files) > 0 && !t.Run.Here {
+		if err := m.Checkouts.Offer(r.ctx, offerOf(t, t.Run.Base, t.Run.Head, r.summaryWithReplies())); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.Checkouts.Annotate(r.ctx, ReviewOf(t), "tests", append([]string{"Tests: " + tests}, t.Result.Flags...)); err != nil {
+		return nil, err
+	}
+	landed := func(*Edit, *task.Task) {}
+	if len(r.files) > 0 && loaded.Commit.Mode == "after-task" && !m.Place.Private {
+		r.say("committing")
+		done, end, err := m.land(r.ctx, t.ID, ext.Finish{Unreviewed: true})
+		if errors.Is(context.Cause(r.ctx), errShutdown) && end == nil {
+			return nil, errShutdown
+		}
+		if landed = end; end == nil {
+			why := cmp.Or(err, errors.New(done.Text)).Error()
+			landed = func(e *Edit, t *task.Task) { e.Change(t, func(t *task.Task) { t.Detail = "Not committed: " + why }) }
+		}
+	}
+	return func(e *Edit, t *task.Task) {
+		q := *e.Queue(t.Queue)
+		q.Limited = 0
+		e.PutQueue(q)
+		landed(e, e.Change(t, reached))
+	}, nil
+}
+
+// Finish ends a round of a task's review: its comments send it back to the agent, and without any it lands.
+func (m *Manager) Finish(ctx context.Context, request ext.Finish) (ext.Finished, error) {
+	board, _ := m.Board()
+	t, err := board.Find(request.ID)
+	if err != nil {
+		return ext.Finished{}, err
+	}
+	if t.State != ext.TaskReview {
+		return ext.Finished{}, notInReview(t)
+	}
+	done, end, err := m.land(ctx, t.ID, request)
+	if end == nil {
+		return done, err
+	}
+	stored := m.Edit(ctx, "task/finish", func(e *Edit) error {
+		end(e, e.Task(t.ID))
+		return nil
+	})
+	m.Restack(ctx, t.ID)
+	return done, errors.Join(err, stored)
+}
+
+func notInReview(t *task.Task) error {
+	if t.State == ext.TaskWaiting {
+		return ext.Errorf(ext.Conflict, "%s waits for an answer to %s: %s", t.ID, t.Run.Question.ID, t.Run.Question.Text)
+	}
+	return ext.Errorf(ext.Conflict, "%s is not in review; it is in the state %s", t.ID, t.State)
+}
+
+// land finishes a task's review. The ending, if there is one, gives the task the state that results, also after an error.
+func (m *Manager) land(ctx context.Context, id string, request ext.Finish) (done ext.Finished, _ ending, err error) {
+	defer m.hold(id)()
+	t := m.task(id)
+	request.ID = ReviewOf(t)
+	shown, err := m.Checkouts.Show(ctx, ext.ReviewQuery{ID: request.ID, Path: "/"})
+	if err != nil {
+		return done, nil, err
+	}
+	switch {
+	case t.Run.Here && shown.FileCount == 0:
+		done = ext.Finished{Outcome: ext.FinishKept, Text: "Nothing of it is left uncommitted."}
+	case t.Run.Here:
+		done, err = m.Checkouts.Finish(ctx, request)
+	default:
+		if shown.Unsent == 0 && request.Feedback == "" && shown.Pending+shown.Accepted > 0 {
+			if err := m.comesFirst(t); err != nil {
+				return done, nil, err
+			}
+		}
+		done, err = m.finishDesk(ctx, t, request)
+	}
+	for i := range done.Next {
+		done.Next[i].Finish.ID = id
+	}
+	if overlap, ok := errors.AsType[*checkout.Overlap](err); ok && !overlap.Uncommitted && !t.Run.Here {
+		err = ext.Errorf(ext.Conflict, "%v. `lanehand questions` offers to send %s back to its agent", err, id)
+		return done, func(e *Edit, _ *task.Task) { e.conflict(id, nil, overlap.Paths) }, err
+	}
+	if err != nil || done.Outcome != ext.FinishCommitted && done.Outcome != ext.FinishKept {
+		return done, nil, err
+	}
+	rejected := shown.Rejected > 0 && shown.Pending+shown.Accepted == 0
+	return done, func(e *Edit, _ *task.Task) { e.closeReview(request.ID, done, rejected) }, nil
+}
+
+// closeReview closes the tasks of a review that has been finished. Tasks that shared a session here share one review.
+func (e *Edit) closeReview(review string, done ext.Finished, rejected bool) {
+	for _, t := range e.Tasks {
+		if t.State == ext.TaskReview && ReviewOf(t) == review {
+			e.Change(t, func(t *task.Task) {
+				t.State, t.Detail, t.Run.Landing, t.Run.Step = ext.TaskDone, "", "", done.Undo
+				if t.Result.Commit = cmp.Or(done.Commit, t.Result.Commit); rejected {
+					t.State, t.Detail = ext.TaskDismissed, "All of it was rejected."
+				}
+			})
+		}
+	}
+}
+
+// ReviewOf is the id of the review that holds a task's change.
+func ReviewOf(t *task.Task) string {
+	if t.Run.Here && t.Run.Session != "" {
+		return t.Run.Session
+	}
+	return t.ID
+}
+
+// comesFirst refuses to land a task ahead of one that it was built and tested on.
+func (m *Manager) comesFirst(t *task.Task) error {
+	board, _ := m.Board()
+	if under := board.Under(t); len(under) > 0 {
+		return ext.Errorf(ext.Conflict, "%s builds on %s, which must be committed or dismissed first", t.ID, strings.Join(task.IDs(under), ", "))
+	}
+	return nil
+}
+
+func (m *Manager) finishDesk(ctx context.Context, t *task.Task, request ext.Finish) (ext.Finished, error) {
+	loaded, err := m.settingsOf(ctx, t.Origin)
+	if err != nil {
+		return ext.Finished{}, err
+	}
+	target := checkout.Target{Branch: t.Origin.Branch(), Mode: loaded.Commit.Mode, Before: func(ctx context.Context, commit string) error {
+		return m.change(ctx, "task/landing", t.ID, func(t *task.Task) { t.Run.Landing = commit })
+	}}
+	// An agent that is at work on another task cannot write this one's message.
+	if working := m.task(m.TaskOf(t.Run.Session)); working != nil && working.State == ext.TaskRunning && target.Mode != "confirm" {
+		target.Mode = "generated"
+	}
+	return m.Checkouts.FinishDesk(ctx, request, target)
+}
+
+// CommitSoFar lands what the calling agent has done in its worktree, where the commit mode leaves that to it.
+func (m *Manager) CommitSoFar(ctx context.Context, id, message string) (done ext.Finished, err error) {
+	t := m.task(id)
+	loaded, err := m.settingsOf(ctx, t.Origin)
+	switch {
+	case err != nil:
+		return done, err
+	case loaded.Commit.Mode != "discretion" || t.State != ext.TaskRunning || t.Planning():
+		return done, ext.Errorf(ext.Forbidden, "the commit mode is %s, so commits are not up to the agent; end with task_report", loaded.Commit.Mode)
+	case strings.TrimSpace(message) == "":
+		return done, ext.Errorf(ext.Invalid, "the commit message is empty")
+	}
+	defer m.hold(id)()
+	if err := m.comesFirst(t); err != nil {
+		return done, err
+	}
+	tree := m.Worktrees.Tree(t.Queue)
+	work, err := tree.Seal(ctx, message, pinOf(id))
+	if err != nil {
+		return done, err
+	}
+	landed, err := m.Checkouts.Land(ctx, checkout.Landing{Branch: t.Origin.Branch(), Base: work.Base, Result: work.Head, Message: message, Task: id})
+	if err != nil {
+		return done, err
+	}
+	if landed.Commit == "" {
+		return ext.Finished{Outcome: ext.FinishKept, Text: "Nothing is left to commit."}, nil
+	}
+	err = errors.Join(tree.Rebase(ctx, work.Head), m.change(ctx, "task/commit", id, func(t *task.Task) {
+		t.Run.Base, t.Run.Head, t.Result.Commit = work.Head, work.Head, landed.Commit
+	}))
+	return ext.Finished{Outcome: ext.FinishCommitted, Text: fmt.Sprintf("Committed as %.7s.", landed.Commit), Commit: landed.Commit, Undo: landed.Undo}, err
+}
+
+// retire puts away what a closed task no longer needs. The caller holds mu.
+func (m *Manager) retire(t *task.Task) {
+	ctx, last := m.onBehalfOf(t), m.board.Queue(t.Queue)
+	delete(m.callers, t.ID)
+	if t.Run.Session == "" || m.ctx.Err() != nil {
+		return
+	}
+	shared := workedOnBy(m.board, t.Run.Session) != nil || last != nil && last.Session == t.Run.Session && m.reusedIn(last.ID)
+	m.work.Go(func() {
+		defer m.hold(t.ID)()
+		if !m.task(t.ID).Closed() {
+			return
+		}
+		err := m.Checkouts.Withdraw(ctx, t.ID)
+		if s, missing := m.Sessions.Get(t.Run.Session); missing == nil && !shared {
+			err = errors.Join(err, s.EndTask(ctx))
+		}
+		if err != nil && m.ctx.Err() == nil {
+			m.Log.Warn("cannot put a task away", zap.String("task", t.ID), zap.Error(err))
+		}
+	})
+}
+
+func (m *Manager) reusedIn(queue string) bool {
+	for _, t := range m.board.Lanes()[queue] {
+		if t.Run.Session == "" && reuses(t) {
+			return true
+		}
+	}
+	return false
+}
+
+// tryTree is the worktree in which the user tries out a task whose own has moved on.
+const tryTree = "_try"
+
+// Open returns a folder that holds a task's work.
+func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
+	board, _ := m.Board()
+	t, err := board.Find(id)
+	if err != nil {
+		return "", err
+	}
+	switch own := m.Worktrees.Tree(t.Run.Worktree); {
+	case t.Run.Here:
+		return t.Origin.Dir(), nil
+	case t.Run.Head == "":
+		return "", ext.Errorf(ext.Conflict, "%s has no worktree yet", t.ID)
+	case !t.Run.Offered && own.Label().Task == t.ID:
+		return own.Folder(t.Origin.Folder), nil
+	}
+	defer m.hold(t.ID)()
+	t = m.task(t.ID)
+	commit, _, err := m.apply(ctx, t, t.Run.Base)
+	if err != nil {
+		return "", err
+	}
+	caller := ext.CallerOf(ctx)
+	caller.Dir = t.Origin.Dir()
+	err = m.Gate.Visit(ext.WithCaller(ctx, caller), tryTree, gate.Change{Root: t.Origin.Root, Origin: t.Origin.Root}, commit, func(ctx context.Context, _ string) error {
+		dir = ext.CallerOf(ctx).Dir
+		return nil
+	})
+	return dir, err
+}

@@ -1,0 +1,141 @@
+// Package queue runs the task board: it starts tasks as their queues allow, sees each through its agent and its tests
+// to review, and lands it.
+package queue
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/checkout"
+	"lanehand/server/internal/gate"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/question"
+	"lanehand/server/internal/session"
+	"lanehand/server/internal/settings"
+	"lanehand/server/internal/store"
+	"lanehand/server/internal/task"
+	"lanehand/server/internal/worktree"
+)
+
+// Config is what the board works with.
+type Config struct {
+	Store     *store.Store
+	Place     git.Place
+	Events    ext.Publisher
+	Log       *zap.Logger
+	Sessions  *session.Manager
+	Checkouts *checkout.Manager
+	Questions *question.Board
+	Worktrees *worktree.Pool
+	Gate      *gate.Keeper
+}
+
+// Manager holds the task board of one repository.
+//
+// Every change is an Edit, made under mu and stored before it is seen. A running task has one goroutine (runner.go),
+// which an Edit starts and which ends with the Edit that gives the task another state. Stop cancels them, and Close
+// waits. mu is never held while sessions or checkouts are called, since both call back.
+type Manager struct {
+	Config
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	work sync.WaitGroup
+
+	mu     sync.Mutex
+	board  *task.Board
+	limits task.Limits
+	// changed is closed, and replaced, by each Edit.
+	changed chan struct{}
+	runners map[string]*runner
+	// callers has the environment that each open task was queued with. It is never stored.
+	callers map[string][]string
+	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken last.
+	busy   map[string]*sync.Mutex
+	resume *time.Timer
+}
+
+var (
+	taskRecords  = store.Table[*task.Task]("task")
+	goalRecords  = store.Table[*task.Goal]("goal")
+	queueRecords = store.Table[*task.Queue]("queue")
+
+	errShutdown  = errors.New("the daemon is stopping")
+	errCancelled = errors.New("it was cancelled")
+)
+
+// Open loads the board. Nothing runs before Start.
+func Open(config Config) (*Manager, error) {
+	m := &Manager{
+		Config: config, board: &task.Board{}, limits: task.Limits{Running: 1, InReview: 1}, changed: make(chan struct{}),
+		runners: map[string]*runner{}, callers: map[string][]string{}, busy: map[string]*sync.Mutex{},
+	}
+	m.ctx, m.stop = context.WithCancelCause(context.Background())
+	var failures [3]error
+	m.board.Tasks, failures[0] = taskRecords.All(m.Store)
+	m.board.Goals, failures[1] = goalRecords.All(m.Store)
+	m.board.Queues, failures[2] = queueRecords.All(m.Store)
+	return m, errors.Join(failures[:]...)
+}
+
+// Stop starts no more work, and lets go of what runs; the next daemon picks that up.
+func (m *Manager) Stop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stop(errShutdown)
+}
+
+// Close waits for the runners, which end once Stop has been called and their sessions are closed.
+func (m *Manager) Close() { m.work.Wait() }
+
+// Busy reports whether a task runs, or a queue is due to resume.
+func (m *Manager) Busy() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.runners) > 0 || m.resume != nil
+}
+
+// Board returns the board as it is now, and a channel that closes when it changes.
+func (m *Manager) Board() (*task.Board, <-chan struct{}) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.board, m.changed
+}
+
+func (m *Manager) task(id string) *task.Task {
+	board, _ := m.Board()
+	return board.Task(id)
+}
+
+// settingsOf reads the settings that a task was queued under.
+func (m *Manager) settingsOf(ctx context.Context, origin task.Origin) (settings.Loaded, error) {
+	return settings.Load(settings.Scope{Dir: origin.Dir(), Root: origin.Root, Repository: m.Place.CommonDir, Env: ext.CallerOf(ctx).Env})
+}
+
+// onBehalfOf returns a context for the daemon's own work on a task. The caller holds mu.
+func (m *Manager) onBehalfOf(t *task.Task) context.Context {
+	env := m.callers[t.ID]
+	if env == nil {
+		env = os.Environ()
+	}
+	return ext.WithCaller(m.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: t.Origin.Dir(), Env: env})
+}
+
+func (m *Manager) repo(ctx context.Context) git.Repo { return git.Open(m.Place, ext.CallerOf(ctx).Env) }
+
+// hold takes a task's change for the caller alone.
+func (m *Manager) hold(id string) (release func()) {
+	m.mu.Lock()
+	if m.busy[id] == nil {
+		m.busy[id] = &sync.Mutex{}
+	}
+	busy := m.busy[id]
+	m.mu.Unlock()
+	busy.Lock()
+	return busy.Unlock
+}

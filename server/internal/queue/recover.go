@@ -1,0 +1,122 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/task"
+)
+
+// Start picks up where the last daemon left off. Checkouts and sessions have recovered by then.
+func (m *Manager) Start() error {
+	board, _ := m.Board()
+	if len(board.Tasks) == 0 {
+		return nil
+	}
+	landed := map[string]bool{}
+	for _, t := range board.Tasks {
+		if t.Run.Landing != "" && !t.Closed() {
+			tip, _ := m.repo(m.ctx).Resolve(m.ctx, t.Origin.Ref)
+			landed[t.ID], _ = m.repo(m.ctx).Contains(m.ctx, tip, t.Run.Landing)
+		}
+	}
+	m.work.Go(func() { m.prunePins(board) })
+	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
+		for _, t := range e.Tasks {
+			if landed[t.ID] {
+				e.Change(t, func(t *task.Task) { t.State, t.Result.Commit, t.Run.Landing = ext.TaskDone, t.Run.Landing, "" })
+			} else if t.State == ext.TaskRunning {
+				e.afterwards = append(e.afterwards, func() { m.launch(t, (*runner).recover) })
+			}
+		}
+		return nil
+	})
+}
+
+// recover stores what an interrupted task has done. A turn that was cut short waits for the user; anything else goes on.
+func (r *runner) recover() (ending, error) {
+	t := r.task()
+	if !t.Run.Here {
+		if err := r.takeWorktree(); err != nil {
+			return nil, err
+		}
+	}
+	s, err := r.m.Sessions.Get(t.Run.Session)
+	if err == nil && t.Run.Turn > 0 && s.View().State == ext.SessionInterrupted {
+		return asking(ext.AskResume, "Lanehand stopped while the agent was working. Its work so far is kept."), nil
+	}
+	neverSent := err == nil && t.Run.Turn >= s.NextTurn().Turn
+	return func(e *Edit, t *task.Task) {
+		e.Change(t, func(t *task.Task) {
+			if t.SendBack(); neverSent {
+				t.Run.Messages = slices.Insert(slices.Clone(t.Run.Messages), 0, t.Run.Prompt)
+			}
+			t.Run.Prompt, t.Run.Turn = "", 0
+		})
+	}, nil
+}
+
+// pinnedFor is how long a landed task's own commits are kept, for undoing the landing.
+const pinnedFor = 7 * 24 * time.Hour
+
+func (m *Manager) prunePins(board *task.Board) {
+	if m.Place.Private {
+		return
+	}
+	pins, err := m.repo(m.ctx).Pins(m.ctx, "tasks/")
+	stale := map[string]string{}
+	for _, pin := range pins {
+		t := board.Task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
+		if t != nil && t.State == ext.TaskDone && time.Since(time.UnixMilli(t.Result.Finished)) > pinnedFor {
+			stale[pin] = ""
+		}
+	}
+	if err = errors.Join(err, m.repo(m.ctx).Pin(m.ctx, stale)); err != nil && m.ctx.Err() == nil {
+		m.Log.Warn("cannot prune the commits of old tasks", zap.Error(err))
+	}
+}
+
+// FollowUndo takes a task back to review when its landing has been undone, and to done when that has been undone in turn.
+func (m *Manager) FollowUndo(ctx context.Context, steps []ext.UndoStep) error {
+	undone := map[string]bool{}
+	for _, step := range steps {
+		undone[step.ID] = step.Undone
+	}
+	board, _ := m.Board()
+	for _, t := range board.Tasks {
+		isUndone, known := undone[t.Run.Step]
+		if !known || isUndone != t.Closed() || !isUndone && t.State != ext.TaskReview {
+			continue
+		}
+		if err := m.followUndo(ctx, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Manager) followUndo(ctx context.Context, t *task.Task) error {
+	defer m.Restack(ctx, t.ID)
+	defer m.hold(t.ID)()
+	if !t.Closed() {
+		return m.change(ctx, "task/redo", t.ID, func(t *task.Task) { t.State = ext.TaskDone })
+	}
+	if !t.Run.Here {
+		if err := m.Checkouts.Offer(ctx, offerOf(t, t.Run.Base, t.Run.Head, t.Result.Summary)); err != nil {
+			return err
+		}
+	}
+	return m.Edit(ctx, "task/undo", func(e *Edit) error {
+		if e.Queue(t.Queue) == nil {
+			e.PutQueue(task.Queue{ID: t.Queue, Here: t.Run.Here})
+		}
+		e.Change(e.Task(t.ID), func(t *task.Task) { t.State, t.Result.Finished = ext.TaskReview, 0 })
+		return nil
+	})
+}

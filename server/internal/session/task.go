@@ -1,0 +1,68 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/settings"
+	"lanehand/server/internal/task"
+)
+
+// ForTask returns the session for a task: the earlier one if that has the agent and the folder wanted, or else a new one.
+func (m *Manager) ForTask(ctx context.Context, earlier string, want ext.NewSession) (*Session, error) {
+	s, _ := m.Get(earlier)
+	if s == nil || s.View().Dir != want.Dir || want.Agent != "" && want.Agent != s.View().Agent {
+		return m.create(ctx, ext.KindConversation, want, func(r *record) { r.ForTask = true })
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.caller = ext.CallerOf(ctx)
+	return s, s.save(ctx, "session/task", func(r *record) {
+		r.ForTask, r.Closed, r.Title, r.Mode, r.Model = true, false, oneLine(want.Title), want.Mode, cmp.Or(want.Model, r.Model)
+	})
+}
+
+// EndTask puts a task's session away. If it is reopened, it is a conversation like any other.
+func (s *Session) EndTask(ctx context.Context) error {
+	defer s.Release()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.save(ctx, "session/task", func(r *record) { r.ForTask, r.Closed = false, !s.driving })
+}
+
+// ForTask reports whether a task drives the session.
+func (s *Session) ForTask() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.ForTask
+}
+
+// NextTurn names the turn that the next prompt will be.
+func (s *Session) NextTurn() ext.Accepted {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return ext.Accepted{Session: s.id, Turn: s.record.Turns + 1}
+}
+
+// AsAgent returns a context for what is run on the agent's behalf, and so in its folder and its sandbox.
+func (s *Session) AsAgent(ctx context.Context) context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return ext.WithCaller(ctx, s.agentCaller())
+}
+
+// Regimen is the testing regimen that the session started with.
+func (s *Session) Regimen() task.Regimen {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.Regimen
+}
+
+// RegimenOf is the testing regimen that the settings name.
+func RegimenOf(loaded settings.Loaded) task.Regimen {
+	t := loaded.Testing
+	return task.RegimenNamed(t.Regimen, task.Regimen{
+		Write: t.Write, End: task.Tests(t.TaskEnd), Review: task.Tests(t.BeforeReview), Commit: task.Tests(t.BeforeCommit), Rounds: t.Rounds,
+	})
+}

@@ -1,0 +1,240 @@
+// Package task holds the rules of the task board: what may start, what a task stands on, and what the user may do to it.
+// It does no I/O and has no clock.
+package task
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+)
+
+// Task is a piece of work, as it is stored. It is a value: its slices are replaced, never written into.
+type Task struct {
+	ID string `json:"id"`
+	// Number orders tasks by age.
+	Number  int             `json:"number"`
+	Prompt  string          `json:"prompt"`
+	Options ext.TaskOptions `json:"options,omitzero"`
+	Goal    string          `json:"goal,omitzero"`
+	After   []string        `json:"after,omitzero"`
+	State   ext.TaskState   `json:"state"`
+	Detail  string          `json:"detail,omitzero"`
+	FiledBy string          `json:"filedBy,omitzero"`
+	Unseen  bool            `json:"unseen,omitzero"`
+
+	Queue string `json:"queue,omitzero"`
+	// Position orders the tasks of a queue.
+	Position int `json:"position,omitzero"`
+	// Wanted is true when the user has asked for it to run: it goes first, whether or not its queue advances.
+	Wanted bool   `json:"wanted,omitzero"`
+	Origin Origin `json:"origin,omitzero"`
+
+	Run    Run            `json:"run,omitzero"`
+	Result ext.TaskResult `json:"result,omitzero"`
+}
+
+// Origin is where a task was queued from, and so where it lands.
+type Origin struct {
+	// Root is the user's checkout, and Folder the project's place in it, with forward slashes.
+	Root   string `json:"root"`
+	Folder string `json:"folder,omitzero"`
+	// Ref is the branch's full name, or HEAD for a detached one.
+	Ref string `json:"ref,omitzero"`
+}
+
+// Run is how far the work on a task has come.
+type Run struct {
+	Session string `json:"session,omitzero"`
+	// Started is when it first ran, in Unix milliseconds.
+	Started int64 `json:"started,omitzero"`
+	// Order is its place among all tasks that have begun. A task only ever stands on those before it.
+	Order int  `json:"order,omitzero"`
+	Here  bool `json:"here,omitzero"`
+	// Base and Head are commits, and its change is the one between them. Stack names the tasks whose changes Base holds.
+	Base  string   `json:"base,omitzero"`
+	Head  string   `json:"head,omitzero"`
+	Stack []string `json:"stack,omitzero"`
+	// Worktree names the one that it last worked in.
+	Worktree string `json:"worktree,omitzero"`
+	// Offered is true from when Head goes to review until the agent has it back.
+	Offered bool `json:"offered,omitzero"`
+	// Conflicts are the files that were handed to the agent with conflict markers.
+	Conflicts []string `json:"conflicts,omitzero"`
+	// Prompt is on its way to the agent as turn number Turn, or being worked on.
+	Prompt string `json:"prompt,omitzero"`
+	Turn   int    `json:"turn,omitzero"`
+	// Briefed is true once its session has been given the prompt.
+	Briefed bool `json:"briefed,omitzero"`
+	// Messages go to the agent when it next runs.
+	Messages []string `json:"messages,omitzero"`
+	// Reported and Asked hold what the agent has said through its tools in this turn.
+	Reported string `json:"reported,omitzero"`
+	Asked    string `json:"asked,omitzero"`
+	Plan     string `json:"plan,omitzero"`
+	Approved bool   `json:"approved,omitzero"`
+	// Waived is true when the user has said to take the work to review as it is.
+	Waived bool `json:"waived,omitzero"`
+	// Landing is the commit that is about to land, so that a crash cannot hide that it did. Step undoes one that has.
+	Landing string `json:"landing,omitzero"`
+	Step    string `json:"step,omitzero"`
+	// Question is what a waiting task waits for.
+	Question *Question `json:"question,omitzero"`
+	Notes    []string  `json:"notes,omitzero"`
+}
+
+// Question is a task's question for the user.
+type Question struct {
+	ID   string           `json:"id"`
+	Kind ext.QuestionKind `json:"kind"`
+	Text string           `json:"text"`
+}
+
+// Goal is a named group of tasks.
+type Goal struct {
+	ID          string `json:"id"`
+	Title       string `json:"title"`
+	Description string `json:"description,omitzero"`
+	Later       bool   `json:"later,omitzero"`
+}
+
+// Queue is an ordered lane.
+type Queue struct {
+	ID      string `json:"id"`
+	Agent   string `json:"agent,omitzero"`
+	Manual  bool   `json:"manual,omitzero"`
+	Here    bool   `json:"here,omitzero"`
+	Managed bool   `json:"managed,omitzero"`
+	Paused  bool   `json:"paused,omitzero"`
+	// Why explains a pause that the user did not ask for, and Resumes is when that ends, in Unix milliseconds.
+	Why     string `json:"why,omitzero"`
+	Resumes int64  `json:"resumes,omitzero"`
+	// Limited counts the usage limits met in a row.
+	Limited int `json:"limited,omitzero"`
+	// Session is the last one that it used.
+	Session string `json:"session,omitzero"`
+}
+
+const titleRunes = 100
+
+// Title is the prompt's first line, without the mark of a Markdown heading.
+func (t *Task) Title() string {
+	line, _, _ := strings.Cut(strings.TrimSpace(t.Prompt), "\n")
+	if rest := strings.TrimLeft(line, "#"); strings.HasPrefix(rest, " ") {
+		line = rest
+	}
+	line, runes := strings.TrimSpace(line), 0
+	for at := range line {
+		if runes++; runes > titleRunes {
+			return line[:at] + "…"
+		}
+	}
+	return line
+}
+
+// Is reports whether the task is in one of the states.
+func (t *Task) Is(states ...ext.TaskState) bool { return slices.Contains(states, t.State) }
+
+// Closed reports whether the task is in History.
+func (t *Task) Closed() bool { return t.State == ext.TaskDone || t.State == ext.TaskDismissed }
+
+// Planning reports whether the task's next step is to write a plan.
+func (t *Task) Planning() bool { return t.Options.Mode == ext.ModePlan && !t.Run.Approved }
+
+// Mode is the mode that its agent works in now.
+func (t *Task) Mode() ext.Mode {
+	if t.Options.Mode == "" || t.Options.Mode == ext.ModePlan && t.Run.Approved {
+		return ext.ModeAuto
+	}
+	return t.Options.Mode
+}
+
+// HasChange reports whether the task has work in a worktree that has not landed.
+func (t *Task) HasChange() bool { return t.Run.Head != t.Run.Base && !t.Closed() }
+
+// Section is the part of the board that shows the task.
+func (t *Task) Section() ext.Section {
+	switch {
+	case t.Closed():
+		return ext.SectionHistory
+	case t.State == ext.TaskReview:
+		return ext.SectionReview
+	case t.State == ext.TaskDraft && t.Unseen:
+		return ext.SectionIncoming
+	case t.Is(ext.TaskDraft, ext.TaskReady):
+		return ext.SectionPlan
+	default:
+		return ext.SectionExecute
+	}
+}
+
+var actionsByState = map[ext.TaskState][]ext.TaskAction{
+	ext.TaskDraft:     {ext.DoEdit, ext.DoReady, ext.DoQueue, ext.DoDismiss},
+	ext.TaskReady:     {ext.DoEdit, ext.DoDraft, ext.DoQueue, ext.DoDismiss},
+	ext.TaskQueued:    {ext.DoEdit, ext.DoStart, ext.DoQueue, ext.DoDraft, ext.DoReady, ext.DoMessage, ext.DoDismiss},
+	ext.TaskRunning:   {ext.DoMessage, ext.DoCancel, ext.DoOpen},
+	ext.TaskWaiting:   {ext.DoMessage, ext.DoCancel, ext.DoOpen, ext.DoDismiss},
+	ext.TaskReview:    {ext.DoReview, ext.DoCommit, ext.DoMessage, ext.DoOpen, ext.DoDismiss},
+	ext.TaskFailed:    {ext.DoEdit, ext.DoRetry, ext.DoQueue, ext.DoMessage, ext.DoOpen, ext.DoDismiss},
+	ext.TaskDismissed: {ext.DoDraft},
+}
+
+// Actions are what the user may do to the task now. The caller must not change the result.
+func (t *Task) Actions() []ext.TaskAction {
+	actions := actionsByState[t.State]
+	if t.Section() == ext.SectionIncoming {
+		return append([]ext.TaskAction{ext.DoSeen}, actions...)
+	}
+	return actions
+}
+
+// Allows reports whether an action is one of Actions.
+func (t *Task) Allows(action ext.TaskAction) bool { return slices.Contains(t.Actions(), action) }
+
+// Dir is the project's folder in the user's checkout.
+func (o Origin) Dir() string { return filepath.Join(o.Root, o.Folder) }
+
+// Branch is the short name of Ref, or "" for a detached HEAD.
+func (o Origin) Branch() string {
+	if name, ok := strings.CutPrefix(o.Ref, "refs/heads/"); ok {
+		return name
+	}
+	return ""
+}
+
+// Resumed is the queue without its pause.
+func (q Queue) Resumed() Queue {
+	q.Paused, q.Why, q.Resumes = false, "", 0
+	return q
+}
+
+// Tell adds to what the agent gets when it next runs.
+func (t *Task) Tell(message string) { t.Run.Messages = append(slices.Clone(t.Run.Messages), message) }
+
+// Note adds to what the user is told about the run, leaving out what they have been.
+func (t *Task) Note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(t.Run.Notes, note) {
+			t.Run.Notes = append(slices.Clone(t.Run.Notes), note)
+		}
+	}
+}
+
+// SendBack has the task run again as soon as its queue is free.
+func (t *Task) SendBack() { t.State, t.Wanted = ext.TaskQueued, true }
+
+// FollowsGoal reports whether an action on the task's goal is done to the task too.
+func (t *Task) FollowsGoal(action ext.TaskAction) bool {
+	switch action {
+	case ext.DoReady:
+		return t.State == ext.TaskDraft && !t.Unseen
+	case ext.DoQueue:
+		return t.Section() == ext.SectionPlan
+	default:
+		return (action == ext.DoDraft && t.Is(ext.TaskReady, ext.TaskQueued)) || (action == ext.DoDismiss && t.Section() == ext.SectionPlan)
+	}
+}
+
+// IsOurs reports whether a path, with forward slashes, is one of Lanehand's own files in a project.
+func IsOurs(path string) bool { return strings.Contains("/"+path, "/.lanehand/") }

@@ -1,0 +1,52 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	ext "lanehand/protocol-ext"
+)
+
+// Label says what a worktree holds. It is a file beside the worktree, out of an agent's reach.
+type Label struct {
+	// Origin is the user's checkout that it was made for.
+	Origin string `json:"origin"`
+	// Task is the task whose work it holds, on top of the commit Base.
+	Task string `json:"task,omitzero"`
+	Base string `json:"base,omitzero"`
+	// Files is the tree that it held when it was last moved or sealed.
+	Files string `json:"files,omitzero"`
+}
+
+// Label is empty for a worktree that has not been made.
+func (t *Tree) Label() (label Label) {
+	if data, err := os.ReadFile(t.labelFile()); err == nil {
+		_ = ext.Unmarshal(data, &label)
+	}
+	return label
+}
+
+// Rebase says that the work up to a commit has landed, so that the task's change is counted from there.
+func (t *Tree) Rebase(ctx context.Context, base string) error {
+	repo, err := t.repo(ctx)
+	if err != nil {
+		return err
+	}
+	label := t.Label()
+	label.Base = base
+	return errors.Join(t.relabel(label), repo.Detach(ctx, base))
+}
+
+func (t *Tree) relabel(label Label) error {
+	data, err := ext.Marshal(label)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(t.labelFile()+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(t.labelFile()+".new", t.labelFile())
+}
+
+func (t *Tree) labelFile() string { return t.Root + ".json" }
