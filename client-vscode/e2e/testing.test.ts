@@ -41,7 +41,7 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
     );
     return labels
       .filter((label) => pattern.test(label))
-      .map((label) => /Test\w+/.exec(label)?.[0])
+      .map((label) => /Test(NoTax|Tax|Shipping)/.exec(label)?.[0])
       .sort();
   };
 

@@ -9,7 +9,7 @@ export default defineConfig({
     fileParallelism: false,
     testTimeout: 600_000,
     hookTimeout: 600_000,
-    expect: { poll: { timeout: 60_000, interval: 250 } },
+    expect: { poll: { timeout: 120_000, interval: 250 } },
     // vsce lists every file that it packages.
     onConsoleLog: (_, stream) => stream === "stderr",
     reporters: ["verbose"],

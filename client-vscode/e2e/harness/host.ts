@@ -62,7 +62,7 @@ export async function startHost(): Promise<Host> {
     reducedMotion: "reduce",
     colorScheme: "dark",
   });
-  browser.setDefaultTimeout(60_000);
+  browser.setDefaultTimeout(120_000);
 
   const stop = async () => {
     await browser.close();

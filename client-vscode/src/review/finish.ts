@@ -78,6 +78,8 @@ async function chooseNext(
     }
     case "hookFailed":
       return (await ask("Output of the commit hook", "log", output))?.step.finish;
+    case "testsFailed":
+      return (await ask("Failing tests", "log", output))?.step.finish;
     case "hookChanged":
       return (await ask("Changes by the commit hooks", "diff", patch))?.step.finish;
     default: {

@@ -53,6 +53,7 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
     context.command(`review.${name}Hunk`, (given?: Partial<Place>) =>
       given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict),
     );
+    if (verdict === "pending") continue;
     context.command(`review.${name}File`, (given?: FileTarget) =>
       judge({ verdict, paths: [targetFile(reviews.current, given).path] }),
     );

@@ -30,8 +30,9 @@ export class Items {
       for (let at: vscode.TestItem | undefined = item; at; at = at.parent)
         stale.set(at, (stale.get(at) ?? 0) + Number(test.stale ?? false));
     }
-    for (const [item, number] of stale) if (item.children.size > 0) item.description = number > 0 ? `${number} stale` : undefined;
-    for (const test of tests) this.of(test).description = test.stale ? `stale: ${test.reason.split("\n")[0]}` : undefined;
+    // The editor keeps the old description if it is set to undefined.
+    for (const [item, number] of stale) if (item.children.size > 0) item.description = number > 0 ? `${number} stale` : "";
+    for (const test of tests) this.of(test).description = test.stale ? `stale: ${test.reason.split("\n")[0]}` : "";
     for (const { text } of notices) {
       const item = this.ensure(text, text, undefined);
       item.error = text;
