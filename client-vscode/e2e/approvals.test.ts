@@ -2,6 +2,8 @@ import { expect, test } from "./harness";
 import { openConversation, webviewWith } from "./webviews";
 
 const script = `
+on Not that file
+  say Understood.
 on greet
   mcp greet {"name": "Ada"}
   ask touch denied.txt
@@ -43,6 +45,7 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await editor.screenshot("intervention bar");
   await bar.getByLabel("Reason for denying").fill("Not that file");
   await bar.getByLabel("Reason for denying").press("Enter");
+  await view.getByRole("feed").getByText("Understood.").waitFor();
   await view.getByRole("button", { name: "Review" }).waitFor();
   expect(await project.git("status", "--short")).toBe("?? greeting.txt\n");
 

@@ -49,8 +49,13 @@ export function Banner({ level, icon = level, text, children }: BannerProps) {
   return (
     <div class={`banner ${level}`}>
       <Icon name={icon} tone={level} />
-      <div class="banner-text">{text}</div>
+      <div class="banner-text">{withCode(text)}</div>
       <div class="buttons">{children}</div>
     </div>
   );
+}
+
+/** The server's messages put commands between backticks. */
+function withCode(text: string): ComponentChildren {
+  return text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 === 1 ? <code key={i}>{part}</code> : part));
 }

@@ -1,5 +1,4 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { Session } from "@protocol";
 import { Banner, IconButton } from "../../webview/controls";
 import type { View } from "../bridge";
 import { Composer } from "./composer/Composer";
@@ -82,17 +81,13 @@ function Standing({ view }: { view: View }) {
       {view.notices.map((notice) => (
         <NoticeBanner key={notice.text} {...notice} />
       ))}
-      {view.session && <Progress session={view.session} />}
+      {view.session && store.transcript && (
+        <>
+          <StateBanners session={view.session} transcript={store.transcript} />
+          <TodoStrip todos={view.session.todos} />
+          <FollowUps prompts={view.session.followUps} />
+        </>
+      )}
     </div>
-  );
-}
-
-function Progress({ session }: { session: Session }) {
-  return (
-    <>
-      <StateBanners session={session} />
-      <TodoStrip todos={session.todos} />
-      <FollowUps prompts={session.followUps} />
-    </>
   );
 }

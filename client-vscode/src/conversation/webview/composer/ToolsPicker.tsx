@@ -56,6 +56,10 @@ function Panel({ session }: { session: string }) {
   useLayoutEffect(() => panel.current?.focus(), []);
   useEffect(() => void list(), [session, changes]);
 
+  const showSettings = () => {
+    store.toolsOpen.set(false);
+    void store.intend("showSettings", {});
+  };
   const act: Act = async (action, id) => {
     setError("");
     const result = await store.host.call(`lanehand/tool/${action}`, { session, id }).catch(fail);
@@ -81,7 +85,7 @@ function Panel({ session }: { session: string }) {
       {toolbox?.groups.length === 0 && (
         <p class="dim">No tools yet. Plugins and MCP servers are declared in the settings file.</p>
       )}
-      <Button look="link" icon="settings-gear" onClick={() => void store.intend("showSettings", {})}>
+      <Button look="link" icon="settings-gear" onClick={showSettings}>
         Settings and pre-approvals
       </Button>
     </div>

@@ -2,6 +2,8 @@ import type { Level, Session, SessionAction, SessionState } from "@protocol";
 import { Banner, Button } from "../../../webview/controls";
 import { count } from "../../../core/words";
 import { useStore } from "../store";
+import type { Transcript } from "../transcript/transcript";
+import { useValue } from "../value";
 import { RemedyButton } from "./NoticeBanner";
 
 /** The states that call for a banner, with what it says when the session gives no detail. */
@@ -13,9 +15,13 @@ const banners: Partial<Record<SessionState, { level: Level; icon: string; text: 
 };
 
 /** Why the session is not working, and what waits for review. */
-export function StateBanners({ session }: { session: Session }) {
+export function StateBanners({ session, transcript }: { session: Session; transcript: Transcript }) {
   const store = useStore();
-  const banner = banners[session.state];
+  const last = useValue(transcript.count);
+  const notice = transcript.latest("notice");
+  // A failure is also the conversation's last entry, with the same remedy.
+  const justSaid = session.state === "failed" && notice?.index === last && notice?.text === session.detail;
+  const banner = justSaid && !session.actions.includes("resume") ? undefined : banners[session.state];
   const offer = (action: SessionAction, label: string) =>
     session.actions.includes(action) && (
       <Button look="primary" onClick={() => void store.intend("act", { session: session.id, action })}>

@@ -47,6 +47,7 @@ export function Feed({ transcript, session }: { transcript: Transcript; session:
         onKeyDown={moveFocus}
       >
         <div ref={content} class="content">
+          {count === undefined && !error && <div class="reading dim">Reading the conversation…</div>}
           {count === 0 && <Hints session={session} />}
           <div role="feed" aria-label={session.title} aria-busy={count === undefined}>
             {pages}
