@@ -28,8 +28,6 @@ type Native struct {
 	Modes []string
 	// Options gives values for config options; those that the agent offers are set.
 	Options map[string]string
-	// Gap says, for the user, where this falls short of the stance.
-	Gap string
 }
 
 // Supports tells whether the open session can take the stance. That can depend on the user's account.

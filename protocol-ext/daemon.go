@@ -68,6 +68,8 @@ type DaemonInfo struct {
 	Busy bool `json:"busy"`
 	// Log is the path of its log file.
 	Log string `json:"log"`
+	// Tools is the loopback address at which it serves MCP to those who have a session's token.
+	Tools string `json:"tools,omitzero"`
 }
 
 // State is a snapshot of one repository.

@@ -422,6 +422,8 @@ export interface DaemonInfo {
   busy: boolean;
   /** Log is the path of its log file. */
   log: string;
+  /** Tools is the loopback address at which it serves MCP to those who have a session's token. */
+  tools?: string;
 }
 
 /** Decision records how a request for permission was settled. */

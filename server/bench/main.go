@@ -20,6 +20,7 @@ var benchmarks = []struct {
 	{"tasks", benchTasks},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},
+	{"policy", benchPolicy},
 	{"stale", benchStale},
 }
 

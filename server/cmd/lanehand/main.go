@@ -47,11 +47,12 @@ func serveDaemon(ctx context.Context, dir string) error {
 		return err
 	}
 	defer tools.Close()
+	toolsURL := "http://" + tools.Addr().String() + "/mcp"
 	return daemon.Run(ctx, daemon.Config{
-		StateDir: place.StateDir(), Version: version, IdleExit: duration("LANEHAND_IDLE_EXIT", 10*time.Minute),
+		StateDir: place.StateDir(), ToolsURL: toolsURL, Version: version, IdleExit: duration("LANEHAND_IDLE_EXIT", 10*time.Minute),
 		Open: func(hub *daemon.Hub, log *zap.Logger) (daemon.Service, error) {
 			application, err := app.Open(app.Config{
-				Place: place, Clients: hub, Log: log, ToolsURL: "http://" + tools.Addr().String() + "/mcp",
+				Place: place, Clients: hub, Log: log, ToolsURL: toolsURL,
 				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir(),
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
 			})

@@ -18,11 +18,17 @@ const UserSettings = "../home/.config/lanehand/config.toml"
 func (p *Project) Connect(kind ext.ClientKind) ext.Client {
 	p.T.Helper()
 	p.Run("lanehand", "questions")
+	return p.Greet(ext.Greeting{Kind: kind, Dir: p.Dir, Env: p.Env, Watch: kind != ext.ClientScript})
+}
+
+// Greet connects to the running daemon.
+func (p *Project) Greet(greeting ext.Greeting) ext.Client {
+	p.T.Helper()
 	socket, err := net.Dial("unix", p.Read(filepath.Join(".git", "lanehand", "daemon.address")))
 	Must(p.T, err)
 	conn := wire.New(socket, zap.NewNop())
 	conn.Serve(func(context.Context, *wire.Message) (any, error) { return nil, nil })
 	p.T.Cleanup(func() { _ = conn.Close() })
-	Call(p.T, conn, ext.Hello, ext.Greeting{Kind: kind, Dir: p.Dir, Env: p.Env, Watch: kind != ext.ClientScript})
+	Call(p.T, conn, ext.Hello, greeting)
 	return conn
 }

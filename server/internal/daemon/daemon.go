@@ -30,6 +30,8 @@ type Service interface {
 type Config struct {
 	StateDir string
 	Version  string
+	// ToolsURL is where the service serves MCP.
+	ToolsURL string
 	// IdleExit is how long it stays with no client and no work, so that the next command is quick.
 	IdleExit time.Duration
 	Open     func(*Hub, *zap.Logger) (Service, error)
@@ -134,7 +136,7 @@ func (d *daemon) info() ext.DaemonInfo {
 	defer d.mu.Unlock()
 	return ext.DaemonInfo{
 		PID: os.Getpid(), Version: d.Version, Built: d.built, Revision: ext.Revision,
-		Clients: len(d.clients), Busy: d.service.Busy(), Log: filepath.Join(d.StateDir, logFile),
+		Clients: len(d.clients), Busy: d.service.Busy(), Log: filepath.Join(d.StateDir, logFile), Tools: d.ToolsURL,
 	}
 }
 

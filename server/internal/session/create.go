@@ -52,7 +52,7 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	for _, set := range more {
 		set(&r)
 	}
-	if err := checkMode(r.Agent, r.Mode); err != nil {
+	if err := checkMode(r.Kind, r.Mode); err != nil {
 		return nil, err
 	}
 	err = m.Store.Update(ctx, "session/new", func(tx *store.Tx) (err error) {
@@ -141,7 +141,7 @@ func Agents(scope settings.Scope) (choices []ext.AgentChoice, err error) {
 			_, err = profile.Find(scope.Env, loaded.ProjectDir)
 		}
 		choices = append(choices, ext.AgentChoice{
-			ID: name, Name: cmp.Or(profile.Name, name), Installed: err == nil, Default: name == usual.ID, Modes: Modes(name), Mode: DefaultMode,
+			ID: name, Name: cmp.Or(profile.Name, name), Installed: err == nil, Default: name == usual.ID, Modes: Modes(ext.KindConversation), Mode: DefaultMode,
 		})
 	}
 	return choices, nil

@@ -34,7 +34,7 @@ func (s *Session) Update(ctx context.Context, changes ext.SessionChanges) error 
 		}
 	}
 	next.Mode, next.Model = cmp.Or(changes.Mode, next.Mode), cmp.Or(changes.Model, next.Model)
-	if err := checkMode(next.Agent, next.Mode); err != nil {
+	if err := checkMode(next.Kind, next.Mode); err != nil {
 		return err
 	}
 	if err := s.save(ctx, "session/update", func(r *record) { *r = next }); err != nil {

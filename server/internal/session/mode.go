@@ -8,6 +8,8 @@ import (
 	"lanehand/server/internal/prompt"
 )
 
+//go:generate go test -run TestTableOfModesIsCurrent . -update
+
 // DefaultMode is that of a new conversation.
 const DefaultMode = ext.ModeAsk
 
@@ -20,11 +22,17 @@ var ladder = []ext.Choice{
 	{ID: string(ext.ModeUnrestricted), Name: "Unrestricted", Description: "Does anything, unasked"},
 }
 
-// Modes lists the modes that an agent can run in.
-func Modes(string) []ext.Choice { return ladder }
+// Modes lists the modes that a kind of session can run in. We enforce each for any agent that we drive, but an agent's
+// own interface always has its tools.
+func Modes(kind ext.SessionKind) []ext.Choice {
+	if kind == ext.KindTerminal {
+		return ladder[1:]
+	}
+	return ladder
+}
 
-func checkMode(agent string, mode ext.Mode) error {
-	return checkChoice("mode", string(mode), Modes(agent))
+func checkMode(kind ext.SessionKind, mode ext.Mode) error {
+	return checkChoice("mode", string(mode), Modes(kind))
 }
 
 func checkChoice(what, id string, choices []ext.Choice) error {

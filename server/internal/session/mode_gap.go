@@ -9,9 +9,6 @@ import (
 	"lanehand/server/internal/consent"
 )
 
-// Gap says how a mode is broader on an agent than the ladder defines it, or is "" where it is not.
-func Gap(profile agents.Profile, mode ext.Mode) string { return profile.Gaps[string(mode)] }
-
 // warnOfGap comes before a turn's work, once for each agent and mode of a session. Its error cancels the turn.
 func (s *Session) warnOfGap(t *running) error {
 	loaded, profile, err := s.profile()
@@ -19,8 +16,8 @@ func (s *Session) warnOfGap(t *running) error {
 		return err
 	}
 	env, mode := s.Scope().Env, s.Mode()
-	gap := Gap(profile, mode)
-	// That is only a doubt, so it is not worth a question.
+	gap := profile.Gaps[string(mode)]
+	// An agent that we have not tested may well ask before it writes. A mere doubt is not worth a question.
 	doubt := false
 	if _, missing := findSandbox(loaded, env); missing != nil && gap == "" && mode.ReadOnly() && profile.Support != agents.Tested {
 		gap, doubt = fmt.Sprintf("Nothing stops it from writing without asking, as %v.", missing), true

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"lanehand/agents"
@@ -96,6 +97,7 @@ func (m *Manager) confinement(loaded settings.Loaded, scope settings.Scope, mode
 			filepath.Dir(scope.ProjectFile()), scope.ProjectFile(),
 		},
 	}
+	layout.Protected = append(layout.Protected, submoduleLinks(scope.Root)...)
 	if self, err := os.Executable(); err == nil {
 		layout.Protected = append(layout.Protected, self)
 	}
@@ -117,6 +119,17 @@ func (m *Manager) confinement(loaded settings.Loaded, scope settings.Scope, mode
 	})
 	layout.Writable = slices.Concat(layout.Writable, further, state)
 	return Confinement{bwrap, layout}, nil
+}
+
+var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*"?([^"\r\n]+)`)
+
+// submoduleLinks are the files that lead git to each submodule's settings, which can name programs for it to run.
+func submoduleLinks(root string) (links []string) {
+	listed, _ := os.ReadFile(filepath.Join(root, ".gitmodules"))
+	for _, match := range submodulePath.FindAllSubmatch(listed, -1) {
+		links = append(links, filepath.Join(root, string(match[1]), ".git"))
+	}
+	return links
 }
 
 // furtherWritable gives the real paths of the folders under [sandbox] writable.

@@ -19,7 +19,7 @@ func (s *Session) view() ext.Session {
 	r := s.record
 	view := ext.Session{
 		ID: r.ID, Title: r.Title, Kind: r.Kind, Agent: r.Agent, AgentName: r.AgentName, Dir: r.Dir,
-		Mode: r.Mode, Modes: Modes(r.Agent), Model: r.Model, Models: r.Models, Commands: r.Commands,
+		Mode: r.Mode, Modes: Modes(r.Kind), Model: r.Model, Models: r.Models, Commands: r.Commands,
 		Todos: slices.Clone(r.Todos), Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated,
 	}
 	for _, waiting := range r.Waiting {
