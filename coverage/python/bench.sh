@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Benchmarks recording and selection on real Python projects, whose conda-forge packages include their tests.
-# Usage: bench.sh [toolz|glom|jsonschema|networkx|oldest]...   BENCH_FLAGS adds flags of coverage/bench.
+# Usage: bench.sh [toolz|face|glom|jsonschema|networkx|oldest]...   BENCH_FLAGS adds flags of coverage/bench.
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
@@ -32,23 +32,27 @@ compare() {
 	measure python-bench -peer "python -m pytest -q --cov=$1 --cov-context=test --cov-report=" -rerun 'python -m pytest -q' "${@:2}"
 }
 
-[ $# -gt 0 ] || set -- toolz glom jsonschema networkx oldest
+[ $# -gt 0 ] || set -- toolz face glom jsonschema networkx oldest
 for name; do
 	case $name in
 	toolz)
 		project toolz '' toolz tlz
-		compare toolz -faults 90
+		compare toolz -faults 70
+		;;
+	face)
+		project face '' face
+		compare face -faults 60 -data 'face/test/*.flags'
 		;;
 	glom)
 		# Two tests need PyYAML.
 		project glom "addopts = -k 'not test_usage_errors and not yaml_target'" glom
-		compare glom -faults 90 -data 'glom/test/data/*'
+		compare glom -faults 50 -data 'glom/test/data/*'
 		;;
 	jsonschema)
 		# Two files need packages and data that are not shipped.
 		project jsonschema $'testpaths = jsonschema\naddopts = --ignore-glob=*/test_exceptions.py --ignore-glob=*_suite.py' \
 			jsonschema jsonschema_specifications
-		compare jsonschema -faults 40 -data 'jsonschema_specifications/schemas/*/*.json'
+		compare jsonschema -faults 50 -data 'jsonschema_specifications/schemas/*/*.json'
 		;;
 	networkx)
 		project networkx 'testpaths = networkx/classes' networkx

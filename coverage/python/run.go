@@ -21,7 +21,7 @@ type request struct {
 }
 
 // pollEvery bounds how late a result is seen.
-const pollEvery = 25 * time.Millisecond
+const pollEvery = 100 * time.Millisecond
 
 func (language) Discover(ctx context.Context, w *coverage.Workspace, p coverage.Project, files []string, r coverage.Reporter) error {
 	targets := make([]coverage.Target, len(files))

@@ -33,6 +33,15 @@ class Node:
         for root in self.roots:
             root.views = None
 
+    def nearest_names(self) -> set[str]:
+        node = self
+        for _ in range(DEPTH):
+            names = node.names or set().union(*(parent.names for parent in node.parents))
+            if names or not node.parents:
+                break
+            node = node.parents[0]
+        return names
+
     def paths(self) -> set[str]:
         """Return the names that lead here: its own, its holders', and those above where it was first found."""
         names = self.names.union(*(parent.names for parent in self.parents))

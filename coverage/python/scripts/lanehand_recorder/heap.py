@@ -45,8 +45,9 @@ _PARTS: dict[type, tuple[str, ...]] = {
 class Change(NamedTuple):
     # The names that lead to the place.
     names: Names
-    # Whether more is likely to be stored there, as in a cache and unlike a singleton.
-    recurs: bool
+    # The nearest of them, and the place itself if more is likely to be stored there, unlike in a singleton.
+    own_names: Names = Names()
+    cache: Watch | None = None
 
 
 class Heap:
@@ -102,14 +103,15 @@ class Heap:
         changed = set()
         for namespace, name, value in self._scopes.additions():
             self.add_root(name, value, namespace)
-            changed.add(Change(Names([name]), recurs=False))
+            changed.add(Change(Names([name])))
         for root in [self._roots[name] for name in mentioned & self._roots.keys()]:
             for node, watch in root.watches(width) if width else root.suspects():
                 if stored := watch.stored():
                     paths = node.paths()
                     for name, value in stored[-_ITEMS:]:
                         recurs = type(watch) is Container or (watch, name) in self._written
-                        changed.add(Change(Names({name, *paths} - {""}), recurs))
+                        own = Names([name] if name else node.nearest_names())
+                        changed.add(Change(own.union(paths), own, watch if recurs else None))
                         self._written.add((watch, name))
                         self._add(value, node, name, DEPTH)
         return changed

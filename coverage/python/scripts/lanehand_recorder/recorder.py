@@ -12,8 +12,9 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from . import bytecode, family, tracers
+from .extents import Extent
 from .job import Job, Log
-from .memory import Extent, Memory
+from .memory import Memory
 from .places import Place, Places
 from .spans import Fact, Span, Unit
 
@@ -45,6 +46,8 @@ class Recorder:
         self._is_child = False
         # Whether any of the project's functions has run since the last settling.
         self._has_run = False
+        # The units whose lines have switched themselves off, with the span credited with them, unless several were.
+        self._silent: dict[Unit, Span | None] = {}
         self._begin_process()
         self.owner = self._token
         self._family = family.Family(job, self.owner)
@@ -187,10 +190,20 @@ class Recorder:
             return
         for unit, lines in drained:
             span.ran(unit, lines)
+            # A module's lines all belong to its import, however often that is interrupted.
+            if not unit.is_module:
+                self._silent[unit] = span if self._silent.get(unit, span) is span else None
+                self._has_run = True
         for file in {unit.file for unit, _ in drained}:
             self.lean_on_import(file, span)
-        self._has_run |= not all(unit.is_module for unit, _ in drained)
         self._unsent[span] = None
+
+    def _rearm(self, credited: Span | None = None) -> None:
+        """Notice all lines again, except those that the span to come has been credited with already."""
+        for unit, span in list(self._silent.items()):
+            if span is None or span is not credited:
+                self._silent.pop(unit, None)
+                self.tracer.rearm(unit)
 
     def _settle(self) -> None:
         """Credit what has happened since the stack last changed, other than by an extent."""
@@ -201,6 +214,7 @@ class Recorder:
         for key in self._family.recently_alive():
             self.note("leans", key, span)
         self.memory.settle(span)
+        self._rearm()
         self._has_run = False
 
     def _report(self, unit: Unit, line: int) -> None:
@@ -217,7 +231,7 @@ class Recorder:
         place, file = self.places.of_code(code.co_filename)
         if place is Place.PROJECT and file.endswith(".py"):
             unit = Unit(code, file)
-            unit.framed |= self.memory.wants(unit)
+            unit.framed |= self.memory.extents.wants(unit)
             return unit
         if place in (Place.PROJECT, Place.OUTSIDE):
             # Without an outline, such code is followed as data.
@@ -250,24 +264,28 @@ class Recorder:
 
     def _open_extent(self, unit: Unit, frame: FrameType) -> bool:
         around = [entry.span for entry in self._stack if isinstance(entry.span, Extent)]
-        extent = self.memory.extent_of(unit)
+        extent = self.memory.extents.of(unit)
         if extent in around:
             return not extent.is_spent
         self._credit_lines()
+        self._rearm(extent)
         self.note("leans", extent.key)
-        extent.count_call(around)
-        # Following each call of a busy function would cost too much, so its extent stays open.
+        self.memory.extents.enter(extent, around)
         self._stack.append(_Open(extent, None if extent.is_spent else frame))
         return not extent.is_spent
 
     def returned(self, frame: FrameType) -> None:
         with self._lock:
-            entry = next((entry for entry in self._stack if entry.frame is frame), None)
-            if entry is None:
+            for entry in self._stack:
+                if entry.frame is frame:
+                    break
+            else:
                 return
             if isinstance(entry.span, Extent):
+                # What is below leans on the extent, so nothing needs re-arming.
                 self._credit_lines()
                 self._stack.remove(entry)
+                self.memory.extents.leave(entry.span)
             else:
                 self.close(entry.span)
                 self.memory.everywhere.add_scope(frame.f_globals)

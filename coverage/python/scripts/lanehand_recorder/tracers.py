@@ -48,15 +48,12 @@ class Tracer(abc.ABC):
         return False
 
     def drain(self) -> list[tuple[Unit, set[int]]]:
-        """Return what has run since the last call."""
+        """Return what has run since the last call. It may not be noticed again until it is re-armed."""
         drained = []
         while self._touched:
             unit = self._touched.pop()
             lines, unit.lines = unit.lines, set()
             drained.append((unit, lines))
-            # A module's lines all belong to its import, however often that is interrupted.
-            if not unit.is_module:
-                self.rearm(unit)
         return drained
 
     def _hit(self, unit: Unit, line: int) -> None:

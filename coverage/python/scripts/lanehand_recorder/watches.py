@@ -8,13 +8,14 @@ from operator import is_not, ne
 from types import ModuleType
 from typing import Any, Protocol
 
-from .objects import is_dunder
+from .objects import identity, is_dunder
 
 # Values that may be new, each with the attribute that it is under, if any.
 Stored = Sequence[tuple[str, object]]
 
 # Past this size only a container's length is compared.
 _LARGE = 4096
+_FEW = 256
 
 
 class Watch(Protocol):
@@ -22,6 +23,9 @@ class Watch(Protocol):
     view: Collection[object] | None
 
     def stored(self) -> Stored: ...
+
+    def mark(self) -> int:
+        """Return a number that is quick to get and changes with nearly every store."""
 
 
 class Slot:
@@ -36,6 +40,9 @@ class Slot:
     def stored(self) -> Stored:
         before, self._value = self._value, self._get()
         return () if self._value is before or self._value is None else [(self._name, self._value)]
+
+    def mark(self) -> int:
+        return identity(self._get())
 
 
 class Namespace:
@@ -60,6 +67,9 @@ class Namespace:
             self._values.append(value)
         return [(key, value) for key, value in stored if value is not None]
 
+    def mark(self) -> int:
+        return sum(map(identity, self._mapping.values()))
+
 
 class Container:
     """A list, a set or the values of a dict. Its items are compared too, as a full cache changes without growing."""
@@ -81,6 +91,10 @@ class Container:
         self.view = self._items if self._size <= _LARGE else None
         fresh = [*compress(now, map(is_not, now, before)), *now[size:]]
         return [("", value) for value in fresh]
+
+    def mark(self) -> int:
+        # Their number alone does not show a replacement.
+        return len(self._items) + (sum(map(identity, self._items)) if len(self._items) <= _FEW else 0)
 
 
 class Scopes:
