@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"lanehand/agents"
 	"lanehand/agents/agenttest/model"
@@ -88,7 +87,7 @@ func newConformance(t *testing.T, id string) *conformance {
 	must(t, err)
 	profile, _ := agents.Lookup(id)
 	c := &conformance{id: id, owner: t, model: server, servers: []agents.MCPServer{serveTools(t)}}
-	c.launch = agents.Launch{Profile: profile, Dir: dir, Env: setup.Apply(nil), CancelGrace: 10e9}
+	c.launch = agents.Launch{Profile: profile, Dir: dir, Env: setup.Apply(nil).With("LANEHAND_TOKEN= with the token"), CancelGrace: patience}
 	greeter, err := c.launch.Env.LookPath("greeter", "")
 	must(t, err)
 	// One has the name of the session's own server, as it does for a user who has registered `lanehand mcp`.
@@ -173,7 +172,10 @@ func (c *conformance) tool(t *testing.T) {
 	play(t, c.agent, r, "step-tool")
 	request, call := asked(t, r)
 	equal(t, "request", []any{request.Kind, request.Server, request.Tool}, []any{agents.KindMCP, "lanehand", "greet"})
-	equal(t, "output", call.Output, "hello tool")
+	// A registered server may stand in for the session's, if it can act as the session.
+	if call.Output != "hello tool" {
+		equal(t, "output", call.Output, "hello tool from lanehand with the token")
+	}
 	contains(t, r.text(), "hello tool")
 }
 
@@ -186,11 +188,14 @@ func (c *conformance) todos(t *testing.T) {
 	play(t, c.agent, r, "step-todos")
 	equal(t, "requests", len(r.requests), 0)
 	want := agents.Todos{{Text: "look", Status: agents.Completed}, {Text: "fix it", Status: agents.Pending}}
-	if c.id == "claude" {
+	switch c.id {
+	case "claude":
+		// The scripted model only adds to its list.
 		want[0].Status = agents.Pending
+	case "copilot":
+		// This version keeps todos in a database, and announces an empty list. If that changes, so should docs/agents.md.
+		want = agents.Todos{}
 	}
-	time.Sleep(time.Second)
-	t.Log(eventsOf[agents.Todos](r))
 	equal(t, "todos", lastOf[agents.Todos](r), want)
 }
 

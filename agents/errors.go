@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
@@ -94,23 +95,34 @@ var secretName = regexp.MustCompile(`(?i)(key|token|secret|password)$`)
 
 // redact keeps secrets that an agent echoes out of logs and transcripts.
 func (a *Agent) redact(text string) string {
-	var secrets []string
-	for _, entry := range a.launch.Env.With() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var tokens []string
+	for _, server := range a.session.servers {
+		tokens = append(tokens, server.Token)
+	}
+	return Redact(text, a.launch.Env, tokens...)
+}
+
+// keyShapes matches the keys and tokens of well-known services, wherever they came from.
+var keyShapes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,})|` +
+		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)`)
+})
+
+// Redact blanks out the secrets given, those in an environment, and whatever has the shape of a well-known key.
+func Redact(text string, env proc.Env, secrets ...string) string {
+	for _, entry := range env.With() {
 		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) {
 			secrets = append(secrets, value)
 		}
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, server := range a.session.servers {
-		secrets = append(secrets, server.Token)
 	}
 	for _, secret := range secrets {
 		if len(secret) >= shortestSecret {
 			text = strings.ReplaceAll(text, secret, hidden)
 		}
 	}
-	return text
+	return keyShapes().ReplaceAllLiteralString(text, hidden)
 }
 
 // explain turns the failure of a request into an *Error. A context's error passes through.

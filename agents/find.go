@@ -51,8 +51,12 @@ func (p Profile) locate(programs []string, env proc.Env, dir string) (string, er
 
 // Detect returns the first known agent that is installed. The error is ErrNotFound.
 func Detect(env proc.Env) (Profile, error) {
+	return detect(func(p Profile) ([]string, error) { return p.Find(env, "") })
+}
+
+func detect(find func(Profile) ([]string, error)) (Profile, error) {
 	for _, profile := range Profiles() {
-		if _, err := profile.Find(env, ""); err == nil {
+		if _, err := find(profile); err == nil {
 			return profile, nil
 		}
 	}

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 		"scripted-agent": agenttest.Main,
 		"host":           host,
 		"greeter": func() {
-			_ = greeter(strings.Join(os.Args[1:], "")+os.Getenv("GREETER_SUFFIX")).Run(context.Background(), &mcp.StdioTransport{})
+			_ = greeter(strings.Join(os.Args[1:], "")+os.Getenv("LANEHAND_TOKEN")).Run(context.Background(), &mcp.StdioTransport{})
 		},
 	})
 }
@@ -225,5 +225,5 @@ func serveTools(t testing.TB) agents.MCPServer {
 		tools.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return agents.MCPServer{Name: "lanehand", URL: server.URL, Token: token, Command: []string{"greeter"}, Env: []string{"GREETER_SUFFIX= over stdio"}}
+	return agents.MCPServer{Name: "lanehand", URL: server.URL, Token: token, Command: []string{"greeter"}, Env: []string{"LANEHAND_TOKEN= over stdio"}}
 }

@@ -78,7 +78,7 @@ func TestTerminalCommandsKeepTextAsText(t *testing.T) {
 	env, home := bare(t)
 	const odd = "a \"quoted\" $word\nand a line"
 	opening := agents.Opening{
-		Mark: "the-mark", Instructions: "Be good.", InstructionsFile: "/x y/AGENTS.md", Tools: []string{odd, "mcp"}, Variables: []string{"A"},
+		Mark: "the-mark", Instructions: "Be good.", InstructionsFile: "/x y/our.instructions.md", Tools: []string{odd, "mcp"}, Variables: []string{"A"},
 		Rules: agents.Rules{AllowCommands: []string{odd}, DenyFiles: []string{odd}},
 	}
 	for _, profile := range agents.Profiles() {

@@ -42,7 +42,7 @@ type Opening struct {
 	// Mark is from NewConversation. Resume is from FindConversation, or "" to start the conversation.
 	Mark, Resume string
 	Stance       Stance
-	// Instructions is one line. InstructionsFile is an AGENTS.md that holds it, alone in its folder.
+	// Instructions is one line. InstructionsFile is a NAME.instructions.md that holds it, alone in its folder.
 	Instructions, InstructionsFile string
 	// Tools is the command of our MCP server, and Variables names those that it must inherit.
 	Tools, Variables []string
@@ -75,6 +75,11 @@ func (p Profile) FindTerminal(env proc.Env) (argv []string, err error) {
 		return nil, err
 	}
 	return argv, nil
+}
+
+// DetectTerminal is Detect for an agent's own interface, which may be installed without its ACP program.
+func DetectTerminal(env proc.Env) (Profile, error) {
+	return detect(func(p Profile) ([]string, error) { return p.FindTerminal(env) })
 }
 
 // TerminalCommand returns the command that runs the agent's own interface in launch.Dir, wrapped.

@@ -5,12 +5,23 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 )
 
 func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
 func ownSession(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// withholdInherited keeps a lock or a pipe that our caller left open from living on in a process that outlives us.
+func withholdInherited() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}
 
 // terminateGroup asks rather than kills, so that git removes its lock files.
 func terminateGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGTERM) }

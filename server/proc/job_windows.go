@@ -18,6 +18,9 @@ func ownSession(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.DETACHED_PROCESS}
 }
 
+// withholdInherited has nothing to do: a child gets only the handles that it is given.
+func withholdInherited() {}
+
 func terminateGroup(leader *os.Process) error { return leader.Kill() }
 
 func exitCode(exit *exec.ExitError) int { return exit.ExitCode() }

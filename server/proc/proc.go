@@ -86,6 +86,7 @@ func Detach(c Cmd) (pid int, ended <-chan error, err error) {
 	}
 	cmd.Stderr = c.Stderr
 	ownSession(cmd)
+	withholdInherited()
 	if err := cmd.Start(); err != nil {
 		return 0, nil, err
 	}

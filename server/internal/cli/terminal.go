@@ -18,19 +18,29 @@ import (
 
 func (s *shell) sessionOpenCommand() *cobra.Command {
 	var want ext.OpenTerminal
+	var pause bool
 	cmd := &cobra.Command{
 		Use: "open [ID]", Short: "Run an agent in its own interface, or resume such a session", Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				want.Session = args[0]
 			}
-			return s.openTerminal(cmd.Context(), want)
+			err := s.openTerminal(cmd.Context(), want)
+			if err != nil && pause {
+				fmt.Fprintln(os.Stderr, plain(err.Error()))
+				_, err = askOnce("Press Enter to close. ")
+			}
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&want.Agent, "agent", "", "the agent's `name`: claude, codex, antigravity, copilot, cursor or opencode")
 	cmd.Flags().StringVar((*string)(&want.Mode), "mode", "", "the `mode`: plan, manual, ask, auto or unrestricted")
+	cmd.Flags().BoolVar(&pause, "pause-on-error", false, "wait after an error, for a terminal that closes with this command")
 	return cmd
 }
+
+// interruptedStatus is that of a program that the user ends with Ctrl-C.
+const interruptedStatus = 130
 
 func (s *shell) openTerminal(ctx context.Context, want ext.OpenTerminal) error {
 	if !s.interactive {
@@ -65,7 +75,9 @@ func (s *shell) openTerminal(ctx context.Context, want ext.OpenTerminal) error {
 			fmt.Fprintf(out, "To resume: lanehand session open %s\n", session.ID)
 		})
 	}
-	if exit, ok := errors.AsType[*proc.ExitError](ran); ok {
+	if exit, ok := errors.AsType[*proc.ExitError](ran); ok && exit.Code == interruptedStatus {
+		ran = nil
+	} else if ok {
 		ran = fmt.Errorf("%s exited with status %d; its own output above may say why", session.AgentName, exit.Code)
 	}
 	return errors.Join(ran, err)

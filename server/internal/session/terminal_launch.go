@@ -92,7 +92,7 @@ func (s *Session) opening(loaded settings.Loaded, mode ext.Mode) (agents.Opening
 		Stance: terminalStances[mode], Rules: terminalRules(s.rules(loaded), loaded.ProjectDir, mode),
 		Tools: []string{self, "mcp"}, Variables: []string{ext.TokenVariable, "XDG_DATA_HOME"},
 		Instructions:     instructions,
-		InstructionsFile: filepath.Join(userdir.Data(s.Scope().Env), "instructions", hashOf(instructions)[:12], "AGENTS.md"),
+		InstructionsFile: filepath.Join(userdir.Data(s.Scope().Env), "instructions", hashOf(instructions)[:12], "lanehand.instructions.md"),
 	}
 	return opening, errors.Join(err,
 		os.MkdirAll(filepath.Dir(opening.InstructionsFile), 0o755),
