@@ -22,19 +22,20 @@ const manyFiles = 50_000
 
 // largeProject has manyFiles files of 100 lines, 100 to a folder.
 func largeProject(b *bench, script string) *harness.Project {
-	files := map[string]string{".gitignore": "*.log\nbuild/\n"}
+	p := harness.NewProject(b, script, map[string]string{".gitignore": "*.log\nbuild/\n"})
+	var stream strings.Builder
+	stream.WriteString("commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\ndata 5\nFiles\nfrom refs/heads/main^0\n")
 	for i := range manyFiles {
-		files[largeName(i)] = largeText(i, "")
+		text := largeText(i, "")
+		fmt.Fprintf(&stream, "M 644 inline %s\ndata %d\n%s", largeName(i), len(text), text)
 	}
-	p := harness.NewProject(b, "", nil)
-	p.Run("git", "config", "gc.auto", "0")
-	p.Write("../agent.script", script)
-	for name, text := range files {
-		p.Write(name, text)
-	}
-	p.Run("git", "add", "-A")
-	p.Run("git", "commit", "-qm", "Files")
-	p.Run("git", "repack", "-adq", "--window=0")
+	load := p.Cmd("git", "-c", "core.compression=1", "fast-import", "--quiet", "--depth=0")
+	load.Stdin = strings.NewReader(stream.String())
+	harness.Must(b, proc.Run(context.Background(), load))
+	harness.Must(b, proc.Run(context.Background(), p.Cmd("git", "read-tree", "-u", "--reset", "HEAD")))
+	// Git reads again any file that is as new as its index.
+	time.Sleep(time.Second)
+	p.Run("git", "status", "--short")
 	return p
 }
 

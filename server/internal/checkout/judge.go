@@ -61,11 +61,7 @@ func (m *Manager) refreshFor(ctx context.Context, c *change, request ext.Judgeme
 	if len(request.Hunks) == 0 || len(request.Paths) > 0 || m.busy(c) || c.Desk != nil {
 		return m.refresh(ctx, c)
 	}
-	named := map[int]bool{}
-	for _, id := range request.Hunks {
-		named[review.HunkNumber(id)] = true
-	}
-	draft := c.draft()
+	named, draft := numbers(request.Hunks), c.draft()
 	for _, f := range c.files {
 		if !slices.ContainsFunc(f.Marks(), func(mark review.Mark) bool { return named[mark.ID] }) {
 			continue
@@ -82,6 +78,14 @@ func (m *Manager) refreshFor(ctx context.Context, c *change, request ext.Judgeme
 	return m.changes[c.ID], err
 }
 
+func numbers(hunks []string) map[int]bool {
+	named := map[int]bool{}
+	for _, id := range hunks {
+		named[review.HunkNumber(id)] = true
+	}
+	return named
+}
+
 // choose returns the hunks that a judgement is about.
 func (c *change) choose(request ext.Judgement) (chosen []review.Mark, err error) {
 	all := marksOf(c.shown())
@@ -91,9 +95,11 @@ func (c *change) choose(request ext.Judgement) (chosen []review.Mark, err error)
 	if len(request.Hunks)+len(request.Paths) == 0 {
 		return review.All(all, request.Verdict, c.Hunks.Round), nil
 	}
-	byID := make(map[int]review.Mark, len(all))
+	named, byID := numbers(request.Hunks), map[int]review.Mark{}
 	for _, mark := range all {
-		byID[mark.ID] = mark
+		if named[mark.ID] {
+			byID[mark.ID] = mark
+		}
 	}
 	for _, id := range request.Hunks {
 		mark, ok := byID[review.HunkNumber(id)]

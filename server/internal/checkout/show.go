@@ -126,11 +126,12 @@ func (m *Manager) summary(c *change) ext.ReviewSummary {
 	return summary
 }
 
-func marksOf(files []*file) (marks []review.Mark) {
-	for _, f := range files {
-		marks = append(marks, f.Marks()...)
+func marksOf(files []*file) []review.Mark {
+	each := make([][]review.Mark, len(files))
+	for i, f := range files {
+		each[i] = f.Marks()
 	}
-	return marks
+	return slices.Concat(each...)
 }
 
 func verdictActions(marks []review.Mark) (actions []ext.ReviewAction) {

@@ -34,11 +34,11 @@ func (f File) Encode() ([]byte, error) {
 // Verdicts has a letter for each hunk. It is stored apart from the lines, so that a verdict is a small write.
 func (f File) Verdicts() string {
 	var letters strings.Builder
-	for _, mark := range f.Marks() {
-		if mark.Gone {
+	for i := range f.spans {
+		if s := &f.spans[i]; s.Gone {
 			letters.WriteByte('g')
-		} else {
-			letters.WriteByte(mark.Verdict[0])
+		} else if s.isHunk() {
+			letters.WriteByte(s.Verdict[0])
 		}
 	}
 	return letters.String()
@@ -61,7 +61,9 @@ func Decode(data []byte, verdicts string) (File, error) {
 	if hunks := len(f.Marks()); hunks != len(verdicts) {
 		return File{}, fmt.Errorf("%d verdicts are stored for %d hunks", len(verdicts), hunks)
 	}
-	return f.remark(func(m *Mark) {
+	f = f.remark(func(m *Mark) {
 		m.Verdict, m.Gone, verdicts = verdictOf[verdicts[0]], verdicts[0] == 'g', verdicts[1:]
-	}), nil
+	})
+	f.current = new(f.Current())
+	return f, nil
 }

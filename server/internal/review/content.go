@@ -52,7 +52,11 @@ func (c Content) lines() []string {
 func join(lines []string) Content {
 	var mode Mode
 	var data strings.Builder
-	open := false
+	size, open := 0, false
+	for _, line := range lines {
+		size += len(line)
+	}
+	data.Grow(size)
 	for _, line := range lines {
 		if rest, ok := strings.CutPrefix(line, modeMark); ok {
 			mode = Mode(rest)

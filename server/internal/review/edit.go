@@ -52,7 +52,7 @@ func (f File) Edit(by Author, now Content, ids *Counter) File {
 	} else if by != Agent && f.lastRound > 0 {
 		next.last, _ = Merge(was, f.last, now)
 	}
-	next.anchor = anchor
+	next.anchor, next.current = anchor, new(next.render((*span).current))
 	next.number(seen, ids)
 	return next
 }

@@ -17,6 +17,8 @@ type File struct {
 	lastRound int
 	// anchor is the file before the latest unbroken run of edits by others. It is not stored.
 	anchor *File
+	// current, if set, is what Current returns. Every verdict compares it with the disk.
+	current *Content
 }
 
 // span is a hunk or, with no verdict, common lines.
@@ -51,12 +53,19 @@ type Counter struct {
 }
 
 // Track starts a file with no hunks.
-func Track(content Content) File { return File{spans: []span{common(content.lines())}} }
+func Track(content Content) File {
+	return File{spans: []span{common(content.lines())}, current: &content}
+}
 
 func common(lines []string) span { return span{Base: lines, Prior: lines, Head: lines} }
 
 // Current is the file as the verdicts leave it, and so what is on disk.
-func (f File) Current() Content { return f.render((*span).current) }
+func (f File) Current() Content {
+	if f.current != nil {
+		return *f.current
+	}
+	return f.render((*span).current)
+}
 
 // Base is the file without any of its hunks.
 func (f File) Base() Content { return f.render(func(s *span) []string { return s.Base }) }
@@ -86,7 +95,8 @@ func (f File) Created() (Content, bool) {
 }
 
 // Marks lists the hunks in order.
-func (f File) Marks() (marks []Mark) {
+func (f File) Marks() []Mark {
+	marks := make([]Mark, 0, len(f.spans)/2+1)
 	for i := range f.spans {
 		if s := &f.spans[i]; s.isHunk() {
 			marks = append(marks, s.Mark)
@@ -112,15 +122,21 @@ func (f File) HoldsOthersLines() bool {
 
 // Judge gives hunks their verdicts, by id. A conflict is never rejected.
 func (f File) Judge(verdicts map[int]ext.Verdict) File {
-	return f.remark(func(m *Mark) {
+	moved := false
+	next := f.remark(func(m *Mark) {
 		if verdict := verdicts[m.ID]; verdict != "" && (!m.Conflict || verdict != ext.VerdictRejected) {
+			moved = moved || (m.Verdict == ext.VerdictRejected) != (verdict == ext.VerdictRejected)
 			m.Verdict, m.Gone = verdict, false
 		}
 	})
+	if next.current = f.current; moved {
+		next.current = new(next.render((*span).current))
+	}
+	return next
 }
 
 func (f File) remark(change func(*Mark)) File {
-	f.spans, f.anchor = slices.Clone(f.spans), nil
+	f.spans, f.anchor, f.current = slices.Clone(f.spans), nil, nil
 	for i := range f.spans {
 		if s := &f.spans[i]; s.isHunk() {
 			change(&s.Mark)
@@ -129,7 +145,12 @@ func (f File) remark(change func(*Mark)) File {
 	return f
 }
 
-func (f File) lines(side func(*span) []string) (lines []string) {
+func (f File) lines(side func(*span) []string) []string {
+	count := 0
+	for i := range f.spans {
+		count += len(side(&f.spans[i]))
+	}
+	lines := make([]string, 0, count)
 	for i := range f.spans {
 		lines = append(lines, side(&f.spans[i])...)
 	}
