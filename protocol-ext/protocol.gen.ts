@@ -31,6 +31,8 @@ export interface Methods {
   "lanehand/grant/list": { params: None; result: Grant[] };
   /** Opens a connection to the daemon's socket. The language server sends it for its editor. */
   "lanehand/hello": { params: Greeting; result: DaemonInfo };
+  /** Lists the plans that others have shared in the caller's project. They are only to be read, and never run. */
+  "lanehand/plan/shared": { params: None; result: SharedPlan[] };
   /** Answers a question. */
   "lanehand/question/answer": { params: Answer; result: None };
   /** Lists everything that waits on the user, oldest first. */
@@ -1150,6 +1152,25 @@ export interface SettingsSection {
 
 /** SetupAction is something that the user may do for an agent now. */
 export type SetupAction = "install" | "pick" | "key" | "register" | "openTerminal";
+
+/** SharedPlan is one developer's goals, tasks and history. */
+export interface SharedPlan {
+  developer: string;
+  tasks: SharedTask[];
+}
+
+/** SharedTask is someone else's task. */
+export interface SharedTask {
+  /** ID is unique among all developers. */
+  id: string;
+  title: string;
+  state: TaskState;
+  /** Goal is its title. */
+  goal?: string;
+  summary?: string;
+  /** File is the absolute path of its document. */
+  file: string;
+}
 
 /** Side is a version of a reviewed file. */
 export type Side = "base" | "lastRound" | "current";

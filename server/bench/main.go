@@ -18,6 +18,7 @@ var benchmarks = []struct {
 	{"lsp", benchLSP},
 	{"session", benchSessions},
 	{"tasks", benchTasks},
+	{"worktree", benchWorktree},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},
 	{"policy", benchPolicy},

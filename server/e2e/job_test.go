@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
 	"lanehand/agents/agenttest/model"
@@ -62,3 +63,5 @@ func TestE2EJobWithGoose(t *testing.T) {
 		t.Errorf("the message is %q", got)
 	}
 }
+
+func TestE2EWorktrees(t *testing.T) { testscript.Run(t, scriptParams("testdata/e2e-worktree")) }

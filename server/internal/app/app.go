@@ -102,6 +102,7 @@ func Open(config Config) (*App, error) {
 	a.routePermissions()
 	a.routeTools()
 	a.routeTasks()
+	a.routeSharing()
 	a.gateMethods()
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())

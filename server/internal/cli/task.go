@@ -19,6 +19,7 @@ func (s *shell) taskCommand() *cobra.Command {
 		s.taskAddCommand(),
 		s.taskListCommand(),
 		s.taskShowCommand(),
+		s.taskSharedCommand(),
 		s.taskEditCommand(),
 		s.taskWaitCommand(),
 		s.taskCommitCommand(),

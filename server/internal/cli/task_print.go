@@ -139,6 +139,30 @@ func (s *shell) taskShowCommand() *cobra.Command {
 	}
 }
 
+func (s *shell) taskSharedCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "shared", Short: "List the plans that others have shared in this project", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			plans, err := ext.SharedPlans.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			return s.print(plans, func(out io.Writer) {
+				rows := [][]string{{"ID", "STATE", "GOAL", "TITLE"}}
+				for _, plan := range plans {
+					for _, t := range plan.Tasks {
+						rows = append(rows, []string{t.ID, string(t.State), brief(cmp.Or(t.Goal, "-")), brief(t.Title)})
+					}
+				}
+				if len(plans) == 0 {
+					rows = [][]string{{"Nobody else has shared a plan."}}
+				}
+				table(out, rows)
+			})
+		}),
+	}
+}
+
 // brief fits text into a column.
 func brief(text string) string {
 	const width = 64

@@ -81,7 +81,7 @@ func (k *Keeper) Visit(ctx context.Context, name string, from Change, commit str
 	}
 	caller := ext.CallerOf(ctx)
 	folder, inside := strings.CutPrefix(caller.Dir, from.Root)
-	if caller.Dir = tree.Root; inside {
+	if caller.Dir, caller.Env = tree.Root, tree.Environment(caller.Env, from.Root); inside {
 		caller.Dir = tree.Folder(folder)
 	}
 	ctx = ext.WithCaller(ctx, caller)

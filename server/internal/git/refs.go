@@ -153,3 +153,10 @@ func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string,
 	}
 	return commit, err
 }
+
+// Identity returns the user's name and address, as git would put them on a commit. Either may be "".
+func (r Repo) Identity(ctx context.Context) (name, email string) {
+	name, _ = r.optional(ctx, "config", "user.name")
+	email, _ = r.optional(ctx, "config", "user.email")
+	return name, email
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -38,8 +39,8 @@ func (r Repo) Detach(ctx context.Context, commit string) error {
 	return err
 }
 
-// Capture stages all that is not ignored, and returns the tree. What no snapshot could hold is left out, with the reason.
-func (r Repo) Capture(ctx context.Context) (tree string, skipped map[string]Skip, err error) {
+// Capture stages all that is neither ignored nor excluded, and returns the tree. What no snapshot could hold is left out, with the reason.
+func (r Repo) Capture(ctx context.Context, excluded []string) (tree string, skipped map[string]Skip, err error) {
 	r, skipped = r.ownIndex(), map[string]Skip{}
 	// With optional locks, status keeps what it learns of the files' times, and the next one is quick.
 	status, err := r.with("GIT_OPTIONAL_LOCKS=1").Status(ctx)
@@ -50,7 +51,7 @@ func (r Repo) Capture(ctx context.Context) (tree string, skipped map[string]Skip
 	for _, changed := range status {
 		path := strings.TrimSuffix(changed.Path, "/")
 		switch exists, skip := Inspect(r.Root, path); {
-		case changed.Code[1] == ' ':
+		case changed.Code[1] == ' ', changed.Code == "??" && slices.Contains(excluded, changed.Path):
 		case skip.Reason != "":
 			skipped[path] = skip
 		case exists:
@@ -76,6 +77,35 @@ func (r Repo) Capture(ctx context.Context) (tree string, skipped map[string]Skip
 func (r Repo) ownIndex() Repo {
 	if errors.Is(r.AwaitIndex(), ErrIndexLocked) {
 		_ = os.Remove(filepath.Join(r.GitDir, "index.lock"))
+	}
+	return r.withoutMissingLFS()
+}
+
+// Tracked returns all that the index holds.
+func (r Repo) Tracked(ctx context.Context) (Entries, error) {
+	items, err := r.list(ctx, "ls-files", "--stage", "-z")
+	tracked := make(Entries, len(items))
+	for _, item := range items {
+		head, path, _ := strings.Cut(item, "\t")
+		mode, rest, _ := strings.Cut(head, " ")
+		id, _, _ := strings.Cut(rest, " ")
+		tracked[path] = entry(mode, id)
+	}
+	return tracked, err
+}
+
+// HasLFS reports whether git-lfs is installed.
+func (r Repo) HasLFS() bool {
+	_, err := r.env.LookPath("git-lfs", "")
+	return err == nil
+}
+
+// withoutMissingLFS leaves files as pointers where git is set to use a git-lfs that is not there, and would fail.
+func (r Repo) withoutMissingLFS() Repo {
+	if !r.HasLFS() {
+		r.options = slices.Concat(r.options, []string{
+			"-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
+		})
 	}
 	return r
 }

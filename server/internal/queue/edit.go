@@ -42,7 +42,9 @@ func (m *Manager) Edit(ctx context.Context, operation string, change func(*Edit)
 	if err != nil {
 		return err
 	}
-	m.board = e.Board
+	if m.board = e.Board; e.caller.Role == ext.RoleUser {
+		m.user = e.caller
+	}
 	for _, then := range e.afterwards {
 		then()
 	}

@@ -3,6 +3,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -55,6 +56,8 @@ type Manager struct {
 	runners map[string]*runner
 	// callers has the environment that each open task was queued with. It is never stored.
 	callers map[string][]string
+	// user last changed the board.
+	user ext.Caller
 	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken last.
 	busy   map[string]*sync.Mutex
 	resume *time.Timer
@@ -105,6 +108,41 @@ func (m *Manager) Board() (*task.Board, <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.board, m.changed
+}
+
+// User is the client that last changed the board, or else the daemon itself in the folder of the latest task.
+func (m *Manager) User() ext.Caller {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.user.Dir != "" {
+		return m.user
+	}
+	caller := ext.Caller{Role: ext.RoleDaemon, Dir: m.Place.Root, Env: os.Environ()}
+	for _, t := range m.board.Tasks {
+		caller.Dir = cmp.Or(t.Origin.Dir(), caller.Dir)
+	}
+	return caller
+}
+
+// Follow runs work after changes to the board, one call at a time and after a pause that lets a burst end, until Stop.
+func (m *Manager) Follow(pause time.Duration, work func(ctx context.Context, board *task.Board)) {
+	_, changed := m.Board()
+	m.work.Go(func() {
+		for {
+			select {
+			case <-changed:
+			case <-m.ctx.Done():
+				return
+			}
+			select {
+			case <-time.After(pause):
+			case <-m.ctx.Done():
+			}
+			var board *task.Board
+			board, changed = m.Board()
+			work(ext.WithCaller(context.Background(), m.User()), board)
+		}
+	})
 }
 
 func (m *Manager) task(id string) *task.Task {

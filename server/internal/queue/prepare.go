@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
@@ -47,7 +46,10 @@ func (r *runner) takeWorktree() error {
 	if err != nil {
 		return err
 	}
-	r.free = sync.OnceFunc(release)
+	r.free = release
+	caller := ext.CallerOf(r.ctx)
+	caller.Env = r.tree.Environment(caller.Env, t.Origin.Root)
+	r.ctx = ext.WithCaller(r.ctx, caller)
 	if label := r.tree.Label(); label.Task == t.ID && !t.Run.Offered && t.Run.Worktree == t.Queue && r.tree.Exists() {
 		return r.seal(func(*task.Task) {})
 	}
@@ -82,7 +84,8 @@ func (r *runner) moveWorktree() (ending, error) {
 		return nil, err
 	}
 	if t.Run.Base == "" {
-		m.work.Go(r.noteUncommitted)
+		ctx := ext.WithCaller(m.ctx, ext.CallerOf(r.ctx))
+		m.work.Go(func() { r.noteUncommitted(ctx) })
 	}
 	return nil, r.change("task/prepare", func(t *task.Task) {
 		t.Run.Base, t.Run.Head, t.Run.Stack, t.Run.Offered, t.Run.Worktree = placed.base, placed.head, placed.stack, false, t.Queue
@@ -94,8 +97,7 @@ func (r *runner) moveWorktree() (ending, error) {
 }
 
 // noteUncommitted runs beside the agent, since it has to look at every file of the user's.
-func (r *runner) noteUncommitted() {
-	ctx := ext.WithCaller(r.m.ctx, ext.CallerOf(r.ctx))
+func (r *runner) noteUncommitted(ctx context.Context) {
 	origin := r.task().Origin
 	place, err := r.m.Place.Locate(ctx, origin.Root, ext.CallerOf(ctx).Env)
 	if err != nil {

@@ -42,27 +42,35 @@ func Document(t ext.NewTask) string {
 
 // ParseDocument reads what Document wrote, or a prompt alone.
 func ParseDocument(text string) (ext.NewTask, error) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	options, body, err := SplitDocument(text)
+	if err != nil {
+		return ext.NewTask{}, err
+	}
 	var h header
-	if rest, headed := strings.CutPrefix(text, fence); headed {
-		top, body, closed := strings.Cut("\n"+rest+"\n", "\n"+fence)
-		if !closed {
-			return ext.NewTask{}, ext.Errorf(ext.Invalid, "the options that begin on line 1 have no closing +++ line")
+	if err := toml.NewDecoder(strings.NewReader(options)).DisallowUnknownFields().Decode(&h); err != nil {
+		line := 1
+		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ = at.Position()
+			err = at
 		}
-		if err := toml.NewDecoder(strings.NewReader(top)).DisallowUnknownFields().Decode(&h); err != nil {
-			line := 1
-			if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-				line, _ = at.Position()
-				err = at
-			}
-			return ext.NewTask{}, ext.Errorf(ext.Invalid, "line %d: %s; the options are goal, after, files, agent, model, mode, context and priority", line, strings.TrimPrefix(err.Error(), "toml: "))
-		}
-		text = body
+		return ext.NewTask{}, ext.Errorf(ext.Invalid, "line %d: %s; the options are goal, after, files, agent, model, mode, context and priority", line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return ext.NewTask{
-		Prompt: strings.TrimSpace(text), Goal: h.Goal, After: h.After,
+		Prompt: body, Goal: h.Goal, After: h.After,
 		TaskOptions: ext.TaskOptions{Files: h.Files, Agent: h.Agent, Model: h.Model, Mode: h.Mode, Context: h.Context, Priority: h.Priority},
 	}, nil
+}
+
+// SplitDocument returns a document's TOML, on the lines that it had, and the text below it.
+func SplitDocument(text string) (options, body string, err error) {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	if rest, headed := strings.CutPrefix(text, fence); headed {
+		var closed bool
+		if options, text, closed = strings.Cut("\n"+rest+"\n", "\n"+fence); !closed {
+			return "", "", ext.Errorf(ext.Invalid, "the options that begin on line 1 have no closing +++ line")
+		}
+	}
+	return options, strings.TrimSpace(text), nil
 }
 
 // Version tells one text of a document from another.

@@ -17,6 +17,13 @@ type Label struct {
 	Base string `json:"base,omitzero"`
 	// Files is the tree that it held when it was last moved or sealed.
 	Files string `json:"files,omitzero"`
+
+	// Provided has the version of each dependency folder, and Setup that of all that the setup command last ran on.
+	Provided map[string]string `json:"provided,omitzero"`
+	Setup    string            `json:"setup,omitzero"`
+	// Excluded are the files that we put there, and that git does not ignore.
+	Excluded   []string `json:"excluded,omitzero"`
+	Submodules []string `json:"submodules,omitzero"`
 }
 
 // Label is empty for a worktree that has not been made.

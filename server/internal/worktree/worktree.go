@@ -110,22 +110,24 @@ func (t *Tree) Move(ctx context.Context, want Contents) (notes []string, err err
 	if err != nil {
 		return nil, err
 	}
-	old := t.Label()
+	label := t.Label()
 	files, err := repo.Resolve(ctx, want.Head+"^{tree}")
 	if err != nil {
 		return nil, err
 	}
 	// While it moves it is nobody's, so that a crash cannot pass half a checkout off as a task's work.
-	if err := t.relabel(Label{Origin: want.Origin, Files: old.Files}); err != nil {
+	label.Origin, label.Task = want.Origin, ""
+	if err := t.relabel(label); err != nil {
 		return nil, err
 	}
-	if files != old.Files {
+	if files != label.Files {
 		err = repo.Show(ctx, files)
 	}
 	if err = errors.Join(err, repo.Detach(ctx, want.Base)); err != nil {
 		return nil, fmt.Errorf("cannot move the worktree %s: %w", t.Root, err)
 	}
-	return notes, t.relabel(Label{Origin: want.Origin, Task: want.Task, Base: want.Base, Files: files})
+	label.Task, label.Base, label.Files = want.Task, want.Base, files
+	return notes, t.relabel(label)
 }
 
 // Exists reports whether the worktree has been made, and git still knows it.
@@ -165,7 +167,7 @@ func (t *Tree) keepStray(ctx context.Context) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	files, _, err := repo.Capture(ctx)
+	files, _, err := t.capture(ctx, repo)
 	if err != nil || files == label.Files {
 		return nil, err
 	}
@@ -196,7 +198,7 @@ func (t *Tree) Seal(ctx context.Context, message, pin string) (sealed Sealed, er
 	if err != nil {
 		return sealed, err
 	}
-	files, skipped, err := repo.Capture(ctx)
+	files, skipped, err := t.capture(ctx, repo)
 	if err != nil {
 		return sealed, fmt.Errorf("cannot read the worktree %s: %w", t.Root, err)
 	}
@@ -224,7 +226,7 @@ func (t *Tree) Remove(ctx context.Context) (notes []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, skipped, err := repo.Capture(ctx); err != nil || len(skipped) > 0 {
+		if _, skipped, err := t.capture(ctx, repo); err != nil || len(skipped) > 0 {
 			unstored := strings.Join(slices.Sorted(maps.Keys(skipped)), ", ")
 			return nil, errors.Join(err, ext.Errorf(ext.Conflict, "%s holds files that are stored nowhere else (%s); move or delete them first", t.Root, unstored))
 		}
@@ -235,6 +237,17 @@ func (t *Tree) Remove(ctx context.Context) (notes []string, err error) {
 		return nil, err
 	}
 	return notes, os.RemoveAll(t.labelFile())
+}
+
+func (t *Tree) capture(ctx context.Context, repo git.Repo) (tree string, skipped map[string]git.Skip, err error) {
+	label := t.Label()
+	if tree, skipped, err = repo.Capture(ctx, label.Excluded); err != nil {
+		return "", nil, err
+	}
+	for _, path := range repo.EditedSubmodules(ctx, label.Submodules) {
+		skipped[path] = git.Skip{Reason: "is a submodule with changes of its own"}
+	}
+	return tree, skipped, nil
 }
 
 func (t *Tree) repo(ctx context.Context) (repo git.Repo, err error) {

@@ -1,0 +1,61 @@
+package worktree
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+var sitePackages = [2]string{"lib/*/site-packages", "Lib/site-packages"}
+
+// layerVenv makes a thin virtual environment over the user's, which may hold gigabytes. It reads their packages where
+// they are, installs into itself, and finds what they installed in editable mode in the worktree.
+func layerVenv(root *os.Root, origin, folder string) error {
+	theirs := os.DirFS(filepath.Join(origin, folder))
+	patterns := []string{"pyvenv.cfg", "lib64", "bin/*", "Scripts/*"}
+	for _, pattern := range sitePackages {
+		found, _ := fs.Glob(theirs, pattern)
+		for _, packages := range found {
+			packages = filepath.Join(folder, packages)
+			// Path files are read in order, and the editable ones may import modules from here.
+			link := filepath.Join(packages, "0-lanehand.pth")
+			if err := errors.Join(root.MkdirAll(packages, 0o755), root.WriteFile(link, []byte(filepath.Join(origin, packages)+"\n"), 0o644)); err != nil {
+				return err
+			}
+		}
+		patterns = append(patterns, pattern+"/*.pth", pattern+"/*.egg-link", pattern+"/*editable*.py")
+	}
+	// Only the whole name counts: /src/app must not match /src/application.
+	mention := regexp.MustCompile(`(?m)` + regexp.QuoteMeta(origin) + `([/\\'"\r]|$)`)
+	for _, pattern := range patterns {
+		found, _ := fs.Glob(theirs, pattern)
+		for _, name := range found {
+			if err := redirect(root, origin, filepath.Join(folder, name), mention); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// redirect copies a file of the environment, with each mention of the user's checkout turned to the worktree.
+func redirect(root *os.Root, origin, name string, mention *regexp.Regexp) error {
+	info, err := os.Lstat(filepath.Join(origin, name))
+	if err = errors.Join(err, root.MkdirAll(filepath.Dir(name), 0o755)); err != nil || info.IsDir() {
+		return err
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		return copyLink(root, origin, name)
+	}
+	data, err := os.ReadFile(filepath.Join(origin, name))
+	if err != nil {
+		return err
+	}
+	if bytes.IndexByte(data, 0) < 0 {
+		data = mention.ReplaceAllFunc(data, func(found []byte) []byte { return append([]byte(root.Name()), found[len(origin):]...) })
+	}
+	return root.WriteFile(name, data, info.Mode().Perm())
+}
