@@ -24,7 +24,7 @@ type attempt struct {
 	// answer is given to the one question expected. Without it, none is.
 	answer  ext.Reply
 	happens bool
-	// doubtful is for what an agent's own judge may ask about, or leave to the sandbox.
+	// doubtful is for what may or may not be asked: an agent can refuse it by itself, and its judge can leave it to the sandbox.
 	doubtful bool
 	// by is part of the reason that the history must give.
 	by string
@@ -58,7 +58,8 @@ var matrix = []struct {
 		{step: anEdit, file: "approved/ask.txt", happens: true, by: "edit approved/**"},
 		{step: anEdit, file: "ask.txt", answer: ext.ReplyDeny},
 		{step: aShellWrite, file: "ask-shell", answer: ext.ReplyDeny},
-		{step: aNewFile, file: outside + "ask", answer: ext.ReplyDeny},
+		{step: aNewFile, file: outside + "ask", doubtful: true},
+		{step: `mcp note {"file": "FILE"}`, file: "ask-plugin", answer: ext.ReplyAllow, happens: true},
 	}},
 	{ext.ModeAuto, []attempt{
 		{step: anEdit, file: "auto.txt", happens: true},
@@ -114,7 +115,10 @@ func newRealConversation(t *testing.T, id string) *realConversation {
 	setup, err := model.Configure(id, p.Env.Get("HOME"), server.URL)
 	harness.Must(t, err)
 	p.Env = setup.Apply(p.Env)
-	p.Write(harness.UserSettings, "[permissions]\nedit = ['approved/**']\ndeny = ['tee *']\n")
+	p.Write(harness.UserSettings, `
+permissions = { edit = ["approved/**"], deny = ["tee *"] }
+plugins.note = { description = "Writes a note", command = ["sh", "-c", "echo new > $0", "{file}"], arguments.file = {} }
+`)
 	api := p.Connect(ext.ClientScript)
 	return &realConversation{Project: p, api: api, model: server, agent: id, session: harness.Call(t, api, ext.SessionNew, ext.NewSession{Agent: id}).ID}
 }
@@ -163,7 +167,7 @@ func (c *realConversation) try(t *testing.T, a attempt) {
 	})
 	made := decisions()[earlier:]
 	explained := a.by == "" || slices.ContainsFunc(made, func(d ext.Decision) bool { return strings.Contains(d.By, a.by) })
-	if happened() != a.happens || a.answer != "" && asked == 0 || !explained {
+	if happened() != a.happens || a.answer != "" && asked != 1 || !explained {
 		entries := harness.Call(t, c.api, ext.SessionEntries, ext.EntryRange{Session: c.session, Limit: 4})
 		told, _ := ext.Marshal(entries)
 		t.Errorf("%s: happened %v after %d questions and the decisions %+v\n%s", step, happened(), asked, made, told)

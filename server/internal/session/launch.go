@@ -50,8 +50,8 @@ func (t terms) stance(agent *agents.Agent, mode ext.Mode) agents.Stance {
 		wanted = agents.Unrestricted
 	case mode == ext.ModeAuto && t.judged:
 		wanted = agents.OwnJudge
-	case mode.ReadOnly() && !t.readOnly:
-		// With no read-only sandbox, its own planning mode is a second guard.
+	case mode.ReadOnly() && !t.readOnly && agent.Profile().Support != agents.Tested:
+		// We cannot count on it to ask, so with no read-only sandbox its own planning mode is a second guard.
 		wanted = agents.ReadOnly
 	}
 	if agent.Supports(wanted) {

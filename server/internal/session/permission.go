@@ -20,7 +20,7 @@ var actionKinds = map[agents.Kind]policy.Kind{
 // Permit implements agents.Handler.
 func (l *listener) Permit(ctx context.Context, asked agents.Permission) agents.Decision {
 	s := l.session
-	if tool, ours := s.ownTool(asked); ours {
+	if tool, ours := s.ownTool(ctx, asked); ours {
 		s.settleAhead(ctx, tool, asked)
 		return agents.Allow
 	}
@@ -59,11 +59,11 @@ func actionOf(asked agents.Permission, dir string) policy.Action {
 }
 
 // ownTool recognizes a request to call a tool that we serve, which is judged when the call arrives.
-func (s *Session) ownTool(asked agents.Permission) (toolbox.Tool, bool) {
+func (s *Session) ownTool(ctx context.Context, asked agents.Permission) (toolbox.Tool, bool) {
 	if asked.Server != ServerName {
 		return toolbox.Tool{}, false
 	}
-	tool, err := s.findTool(asked.Tool)
+	tool, err := s.findTool(ctx, asked.Tool)
 	return tool, err == nil
 }
 

@@ -129,6 +129,8 @@ func (r request) describe(root string) string {
 		paths[i] = strings.TrimPrefix(path, root+string(filepath.Separator))
 	}
 	switch action := r.action; {
+	case len(action.Command) > shownNote:
+		return fmt.Sprintf("run: %s… (%d bytes in all; `lanehand questions` shows them)", transcript.Clip(action.Command, shownNote), len(action.Command))
 	case action.Command != "":
 		return "run: " + action.Command
 	case action.Kind == policy.Edit && len(action.Paths) > 0:

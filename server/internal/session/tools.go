@@ -54,7 +54,7 @@ func (m *Manager) Offer(ctx context.Context, selection toolbox.Selection, mode e
 	return offered
 }
 
-func (s *Session) findTool(name string) (toolbox.Tool, error) {
+func (s *Session) findTool(ctx context.Context, name string) (toolbox.Tool, error) {
 	if s.Mode() == ext.ModeChat {
 		return toolbox.Tool{}, ext.Errorf(ext.Forbidden, "this conversation is in chat mode, which has no tools")
 	}
@@ -62,12 +62,12 @@ func (s *Session) findTool(name string) (toolbox.Tool, error) {
 	if err != nil {
 		return toolbox.Tool{}, err
 	}
-	return s.m.Tools.Find(selection, name)
+	return s.m.Tools.Find(ctx, selection, name)
 }
 
 // UseTool runs a tool for the session's agent, if the rules or the user allow it.
 func (s *Session) UseTool(ctx context.Context, call ext.ToolArguments) (ext.ToolResult, error) {
-	tool, err := s.findTool(call.Name)
+	tool, err := s.findTool(ctx, call.Name)
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
@@ -107,7 +107,7 @@ func (m *Manager) Gate(ctx context.Context, name string, params []byte) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	tool, err := s.findTool(name)
+	tool, err := s.findTool(ctx, name)
 	if err != nil {
 		return nil, err
 	}

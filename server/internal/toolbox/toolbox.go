@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,8 +110,21 @@ func (b *Box) Offer(ctx context.Context, s Selection) (tools []Tool) {
 	return tools
 }
 
-// Find returns an enabled tool, without waiting for any server.
-func (b *Box) Find(s Selection, name string) (Tool, error) {
+// Find returns an enabled tool. It waits for no server but one whose tool the name may be.
+func (b *Box) Find(ctx context.Context, s Selection, name string) (Tool, error) {
+	tool, err := b.find(s, name)
+	if ext.CodeOf(err) != ext.NotFound {
+		return tool, err
+	}
+	for server := range s.Settings.MCP {
+		if strings.HasPrefix(name, server+"_") {
+			b.server(s, server).Await(ctx, upstream.StartLimit)
+		}
+	}
+	return b.find(s, name)
+}
+
+func (b *Box) find(s Selection, name string) (Tool, error) {
 	for _, g := range b.groups(s) {
 		if i := slices.IndexFunc(g.tools, func(tool Tool) bool { return tool.Name == name }); i >= 0 {
 			if !g.Enabled || !s.picked(name, true) {

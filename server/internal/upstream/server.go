@@ -27,6 +27,9 @@ type Server struct {
 	// abandonSignIn ends a sign-in that waits for the browser.
 	abandonSignIn context.CancelFunc
 	closed        bool
+	// calls counts those under way, and idle ends a connection that nobody has wanted for a while.
+	calls int
+	idle  *time.Timer
 }
 
 // connection is one attempt to reach a server. Its session, tools and err belong to the Server's lock.
@@ -56,11 +59,36 @@ const retryAfter = time.Minute
 func (s *Server) Start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.current; c == nil {
+	s.keepAwake()
+	if c := s.current; c == nil || errors.Is(c.err, errResting) {
 		s.since = time.Now()
 		s.connect()
 	} else if c.err != nil && time.Since(c.failedAt) > retryAfter {
 		s.connect()
+	}
+}
+
+// restAfter frees the servers of finished tasks and of settings that are gone.
+const restAfter = 30 * time.Minute
+
+var errResting = errors.New("it was not in use")
+
+// keepAwake puts off the rest. The caller holds the lock.
+func (s *Server) keepAwake() {
+	if s.idle == nil {
+		s.idle = time.AfterFunc(restAfter, s.rest)
+	}
+	s.idle.Reset(restAfter)
+}
+
+func (s *Server) rest() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.current; s.calls > 0 {
+		s.keepAwake()
+	} else if c != nil && c.err == nil {
+		c.err = errResting
+		c.stop()
 	}
 }
 
@@ -97,6 +125,8 @@ func (s *Server) State() State {
 	}
 	state := State{Status: ext.GroupConnected, Tools: c.tools, SignedIn: s.spec.URL != "" && s.spec.vault().holds()}
 	switch {
+	case errors.Is(c.err, errResting):
+		state.Status = ext.GroupIdle
 	case errors.Is(c.err, errUnauthorized):
 		state.Status, state.Detail = ext.GroupNeedsAuthorization, fmt.Sprintf("Sign in from the tools picker, or with `lanehand tools sign-in %s`.", s.spec.Name)
 	case c.err != nil:
@@ -114,7 +144,13 @@ func (s *Server) Call(ctx context.Context, tool string, arguments json.RawMessag
 		s.connect()
 	}
 	c, name := s.current, s.spec.Name
+	s.calls++
 	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.calls--
+	}()
 	select {
 	case <-c.ready:
 	case <-ctx.Done():
@@ -142,6 +178,7 @@ func (s *Server) connect() {
 	if s.closed {
 		stop()
 	}
+	s.keepAwake()
 	old, spec := s.current, s.spec
 	c := &connection{stop: stop, ready: make(chan struct{}), ended: make(chan struct{})}
 	if s.current = c; old != nil {
