@@ -48,7 +48,7 @@ func TestKillingTheDaemonDuringACommitLeavesTheOldStateOrTheNew(t *testing.T) {
 	p.Run("lanehand", "review", "reject", "S1", "H2")
 	state := func() string {
 		shown := p.Run("lanehand", "review", "show", "S1")
-		_, hunks, _ := strings.Cut(shown, "\n")
+		_, hunks, _ := strings.Cut(shown, "\n\n")
 		return hunks + p.Read("a.txt") + p.Run("git", "log", "-p", "--format=%s") + p.Run("git", "diff", "--cached") + p.Run("git", "status", "--porcelain")
 	}
 	old := state()
@@ -71,7 +71,7 @@ func TestKillingTheDaemonDuringACommitLeavesTheOldStateOrTheNew(t *testing.T) {
 		if seen[now]++; now == finished {
 			p.Run("lanehand", "undo")
 		} else if now != old {
-			t.Fatalf("after a kill at point %d the state is neither the old nor the new:\n%s", fuse, now)
+			t.Fatalf("after a kill at point %d the state is neither the old nor the new:\n%q\nThe old is:\n%q", fuse, now, old)
 		}
 	}
 	if wantText(t, state(), finished); seen[old] == 0 || seen[finished] < 4 {
