@@ -84,7 +84,7 @@ func (m *impact) markUsers(n changedName) {
 	reason := fmt.Sprintf("%s changed, and it uses %s", n.place, strings.TrimLeft(n.name, "."))
 	if n.name == AnyName {
 		reason = n.place + " changed, and it looks names up as it runs"
-	} else if isGlobal(n.name) {
+	} else if isGlobal(n.name) && !strings.HasPrefix(n.name, ".__") {
 		m.enqueue(changedName{source: n.source, name: AnyName, place: n.place})
 	}
 	for _, source := range m.scope(n) {

@@ -35,7 +35,8 @@ type Node struct {
 	Uses    []string `json:"uses,omitempty"`
 }
 
-// AnyName, in Node.Uses, matches every changed name with a leading dot. It is for lookups by computed name.
+// AnyName, in Node.Uses, matches every changed name with a leading dot, except a language's own (".__doc__"). It is
+// for lookups by computed name.
 const AnyName = "*"
 
 // Kind says how a node comes to matter to a test.
