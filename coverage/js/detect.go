@@ -2,6 +2,8 @@ package js
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -26,6 +28,7 @@ var frameworks = []string{"vitest", "jest"}
 // Detect asks each folder's runner for its test files, since only it can evaluate its configuration.
 func (language) Detect(ctx context.Context, w *coverage.Workspace, files []string) ([]coverage.Project, error) {
 	var projects []coverage.Project
+	var problems []error
 	// owners gives the project of each test file. Folders come outermost first, so an inner configuration wins.
 	owners := map[string]int{}
 	covered := map[[2]string]bool{}
@@ -37,10 +40,13 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 			continue
 		}
 		p := coverage.Project{Dir: s.dir, Framework: s.framework, Inputs: inputs(s.dir, files), Variables: variables, ExactLoads: true, Detail: s}
-		found := layoutOf(ctx, w, &p, files)
-		if found == nil {
+		found, err := layoutOf(ctx, w, &p, files)
+		if err != nil {
 			// Running these says what is wrong with the runner.
 			found = &layout{Files: usual}
+		}
+		if err != nil && len(usual) == 0 && s.configured {
+			problems = append(problems, fmt.Errorf("find the %s tests in %s: %w", s.framework, s.dir, err))
 		}
 		projects = append(projects, p)
 		for _, root := range found.Roots {
@@ -57,7 +63,7 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 			projects[owner].TestFiles = append(projects[owner].TestFiles, file)
 		}
 	}
-	return projects, ctx.Err()
+	return projects, errors.Join(append(problems, ctx.Err())...)
 }
 
 // findSuites returns the folders that name a framework, outermost first, and in one folder the configured first.

@@ -1,8 +1,10 @@
 package js
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -29,8 +31,8 @@ type layout struct {
 // listingLimit bounds the wait for a configuration that never finishes loading.
 const listingLimit = 2 * time.Minute
 
-// layoutOf asks a project's runner, unless its last answer still holds, and completes p. It is nil if the runner fails.
-func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, files []string) *layout {
+// layoutOf asks a project's runner, unless its last answer still holds, and completes p.
+func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, files []string) (*layout, error) {
 	node, _ := w.Env.LookPath(nodeCommand(w)[0], w.Abs(p.Dir))
 	runner, _ := findRunner(w, *p)
 	p.Watch = slices.DeleteFunc([]string{node, runner}, func(file string) bool { return file == "" })
@@ -51,7 +53,7 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 		defer cancel()
 		found = nil
 		if err := launch(ctx, w, *p, request{Action: "files"}, func(e event) { found = e.Layout }); err != nil || found == nil {
-			return nil
+			return nil, cmp.Or(err, errors.New("its configuration ended the process"))
 		}
 		found.Configuration = slices.DeleteFunc(found.Configuration, func(file string) bool { return !isOwn(w, file) })
 		found.Basis = basis(found)
@@ -60,7 +62,7 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 		_ = os.WriteFile(saved, content, 0o600)
 	}
 	p.Inputs, p.Toolchain = append(p.Inputs, found.Configuration...), found.Toolchain
-	return found
+	return found, nil
 }
 
 // isOwn reports whether a path is in the workspace, and not in an installed package.

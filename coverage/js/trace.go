@@ -25,7 +25,9 @@ func (r *run) convert(t *trace) *coverage.Trace {
 		return nil
 	}
 	converted := &coverage.Trace{
-		Hits: make(map[string]coverage.Hits, len(t.Hits)), Reads: t.Reads, Probes: t.Probes, Writes: t.Writes, Trees: t.Trees, Leans: t.Leans,
+		Hits: make(map[string]coverage.Hits, len(t.Hits)), Reads: t.Reads, Probes: t.Probes, Trees: t.Trees, Leans: t.Leans,
+		// A new inline snapshot moves the lines of its test file, as an edit does.
+		Writes:    slices.DeleteFunc(t.Writes, func(file string) bool { _, isTest := r.targets[file]; return isTest }),
 		Variables: slices.DeleteFunc(t.Variables, func(name string) bool { return strings.HasPrefix(name, "LANEHAND_JS_") }),
 	}
 	for file, list := range t.Hits {

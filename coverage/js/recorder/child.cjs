@@ -11,7 +11,8 @@ if (isMainThread && process.env.LANEHAND_JS_CHILD) {
 
   /** @type {{ key: string, options?: string }} */
   const { key, options } = JSON.parse(process.env.LANEHAND_JS_CHILD);
-  for (const name of ["LANEHAND_JS_CHILD", "LANEHAND_JS_RUN", "LANEHAND_JS_PROJECT", "NODE_OPTIONS"]) Reflect.deleteProperty(process.env, name);
+  for (const name of ["LANEHAND_JS_CHILD", "LANEHAND_JS_RUN", "LANEHAND_JS_PROJECT", "NODE_OPTIONS"])
+    Reflect.deleteProperty(process.env, name);
   if (options !== undefined) process.env.NODE_OPTIONS = options;
 
   const told = new Set();

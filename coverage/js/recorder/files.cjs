@@ -44,7 +44,8 @@ const uses = {
 };
 
 const loader = /^node:internal\/modules\//;
-const jest = /[\\/]node_modules[\\/](@jest[\\/][\w-]+|jest-(runtime|resolve|util|snapshot|message-util|circus)|write-file-atomic)[\\/]/;
+const jest =
+  /[\\/]node_modules[\\/](@jest[\\/][\w-]+|jest-(runtime|resolve|util|snapshot|message-util|circus)|write-file-atomic)[\\/]/;
 const workingFolder = process.cwd.bind(process);
 
 /**
@@ -53,7 +54,11 @@ const workingFolder = process.cwd.bind(process);
  */
 function watchFiles(current) {
   for (const [name, kinds] of Object.entries(uses)) {
-    for (const [holder, key] of /** @type {[object, string][]} */ ([[fs, name], [fs, `${name}Sync`], [fs.promises, name]])) {
+    for (const [holder, key] of /** @type {[object, string][]} */ ([
+      [fs, name],
+      [fs, `${name}Sync`],
+      [fs.promises, name],
+    ])) {
       intercept(holder, key, (args) => {
         const observer = current();
         if (observer) kinds.forEach((kind, index) => kind && report(observer, ...refine(name, kind, args[index], args[1])));
@@ -66,7 +71,8 @@ function watchFiles(current) {
 /** @type {(name: string, kind: FactKind, target: unknown, options: any) => [FactKind, unknown]} */
 function refine(name, kind, target, options) {
   if (name === "glob") return [kind, options?.cwd ?? "."];
-  if (name === "open" && (typeof options === "number" ? options & fs.constants.O_WRONLY : /^[wa]/.test(options))) return ["writes", target];
+  if (name === "open" && (typeof options === "number" ? options & fs.constants.O_WRONLY : /^[wa]/.test(options)))
+    return ["writes", target];
   return [kind === "reads" && options?.recursive ? "trees" : kind, target];
 }
 
@@ -93,7 +99,9 @@ function callers() {
   Error.stackTraceLimit = 16;
   const files = /** @type {unknown} */ (new Error().stack);
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return Array.isArray(files) ? files.filter((file) => !file.startsWith(__dirname) && !/^$|^node:(internal\/)?fs|graceful-fs/.test(file)) : undefined;
+  return Array.isArray(files)
+    ? files.filter((file) => !file.startsWith(__dirname) && !/^$|^node:(internal\/)?fs|graceful-fs/.test(file))
+    : undefined;
 }
 
 /**

@@ -30,7 +30,9 @@ function instrument(file, code, program, mappings) {
   const lineStarts = [0, ...Array.from(code.matchAll(/\n/g), (match) => match.index + 1)];
   mappings ??= identity(sites, lineStarts);
   creditLines(regions, mappings, lineStarts);
-  const table = regions.map(({ lines, entry }) => [...(entry ? [...lines].slice(0, 1).map((line) => -line) : []), ...lines].join());
+  const table = regions.map(({ lines, entry }) =>
+    [...(entry ? [...lines].slice(0, 1).map((line) => -line) : []), ...lines].join(),
+  );
   // Line 0 stands for the loading itself.
   table[0] += ",0";
   const edited = edits.apply(code);
@@ -87,10 +89,12 @@ function placeProbes(sites, edits, name) {
       const before = previous.get(parent);
       previous.set(parent, site);
       if (!before && parent === sites[0]) edits.lead(site, `${name}m().open(),${load}`);
-      else if (before ? leaving.has(before) : !isFunction(parent.parent.node)) edits.lead(site, probe(node.start, parent.node.end, false));
+      else if (before ? leaving.has(before) : !isFunction(parent.parent.node))
+        edits.lead(site, probe(node.start, parent.node.end, false));
     } else if (site.slot === "bare") edits.lead(site, probe(node.start, node.end, false));
     else if (site.slot === "concise") edits.lead(site, probe(parent.node.start, parent.node.end, true));
-    else if (site.key === "body" && isFunction(parent.node)) edits.inside(parent, `${probe(parent.node.start, node.end, true)};`, "");
+    else if (site.key === "body" && isFunction(parent.node))
+      edits.inside(parent, `${probe(parent.node.start, node.end, true)};`, "");
 
     if (/^(Return|Throw|Break|Continue)Statement$|^(Yield|Await)Expression$/.test(node.type)) {
       for (let up = site; up !== site.scope.site; up = up.parent) leaving.add(up);

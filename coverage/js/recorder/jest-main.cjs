@@ -6,7 +6,9 @@ const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs")
 const { recordStartup } = require("./startup.cjs");
 
 async function listFiles() {
-  const { buildArgv } = require(resolveFromRunner("jest-cli"));
+  const cli = resolveFromRunner("jest-cli");
+  // Jest 29 keeps this function out of its package's exports.
+  const buildArgv = require(cli).buildArgv ?? require(path.join(cli, "../run.js")).buildArgv;
   const { SearchSource } = require(resolveFromRunner("@jest/core"));
   const { readConfigs } = require(resolveFromRunner("@jest/core", "jest-config"));
   const Runtime = require(resolveFromRunner("@jest/core", "jest-runtime")).default;
@@ -28,8 +30,20 @@ async function listFiles() {
 
 async function run() {
   Object.defineProperty(globalThis, "__lanehandStartup", { value: recordStartup() });
-  const ours = ["--coverage=false", "--watch=false", "--watchAll=false", "--forceExit", `--reporters=${path.join(__dirname, "jest-reporter.cjs")}`];
-  await require(resolveFromRunner("jest-cli")).run([...request.args, ...ours, "--runTestsByPath", ...Object.keys(request.targets)]);
+  const ours = [
+    "--coverage=false",
+    "--bail=0",
+    "--watch=false",
+    "--watchAll=false",
+    "--forceExit",
+    `--reporters=${path.join(__dirname, "jest-reporter.cjs")}`,
+  ];
+  await require(resolveFromRunner("jest-cli")).run([
+    ...request.args,
+    ...ours,
+    "--runTestsByPath",
+    ...Object.keys(request.targets),
+  ]);
 }
 
 process.env.NODE_ENV ??= "test";

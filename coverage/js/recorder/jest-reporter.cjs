@@ -40,7 +40,10 @@ class Reporter {
    * @param {{ testExecError?: { message?: string, stack?: string }, failureMessage?: string }} result
    */
   onTestFileResult({ path: file }, { testExecError: error, failureMessage }) {
-    if (error) emit({ broken: { file, errors: [{ message: error.message || error.stack, stack: error.stack }], printed: failureMessage } });
+    if (error)
+      emit({
+        broken: { file, errors: [{ message: error.message || error.stack, stack: error.stack }], printed: failureMessage },
+      });
   }
 
   onRunComplete() {

@@ -36,7 +36,8 @@ async function runFile(globalConfig, config, environment, runtime, file, ...rest
     worker.paused = 1;
     const circus = require(config.lanehandTestRunner ?? "");
     const result = await (circus.default ?? circus)(globalConfig, config, environment, runtime, file, ...rest);
-    if (!follower.listed && !result.testExecError) throw new Error("Lanehand follows only jest-circus. Run this suite with [testing] command instead.");
+    if (!follower.listed && !result.testExecError)
+      throw new Error("Lanehand follows only jest-circus. Run this suite with [testing] command instead.");
     const { buildSnapshotResolver } = require(resolveFromRunner("@jest/core", "jest-snapshot"));
     const snapshots = (await buildSnapshotResolver(config)).resolveSnapshotPath(file);
     recorder.note("reads", snapshots);
@@ -141,7 +142,11 @@ class Follower {
 
   #report() {
     for (const test of this.#ended.splice(0)) {
-      const outcome = { status: test.errors.length > 0 ? "failed" : "passed", milliseconds: test.duration, errors: test.errors.map(describe) };
+      const outcome = {
+        status: test.errors.length > 0 ? "failed" : "passed",
+        milliseconds: test.duration,
+        errors: test.errors.map(describe),
+      };
       emit({ finished: { ...this.#tests.get(test), ...outcome }, trace: this.#works.get(test)?.trace() });
     }
   }
@@ -161,7 +166,10 @@ function describe(error) {
   const [thrown, origin] = Array.isArray(error) ? error : [error];
   const stack = typeof thrown?.stack === "string" ? thrown.stack : undefined;
   const message = thrown?.message || (typeof thrown === "string" ? thrown : (stack ?? require("node:util").inspect(thrown)));
-  return { message: thrown?.name && thrown.name !== "Error" ? `${thrown.name}: ${message}` : message, stack: `${stack ?? ""}\n${origin?.stack ?? ""}` };
+  return {
+    message: thrown?.name && thrown.name !== "Error" ? `${thrown.name}: ${message}` : message,
+    stack: `${stack ?? ""}\n${origin?.stack ?? ""}`,
+  };
 }
 
 module.exports = runFile;

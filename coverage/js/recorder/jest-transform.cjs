@@ -12,9 +12,12 @@ const transformPackage = ["@jest/core", "@jest/transform"];
 
 /** @param {{ module?: string, options?: any }} own Without a module, the files have no transformer. */
 async function createTransformer({ module, options: transformerConfig }) {
-  const loaded = module ? await require(resolveFromRunner("@jest/core", "jest-util")).requireOrImportModule(module) : { process: unchanged };
+  const loaded = module
+    ? await require(resolveFromRunner("@jest/core", "jest-util")).requireOrImportModule(module)
+    : { process: unchanged };
   const inner = loaded.createTransformer ? await loaded.createTransformer(transformerConfig) : loaded;
-  if (/[\\/]ts-jest[\\/]/.test(module ?? "")) worker.checksTypes = transformerConfig?.diagnostics !== false && !transformerConfig?.isolatedModules;
+  if (/[\\/]ts-jest[\\/]/.test(module ?? ""))
+    worker.checksTypes = transformerConfig?.diagnostics !== false && !transformerConfig?.isolatedModules;
 
   /** @type {(method: string, source: string, file: string, options: Options) => any} */
   const call = (method, source, file, options) => {
@@ -32,9 +35,11 @@ async function createTransformer({ module, options: transformerConfig }) {
   /** @type {Record<string, ((source: string, file: string, options: Options) => unknown) | undefined>} */
   const transformer = {
     getCacheKey: (...args) => cacheKey(call("getCacheKey", ...args), ...args),
-    getCacheKeyAsync: async (...args) => cacheKey(await call(inner.getCacheKeyAsync ? "getCacheKeyAsync" : "getCacheKey", ...args), ...args),
+    getCacheKeyAsync: async (...args) =>
+      cacheKey(await call(inner.getCacheKeyAsync ? "getCacheKeyAsync" : "getCacheKey", ...args), ...args),
     process: inner.process && ((...args) => withProbes(call("process", ...args), args[0], args[1])),
-    processAsync: async (...args) => withProbes(await call(inner.processAsync ? "processAsync" : "process", ...args), args[0], args[1]),
+    processAsync: async (...args) =>
+      withProbes(await call(inner.processAsync ? "processAsync" : "process", ...args), args[0], args[1]),
   };
   return transformer;
 }
@@ -72,7 +77,8 @@ function parse(code) {
   const parser = require(resolveFromRunner(...transformPackage, "@babel/core", "@babel/parser"));
   const plugins = [["estree", { classFeatures: true }]];
   try {
-    return parser.parse(code, { sourceType: "unambiguous", allowReturnOutsideFunction: true, attachComment: false, plugins }).program;
+    return parser.parse(code, { sourceType: "unambiguous", allowReturnOutsideFunction: true, attachComment: false, plugins })
+      .program;
   } catch {
     return undefined;
   }

@@ -41,7 +41,9 @@ class Recorder {
     const prototype = realm.Function.prototype;
     const native = prototype.toString;
     /** @type {() => string} */
-    const toString = new Proxy(native, { apply: (_, fn) => withoutInsertions(Reflect.apply(native, fn === toString ? native : fn, [])) });
+    const toString = new Proxy(native, {
+      apply: (_, fn) => withoutInsertions(Reflect.apply(native, fn === toString ? native : fn, [])),
+    });
     prototype.toString = toString;
   }
 

@@ -16,7 +16,8 @@ function recordStartup() {
     note: (kind, value) => void (trace[kind] ??= []).push(value),
     loaded: (file) => observer.note(isSource(file) ? "whole" : "reads", file),
     // The runner itself reads the whole project.
-    heeds: (callers) => isUsers((callers.find((file) => !file.startsWith("node:internal/modules/")) ?? "").replace(/^file:\/\//, "")),
+    heeds: (callers) =>
+      isUsers((callers.find((file) => !file.startsWith("node:internal/modules/")) ?? "").replace(/^file:\/\//, "")),
   };
   let finished = false;
   watchFiles(() => (finished ? undefined : observer));

@@ -40,7 +40,15 @@ function followState(code, sites, edits, name) {
  */
 function fixtureUses(sites) {
   const calls = sites.filter(({ node }) => node.type === "CallExpression");
-  if (!calls.some(({ node }) => /^(test|it|describe)$/.test(calleeName(node)) && typeof node.arguments[0]?.value === "string" && node.arguments.length > 1)) return [];
+  if (
+    !calls.some(
+      ({ node }) =>
+        /^(test|it|describe)$/.test(calleeName(node)) &&
+        typeof node.arguments[0]?.value === "string" &&
+        node.arguments.length > 1,
+    )
+  )
+    return [];
   return calls.flatMap((site) => {
     /** @type {Node[]} */
     const handled = [site.node.callee.object, ...(calleeName(site.node) === "expect" ? [] : site.node.arguments)];
@@ -64,7 +72,8 @@ function storesOf(site) {
   }
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return [];
   const method = calleeName(node);
-  if (definingCalls.test(`${node.callee.object.name}.${method}`) && node.arguments[0]) return [{ site, target: node.arguments[0], how: "define" }];
+  if (definingCalls.test(`${node.callee.object.name}.${method}`) && node.arguments[0])
+    return [{ site, target: node.arguments[0], how: "define" }];
   return changingMethods.test(method) ? [{ site, target: node.callee.object, how: "method" }] : [];
 }
 
@@ -87,12 +96,19 @@ function followVariables(sites, stores, edits, name) {
     const names = twins.get(scope) ?? new Map();
     if (!names.has(variable)) twins.set(scope, names.set(variable, `${name}t${count++}`));
     writes.push([/** @type {Site} */ (site.host), names.get(variable)]);
-    if (site.node.operator === "=" && (site === site.host || site.parent.node.type === "ExpressionStatement")) replaced.add(target);
+    if (site.node.operator === "=" && (site === site.host || site.parent.node.type === "ExpressionStatement"))
+      replaced.add(target);
   }
 
   for (const site of count > 0 ? sites : []) {
     const { node, key, parent, host } = site;
-    if (node.type !== "Identifier" || !host || replaced.has(node) || ((key === "property" || key === "key") && !parent.node.computed)) continue;
+    if (
+      node.type !== "Identifier" ||
+      !host ||
+      replaced.has(node) ||
+      ((key === "property" || key === "key") && !parent.node.computed)
+    )
+      continue;
     const scope = scopeOf(node.name, site.scope);
     const twin = scope && scope !== site.scope && twins.get(scope)?.get(node.name);
     if (twin && host.scope === site.scope && !inParameters(site)) edits.lead(host, `${name}m().read(${twin})`);
@@ -172,7 +188,8 @@ function isCondition({ key, parent }) {
   const { type, operator } = parent.node;
   if (key === "test") return type === "IfStatement" || type === "ConditionalExpression";
   if (key === "left" && /^(\?\?|\|\||&&)=?$/.test(operator)) return true;
-  const passesOn = /^(!|typeof|[=!]==?|&&|\|\||\?\?)$/.test(operator) || type === "ChainExpression" || type === "AssignmentExpression";
+  const passesOn =
+    /^(!|typeof|[=!]==?|&&|\|\||\?\?)$/.test(operator) || type === "ChainExpression" || type === "AssignmentExpression";
   return passesOn && isCondition(parent);
 }
 
@@ -189,7 +206,8 @@ function followUnseenReaders(stores, edits, api) {
     const foreign = variable && (!scopeOf(variable, site.scope) || importedFrom(variable, site.scope) !== undefined);
     const getter = fn.key === "value" && (fn.parent.node.kind === "get" || fn.parent.node.key.name === "get");
     if (foreign && how !== "method") edits.lead(/** @type {Site} */ (site.host), `${api}.share()`);
-    else if (getter && fn.node.body.type === "BlockStatement" && (how === "define" || (how === "assign" && target.object))) getters.add(fn);
+    else if (getter && fn.node.body.type === "BlockStatement" && (how === "define" || (how === "assign" && target.object)))
+      getters.add(fn);
   }
   for (const fn of getters) edits.inside(fn, `${api}.open();try{`, `}finally{${api}.close()}`);
 }
@@ -203,13 +221,18 @@ function followHandedFunctions(sites, edits, api) {
     const { node, key, parent } = site;
     if (key !== "arguments" && key !== "elements") continue;
     if (!isFunction(node) && node.type !== "Identifier" && node.type !== "MemberExpression") continue;
-    if (key === "elements" ? isLastingFixture(parent.node) : isKeptByPackage(parent)) edits.around(node, site.depth, `${api}.kept(`, ")");
+    if (key === "elements" ? isLastingFixture(parent.node) : isKeptByPackage(parent))
+      edits.around(node, site.depth, `${api}.kept(`, ")");
   }
 }
 
 /** @type {(list: Node) => boolean} */
 function isLastingFixture({ elements }) {
-  return elements[1]?.properties?.some((/** @type {Node} */ option) => option.key?.name === "scope" && option.value.value !== "test") ?? false;
+  return (
+    elements[1]?.properties?.some(
+      (/** @type {Node} */ option) => option.key?.name === "scope" && option.value.value !== "test",
+    ) ?? false
+  );
 }
 
 /** @type {(call: Site) => boolean} */
@@ -229,7 +252,8 @@ function importedFrom(name, scope) {
   const site = scopeOf(name, scope)?.names.get(name);
   if (site?.parent.node.type === "ImportDeclaration") return site.parent.node.source.value;
   for (let value = site?.node.init; value; value = value.object ?? value.argument ?? value.arguments?.[0]) {
-    if (value.type === "ImportExpression" || value.callee?.name === "require") return (value.source ?? value.arguments[0])?.value ?? "";
+    if (value.type === "ImportExpression" || value.callee?.name === "require")
+      return (value.source ?? value.arguments[0])?.value ?? "";
   }
   return undefined;
 }

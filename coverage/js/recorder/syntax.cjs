@@ -43,7 +43,8 @@ function sitesOf(program) {
       /** @type {Site} */
       const site = { node, parent, key, depth: parent.depth + 1, scope, host: parent.host, slot };
       if (slot) site.host = site;
-      else if (key === "params" || (key === "value" && !isFunction(node) && parent.parent.node.type === "ClassBody")) site.host = undefined;
+      else if (key === "params" || (key === "value" && !isFunction(node) && parent.parent.node.type === "ClassBody"))
+        site.host = undefined;
       sites.push(site);
       descend(site);
     };
@@ -72,7 +73,9 @@ function slotOf(parent, key, node) {
     case "ForOfStatement":
     case "WhileStatement":
     case "DoWhileStatement":
-      return (key === "body" || key === "consequent" || key === "alternate") && node.type !== "BlockStatement" ? "bare" : undefined;
+      return (key === "body" || key === "consequent" || key === "alternate") && node.type !== "BlockStatement"
+        ? "bare"
+        : undefined;
     case "ArrowFunctionExpression":
       return key === "body" && node.type !== "BlockStatement" ? "concise" : undefined;
     default:
@@ -87,7 +90,8 @@ function declare(site, inner) {
   const bind = (pattern, scope) => targetsOf(pattern).forEach((target) => scope.names.set(target.name, site));
   if (isFunction(node)) for (const parameter of node.params) bind(parameter, inner);
   if (node.type === "FunctionExpression") bind(node.id, inner);
-  else if (node.type === "VariableDeclarator" || node.type === "FunctionDeclaration" || node.type === "ClassDeclaration") bind(node.id, site.scope);
+  else if (node.type === "VariableDeclarator" || node.type === "FunctionDeclaration" || node.type === "ClassDeclaration")
+    bind(node.id, site.scope);
   else if (node.type === "CatchClause") bind(node.param, site.scope);
   else if (site.parent.node.type === "ImportDeclaration") bind(node.local, site.scope);
 }

@@ -5,12 +5,15 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs");
 const { recordStartup } = require("./startup.cjs");
-const { Reporter } = require("./vitest-reporter.cjs");
+const { admitRecorder, Reporter } = require("./vitest-reporter.cjs");
 const { transformer } = require("./vitest-transform.cjs");
 
 async function main() {
   const { version } = require(path.join(request.runner, "package.json"));
-  if (Number.parseInt(version, 10) < 3) throw new Error(`Lanehand needs vitest 3 or later, and this is ${version}. Upgrade it, or run the suite with [testing] command.`);
+  if (Number.parseInt(version, 10) < 3)
+    throw new Error(
+      `Lanehand needs vitest 3 or later, and this is ${version}. Upgrade it, or run the suite with [testing] command.`,
+    );
   const api = await import(pathToFileURL(resolveFromRunner("vitest/node")).href);
   const { options: given } = api.parseCLI(["vitest", ...request.args]);
   const options = { ...given, run: true, watch: false, cache: false, api: false, ui: false, typecheck: { enabled: false } };
@@ -46,8 +49,9 @@ async function run(api, options) {
   Object.defineProperty(globalThis, "__lanehandTransform", { value: onFileTransform });
   const coverage = { enabled: true, provider: "custom", customProviderModule: path.join(__dirname, "vitest-provider.mjs") };
   const discovery = request.action === "discover" ? { testNamePattern: /(?!)/ } : {};
-  const ours = { ...discovery, coverage, reporters: [reporter], includeTaskLocation: true };
-  await api.startVitest("test", Object.keys(request.targets), { ...options, ...ours }, { cacheDir: request.cache });
+  const ours = { ...discovery, coverage, reporters: [reporter] };
+  const vite = { cacheDir: request.cache, plugins: [{ name: "lanehand", configResolved: admitRecorder }] };
+  await api.startVitest("test", Object.keys(request.targets), { ...options, ...ours }, vite);
 }
 
 main().catch((/** @type {unknown} */ error) => {

@@ -8,31 +8,40 @@ const { testsOf } = require("./vitest-tasks.cjs");
 /** @typedef {import("./vitest-tasks.cjs").Task} Task */
 /** @typedef {import("./vitest-tasks.cjs").TaskError} TaskError */
 /** @typedef {{ task: Task }} Reported */
+/** @typedef {{ config: any, vite: any }} Project */
 
 class Reporter {
   #startup;
+  /** @type {Project[]} */
+  #projects = [];
   /** @type {Map<string, import("./vitest-tasks.cjs").Test>} The selected tests that have no result yet, by task id. */
   #waiting = new Map();
   /** @type {Map<string, string>} */
   #printed = new Map();
 
-  /** @param {{ finish: () => void }} startup */
+  /** @param {ReturnType<import("./startup.cjs")["recordStartup"]>} startup */
   constructor(startup) {
     this.#startup = startup;
   }
 
-  /** @param {{ project: { config: any } }[]} specifications */
-  onTestRunStart(specifications) {
-    const runner = path.join(__dirname, "vitest-runner.mjs");
-    for (const config of new Set(specifications.map(({ project }) => project.config))) {
-      config.includeTaskLocation = true;
+  /** @param {{ projects: Project[], getRootProject: () => Project }} vitest */
+  onInit(vitest) {
+    this.#projects = [...new Set([vitest.getRootProject(), ...vitest.projects])];
+    for (const { config, vite } of this.#projects) {
+      // Tests that are given up after a failure would pass for skipped ones, and not be stale.
+      Object.assign(config, { includeTaskLocation: true, bail: 0 });
       if (config.browser?.enabled) continue;
       if (config.runner) config.env = { ...config.env, LANEHAND_JS_RUNNER: config.runner };
-      config.runner = runner;
+      config.runner = path.join(__dirname, "vitest-runner.mjs");
+      admitRecorder(vite.config);
     }
   }
 
+  /** Global set-up has run by the time that the first file is queued. */
   onTestModuleQueued() {
+    for (const { vite } of this.#projects.splice(0)) {
+      for (const file of vite.environments?.__vitest__?.moduleGraph.fileToModulesMap.keys() ?? []) this.#startup.loaded(file);
+    }
     this.#startup.finish();
   }
 
@@ -66,8 +75,10 @@ class Reporter {
     visit(file);
   }
 
-  /** @type {(modules: unknown, errors: TaskError[]) => void} */
-  onTestRunEnd(_, errors) {
+  /** @type {(modules: Reported[], errors: TaskError[]) => void} */
+  onTestRunEnd(modules, errors) {
+    // Vitest 3 announces no end for a file that it cannot collect.
+    for (const module of modules) if (module.task.result?.state === "fail") this.onTestModuleEnd(module);
     this.#startup.finish();
     for (const error of errors) {
       if (error.VITEST_TEST_PATH) broken(error.VITEST_TEST_PATH, [error]);
@@ -87,6 +98,14 @@ class Reporter {
     emit({ result: { ...test, status, milliseconds: result?.duration, errors, printed: errors && this.#printed.get(id) } });
     this.#printed.delete(id);
   }
+}
+
+/**
+ * Vite loads files from outside the project only where it is told to.
+ * @param {{ server: { fs: { allow: string[] } } }} config
+ */
+function admitRecorder(config) {
+  config.server.fs.allow.push(__dirname.replaceAll(path.sep, "/"));
 }
 
 /** @type {(file: string, errors: TaskError[]) => void} */
@@ -111,4 +130,4 @@ function describe(error) {
   };
 }
 
-module.exports = { Reporter };
+module.exports = { Reporter, admitRecorder };

@@ -1,6 +1,7 @@
 // The test runner class that vitest's workers use: the project's own, or the default, with recording around it.
 
 import { createRequire } from "node:module";
+import * as vitest from "vitest";
 
 // Node loads the recorder, so that Vite neither transforms nor mocks it.
 /** @type {typeof import("./vitest-worker.cjs")} */
@@ -10,4 +11,7 @@ const { withRecording } = createRequire(import.meta.url)("./vitest-worker.cjs");
 const load = (name) => import(/* @vite-ignore */ name);
 const own = process.env.LANEHAND_JS_RUNNER;
 
-export default withRecording(own ? (await load(own)).default : ((await load("vitest")).TestRunner ?? (await load("vitest/runners")).VitestTestRunner));
+// Before vitest 4.1, the class had a module of its own.
+export default withRecording(
+  own ? (await load(own)).default : (Reflect.get(vitest, "TestRunner") ?? (await load("vitest/runners")).VitestTestRunner),
+);

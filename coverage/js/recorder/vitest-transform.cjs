@@ -69,7 +69,10 @@ function globbedFolders(file, source) {
     for (const [, fixed, rest] of list.matchAll(/["'`]((?:[^"'`*?{[(!]*\/)?)([^"'`]*)["'`]/g)) {
       if (rest.startsWith("!")) continue;
       const relative = fixed.startsWith(".");
-      code += loading(relative ? path.resolve(path.dirname(file), fixed) : process.cwd(), relative && !rest.includes("/") ? "reads" : "trees");
+      code += loading(
+        relative ? path.resolve(path.dirname(file), fixed) : process.cwd(),
+        relative && !rest.includes("/") ? "reads" : "trees",
+      );
     }
   }
   return code;

@@ -111,7 +111,7 @@ function withRecording(Runner) {
     /** @param {Task} task */
     #skipped(task) {
       const work = new Work();
-      for (let up = task; work.leans.size === 0 && up !== task.file; ) {
+      for (let up = task; work.leans.size === 0 && up !== task.file;) {
         up = up.suite ?? task.file;
         const suite = this.#works.get(up);
         if (suite) work.leans.add(suite);
