@@ -119,6 +119,26 @@ func TestE2EEachProjectUsesItsOwnEnvironment(t *testing.T) {
 	c.run("new/test_new.py::test_new passed", "old/tests/test_old.py::T::test_lib failed")
 }
 
+func TestE2EEnvironmentsOutsideTheProject(t *testing.T) {
+	c := newCheckout(t, map[string]string{"lib.py": "import sys\n\ndef value():\n    return int(sys.version_info < (3, 10))\n", "test_lib.py": unittestFile})
+	old := interpreter(t, oldest)
+	plain := c.w.Env
+	c.run("test_lib.py::T::test_lib failed")
+
+	c.w.Env = plain.With("CONDA_PREFIX=" + filepath.Dir(filepath.Dir(old)))
+	c.run("test_lib.py::T::test_lib passed")
+
+	// A stand-in for Poetry, which keeps its environments elsewhere and prints their interpreter.
+	bin := t.TempDir()
+	c.check(os.WriteFile(filepath.Join(bin, "poetry"), []byte("#!/bin/sh\necho '"+old+"'\n"), 0o755))
+	c.w.Env = plain.With("PATH=" + bin + ":" + plain.Get("PATH"))
+	c.write("poetry.lock", "")
+	c.expectStale()
+
+	c.w.Settings.Python = []string{interpreter(t, current)}
+	c.run("test_lib.py::T::test_lib failed")
+}
+
 func TestE2EWorktreeImportsItsOwnCode(t *testing.T) {
 	// The two ways in which an editable install points at its sources.
 	installs := map[string]func(src string) map[string]string{

@@ -146,7 +146,8 @@ class Outliner:
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             risks.fixed.append(statement)
         elif any(map(scope.is_hook, names)):
-            risks.live.append(statement)
+            # The strings in __all__ or __slots__ name things without depending on their values.
+            (risks.live if Syntax(value).variables else risks.fixed).append(statement)
         risks.add(value)
         self._add_annotations(risks, [getattr(statement, "annotation", None)])
         self._guard(risks, statement, parent, scope)
