@@ -64,6 +64,8 @@ func (s *shell) openTerminal(ctx context.Context, want ext.OpenTerminal) error {
 
 	ran := acknowledge(launch.Notices)
 	if ran == nil {
+		// People quit an agent with several Ctrl-Cs, and a spare one must not cost the last snapshot.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 		ran = s.foreground(proc.Cmd{Argv: launch.Argv, Dir: launch.Dir, Env: launch.Env})
 	}
 	session, err := ext.TerminalClose.Call(ctx, api, ref)
