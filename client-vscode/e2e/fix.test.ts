@@ -24,7 +24,8 @@ func Total(items []Item) int {
 
 // Receipt describes an order in one line.
 func Receipt(items []Item) string {
-	return fmt.Sprintf("%d items, %d cents", len(items), Total(items))
+	const layout = "%d items, %d cents"
+	return fmt.Sprintf(layout, len(items), Total(items))
 }
 `;
 
@@ -63,7 +64,7 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
   }
   // The turn cannot end before the gate opens, so this text has streamed in.
   await editor.webview.getByText("the number of units is in").waitFor();
-  expect(await editor.status.innerText()).toContain("1 working");
+  await editor.status.getByText("1 working").waitFor();
   expect(await project.modelRequests()).toContain("item.Cents * item.Count");
   await project.write({ [gate]: "" });
 
@@ -71,6 +72,7 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
   await page.locator(".monaco-diff-editor.side-by-side").waitFor();
   await expect.poll(() => editor.lens("Accept").count()).toBe(2);
   await editor.row(/cart\.go.*\+2 −2/).waitFor();
+  await page.mouse.move(900, 800);
   await editor.screenshot("review");
 
   await editor
@@ -78,10 +80,8 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
     .last()
     .click();
   await editor.lens("Rejected").waitFor();
-  await editor.screenshot("rejected");
   await page.locator(".editor-actions").getByRole("button", { name: "Commit Review" }).click();
   await editor.notification("Committed").waitFor();
-  await editor.screenshot("committed");
 
   const fixed = cart.replace("item.Count", "item.Quantity");
   expect(await project.git("show", "HEAD:cart.go")).toBe(fixed);

@@ -34,7 +34,6 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await thread.getByText("not sent yet").waitFor();
   await editor.hoverAction(editor.row("notes.txt"), "Reject File");
   await editor.row(/notes\.txt.*rejected/).waitFor();
-  await editor.screenshot("comment");
 
   await page.locator(".statusbar").getByText("Send 1 comment").click();
   await thread.getByText("Lowered it to 30 seconds.").waitFor();
@@ -55,7 +54,6 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await page.locator('.monaco-editor.focused[data-uri$="message"]').waitFor();
   await page.keyboard.press("Control+a");
   await page.keyboard.insertText("Wait longer");
-  await editor.screenshot("confirm");
   await editor.lens(/^Commit$/).click();
   await editor.notification("Committed").waitFor();
 

@@ -1,6 +1,7 @@
 import { expect, test } from "./harness";
+import { webviewWith } from "./webviews";
 
-test("the walkthrough signs an agent in, and ends in a ready session", async ({ project, editor }) => {
+test("the walkthrough ends in a ready session, and another runs in a terminal", async ({ project, editor }) => {
   const { page } = editor;
   await project.commit({ "notes.txt": "one\n" });
   await project.useScriptedAgent(`need-auth ${project.dir}/signed-in\non\n  say Ready.\n`);
@@ -9,16 +10,23 @@ test("the walkthrough signs an agent in, and ends in a ready session", async ({ 
   await editor.command("Lanehand: Get Started");
   await page.locator(".getting-started-step").getByRole("button", { name: "Set Up an Agent" }).click();
   await page.getByText("found on this machine").waitFor();
-  await editor.screenshot("setup");
   await editor.pick("scripted");
   await page.getByText("Sign In to scripted").waitFor();
-  await editor.screenshot("sign in");
   await page.keyboard.press("Enter");
 
-  const composer = editor.webview.getByPlaceholder("scripted");
+  const conversation = await webviewWith(editor, ".conversation");
+  const composer = conversation.getByPlaceholder("scripted");
   await composer.fill("Hello");
   await composer.press("Enter");
-  await editor.webview.getByText("Ready.").waitFor();
-  await editor.screenshot("ready");
+  await conversation.getByText("Ready.").waitFor();
   expect(JSON.parse(await project.lanehand("session", "list", "--json"))).toMatchObject([{ agent: "scripted" }]);
+
+  await project.useRealAgent("claude", ["claude-agent-acp"], "on\n  say Hello.\n");
+  await editor.command("Lanehand: New Session in Terminal…");
+  await editor.pick("Claude Code");
+  await page.locator(".xterm-rows", { hasText: /Claude\s*Code\s*v\d|Accessing\s*workspace|Welcome/ }).waitFor();
+  await project.write({ "notes.txt": "two\n" });
+  await editor.hoverAction(editor.row("Claude Code"), "Review Changes");
+  await editor.lens("Accept").waitFor();
+  await editor.screenshot("terminal");
 });

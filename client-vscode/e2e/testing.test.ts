@@ -57,23 +57,19 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
   await editor.openFile("prices.go", 4);
   await editor.command("Lanehand: Which Tests Run This Line?");
   await page.getByText("prices.go:4 is run by 2 tests").waitFor();
-  await editor.screenshot("tests of a line");
   await page.keyboard.press("Escape");
 
   await page.keyboard.press("End");
   await page.keyboard.insertText(" * 2");
   await page.keyboard.press("Control+s");
   await expect.poll(() => rows(/stale/)).toEqual(["TestNoTax", "TestTax"]);
-  await editor.screenshot("stale");
 
   await editor.command("Lanehand: Run Stale Tests");
   await expect.poll(() => rows(/Failed/)).toEqual(["TestTax"]);
   await expect.poll(() => rows(/stale/)).toEqual(["TestTax"]);
   await page.locator(".result-summary", { hasText: "1/2" }).waitFor();
-  await editor.screenshot("stale tests run");
 
   await editor.command("Lanehand: Show Test Coverage");
   await page.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await page.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
-  await editor.screenshot("coverage");
 });

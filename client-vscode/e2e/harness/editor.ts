@@ -87,7 +87,7 @@ export class Editor {
   async hoverAction(owner: Locator, name: string): Promise<void> {
     await retry(async () => {
       await owner.hover({ timeout: 3000 });
-      await owner.getByRole("button", { name }).click({ timeout: 3000 });
+      await this.clickOnce(owner.getByRole("button", { name }));
     });
   }
 
@@ -118,25 +118,31 @@ export class Editor {
     return this.page.locator(".quick-input-widget:visible .monaco-list-row");
   }
 
+  /** For a gesture that is retried: a plain click can time out after it has landed, and would land twice. */
+  private async clickOnce(target: Locator): Promise<void> {
+    await target.hover({ timeout: 5000 });
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+  }
+
   /** Whatever takes the focus meanwhile closes the palette, and a command may not be enabled yet. */
   private async quickOpen(query: string, label: string): Promise<void> {
     await retry(async () => {
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(query, { timeout: 3000 });
-      await this.choices
-        .filter({ has: this.page.getByText(label, { exact: true }) })
-        .first()
-        .click({ timeout: 3000 });
+      await this.clickOnce(this.choices.filter({ has: this.page.getByText(label, { exact: true }) }).first());
     });
   }
 }
 
 /** Repeats a gesture that VS Code sometimes drops. Give its own waits a short limit. */
 export async function retry(gesture: () => Promise<unknown>, tries = 25): Promise<void> {
-  try {
-    await gesture();
-  } catch (error) {
-    if (tries === 1) throw error;
-    await retry(gesture, tries - 1);
+  for (let left = tries; ; left--) {
+    try {
+      await gesture();
+      return;
+    } catch (error) {
+      if (left === 1) throw error;
+    }
   }
 }

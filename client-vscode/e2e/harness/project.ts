@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Host } from "./host";
 import { run, serve, type Server } from "./processes";
@@ -59,12 +59,23 @@ export class Project {
   }
 
   /** Makes a real agent the default, on the scripted model. `command` starts its ACP side. */
-  async useRealAgent(agent: string, command: string[], script: string, settings = ""): Promise<void> {
+  async useRealAgent(agent: string, [program, ...rest]: [string, ...string[]], script: string, settings = ""): Promise<void> {
     const args = [agent, this.host.home, this.dir, await this.script(script)];
     this.model = await serve(path.join(this.host.bin, "scripted-model"), args, { env: this.host.env }, /^\{.*/);
     const setup = JSON.parse(this.model.announced) as { env: Record<string, string>; path: string };
-    const env = Object.entries({ ...setup.env, PATH: `${setup.path}:${this.host.env.PATH}` }).map((entry) => entry.join("="));
-    await this.useAgent(agent, ["env", ...env, ...command], settings);
+    // The editor's environment is fixed for all tests, so launchers bring this test's.
+    const env = Object.entries({ ...setup.env, PATH: `${setup.path}:${this.host.env.PATH}` }).map(
+      (entry) => `'${entry.join("=")}'`,
+    );
+    const launchers = await mkdtemp(path.resolve(this.dir, "../launchers-"));
+    for (const name of await readdir(setup.path)) {
+      await writeFile(
+        path.join(launchers, name),
+        `#!/bin/sh\nexec env ${env.join(" ")} '${path.join(setup.path, name)}' "$@"\n`,
+        { mode: 0o755 },
+      );
+    }
+    await this.useAgent(agent, [path.join(launchers, program), ...rest], settings);
   }
 
   /** What the real agent has sent to its model, as JSON. */

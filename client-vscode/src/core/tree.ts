@@ -75,6 +75,15 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 }
 
+/**
+ * The argument of a command that rows and the palette share. A click on a row that is being redrawn arrives with an
+ * empty argument, and must not be taken for the palette, which passes none and means whatever is on screen.
+ */
+export function rowArgument<T>(args: (T | undefined)[]): T | undefined {
+  if (args.length > 0 && !args[0]) throw new Error("That row changed as you clicked it, so nothing was done. Try again.");
+  return args[0];
+}
+
 export function icon(name: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, colour === undefined ? undefined : new vscode.ThemeColor(colour));
 }

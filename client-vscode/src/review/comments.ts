@@ -23,6 +23,12 @@ export function registerComments(context: Context, reviews: Reviews, edits: Edit
     };
   });
 
+  context.own(
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (!document.isDirty && contentChanges.length > 0) threads.reloaded(document.uri);
+    }),
+  );
+
   context.command("review.commentHunk", async (given?: Partial<Place>) => {
     const hunk = given?.hunk ?? underCursor(reviews.current, edits)?.hunk;
     const editor = vscode.window.activeTextEditor;

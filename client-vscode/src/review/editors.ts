@@ -2,6 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { ReviewFile, Side } from "@protocol";
 import type { Context } from "../core/context";
+import { rowArgument } from "../core/tree";
 import { resultUri, type SideName, sideOf, sideUri } from "./sides";
 import type { OpenReview, Reviews } from "./store";
 
@@ -36,8 +37,8 @@ export function registerEditors(context: Context, reviews: Reviews): void {
     ["openFile", "base"],
     ["sinceLastRound", "lastRound"],
   ] as const) {
-    context.command(`review.${name}`, (given?: FileTarget) =>
-      showFile(reviews.current, targetFile(reviews.current, given), side),
+    context.command(`review.${name}`, (...args: FileTarget[]) =>
+      showFile(reviews.current, targetFile(reviews.current, args), side),
     );
   }
 }
@@ -47,9 +48,10 @@ export interface FileTarget {
   file?: ReviewFile;
 }
 
-export function targetFile(open: OpenReview, given?: FileTarget): ReviewFile {
+export function targetFile(open: OpenReview, args: FileTarget[]): ReviewFile {
+  const named = rowArgument(args)?.file?.path ?? activeTab()?.path;
   const editor = vscode.window.activeTextEditor;
-  const file = open.file(given?.file?.path ?? activeTab()?.path) ?? (editor && open.fileAt(editor.document.uri));
+  const file = named === undefined ? editor && open.fileAt(editor.document.uri) : open.file(named);
   if (!file) throw new Error("This file is not part of the review. Pick one in the Review view.");
   return file;
 }

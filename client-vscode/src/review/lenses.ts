@@ -18,7 +18,10 @@ export function registerLenses(context: Context, reviews: Reviews, edits: Edits)
       const at = (range: vscode.Range, commands: vscode.Command[]) =>
         commands.map((command) => new vscode.CodeLens(range, { ...command, title: spaced(command.title) }));
       return [
-        ...at(new vscode.Range(0, 0, 0, 0), file.binary ? [] : file.notes.map((note) => label(`$(info) ${note}`))),
+        ...at(
+          new vscode.Range(0, 0, 0, 0),
+          notes(file).map((note) => label(`$(info) ${note}`)),
+        ),
         ...file.hunks.flatMap((hunk) => {
           const { start } = edits.range(document, hunk);
           return at(new vscode.Range(start, start), hunkCommands(active.review, file, hunk));
@@ -27,6 +30,12 @@ export function registerLenses(context: Context, reviews: Reviews, edits: Edits)
     },
   };
   context.own(vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: sideScheme }], provider));
+}
+
+/** What the diff does not show, and no hunk says itself. */
+function notes({ binary, oldPath, notes, hunks }: ReviewFile): string[] {
+  const unsaid = binary ? [] : notes.filter((note) => !hunks.some(({ patch }) => patch.trim() === note));
+  return oldPath ? [`renamed from ${oldPath}`, ...unsaid] : unsaid;
 }
 
 function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Command[] {

@@ -48,7 +48,8 @@ async function read(context: Context, name: SideName | undefined): Promise<strin
   const { id, path, side } = name;
   if (side !== "notes") return (await repository.request("lanehand/review/text", { id, path, side })).text;
   const { files } = await repository.request("lanehand/review/show", { id, path });
-  return files.flatMap(({ hunks, notes }) => [...hunks.map(({ patch }) => patch.trimEnd()), ...notes]).join("\n");
+  const lines = files.flatMap(({ hunks, notes }) => [...hunks.map(({ patch }) => patch.trim()), ...notes]);
+  return [...new Set(lines)].join("\n");
 }
 
 export function sideUri({ repository, review }: OpenReview, { path }: { path: string }, side: SideName["side"]): vscode.Uri {

@@ -27,13 +27,23 @@ export class Threads {
       const { thread, drawn } = old.get(key) ?? { thread: this.create(uri, range) };
       old.delete(key);
       // Redrawing a thread that has not changed would drop what is being typed in it.
-      const now = JSON.stringify([comments, this.editing]);
+      const now = JSON.stringify([line, comments, this.editing]);
       this.threads.set(key, { thread, drawn: now });
       if (drawn === now) continue;
       thread.range = range;
       thread.comments = comments.flatMap((comment) => [this.note(comment), ...reply(comment, agent)]);
     }
     for (const { thread } of old.values()) thread.dispose();
+  }
+
+  /** Puts a file's threads back on their lines. Reloading it from disk moves them to the start of all that changed. */
+  reloaded(uri: vscode.Uri): void {
+    const moved = [...this.threads].filter(([, { thread }]) => thread.uri.toString() === uri.toString());
+    for (const [key, { thread }] of moved) {
+      thread.dispose();
+      this.threads.delete(key);
+    }
+    if (moved.length > 0) this.show(this.open);
   }
 
   setMode({ comment }: Note, mode: vscode.CommentMode): void {

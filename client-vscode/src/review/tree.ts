@@ -4,6 +4,7 @@ import type { Comment, ReviewFile, ReviewSummary } from "@protocol";
 import type { Context } from "../core/context";
 import { icon, type Row, RowTree } from "../core/tree";
 import { count, dotted } from "../core/words";
+import { activeTab } from "./editors";
 import type { OpenReview, Reviews } from "./store";
 
 /** One row for each review, with the files of the open one beneath it. */
@@ -11,6 +12,12 @@ export function registerReviewTree(context: Context, reviews: Reviews): void {
   const tree = context.own(new RowTree("lanehand.review"));
   context.when("review", () => reviews.active?.review.actions.join(" ") ?? "", reviews.onDidChange);
 
+  context.own(
+    vscode.window.tabGroups.onDidChangeTabs(() => {
+      const tab = activeTab();
+      if (tab) tree.highlight(`file ${tab.id} ${tab.path}`);
+    }),
+  );
   reviews.onDidChange(() => {
     const { active, all } = reviews;
     const others = all.filter(({ repository, summary }) => !active?.is(repository, summary.id));
@@ -65,8 +72,8 @@ function fileRow(open: OpenReview, file: ReviewFile): Row & { file: ReviewFile }
   const comments = review.comments.filter((comment) => comment.path === file.path).length;
   const folder = path.posix.dirname(file.path);
   const description = dotted(
-    allRejected ? "rejected" : file.added + file.removed > 0 && `+${file.added} −${file.removed}`,
     file.status !== "modified" && file.status,
+    allRejected ? "rejected" : file.added + file.removed > 0 && `+${file.added} −${file.removed}`,
     review.round > 1 && file.hunks.some(({ round }) => round === review.round) && `changed in round ${review.round}`,
     pending > 0 && pending < file.hunks.length && `${pending} left`,
     comments > 0 && count(comments, "comment"),

@@ -54,8 +54,8 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
       given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict),
     );
     if (verdict === "pending") continue;
-    context.command(`review.${name}File`, (given?: FileTarget) =>
-      judge({ verdict, paths: [targetFile(reviews.current, given).path] }),
+    context.command(`review.${name}File`, (...args: FileTarget[]) =>
+      judge({ verdict, paths: [targetFile(reviews.current, args).path] }),
     );
     context.command(`review.${name}All`, () => judge({ verdict }));
   }

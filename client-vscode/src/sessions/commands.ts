@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { NewSession, SessionChanges } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
 import type { Repository } from "../core/repository";
+import { rowArgument } from "../core/tree";
 import { pickAgent, pickChoice, pickSession } from "./pickers";
 
 export function registerSessionCommands(context: Context): void {
@@ -62,7 +63,8 @@ export function registerSessionCommands(context: Context): void {
 
 /** Registers `lanehand.session.NAME`, which acts on the session that it is given, else on the selected one. */
 export function sessionCommand(context: Context, name: string, run: (handle: SessionHandle) => unknown): void {
-  context.command(`session.${name}`, (given?: Partial<SessionHandle>) => {
+  context.command(`session.${name}`, (...args: Partial<SessionHandle>[]) => {
+    const given = rowArgument(args);
     const session = given?.repository?.session(given.session?.id) ?? given?.session;
     const handle = given?.repository && session ? { repository: given.repository, session } : context.selected;
     if (!handle) throw new Error("No session is selected. Pick one in the Sessions view, or start a new one.");

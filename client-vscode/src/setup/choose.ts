@@ -40,7 +40,7 @@ function obtain(folder: Repository, agent: AgentSetup): Promise<AgentSetup | und
     run: () =>
       working(`Installing ${agent.package}…`, (cancel) => folder.request("lanehand/setup/install", { agent: agent.id }, cancel)),
   };
-  return choose(`${agent.name} Was Not Found`, agent.problem, [
+  return choose(`${agent.name} Was Not Found`, agent.problem?.split("\n")[0], [
     ...(agent.actions.includes("install") ? [install] : []),
     {
       label: "Give the path of its program…",

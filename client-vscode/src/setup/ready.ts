@@ -3,7 +3,7 @@ import type { AgentSetup, Choice } from "@protocol";
 import { messageOf, type Repository } from "../core/repository";
 import { notify } from "../core/messages";
 import { icon } from "../core/tree";
-import { runInTerminal } from "../terminal/run";
+import { closed, runInTerminal } from "../terminal/run";
 import { choose, type Option, working } from "./steps";
 
 /** Starts the agent, and offers ways to sign in until it is ready or the user gives up. */
@@ -24,10 +24,12 @@ export async function makeReady(folder: Repository, agent: AgentSetup): Promise<
       run: () => Promise.resolve(true),
     };
     // A way that fails, as the keychain does on a server, leads back to the others.
-    const tried = await choose(`Sign In to ${agent.name}`, problem, [...options, again]).catch((error: unknown) => {
-      void notify("error", messageOf(error));
-      return true;
-    });
+    const tried = await choose(`Sign In to ${agent.name}`, "How do you want to sign in?", [...options, again]).catch(
+      (error: unknown) => {
+        void notify("error", messageOf(error));
+        return true;
+      },
+    );
     if (!tried) return false;
   }
 }
@@ -42,9 +44,7 @@ function signIn(folder: Repository, agent: AgentSetup, method: Choice): Option<u
         folder.request("lanehand/setup/signIn", { agent: agent.id, method: method.id }, cancel),
       );
       const variables = env.map((entry) => [entry.slice(0, entry.indexOf("=")), entry.slice(entry.indexOf("=") + 1)] as const);
-      if (argv)
-        await runInTerminal(argv, { name: `Sign in to ${agent.name}`, env: Object.fromEntries(variables), isTransient: true })
-          .ended;
+      if (argv) await closed(runInTerminal(argv, { name: `Sign in to ${agent.name}`, env: Object.fromEntries(variables) }));
       return true;
     },
   };

@@ -13,9 +13,7 @@ export function registerTerminalSessions(context: Context): void {
 
   function open(folder: Repository, name: string, args: string[]): vscode.Terminal {
     const options = { name, cwd: vscode.Uri.parse(folder.folder), iconPath: icon("comment-discussion") };
-    const { terminal, ended } = runInTerminal([binaryPath(context.extension), "session", "open", ...args], options);
-    void ended.then((code) => (code ? reportFailure(args) : undefined));
-    return terminal;
+    return runInTerminal([binaryPath(context.extension), "session", "open", "--pause-on-error", ...args], options);
   }
 
   context.command("session.newInTerminal", async () => {
@@ -44,10 +42,4 @@ export function registerTerminalSessions(context: Context): void {
     if (known && !known.exitStatus) known.show();
     else if (session.actions.includes("openTerminal")) terminals.set(key, open(repository, session.title, [session.id]));
   });
-}
-
-/** VS Code closes a terminal with its program, and the error message with it. */
-async function reportFailure(args: string[]): Promise<void> {
-  const text = `The agent's terminal ended with an error. To read it, run \`lanehand session open ${args.join(" ")}\` in a shell.`;
-  if (await vscode.window.showErrorMessage(text, "Check Setup")) await vscode.commands.executeCommand("lanehand.doctor");
 }
