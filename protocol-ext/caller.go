@@ -31,6 +31,8 @@ const (
 	RoleUser Role = "user"
 	// RoleAgent is an agent, through its token, its shell or `lanehand mcp`.
 	RoleAgent Role = "agent"
+	// RoleManager is the Manager's agent. It reaches what any agent does, and its own methods.
+	RoleManager Role = "manager"
 	// RoleDaemon is the daemon acting on its own, as when it recovers from a crash. It calls no methods.
 	RoleDaemon Role = "daemon"
 )

@@ -31,6 +31,24 @@ export interface Methods {
   "lanehand/grant/list": { params: None; result: Grant[] };
   /** Opens a connection to the daemon's socket. The language server sends it for its editor. */
   "lanehand/hello": { params: Greeting; result: DaemonInfo };
+  /** Puts the Manager's own question to the user once its turn has ended. */
+  "lanehand/manager/ask": { params: AgentNote; result: None };
+  /** Lists what the scheduler and the Manager's agent have done to tasks, newest first. */
+  "lanehand/manager/changes": { params: None; result: ManagerChange[] };
+  /** Describes the Manager. */
+  "lanehand/manager/get": { params: None; result: Manager };
+  /** Checks changes, which are made if the turn then ends well. */
+  "lanehand/manager/propose": { params: Proposals; result: None };
+  /** Describes the board, or one task, to the Manager's agent. */
+  "lanehand/manager/read": { params: TaskRef; result: AgentNote };
+  /** Takes one change back. One that no longer applies is refused, with code 4009 and the reason. */
+  "lanehand/manager/revert": { params: TaskRef; result: ManagerChange };
+  /** Has the Manager's agent break a goal into tasks, and returns them. */
+  "lanehand/manager/split": { params: Split; result: Task[] };
+  /** Turns the Manager on or off for this repository, whatever the settings say. Turning it on starts a new run, with a whole budget. */
+  "lanehand/manager/switch": { params: Switch; result: Manager };
+  /** Puts a question about the board to the Manager's agent, in a conversation of its own. */
+  "lanehand/manager/talk": { params: AgentNote; result: Accepted };
   /** Lists the plans that others have shared in the caller's project. They are only to be read, and never run. */
   "lanehand/plan/shared": { params: None; result: SharedPlan[] };
   /** Answers a question. */
@@ -41,6 +59,8 @@ export interface Methods {
   "lanehand/queue/remove": { params: TaskRef; result: None };
   /** Creates a queue, or changes the one of this name. */
   "lanehand/queue/save": { params: QueueChanges; result: Queue };
+  /** Describes the Manager's run, or all tasks if it has never run. */
+  "lanehand/report": { params: None; result: Report };
   /** Adds feedback for the agent, or rewrites a comment that has not been sent. */
   "lanehand/review/comment": { params: NewComment; result: Comment };
   /** Says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's. */
@@ -741,6 +761,30 @@ export interface Link {
   task?: string;
 }
 
+/** Manager is the scheduler, and the agent that it calls for judgement. `lanehand/boardChanged` says when to read it again. */
+export interface Manager {
+  enabled: boolean;
+  /** Detail says what its agent is doing, or why it has stopped placing tasks. */
+  detail?: string;
+  /** Session is its conversation with the user, once there is one. */
+  session?: string;
+}
+
+/** ManagerChange is one thing that was done to a task without the user. */
+export interface ManagerChange {
+  id: string;
+  /** At is in Unix milliseconds. */
+  at: number;
+  /** By is "scheduler" or "agent". */
+  by: string;
+  task: string;
+  text: string;
+  reason: string;
+  reverted?: boolean;
+  /** Stands says why it cannot be reverted now. It is absent when it can. */
+  stands?: string;
+}
+
 /** Mode is how much an agent may do unasked. */
 export type Mode = "chat" | "plan" | "manual" | "ask" | "auto" | "unrestricted";
 
@@ -842,6 +886,26 @@ export interface Prompt {
   attachments?: Attachment[];
 }
 
+/** Proposal is one change that the Manager's agent wants. */
+export interface Proposal {
+  /** Do is add, size, keep, duplicate, answer, after, priority or retry. */
+  do: string;
+  /** Task is the id of a task. For `add` it is any label, by which later changes can name the new task. */
+  task: string;
+  prompt?: string;
+  files?: string[];
+  after?: string[];
+  priority?: number;
+  /** Of is the task that a duplicate repeats, or the decision that answers a question. */
+  of?: string;
+  reason: string;
+}
+
+/** Proposals are changes that the Manager's agent wants, in order. */
+export interface Proposals {
+  changes: Proposal[];
+}
+
 /** Question is anything that waits on the user. */
 export interface Question {
   id: string;
@@ -928,6 +992,41 @@ export type Remedy = "trust" | "setup" | "clear";
 
 /** Reply is the kind of an answer. */
 export type Reply = "allow" | "always" | "project" | "deny" | "text";
+
+/** Report is a run of tasks. */
+export interface Report {
+  /** From and To are in Unix milliseconds. */
+  from: number;
+  to: number;
+  lanes: ReportLane[];
+  /** Picture is the lanes as a timeline, in SVG. */
+  picture: string;
+  /** Outcomes counts the tasks in each state. */
+  outcomes: Record<string, number>;
+  changes: ManagerChange[];
+  questions: Question[];
+  /** Usage is that of the tasks and the Manager's agent together, and ManagerShare the latter's part of the tokens, from 0 to 1. */
+  usage: Usage;
+  managerUsage: Usage;
+  managerShare?: number;
+  /** ManagerCalls counts the times that its agent was called. */
+  managerCalls: number;
+}
+
+/** ReportLane is what one queue ran. */
+export interface ReportLane {
+  queue: string;
+  spans: ReportSpan[];
+}
+
+/** ReportSpan is a task, from its start until it last stopped. */
+export interface ReportSpan {
+  task: string;
+  title: string;
+  state: TaskState;
+  from: number;
+  to: number;
+}
 
 /** Review is verdicts and comments on one change's hunks. */
 export interface Review {
@@ -1219,6 +1318,14 @@ export interface SourcePlace {
   line?: number;
 }
 
+/** Split names a goal to break into tasks. */
+export interface Split {
+  /** Goal is an id or a title. An unknown title creates the goal. */
+  goal: string;
+  /** Draft leaves the tasks as drafts. Otherwise they are ready. */
+  draft?: boolean;
+}
+
 /** StaleCopy is an editor's text, which lacks Write and all later writes to its file. */
 export interface StaleCopy {
   /** Path is absolute. */
@@ -1246,6 +1353,11 @@ export interface State {
   questions: Question[];
   /** Notices hold for as long as their cause does, such as settings that are not trusted. */
   notices: Notice[];
+}
+
+/** Switch turns something on or off. */
+export interface Switch {
+  on: boolean;
 }
 
 /** Target names one thing to show. */

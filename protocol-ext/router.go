@@ -27,7 +27,7 @@ func (r Router) Serve(ctx context.Context, name string, params []byte) (any, err
 	if !ok {
 		return nil, Errorf(UnknownMethod, "there is no method %s", name)
 	}
-	if role := CallerOf(ctx).Role; role != RoleUser && !slices.Contains(Specs[name].Roles, role) {
+	if role := CallerOf(ctx).Role; !role.reaches(Specs[name].Roles) {
 		return nil, Errorf(Forbidden, "only the user can do this (%s), not an agent or a command that it runs", name)
 	}
 	return handler(ctx, params)
@@ -47,4 +47,8 @@ func (r Router) Call(ctx context.Context, name string, params, result any) error
 		return err
 	}
 	return Unmarshal(raw, result)
+}
+
+func (r Role) reaches(roles []Role) bool {
+	return r == RoleUser || slices.Contains(roles, r) || r == RoleManager && slices.Contains(roles, RoleAgent)
 }

@@ -24,3 +24,8 @@ func sum[N int64 | float64](a, b *N, sign N) *N {
 	}
 	return new(*a + sign**b)
 }
+
+// Tokens is input and output together, as far as they are known.
+func (u Usage) Tokens() int64 {
+	return *cmp.Or(u.InputTokens, new(int64)) + *cmp.Or(u.OutputTokens, new(int64))
+}

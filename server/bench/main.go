@@ -19,6 +19,7 @@ var benchmarks = []struct {
 	{"session", benchSessions},
 	{"tasks", benchTasks},
 	{"worktree", benchWorktree},
+	{"manager", benchManager},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},
 	{"policy", benchPolicy},

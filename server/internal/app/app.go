@@ -14,6 +14,7 @@ import (
 	"lanehand/server/internal/checkout"
 	"lanehand/server/internal/gate"
 	"lanehand/server/internal/git"
+	"lanehand/server/internal/manager"
 	"lanehand/server/internal/question"
 	"lanehand/server/internal/queue"
 	"lanehand/server/internal/session"
@@ -60,6 +61,7 @@ type App struct {
 	checkouts *checkout.Manager
 	worktrees *worktree.Pool
 	tasks     *queue.Manager
+	manager   *manager.Manager
 	gate      *gate.Keeper
 	// checked has, by session, the edition of its change that was last tested.
 	checked sync.Map
@@ -103,6 +105,9 @@ func Open(config Config) (*App, error) {
 	a.routeTools()
 	a.routeTasks()
 	a.routeSharing()
+	if err := a.startManager(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	a.gateMethods()
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())
@@ -117,13 +122,15 @@ func (a *App) Router() ext.Router { return a.router }
 func (a *App) Authenticate(token string) (ext.Caller, error) { return a.sessions.Authenticate(token) }
 
 // Busy reports whether work runs or is due.
-func (a *App) Busy() bool { return a.sessions.Busy() || a.tasks.Busy() }
+func (a *App) Busy() bool { return a.sessions.Busy() || a.tasks.Busy() || a.manager.Busy() }
 
 // Close interrupts the work, and stores how far it came.
 func (a *App) Close() error {
+	a.manager.Stop()
 	a.tasks.Stop()
 	a.tests.Close()
 	a.sessions.Close()
+	a.manager.Close()
 	a.tasks.Close()
 	a.checkouts.Close()
 	a.tools.Servers.Close()

@@ -40,6 +40,9 @@ func (a *App) routeSessions() {
 		return s.View(), err
 	})
 	onSession(a, ext.SessionPrompt, func(ctx context.Context, s *session.Session, p ext.Prompt) (ext.Accepted, error) {
+		if s.ForManager() {
+			return a.manager.Talk(ctx, s.ID(), prompt.Render("task-message", p))
+		}
 		if id := a.tasks.TaskOf(s.ID()); id != "" {
 			return a.tasks.Tell(ctx, id, prompt.Render("task-message", p))
 		}

@@ -52,6 +52,8 @@ func Main(config Config) int {
 		s.goalCommand(),
 		s.queueCommand(),
 		s.historyCommand(),
+		s.managerCommand(),
+		s.reportCommand(),
 		s.questionsCommand(),
 		s.answerCommand(),
 		s.testCommand(),

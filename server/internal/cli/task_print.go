@@ -180,7 +180,7 @@ func tokens(usage ext.Usage) string {
 	if usage.InputTokens == nil && usage.OutputTokens == nil {
 		return "unknown"
 	}
-	total := strconv.FormatInt(*cmp.Or(usage.InputTokens, new(int64))+*cmp.Or(usage.OutputTokens, new(int64)), 10)
+	total := strconv.FormatInt(usage.Tokens(), 10)
 	if usage.AtLeast {
 		return total + "+"
 	}

@@ -90,3 +90,14 @@ func (k *Keeper) Visit(ctx context.Context, name string, from Change, commit str
 	}
 	return work(ctx, tree.Root)
 }
+
+// Fails reports whether one test fails at a commit. One that the commit does not have does not.
+func (k *Keeper) Fails(ctx context.Context, origin, commit, test string) (failed bool, err error) {
+	err = k.Visit(ctx, baseTree, Change{Root: origin, Origin: origin}, commit, func(ctx context.Context, _ string) error {
+		report := Report{Failed: []ext.Test{{ID: test}}}
+		err := report.excuse(ctx, k.Tests)
+		failed = len(report.Before) > 0
+		return err
+	})
+	return failed, err
+}

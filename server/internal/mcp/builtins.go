@@ -38,7 +38,7 @@ func (Builtins) Call(ctx context.Context, api ext.Client, name, input string) (r
 
 func inMemory(ctx context.Context, api ext.Client, use func(*sdk.ClientSession) error) error {
 	ours, theirs := sdk.NewInMemoryTransports()
-	server, err := newServer(api, "").Connect(ctx, theirs, nil)
+	server, err := newServer(api, "", managerTools).Connect(ctx, theirs, nil)
 	if err != nil {
 		return err
 	}

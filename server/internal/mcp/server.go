@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,9 +27,9 @@ type toolbox struct {
 
 var schemas = sdk.NewSchemaCache()
 
-func newServer(api ext.Client, version string) *sdk.Server {
+func newServer(api ext.Client, version string, more ...func(*toolbox)) *sdk.Server {
 	t := &toolbox{api: api, server: emptyServer(version)}
-	for _, register := range families {
+	for _, register := range slices.Concat(families, more) {
 		register(t)
 	}
 	return t.server

@@ -47,7 +47,7 @@ func (e *Edit) Do(old *task.Task, command ext.TaskCommand, origin task.Origin) e
 		if r := e.m.runners[t.ID]; r != nil {
 			e.afterwards = append(e.afterwards, func() { r.cancel(errCancelled) })
 		} else {
-			t.State, t.Detail = ext.TaskFailed, cancelled
+			t.Stop()
 		}
 	default:
 		return ext.Errorf(ext.Invalid, "%q is not done through task/do", command.Action)
@@ -62,8 +62,6 @@ func (e *Edit) Do(old *task.Task, command ext.TaskCommand, origin task.Origin) e
 	e.Change(old, func(stored *task.Task) { *stored = t })
 	return nil
 }
-
-const cancelled = "Cancelled. Its work so far is kept."
 
 func (e *Edit) enqueue(t *task.Task, command ext.TaskCommand) error {
 	q := e.Queue(command.Queue)

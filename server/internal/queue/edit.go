@@ -51,8 +51,8 @@ func (m *Manager) Edit(ctx context.Context, operation string, change func(*Edit)
 	for _, t := range starting {
 		m.launch(t, (*runner).run)
 	}
-	close(m.changed)
-	m.changed = make(chan struct{})
+	signal(&m.changed)
+	signal(&m.looked)
 	m.armResume()
 	m.Questions.SetStanding(questionsOf(m.board))
 	ext.BoardChanged.Publish(m.Events, ext.None{})
@@ -154,4 +154,9 @@ func (m *Manager) armResume() {
 			m.Log.Error("cannot resume a queue", zap.String("queue", due.ID), zap.Error(err))
 		}
 	})
+}
+
+func signal(channel *chan struct{}) {
+	close(*channel)
+	*channel = make(chan struct{})
 }

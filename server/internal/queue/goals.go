@@ -54,8 +54,8 @@ func (e *Edit) SaveGoal(changes ext.GoalChanges) (goal task.Goal, err error) {
 	return goal, nil
 }
 
-// goalNamed returns the id of a goal, which an unknown title creates.
-func (e *Edit) goalNamed(name string) (string, error) {
+// GoalNamed returns the id of a goal, which an unknown title creates.
+func (e *Edit) GoalNamed(name string) (string, error) {
 	if name = strings.Join(strings.Fields(name), " "); name == "" {
 		return "", nil
 	}

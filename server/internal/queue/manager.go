@@ -56,6 +56,11 @@ type Manager struct {
 	runners map[string]*runner
 	// callers has the environment that each open task was queued with. It is never stored.
 	callers map[string][]string
+	// waits is the Manager's word on ready tasks, as of the board explained. It is nil while the Manager is off.
+	waits     map[string]Wait
+	explained *task.Board
+	// looked is closed, and replaced, by each Edit and each word from the Manager.
+	looked chan struct{}
 	// user last changed the board.
 	user ext.Caller
 	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken last.
@@ -75,7 +80,7 @@ var (
 // Open loads the board. Nothing runs before Start.
 func Open(config Config) (*Manager, error) {
 	m := &Manager{
-		Config: config, board: &task.Board{}, limits: task.Limits{Running: 1, InReview: 1}, changed: make(chan struct{}),
+		Config: config, board: &task.Board{}, limits: task.Limits{Running: 1, InReview: 1}, changed: make(chan struct{}), looked: make(chan struct{}),
 		runners: map[string]*runner{}, callers: map[string][]string{}, busy: map[string]*sync.Mutex{},
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())

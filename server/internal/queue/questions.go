@@ -9,6 +9,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/question"
+	"lanehand/server/internal/store"
 	"lanehand/server/internal/task"
 )
 
@@ -25,6 +26,17 @@ var (
 		ext.AskConflict: {{Reply: ext.ReplyAllow, Label: "Send to the Agent"}, answerOption, {Reply: ext.ReplyDeny, Label: "Leave It in Review"}},
 	}
 )
+
+// Decision is the user's answer to a worker's question.
+type Decision struct {
+	ID       string `json:"id"`
+	Task     string `json:"task"`
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// Decisions are kept for the Manager, which may answer a later question by one.
+var Decisions = store.Table[Decision]("taskDecision")
 
 // ask has a task wait for the user.
 func (e *Edit) ask(t *task.Task, kind ext.QuestionKind, text string) {
@@ -82,6 +94,10 @@ func (e *Edit) Answer(old *task.Task, answer ext.Answer) error {
 	}
 	if e.caller.Role == ext.RoleUser {
 		e.m.callers[old.ID] = e.caller.Env
+		if answer.Reply == ext.ReplyText && old.Run.Asked != "" {
+			id, err := e.Tx.NextID("D")
+			e.err = errors.Join(e.err, err, Decisions.Put(e.Tx, id, Decision{id, old.ID, old.Run.Asked, answer.Text}))
+		}
 	}
 	e.Change(old, func(t *task.Task) {
 		kind := t.Run.Question.Kind
@@ -89,7 +105,7 @@ func (e *Edit) Answer(old *task.Task, answer ext.Answer) error {
 		case answer.Reply == ext.ReplyDeny && kind == ext.AskConflict:
 			t.State, t.Wanted, t.Detail = ext.TaskReview, false, t.Run.Question.Text
 		case answer.Reply == ext.ReplyDeny:
-			t.State, t.Wanted, t.Detail = ext.TaskFailed, false, "Stopped by you. Its work so far is kept."
+			t.Stop()
 		case answer.Reply == ext.ReplyText && t.Run.Asked != "":
 			t.Tell(prompt.Render("task-answer", map[string]string{"Question": t.Run.Asked, "Answer": answer.Text}))
 		case answer.Reply == ext.ReplyText:

@@ -78,13 +78,15 @@ func (r *runner) conclude(end ending, failure error, took time.Duration) {
 				delete(m.runners, r.id)
 			}
 		})
-		t := e.Change(e.Task(r.id), func(t *task.Task) { t.Result.Milliseconds += took.Milliseconds() })
+		t := e.Change(e.Task(r.id), func(t *task.Task) {
+			t.Result.Milliseconds, t.Run.Ended = t.Result.Milliseconds+took.Milliseconds(), time.Now().UnixMilli()
+		})
 		switch {
 		case failure == nil:
 			end(e, t)
 		case errors.Is(cause, errShutdown):
 		case errors.Is(cause, errCancelled), errors.Is(failure, errCancelled):
-			e.Change(t, func(t *task.Task) { t.State, t.Detail = ext.TaskFailed, cancelled })
+			e.Change(t, (*task.Task).Stop)
 		default:
 			e.Change(t, func(t *task.Task) { t.State, t.Detail = ext.TaskFailed, failure.Error() })
 			if q := *e.Queue(t.Queue); ext.CodeOf(failure) == ext.NeedsSetup {

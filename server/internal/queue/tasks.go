@@ -78,7 +78,7 @@ func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, er
 		}
 	}
 	if changes.Goal != nil {
-		if next.Goal, err = e.goalNamed(*changes.Goal); err != nil {
+		if next.Goal, err = e.GoalNamed(*changes.Goal); err != nil {
 			return nil, err
 		}
 	}

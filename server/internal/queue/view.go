@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -17,13 +18,16 @@ type look struct {
 	changed  <-chan struct{}
 	schedule func() *task.Schedule
 	doing    map[string]string
+	waits    map[string]Wait
+	// explained is false until the Manager has looked at this board.
+	explained bool
 }
 
 func (m *Manager) look() *look {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	board, limits := m.board, m.limits
-	l := &look{m: m, board: board, changed: m.changed, doing: map[string]string{}}
+	l := &look{m: m, board: board, changed: m.looked, doing: map[string]string{}, waits: m.waits, explained: m.explained == board}
 	l.schedule = sync.OnceValue(func() *task.Schedule { return board.Schedule(limits) })
 	for id, r := range m.runners {
 		l.doing[id] = r.doing
@@ -44,6 +48,10 @@ func (l *look) view(t *task.Task) ext.Task {
 	switch t.State {
 	case ext.TaskQueued:
 		view.Detail, view.Blocked = l.schedule().Why(t), l.stuck(t)
+	case ext.TaskReady:
+		if view.Detail = l.waits[t.ID].Why; l.waits == nil && l.explained {
+			view.Detail = "the Manager is off"
+		}
 	case ext.TaskRunning:
 		view.Detail = l.doing[t.ID]
 	case ext.TaskWaiting:
@@ -53,7 +61,24 @@ func (l *look) view(t *task.Task) ext.Task {
 }
 
 func (l *look) stuck(t *task.Task) bool {
-	return l.schedule().Stuck(t, func(*task.Task) bool { return false })
+	return l.schedule().Stuck(t, func(ready *task.Task) bool { return !l.explained || l.waits != nil && !l.waits[ready.ID].NeedsUser })
+}
+
+// Wait is why the Manager has not placed a ready task.
+type Wait struct {
+	Why       string
+	NeedsUser bool
+}
+
+// Explain takes the Manager's word on the ready tasks of a board. waits is nil while it is off.
+func (m *Manager) Explain(board *task.Board, waits map[string]Wait) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !maps.Equal(waits, m.waits) || (waits == nil) != (m.waits == nil) {
+		ext.BoardChanged.Publish(m.Events, ext.None{})
+	}
+	m.explained, m.waits = board, waits
+	signal(&m.looked)
 }
 
 // List returns a page of the tasks that a query chooses.
@@ -159,7 +184,8 @@ func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
 			}
 			views, settled = append(views, l.view(t)), settled && (t.Is(ext.TaskReview, ext.TaskDone) || l.stuck(t))
 		}
-		if settled {
+		// The Manager may be about to retry what has just failed.
+		if settled && (l.explained || l.waits == nil) {
 			return views, nil
 		}
 		select {

@@ -87,7 +87,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable}, t),
 		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
-	if mode != ext.ModeChat && len(selection.Picks) == 0 {
+	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)
 	}
 	return l, nil

@@ -33,6 +33,9 @@ func (s *Session) Update(ctx context.Context, changes ext.SessionChanges) error 
 			return err
 		}
 	}
+	if next.Manager && changes.Mode != "" && changes.Mode != next.Mode {
+		return ext.Errorf(ext.Conflict, "%s is the Manager's, which only reads", s.id)
+	}
 	next.Mode, next.Model = cmp.Or(changes.Mode, next.Mode), cmp.Or(changes.Model, next.Model)
 	if err := checkMode(next.Kind, next.Mode); err != nil {
 		return err

@@ -66,6 +66,8 @@ type record struct {
 	Opened int64 `json:"opened,omitzero"`
 	// Origin is the user's checkout, for a session in one of our worktrees.
 	Origin string `json:"origin,omitzero"`
+	// Manager gives its agent the Manager's role and tools.
+	Manager bool `json:"manager,omitzero"`
 	// ForTask is true while a task drives the session.
 	ForTask bool         `json:"forTask,omitzero"`
 	Regimen task.Regimen `json:"regimen,omitzero"`

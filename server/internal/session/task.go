@@ -23,6 +23,19 @@ func (m *Manager) ForTask(ctx context.Context, earlier string, want ext.NewSessi
 	})
 }
 
+// ForManager returns a new session for the Manager's agent, which reads the caller's checkout and cannot change it.
+func (m *Manager) ForManager(ctx context.Context, want ext.NewSession) (*Session, error) {
+	want.Mode = ext.ModePlan
+	return m.create(ctx, ext.KindConversation, want, func(r *record) { r.Manager = true })
+}
+
+// ForManager reports whether the session is one of the Manager's.
+func (s *Session) ForManager() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.Manager
+}
+
 // EndTask puts a task's session away. If it is reopened, it is a conversation like any other.
 func (s *Session) EndTask(ctx context.Context) error {
 	defer s.Release()

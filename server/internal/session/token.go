@@ -37,7 +37,11 @@ func (m *Manager) Authenticate(token string) (ext.Caller, error) {
 
 // agentCaller is the session's agent as a caller. The caller of this method holds the lock.
 func (s *Session) agentCaller() ext.Caller {
-	return ext.Caller{Role: ext.RoleAgent, Session: s.id, Dir: s.record.Dir, Env: s.caller.Env}
+	role := ext.RoleAgent
+	if s.record.Manager {
+		role = ext.RoleManager
+	}
+	return ext.Caller{Role: role, Session: s.id, Dir: s.record.Dir, Env: s.caller.Env}
 }
 
 func (m *Manager) issue(owner *Session, unowned ext.Caller) (string, *credential) {

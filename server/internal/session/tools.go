@@ -24,7 +24,7 @@ func (s *Session) Selection() (toolbox.Selection, error) {
 func (s *Session) selection(loaded settings.Loaded) toolbox.Selection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return toolbox.Selection{Settings: loaded, Env: s.caller.Env, Picks: s.record.Tools}
+	return toolbox.Selection{Settings: loaded, Env: s.caller.Env, Picks: s.record.Tools, Manager: s.record.Manager}
 }
 
 // PickTool switches a group or a tool on or off. A call is refused at once, and the agent's list follows with the next turn.

@@ -65,7 +65,7 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 		{ext.CanResume, rests && r.Active != nil && !r.ForTask},
 		{ext.CanReview, reviewable},
 		{ext.CanRename, true},
-		{ext.CanPickMode, !r.Closed},
+		{ext.CanPickMode, !r.Manager && !r.Closed},
 		{ext.CanPickModel, talks && len(r.Models) > 0},
 		{ext.CanSwitchAgent, rests && !r.ForTask},
 		{ext.CanClear, rests && r.Last.Turn > 0},

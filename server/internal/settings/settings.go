@@ -25,7 +25,7 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks}
+	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks, Manager: Manager{StallAfter: "20m"}}
 }
 
 // Agent is any ACP agent, or another path for a known one.
@@ -43,6 +43,15 @@ type Commit struct {
 // Manager runs ready tasks without the user assigning them.
 type Manager struct {
 	Enabled bool `toml:"enabled"`
+	// Agent and Model are those that it calls for judgement.
+	Agent string `toml:"agent"`
+	Model string `toml:"model"`
+	// It starts nothing more once a run has spent one of these budgets. Each is off when absent.
+	MaxTokens int     `toml:"max_tokens" check:"count"`
+	MaxCost   float64 `toml:"max_cost"`
+	MaxTime   string  `toml:"max_time" check:"duration"`
+	// StallAfter is how long a task's agent may be silent before the user is told.
+	StallAfter string `toml:"stall_after" check:"duration"`
 }
 
 // Action is one of the user's own editor actions.

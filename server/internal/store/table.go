@@ -29,6 +29,11 @@ func (t Table[T]) Under(from Reader, prefix string) ([]T, error) {
 		string(t), prefix, prefix+"\U0010FFFF")
 }
 
+// Latest returns the records created last, in the order of their creation.
+func (t Table[T]) Latest(from Reader, limit int) ([]T, error) {
+	return collect(from, scanJSON[T], "SELECT body FROM (SELECT body, position FROM records WHERE kind = ? ORDER BY position DESC LIMIT ?) ORDER BY position", string(t), limit)
+}
+
 // Put creates or replaces a record.
 func (t Table[T]) Put(tx *Tx, id string, value T) error {
 	body, err := ext.Marshal(value)

@@ -26,34 +26,47 @@ func TestScheduleKeepsEveryRule(t *testing.T) {
 				task.After = after
 			}
 		}
-		in := func(states ...ext.TaskState) []*Task {
-			return slices.DeleteFunc(slices.Clone(b.Tasks), func(task *Task) bool { return !task.Is(states...) })
-		}
-		for order := 0; len(in(ext.TaskDone)) < len(b.Tasks); {
-			for _, task := range b.Schedule(limits).Start {
-				stack := IDs(b.Under(task))
-				for _, id := range task.After {
-					if d := b.Task(id); d.State != ext.TaskDone && (d.State != ext.TaskReview || !slices.Contains(stack, id)) {
-						t.Fatalf("%s starts without %s, which is %s", task.ID, id, d.State)
-					}
-				}
-				if slices.ContainsFunc(in(ext.TaskRunning), func(other *Task) bool { return other.Queue == task.Queue }) {
-					t.Fatalf("two tasks run in %s", task.Queue)
-				}
-				order++
-				task.State, task.Run = ext.TaskRunning, Run{Order: order, Stack: stack, Head: "changed"}
-			}
-			if len(in(ext.TaskRunning)) > limits.Running || len(in(ext.TaskReview)) > limits.InReview {
-				t.Fatalf("a limit is broken")
-			}
-			movable := slices.DeleteFunc(in(ext.TaskRunning, ext.TaskReview), func(task *Task) bool { return task.State == ext.TaskReview && len(b.Under(task)) > 0 })
-			if len(movable) == 0 {
-				t.Fatalf("nothing can go on, with %v queued", IDs(in(ext.TaskQueued)))
-			}
-			task := rapid.SampledFrom(movable).Draw(t, "next")
-			task.State = map[ext.TaskState]ext.TaskState{ext.TaskRunning: ext.TaskReview, ext.TaskReview: ext.TaskDone}[task.State]
+		for order := 0; len(tasksIn(b, ext.TaskDone)) < len(b.Tasks); {
+			startWhatMay(t, b, limits, &order)
+			advanceOne(t, b)
 		}
 	})
+}
+
+func tasksIn(b *Board, states ...ext.TaskState) []*Task {
+	return slices.DeleteFunc(slices.Clone(b.Tasks), func(task *Task) bool { return !task.Is(states...) })
+}
+
+// startWhatMay starts what the schedule says, and checks dependencies, queues and limits.
+func startWhatMay(t *rapid.T, b *Board, limits Limits, order *int) {
+	for _, task := range b.Schedule(limits).Start {
+		stack := IDs(b.Under(task))
+		for _, id := range task.After {
+			if d := b.Task(id); d.State != ext.TaskDone && (d.State != ext.TaskReview || !slices.Contains(stack, id)) {
+				t.Fatalf("%s starts without %s, which is %s", task.ID, id, d.State)
+			}
+		}
+		if slices.ContainsFunc(tasksIn(b, ext.TaskRunning), func(other *Task) bool { return other.Queue == task.Queue }) {
+			t.Fatalf("two tasks run in %s", task.Queue)
+		}
+		*order++
+		task.State, task.Run = ext.TaskRunning, Run{Order: *order, Stack: stack, Head: "changed"}
+	}
+	if len(tasksIn(b, ext.TaskRunning)) > limits.Running || len(tasksIn(b, ext.TaskReview)) > limits.InReview {
+		t.Fatalf("a limit is broken")
+	}
+}
+
+// advanceOne ends a running task, or lands one.
+func advanceOne(t *rapid.T, b *Board) {
+	movable := slices.DeleteFunc(tasksIn(b, ext.TaskRunning, ext.TaskReview), func(task *Task) bool {
+		return task.State == ext.TaskReview && len(b.Under(task)) > 0
+	})
+	if len(movable) == 0 {
+		t.Fatalf("nothing can go on, with %v waiting", IDs(tasksIn(b, ext.TaskQueued, ext.TaskReady)))
+	}
+	task := rapid.SampledFrom(movable).Draw(t, "next")
+	task.State = map[ext.TaskState]ext.TaskState{ext.TaskRunning: ext.TaskReview, ext.TaskReview: ext.TaskDone}[task.State]
 }
 
 func TestDocumentRoundTrips(t *testing.T) {

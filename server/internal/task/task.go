@@ -23,6 +23,8 @@ type Task struct {
 	Detail  string          `json:"detail,omitzero"`
 	FiledBy string          `json:"filedBy,omitzero"`
 	Unseen  bool            `json:"unseen,omitzero"`
+	// Tried names what the Manager has tried on it.
+	Tried []string `json:"tried,omitzero"`
 
 	Queue string `json:"queue,omitzero"`
 	// Position orders the tasks of a queue.
@@ -49,6 +51,9 @@ type Run struct {
 	Session string `json:"session,omitzero"`
 	// Started is when it first ran, in Unix milliseconds.
 	Started int64 `json:"started,omitzero"`
+	// Ended is when it last stopped running. Stopped is true if it is failed because the user stopped it.
+	Ended   int64 `json:"ended,omitzero"`
+	Stopped bool  `json:"stopped,omitzero"`
 	// Order is its place among all tasks that have begun. A task only ever stands on those before it.
 	Order int  `json:"order,omitzero"`
 	Here  bool `json:"here,omitzero"`
@@ -222,7 +227,12 @@ func (t *Task) Note(notes ...string) {
 }
 
 // SendBack has the task run again as soon as its queue is free.
-func (t *Task) SendBack() { t.State, t.Wanted = ext.TaskQueued, true }
+func (t *Task) SendBack() { t.State, t.Wanted, t.Run.Stopped = ext.TaskQueued, true, false }
+
+// Stop fails the task at the user's wish.
+func (t *Task) Stop() {
+	t.State, t.Wanted, t.Run.Stopped, t.Detail = ext.TaskFailed, false, true, "Stopped by you. Its work so far is kept."
+}
 
 // FollowsGoal reports whether an action on the task's goal is done to the task too.
 func (t *Task) FollowsGoal(action ext.TaskAction) bool {

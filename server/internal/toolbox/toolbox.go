@@ -36,6 +36,8 @@ type Selection struct {
 	Env      proc.Env
 	// Picks has the user's choices, by the id of a group or a tool.
 	Picks map[string]bool
+	// Manager is true for the Manager's agent, which has tools of its own in place of a worker's.
+	Manager bool
 }
 
 // Tool is something that an agent can call.
@@ -63,7 +65,7 @@ type group struct {
 
 // groups lists everything as it is now, and starts the servers that are enabled.
 func (b *Box) groups(s Selection) []group {
-	all := b.builtinGroups()
+	all := slices.DeleteFunc(b.builtinGroups(), func(g group) bool { return g.ID == "manager" && !s.Manager || g.ID == "task" && s.Manager })
 	for _, name := range slices.Sorted(maps.Keys(s.Settings.Plugins)) {
 		all = append(all, pluginGroup(name, s))
 	}

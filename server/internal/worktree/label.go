@@ -6,6 +6,7 @@ import (
 	"os"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
 )
 
 // Label says what a worktree holds. It is a file beside the worktree, out of an agent's reach.
@@ -57,3 +58,19 @@ func (t *Tree) relabel(label Label) error {
 }
 
 func (t *Tree) labelFile() string { return t.Root + ".json" }
+
+// Touched lists the files that a task has changed in the worktree since it was last sealed. It only looks, and needs no turn.
+func (t *Tree) Touched(ctx context.Context, task string) (paths []string) {
+	if t.Label().Task != task {
+		return nil
+	}
+	place, err := t.pool.place.Locate(ctx, t.Root, ext.CallerOf(ctx).Env)
+	if err != nil {
+		return nil
+	}
+	status, _ := git.Open(place, ext.CallerOf(ctx).Env).Status(ctx)
+	for _, file := range status {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
