@@ -116,15 +116,20 @@ func (s screen) quit() {
 	s.press("C-c", "To resume: lanehand session open S1")
 }
 
+// pauses are between presses: Codex holds a request back until the keys have been still for a second, and quitting
+// takes two presses within one.
+var pauses = map[string]time.Duration{"Enter": 1500 * time.Millisecond, "C-c": 300 * time.Millisecond}
+
 // press repeats a key until the screen shows text: Enter sends the prompt and then allows each request.
 func (s screen) press(key, text string) {
 	s.t.Helper()
+	var last time.Time
 	harness.Until(s.t, fmt.Sprintf("%q on the screen", text), func() bool {
-		if strings.Contains(s.text(), text) {
-			return true
+		shown := strings.Contains(s.text(), text)
+		if !shown && time.Since(last) > pauses[key] {
+			s.tmux("send-keys", key)
+			last = time.Now()
 		}
-		s.tmux("send-keys", key)
-		time.Sleep(300 * time.Millisecond)
-		return false
+		return shown
 	})
 }
