@@ -95,7 +95,7 @@ func (e *Edit) Answer(old *task.Task, answer ext.Answer) error {
 	if e.caller.Role == ext.RoleUser {
 		e.m.callers[old.ID] = e.caller.Env
 		if answer.Reply == ext.ReplyText && old.Run.Asked != "" {
-			id, err := e.Tx.NextID("D")
+			id, err := e.Tx.NextID("A")
 			e.err = errors.Join(e.err, err, Decisions.Put(e.Tx, id, Decision{id, old.ID, old.Run.Asked, answer.Text}))
 		}
 	}
