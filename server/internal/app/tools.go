@@ -11,7 +11,8 @@ import (
 
 // gated has the methods that an agent may also call from its shell, each with the tool whose rules it follows there.
 var gated = map[string]string{
-	ext.TestRun.Name: "test_run", ext.TestList.Name: "test_list", ext.TestCoverage.Name: "test_coverage", ext.VcsCommit.Name: "vcs_commit",
+	ext.TestRun.Name: "test_run", ext.TestList.Name: "test_list", ext.TestCoverage.Name: "test_coverage", ext.TestCoverageSummary.Name: "test_coverage",
+	ext.VcsStatus.Name: "vcs_status", ext.VcsDiff.Name: "vcs_diff", ext.VcsCommit.Name: "vcs_commit", ext.ReviewStart.Name: "review_start",
 }
 
 func (a *App) routeTools() {

@@ -9,7 +9,7 @@ import (
 // They cover more than the rules do, since we judge each such request again.
 func Watched(deny []string) (commands, files []string) {
 	for _, rule := range slices.Concat(deny, pushes) {
-		words := slices.DeleteFunc(compile(rule), func(glob string) bool { return glob == anyWords })
+		words := slices.DeleteFunc(slices.Clone(compile(rule)), func(glob string) bool { return glob == anyWords })
 		if len(words) == 0 {
 			words = pattern{""}
 		}

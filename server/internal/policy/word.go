@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/match"
 	"mvdan.cc/sh/v3/expand"
@@ -109,8 +110,19 @@ type pattern []string
 // anyWords is the glob that stands for any number of words.
 const anyWords = "*"
 
-// compile returns nil for a rule that is not one plain command.
-func compile(rule string) (p pattern) {
+// compiled saves parsing every rule again for each request.
+var compiled sync.Map
+
+// compile returns nil for a rule that is not one plain command. The result is shared.
+func compile(rule string) pattern {
+	p, known := compiled.Load(rule)
+	if !known {
+		p, _ = compiled.LoadOrStore(rule, slices.Clip(parseRule(rule)))
+	}
+	return p.(pattern)
+}
+
+func parseRule(rule string) (p pattern) {
 	for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(rule)) {
 		if err != nil || !isFixed(w) {
 			return nil
