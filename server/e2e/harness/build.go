@@ -35,6 +35,12 @@ func Build(dir string) error {
 			}
 		}
 	}
+	// The sandbox is tested under .ci/offline. Elsewhere a test must not depend on whether the system has bubblewrap.
+	if os.Getenv("LANEHAND_OFFLINE") == "" {
+		if err := os.WriteFile(filepath.Join(dir, "bwrap"), []byte("#!/bin/sh\nexit 1\n"), 0o755); err != nil {
+			return err
+		}
+	}
 	return proc.Run(context.Background(), proc.Cmd{
 		Argv: []string{"go", "build", "-ldflags=-s -w", "-o", dir + "/", "lanehand/server/cmd/lanehand", "lanehand/agents/agenttest/cmd/scripted-agent"},
 	})
