@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .recorder import Recorder
 
 # How many calls of one function are followed exactly in a test, and how many places of one name.
-_CALLS = 12
+_CALLS = 16
 _PLACES = 32
 
 
@@ -28,11 +28,8 @@ class Extent(Span):
         self.watches = watches
         # For each call, the extents that were open around it.
         self.calls: list[list[Extent]] = []
-
-    @property
-    def is_spent(self) -> bool:
-        """Whether following more calls would cost too much. It then stays open until the test ends."""
-        return len(self.calls) >= _CALLS
+        # Following every call would cost too much, so after some a last extent stays open until the test ends.
+        self.tail: Extent | None = None
 
 
 class Extents:
@@ -78,11 +75,17 @@ class Extents:
             self._recorder.share(self.current[unit])
         return self.current[unit]
 
-    def enter(self, extent: Extent, around: list[Extent]) -> None:
+    def enter(self, extent: Extent, around: list[Extent]) -> Extent:
+        """Note a call, and return the extent that takes it: this one, or else its tail."""
         extent.calls.append(around)
-        for watch in extent.watches.difference(*(outer.watches for outer in around)):
+        exact = [outer.watches for outer in around if self.current.get(outer.unit) is outer]
+        for watch in extent.watches.difference(*exact):
             if watch.mark() != self._marks[watch]:
                 self._strays.add(watch)
+        if len(extent.calls) > _CALLS:
+            extent.tail = Extent(extent.key + " and after", extent.unit, extent.watches)
+            self._recorder.share(extent.tail)
+        return extent.tail or extent
 
     def leave(self, extent: Extent) -> None:
         if self.current.get(extent.unit) is extent:
@@ -91,17 +94,19 @@ class Extents:
                 if before != self._marks[watch]:
                     self._filled.add(watch)
 
-    def filler_of(self, watch: Watch) -> Extent | None:
-        """Return the extent of the one function inside which a cache was both missed and filled, if there is one."""
+    def fillers_of(self, watch: Watch) -> list[Extent]:
+        """Return the extents of the one function inside which a cache was both missed and filled, if there is one."""
         involved = [extent for extent in self.current.values() if watch in extent.watches]
         outermost = [extent for extent in involved if any(set(around).isdisjoint(involved) for around in extent.calls)]
         if len(outermost) != 1 or watch in self._strays:
-            return None
+            return []
         (extent,) = outermost
-        return extent if extent.is_spent or (watch in self._filled and watch.mark() == self._marks[watch]) else None
+        if watch in self._filled and watch.mark() == self._marks[watch]:
+            return [extent]
+        return [extent, extent.tail] if extent.tail else []
 
-    def extent_of_code(self, code: CodeType | None) -> Extent | None:
-        return next((extent for unit, extent in self.current.items() if unit.code is code), None)
+    def all(self) -> list[Extent]:
+        return [part for extent in self.current.values() for part in (extent, extent.tail) if part]
 
     def reset(self) -> None:
         self.current, self._filled, self._strays = {}, set(), set()

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from types import FunctionType
 from typing import TYPE_CHECKING
 
-from .extents import Extents
+from .extents import Extent, Extents
 from .heap import ANY_CODE, Heap
 from .objects import Cache
 from .spans import Span, Unit
@@ -32,6 +32,8 @@ class Memory:
         self.nearby: list[Heap] = []
         # What the current test was handed, and so need not mention.
         self.parameters: list[object] = []
+        # An import interrupts the extents around it, and they go on afterwards.
+        self.left_open: list[Extent] = []
         self._kept: set[str] = set()
         self._replaced: list[str] = []
 
@@ -57,7 +59,7 @@ class Memory:
 
     def settle(self, span: Span) -> None:
         """Credit span, and the extents within it, with the values that it looked up and those that it stored."""
-        readers = [span, *self.extents.current.values()]
+        readers = [span, *self.extents.all(), *self.left_open]
         mentioned = {ANY_CODE}.union(*(self.credit_reads(reader, reader.units) for reader in readers))
         is_import = any(unit.is_module for unit in span.units)
         width = _IMPORT_WIDTH if is_import else None
@@ -72,8 +74,9 @@ class Memory:
         changes = self.everywhere.changes(mentioned, width)
         made: dict[Span, set[str]] = {}
         for change in changes:
-            filler = self.extents.filler_of(change.cache) if change.cache else None
-            made.setdefault(filler or span, set()).update(change.names)
+            fillers: list[Span] = [*self.extents.fillers_of(change.cache)] if change.cache else []
+            for maker in fillers or [span]:
+                made.setdefault(maker, set()).update(change.names)
         for maker, names in made.items():
             self.keep(names, maker)
         for change in changes:
@@ -96,8 +99,9 @@ class Memory:
             for reader in readers:
                 self._recorder.note("leans", cache.maker, reader)
         if cache.has_grown:
-            maker = self.extents.extent_of_code(cache.code) or readers[0]
-            cache.maker = self._chain("a cached call", cache.maker, maker)
+            calls: list[Span] = [extent for extent in self.extents.all() if extent.unit.code is cache.code]
+            for maker in calls or readers[:1]:
+                cache.maker = self._chain("a cached call", cache.maker, maker)
 
     def _store(self, heap: Heap, names: Iterable[str], maker: Span) -> None:
         for name in names:

@@ -167,6 +167,7 @@ class Recorder:
             if span in spans:
                 at = spans.index(span)
                 self._stack[at:] = [entry for entry in self._stack[at + 1 :] if not isinstance(entry.span, Extent)]
+            self.memory.left_open = self._open_extents()
 
     def take_test(self, span: Span) -> dict[str, object]:
         """Send all that a finished test may lean on, and return its own trace."""
@@ -214,6 +215,7 @@ class Recorder:
         for key in self._family.recently_alive():
             self.note("leans", key, span)
         self.memory.settle(span)
+        self.memory.left_open = self._open_extents()
         self._rearm()
         self._has_run = False
 
@@ -263,16 +265,17 @@ class Recorder:
             self.memory.keep((name,), span)
 
     def _open_extent(self, unit: Unit, frame: FrameType) -> bool:
-        around = [entry.span for entry in self._stack if isinstance(entry.span, Extent)]
-        extent = self.memory.extents.of(unit)
-        if extent in around:
-            return not extent.is_spent
-        self._credit_lines()
-        self._rearm(extent)
-        self.note("leans", extent.key)
-        self.memory.extents.enter(extent, around)
-        self._stack.append(_Open(extent, None if extent.is_spent else frame))
-        return not extent.is_spent
+        around, extent = self._open_extents(), self.memory.extents.of(unit)
+        if extent.tail is None and extent not in around:
+            self._credit_lines()
+            taker = self.memory.extents.enter(extent, around)
+            self._rearm(taker)
+            self.note("leans", taker.key)
+            self._stack.append(_Open(taker, frame if taker is extent else None))
+        return extent.tail is None
+
+    def _open_extents(self) -> list[Extent]:
+        return [entry.span for entry in self._stack if isinstance(entry.span, Extent)]
 
     def returned(self, frame: FrameType) -> None:
         with self._lock:
