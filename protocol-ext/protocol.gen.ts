@@ -13,6 +13,16 @@ export interface Methods {
   "lanehand/daemon/status": { params: None; result: DaemonInfo };
   /** Ends the daemon. Running turns are interrupted, and can be resumed. */
   "lanehand/daemon/stop": { params: None; result: DaemonInfo };
+  /** Changes breakpoints, and when exceptions stop the program. */
+  "lanehand/debug/break": { params: DebugBreaks; result: DebugState };
+  /** Evaluates an expression, or in Python runs statements, in a frame of the stopped program. */
+  "lanehand/debug/eval": { params: DebugQuery; result: DebugState };
+  /** Launches a program or one test under its debugger, and returns at the first stop. A test also stops where it fails. */
+  "lanehand/debug/start": { params: DebugLaunch; result: DebugState };
+  /** Moves the program, and returns at the next stop. */
+  "lanehand/debug/step": { params: DebugMove; result: DebugState };
+  /** Ends a program and its debugger. */
+  "lanehand/debug/stop": { params: DebugRef; result: DebugState };
   /** Returns what was allowed and denied, and by whom or by which rule, oldest first. */
   "lanehand/decision/list": { params: DecisionRange; result: Decision[] };
   /** Checks the tools, the settings and the default agent, or the agent named. */
@@ -448,6 +458,76 @@ export interface DaemonInfo {
   tools?: string;
 }
 
+/** DebugBreaks lists what to change. */
+export interface DebugBreaks {
+  /** ID is absent for the caller's latest. */
+  id?: string;
+  add?: string[];
+  /** Remove names breakpoints by their place, or is ["all"]. */
+  remove?: string[];
+  exceptions?: Exceptions;
+}
+
+/** DebugLaunch says what to debug: a program or a test. */
+export interface DebugLaunch {
+  /** Program is a source file, or a Go package's folder. */
+  program?: string;
+  /** Test is an id or a name, as for `test/run`. */
+  test?: string;
+  args?: string[];
+  /** Env is added to the caller's environment. */
+  env?: Record<string, string>;
+  /** Breakpoints are each `FILE:LINE` or a function's name, and then optionally `if CONDITION` or `log TEXT {EXPRESSION}`. */
+  breakpoints?: string[];
+  stopOnEntry?: boolean;
+  exceptions?: Exceptions;
+  /** Seconds is how long to wait for a stop: 20 by default, and at most 300. The program then runs on. */
+  seconds?: number;
+}
+
+/** DebugMove moves a program. */
+export interface DebugMove {
+  /** ID is absent for the caller's latest. */
+  id?: string;
+  /** Action is continue, over, into, out or pause. For a program that is running, continue waits for it. */
+  action: string;
+  seconds?: number;
+}
+
+/** DebugQuery is something to evaluate. */
+export interface DebugQuery {
+  /** ID is absent for the caller's latest. */
+  id?: string;
+  expression: string;
+  /** Frame is a number from the stack. It is absent for the frame that the stop showed. */
+  frame?: number;
+}
+
+/** DebugRef names a debug session. */
+export interface DebugRef {
+  /** ID is absent for the caller's latest. */
+  id?: string;
+}
+
+/** DebugState is the answer to any debug request. */
+export interface DebugState {
+  id: string;
+  /** State is stopped, running or ended. */
+  state: string;
+  /** File is absolute. It and Line say where the project's own code has stopped. */
+  file?: string;
+  line?: number;
+  locals?: DebugVariable[];
+  /** Text is all of the answer in brief: the place, source, stack, locals and new output. */
+  text: string;
+}
+
+/** DebugVariable is a value, cut if it is long. */
+export interface DebugVariable {
+  name: string;
+  value: string;
+}
+
 /** Decision records how a request for permission was settled. */
 export interface Decision {
   session: string;
@@ -544,6 +624,9 @@ export interface EntryRef {
   session: string;
   index: number;
 }
+
+/** Exceptions says which exceptions, or panics, stop a program. */
+export type Exceptions = "always" | "uncaught" | "never";
 
 /** FileCoverage counts a file's lines. */
 export interface FileCoverage {
@@ -1481,6 +1564,8 @@ export interface TaskPage {
 export interface TaskQuery {
   section?: Section;
   states?: TaskState[];
+  /** Action is one that they must allow now. */
+  action?: TaskAction;
   /** Goal is an id, or "-" for tasks under none. */
   goal?: string;
   queue?: string;

@@ -221,6 +221,8 @@ type TaskChanges struct {
 type TaskQuery struct {
 	Section Section     `json:"section,omitzero"`
 	States  []TaskState `json:"states,omitzero"`
+	// Action is one that they must allow now.
+	Action TaskAction `json:"action,omitzero"`
 	// Goal is an id, or "-" for tasks under none.
 	Goal  string `json:"goal,omitzero"`
 	Queue string `json:"queue,omitzero"`

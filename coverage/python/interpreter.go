@@ -173,3 +173,8 @@ func (i *interpreter) packagesDigest() string {
 	}
 	return shortDigest(names)
 }
+
+// Interpreter returns the command of the Python that runs the code in a folder, which starts from the workspace's root.
+func Interpreter(ctx context.Context, w *coverage.Workspace, dir string) ([]string, error) {
+	return chooseInterpreter(ctx, w, dir)
+}

@@ -20,6 +20,7 @@ var benchmarks = []struct {
 	{"tasks", benchTasks},
 	{"worktree", benchWorktree},
 	{"manager", benchManager},
+	{"debug", benchDebug},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},
 	{"policy", benchPolicy},

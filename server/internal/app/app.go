@@ -12,6 +12,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/checkout"
+	"lanehand/server/internal/debug"
 	"lanehand/server/internal/gate"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/manager"
@@ -63,6 +64,7 @@ type App struct {
 	tasks     *queue.Manager
 	manager   *manager.Manager
 	gate      *gate.Keeper
+	debugger  debug.Service
 	// checked has, by session, the edition of its change that was last tested.
 	checked sync.Map
 	tests   *testrun.Service
@@ -80,7 +82,7 @@ func Open(config Config) (*App, error) {
 	a.worktrees, a.checkouts = worktree.New(a.Place), a.newCheckouts()
 	a.sessions, err = session.Open(session.Config{
 		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
-		OriginOf: a.worktrees.OriginOf, Checks: []session.Check{a.checkRegimen},
+		OriginOf: a.worktrees.OriginOf, Released: a.debugger.EndFor, Checks: []session.Check{a.checkRegimen},
 		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
 		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
 	})
@@ -103,6 +105,7 @@ func Open(config Config) (*App, error) {
 	a.routeSetup()
 	a.routePermissions()
 	a.routeTools()
+	a.routeDebugging()
 	a.routeTasks()
 	a.routeSharing()
 	if err := a.startManager(); err != nil {
@@ -129,6 +132,7 @@ func (a *App) Close() error {
 	a.manager.Stop()
 	a.tasks.Stop()
 	a.tests.Close()
+	a.debugger.EndFor("")
 	a.sessions.Close()
 	a.manager.Close()
 	a.tasks.Close()

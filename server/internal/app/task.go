@@ -36,7 +36,13 @@ func (a *App) routeTasks() {
 
 	ext.Handle(a.router, ext.TaskReport, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Report(ctx, note.Text) }))
 	ext.Handle(a.router, ext.TaskAsk, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Ask(ctx, note.Text) }))
-	ext.Handle(a.router, ext.TaskFile, func(ctx context.Context, note ext.AgentNote) (ext.Task, error) { return a.tasks.File(ctx, note.Text) })
+	ext.Handle(a.router, ext.TaskFile, func(ctx context.Context, note ext.AgentNote) (ext.Task, error) {
+		filed, err := a.tasks.File(ctx, note.Text)
+		if s, missing := a.sessions.Get(ext.CallerOf(ctx).Session); missing == nil && err == nil {
+			s.LinkCall("task_file", ext.Link{Title: filed.Title, Task: filed.ID})
+		}
+		return filed, err
+	})
 
 	ext.Handle(a.router, ext.BoardGet, func(context.Context, ext.None) (ext.Board, error) { return a.tasks.Overview(), nil })
 	ext.Handle(a.router, ext.GoalSave, a.tasks.SaveGoal)

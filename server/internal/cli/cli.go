@@ -48,6 +48,7 @@ func Main(config Config) int {
 		s.sessionCommand(),
 		s.reviewCommand(),
 		s.undoCommand(),
+		s.debugCommand(),
 		s.taskCommand(),
 		s.goalCommand(),
 		s.queueCommand(),

@@ -17,6 +17,7 @@ type testChoice struct {
 type testRunInput struct {
 	testChoice
 	Stale bool `json:"stale,omitempty" jsonschema:"run only those that a change can have broken; the quick way to check your work"`
+	Debug bool `json:"debug,omitempty" jsonschema:"also get the stack and locals where the first failure happens"`
 }
 
 type testCoverageInput struct {
@@ -125,7 +126,7 @@ func runTests(ctx context.Context, api ext.Client, in testRunInput) (string, err
 		}
 		failures = append(failures, "FAIL "+test.ID+"\n"+strings.TrimSuffix(text, "\n"))
 	}
-	return withNotices(head+someOf(failures, maxFailuresShown), report.Notices), err
+	return withNotices(head+someOf(failures, maxFailuresShown)+failureLocals(ctx, api, report.Tests, in), report.Notices), err
 }
 
 func testCoverage(ctx context.Context, api ext.Client, in testCoverageInput) (string, error) {

@@ -161,14 +161,19 @@ func (s *Session) Release() {
 	}
 	s.mu.Unlock()
 	if agent != nil {
-		agent.Close()
+		s.end(agent)
 	}
+}
+
+func (s *Session) end(agent *link) {
+	agent.Close()
+	s.m.Released(s.id)
 }
 
 // dropLink ends the agent without waiting. The caller holds the lock.
 func (s *Session) dropLink() {
 	if s.link != nil {
-		go s.link.Close()
+		go s.end(s.link)
 		s.link = nil
 	}
 }

@@ -44,7 +44,9 @@ func (l *listener) Event(event agents.Event) {
 			l.session.duringTurn(func(t *running) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })
 		}
 		l.writer.Tool(event.ID, func(card *ext.ToolCall) {
-			next.Decision = card.Decision
+			if next.Decision = card.Decision; len(next.Links) == 0 {
+				next.Links = card.Links
+			}
 			*card = next
 		})
 	case agents.ModeChange:

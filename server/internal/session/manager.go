@@ -42,6 +42,8 @@ type Config struct {
 	Attended func() bool
 	// OriginOf returns the user's checkout for one of our worktrees, and "" for any other.
 	OriginOf func(root string) string
+	// Released ends what a session has started through our tools, once its agent is ended.
+	Released func(session string)
 	// Checks look at each finished turn of a conversation, in order.
 	Checks []Check
 	// IdleRelease is how long an unused agent process is kept.

@@ -190,3 +190,12 @@ func (s *Session) takeAdvance(r request) (ruled ruling, found bool) {
 	})
 	return ruled, found
 }
+
+// LinkCall gives the card of the latest call of one of our tools a link to what it found.
+func (s *Session) LinkCall(tool string, link ext.Link) {
+	s.duringTurn(func(t *running) {
+		if id, shown := t.calls[tool]; shown {
+			t.writer.Tool(id, func(card *ext.ToolCall) { card.Links = []ext.Link{link} })
+		}
+	})
+}

@@ -66,6 +66,9 @@ var checks = map[string]func(value any) string{
 
 // check compares a decoded value with the field that it is for.
 func (f *file) check(key string, value any, field reflect.StructField) error {
+	if field.Type.Kind() == reflect.Interface {
+		return nil
+	}
 	if field.Type.Kind() == reflect.Pointer {
 		field.Type = field.Type.Elem()
 	}

@@ -21,6 +21,7 @@ type Settings struct {
 	Manager     Manager              `toml:"manager" trust:"needed"`
 	Actions     []Action             `toml:"actions" trust:"needed" merge:"add"`
 	MCP         map[string]MCPServer `toml:"mcp" trust:"needed"`
+	Debug       map[string]Debugger  `toml:"debug" trust:"needed"`
 	Plugins     map[string]Plugin    `toml:"plugins" trust:"needed"`
 }
 

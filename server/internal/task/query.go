@@ -22,6 +22,7 @@ func (s *Schedule) Select(query ext.TaskQuery) (chosen []*Task) {
 	for _, t := range candidates {
 		if (query.Section == "" || t.Section() == query.Section) &&
 			(len(query.States) == 0 || t.Is(query.States...)) &&
+			(query.Action == "" || t.Allows(query.Action)) &&
 			(query.Goal == "" || cmp.Or(t.Goal, "-") == query.Goal) &&
 			(query.Queue == "" || strings.EqualFold(t.Queue, query.Queue)) && t.mentions(words) {
 			chosen = append(chosen, t)

@@ -21,11 +21,11 @@ type Builtins interface {
 
 // kinds has the tools and families that are judged otherwise than usual: as reading if marked read-only, and else as
 // launching a program. Those that only speak to the user count as reading.
-var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit, "review": policy.Read, "task": policy.Read, "manager": policy.Read}
+var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit, "debug_step": policy.Read, "debug_stop": policy.Read, "review": policy.Read, "task": policy.Read, "manager": policy.Read}
 
 var familyDescriptions = map[string]string{
 	"test": "Run tests and read coverage", "review": "Hand changes over for review", "vcs": "Read the state of the checkout, and commit",
-	"task": "Report on a task", "manager": "Read the task board, and propose changes to it",
+	"debug": "Run programs and tests under a debugger", "task": "Report on a task", "manager": "Read the task board, and propose changes to it",
 }
 
 func (b *Box) builtins() []ext.OfferedTool {
