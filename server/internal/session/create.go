@@ -12,6 +12,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
 )
@@ -51,6 +52,10 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	}
 	for _, set := range more {
 		set(&r)
+	}
+	// A task is told so in its own prompt.
+	if loaded.Commit.Mode == "discretion" && !r.ForTask && !r.Manager {
+		r.Preface = []string{prompt.Render("discretion", nil)}
 	}
 	if err := checkMode(r.Kind, r.Mode); err != nil {
 		return nil, err
