@@ -8,6 +8,7 @@ import { registerReview } from "./review";
 import { registerSessions } from "./sessions";
 import { registerSettings } from "./settings";
 import { registerSetup } from "./setup";
+import { registerTasks } from "./tasks";
 import { registerTerminalSessions } from "./terminal";
 import { registerTesting } from "./testing";
 
@@ -21,7 +22,7 @@ export function activate(extension: vscode.ExtensionContext): void {
   registerSettings(context);
   registerNotices(context);
   registerActions(context);
-  registerReview(context);
+  registerTasks(context, registerReview(context));
   registerTesting(context);
   registerSetup(context);
   registerTerminalSessions(context);

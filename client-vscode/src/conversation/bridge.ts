@@ -1,4 +1,5 @@
 import type {
+  Answer,
   Attachment,
   EntryRef,
   Link,
@@ -17,7 +18,6 @@ import type {
 /** The server's methods that the page may call. */
 export const relayed = [
   "lanehand/agent/list",
-  "lanehand/question/answer",
   "lanehand/session/entries",
   "lanehand/session/entry",
   "lanehand/session/update",
@@ -39,6 +39,9 @@ export interface EditorIntents {
   /** Sends a prompt to a session, or to a new one. */
   send: { params: { to: SessionRef | NewSession; draft: Draft }; result: unknown };
   act: { params: SessionRef & { action: SessionAction }; result: unknown };
+  answer: { params: Answer; result: unknown };
+  /** Opens the plan that a task waits to have approved. */
+  editPlan: { params: { task: string }; result: unknown };
   remedy: { params: { session?: string; remedy: Remedy }; result: unknown };
   show: { params: SessionRef; result: unknown };
   /** Opens a tool call in an editor beside the view. */

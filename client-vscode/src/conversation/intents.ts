@@ -3,6 +3,8 @@ import type { NewSession } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/messages";
 import type { Repository } from "../core/repository";
+import { sendAnswer } from "../tasks/answer";
+import { openDocument } from "../tasks/documents";
 import { type Handlers, runCommand } from "../webview/page";
 import { AttachmentFinder, withUnsavedText } from "./attachments";
 import type { EditorIntents, Place } from "./bridge";
@@ -38,6 +40,8 @@ export function editorIntents(context: Context, drafts: Drafts, openDetail: (pla
       return repository.request("lanehand/session/prompt", { session: session.id, text: draft.text, attachments });
     },
     act: ({ session, action }, shown) => runCommand(`lanehand.session.${action}`, handleOf(shown, session)),
+    answer: (answer, shown) => sendAnswer(shown, answer),
+    editPlan: ({ task }, shown) => openDocument(shown, { kind: "plan", id: task }),
     remedy: ({ session, remedy }, repository) =>
       runCommand(remedies[remedy].command, session ? handleOf(repository, session) : { repository }),
     show: ({ session }, shown) => context.select(shown, session),

@@ -8,7 +8,7 @@ import { webAddress } from "./references";
 
 /** Opens a file, a web page or a task. An agent wrote the link, so nothing else is opened. */
 export async function openLink(repository: Repository, dir: string, { path, line, url, task }: Link): Promise<void> {
-  if (task) return runCommand("lanehand.task.show", { repository, id: task });
+  if (task) return runCommand("lanehand.task.show", { repository, task });
   if (path) return openFile(dir, path, line);
   const address = webAddress(url ?? "");
   if (!address)

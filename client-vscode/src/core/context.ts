@@ -24,6 +24,8 @@ export class Context {
 
   /** The session whose conversation is on screen. The conversation view keeps this true. */
   inView?: SessionRef;
+  /** Whether the Questions view is on screen, where all questions show. */
+  questionsInView = false;
 
   private readonly events = new Map<keyof Events, unknown>();
 

@@ -9,12 +9,10 @@ import { offerUndo } from "./undo";
 
 export function registerFinish(context: Context, reviews: Reviews): void {
   async function start(options: Partial<Finish>): Promise<void> {
-    const { repository, review } = await reviews.settled();
-    try {
-      await finish(context, repository, { id: review.id, revision: review.revision, ...options });
-    } finally {
-      await reviews.refresh();
-    }
+    const open = await reviews.settled();
+    const { id, revision } = open.review;
+    const closed = await finish(context, open.repository, { id, revision, ...options }).finally(reviews.refresh);
+    if (closed) reviews.finished.fire(open);
   }
   // The server decides between committing and sending; the two names let each button say which it will be.
   for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
@@ -47,19 +45,22 @@ function registerFinishButton(context: Context, reviews: Reviews): void {
   });
 }
 
-/** Finishes a review, and follows the user's choices until it is done or they stop. */
-export async function finish(context: Context, repository: Repository, request: Finish): Promise<void> {
+/** Finishes a review, and follows the user's choices until it is done or they stop. Says whether the review closed. */
+export async function finish(context: Context, repository: Repository, request: Finish): Promise<boolean> {
   const finished = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Finishing the review…" },
     () => repository.request("lanehand/review/finish", request),
   );
-  if (finished.sent) return context.reveal(repository, finished.sent.session);
+  if (finished.sent) {
+    await context.reveal(repository, finished.sent.session);
+    return false;
+  }
   if (finished.outcome === "committed" || finished.outcome === "kept") {
     void offerUndo(context, repository, finished.text, finished.undo);
-    return;
+    return true;
   }
   const next = await chooseNext(context, finished);
-  if (next) await finish(context, repository, next);
+  return next ? finish(context, repository, next) : false;
 }
 
 async function chooseNext(

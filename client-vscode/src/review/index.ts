@@ -9,12 +9,19 @@ import { registerFinish } from "./finish";
 import { registerLenses } from "./lenses";
 import { places, registerNavigation } from "./navigation";
 import { registerSides } from "./sides";
-import { Reviews } from "./store";
+import { type OpenReview, Reviews } from "./store";
 import { registerReviewTree } from "./tree";
 import { registerUndo } from "./undo";
 import { registerVerdicts } from "./verdicts";
 
-export function registerReview(context: Context): void {
+/** What the task panel needs of reviews. */
+export interface ReviewFeature {
+  reviews: Reviews;
+  /** Opens a review at a file, or else at its first undecided hunk. */
+  show: (repository: Repository, id: string, path?: string) => Promise<OpenReview>;
+}
+
+export function registerReview(context: Context): ReviewFeature {
   const reviews = new Reviews(context);
   const edits = new Edits(context, reviews);
   registerSides(context, reviews);
@@ -27,13 +34,14 @@ export function registerReview(context: Context): void {
   registerFinish(context, reviews);
   registerUndo(context);
 
-  const show = async (repository: Repository, id: string) => {
+  const show = async (repository: Repository, id: string, path?: string) => {
     const open = await reviews.open(context.repositoryOf(repository), id);
     if (open.review.session) context.select(repository, open.review.session);
     await vscode.commands.executeCommand("lanehand.review.focus");
     const all = places(open.review);
-    const first = all.find(({ hunk }) => hunk.verdict === "pending") ?? all[0];
+    const first = all.find(({ file }) => file.path === path) ?? all.find(({ hunk }) => hunk.verdict === "pending") ?? all[0];
     if (first) await showHunk(open, first.file, first.hunk.current.start);
+    return open;
   };
   const start = async (repository: Repository, session?: string) => {
     await show(repository, (await repository.request("lanehand/review/start", { session })).id);
@@ -47,4 +55,5 @@ export function registerReview(context: Context): void {
   });
   sessionCommand(context, "review", ({ repository, session }) => start(repository, session.id));
   context.on("lanehand/reveal", (repository, { review }) => review && show(repository, review));
+  return { reviews, show };
 }

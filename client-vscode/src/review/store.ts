@@ -14,6 +14,9 @@ export class Reviews {
   private readonly changed = new Signal();
   readonly onDidChange = this.changed.event;
 
+  /** Fires when the user has finished a review, and it has closed. */
+  readonly finished = new Signal<OpenReview>();
+
   private readonly summaries = new Map<Repository, ReviewSummary[]>();
   private wanted?: { repository: Repository; id: string };
 

@@ -54,6 +54,7 @@ function openRow(open: OpenReview): Row {
     tooltip: [review.title, review.summary].filter(Boolean).join("\n\n"),
     contextValue: `review ${review.actions.join(" ")}`,
     children: [
+      ...review.checks.map((check) => ({ label: check.split("\n", 1)[0], tooltip: check, iconPath: icon("beaker") })),
       ...review.files.map((file) => fileRow(open, file)),
       ...review.skipped.map((file) => ({
         label: file.path,

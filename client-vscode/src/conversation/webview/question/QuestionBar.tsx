@@ -13,21 +13,27 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
   const [edit, setEdit] = useState<Edit | undefined>(undefined);
   const [reason, setReason] = useState("");
   const [sent, setSent] = useState(false);
-  const { tool, options } = question;
+  const { tool, options, task } = question;
+  const worded = options.find(({ reply }) => reply === "text");
+  // A task's question can be long, as a plan is.
+  const [heading = "", ...rest] = task && !tool ? question.text.split("\n") : [question.text];
+  const body = rest.join("\n").trim();
   const deny = options.find(({ reply }) => reply === "deny");
 
   const answer = async ({ reply }: Option) => {
     setSent(true);
-    const details = reply === "deny" ? { text: reason.trim() } : { input: edit?.input };
-    if (await store.intend("lanehand/question/answer", { id: question.id, reply, ...details })) store.focusComposer();
+    const details = reply === "deny" || reply === "text" ? { text: reason.trim() } : { input: edit?.input };
+    if (await store.intend("answer", { id: question.id, reply, ...details })) store.focusComposer();
     else setSent(false);
   };
   const editedLabel = question.suggests ? "Deny, and suggest this" : "Allow as edited";
   const button = (option: Option) => (
     <Button
       key={option.reply}
-      look={option.reply === "allow" ? "primary" : "secondary"}
-      disabled={sent || (option !== deny && edit?.broken)}
+      look={
+        option === (worded && reason.trim() ? worded : options.find(({ reply }) => reply === "allow")) ? "primary" : "secondary"
+      }
+      disabled={sent || (option === worded && !reason.trim()) || (option !== deny && edit?.broken)}
       // The second half of a double click would land on the next question, unread.
       onClick={(event) => event.detail < 2 && void answer(option)}
     >
@@ -42,14 +48,35 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
       <div class="question-body" tabIndex={0}>
         <h2>
           <Icon name={question.kind === "permission" ? "shield" : "question"} tone="warning" />
-          <span class="grow">{visible(question.text)}</span>
+          <span class="grow">{visible(heading)}</span>
           {behind > 0 && <span class="behind dim">{behind} more</span>}
         </h2>
+        {body && <p class="text">{visible(body)}</p>}
         {question.why && <p class="why dim">{visible(question.why)}</p>}
         {tool && (edit ? <ArgumentEditor input={tool.input ?? "{}"} onEdit={setEdit} /> : <Request tool={tool} />)}
       </div>
+      {worded && (
+        <textarea
+          class="field"
+          rows={2}
+          aria-label="Your answer"
+          placeholder={`${worded.label} (Enter)`}
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+            event.preventDefault();
+            if (reason.trim() && !sent) void answer(worded);
+          }}
+        />
+      )}
       <div class="buttons">
         {options.filter(({ rules }) => !rules?.length).map(button)}
+        {question.kind === "plan" && task && (
+          <Button look="quiet" icon="edit" onClick={() => void store.intend("editPlan", { task })}>
+            Edit the plan
+          </Button>
+        )}
         {question.editable && (
           <Button look="quiet" icon={edit ? "discard" : "edit"} onClick={toggleEdit}>
             {edit ? "Discard edits" : "Edit arguments"}

@@ -1,0 +1,81 @@
+import * as vscode from "vscode";
+import type { Queue, QueueAction, QueueChanges } from "@protocol";
+import type { Context } from "../core/context";
+import type { Repository } from "../core/repository";
+import { count, dotted } from "../core/words";
+import { pickAgent } from "../sessions/pickers";
+import { pickFrom, pickRepository, subjectCommand } from "./pick";
+import { idOf, type Subject } from "./rows";
+
+export function registerQueueCommands(context: Context): void {
+  const command = (name: string, action: QueueAction | undefined, run: (repository: Repository, id: string) => unknown) =>
+    subjectCommand(
+      context,
+      `queue.${name}`,
+      (repository) => pickQueue(repository, action),
+      (subject) => run(subject.repository, idOf(subject)),
+    );
+
+  context.command("queue.new", async () => {
+    const repository = await pickRepository(context);
+    if (repository) await newQueue(repository);
+  });
+  command("settings", undefined, async (repository, id) => {
+    const queue = (await repository.request("lanehand/board", {})).queues.find((other) => other.id === id);
+    if (queue) await configure(repository, queue);
+  });
+  command("pause", "pause", (repository, id) => repository.request("lanehand/queue/save", { id, paused: true }));
+  command("resume", "resume", (repository, id) => repository.request("lanehand/queue/save", { id, paused: false }));
+  command("remove", "remove", (repository, id) => repository.request("lanehand/queue/remove", { id }));
+}
+
+export async function pickQueue(repository: Repository, action?: QueueAction): Promise<Subject | undefined> {
+  const { queues } = await repository.request("lanehand/board", {});
+  const fitting = queues.filter(({ actions }) => !action || actions.includes(action));
+  const picked = await pickFrom(fitting.map(queueItem), "Which queue?", "No queue allows that now.");
+  return picked && { repository, queue: picked.id };
+}
+
+/** Offers the user's own queues, and a new one. */
+export async function pickQueueFor(repository: Repository, ids: string[]): Promise<string | undefined> {
+  const { queues } = await repository.request("lanehand/board", {});
+  const items = [...queues.filter(({ managed }) => !managed).map(queueItem), { id: "", label: "$(add) New Queue…" }];
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: `Which queue should run ${ids.join(", ")}?` });
+  return picked?.id === "" ? newQueue(repository) : picked?.id;
+}
+
+function queueItem({ id, open, inReview, paused }: Queue) {
+  return { id, label: id, description: dotted(paused && "paused", count(open, "task"), inReview > 0 && `${inReview} in review`) };
+}
+
+/** Returns its name, unless the user backed out. */
+async function newQueue(repository: Repository): Promise<string | undefined> {
+  const id = await vscode.window.showInputBox({
+    title: "New Queue",
+    placeHolder: "Its name, such as main",
+    ignoreFocusOut: true,
+  });
+  return id ? configure(repository, await repository.request("lanehand/queue/save", { id: id.trim() })) : undefined;
+}
+
+/** Shows a queue's settings until the user is done. Each change is stored at once. */
+async function configure(repository: Repository, { id, agent, manual, here }: Queue): Promise<string | undefined> {
+  const chooseAgent = async () => ({ agent: await pickAgent(repository, `Which agent runs ${id}?`, agent) });
+  const items: (vscode.QuickPickItem & { change?: () => Omit<QueueChanges, "id"> | Promise<Omit<QueueChanges, "id">> })[] = [
+    { label: "$(check) Done" },
+    { label: `$(hubot) Agent: ${agent ?? "the usual one"}`, description: "choose another", change: chooseAgent },
+    {
+      label: `$(play) Starts tasks: ${manual ? "when you say so" : "one after another"}`,
+      description: manual ? "switch to auto-advance" : "switch to manual start",
+      change: () => ({ manual: !manual }),
+    },
+    {
+      label: `$(git-branch) Works in: ${here ? "your own checkout" : "a worktree"}`,
+      description: here ? "switch to a worktree" : "switch to your own checkout",
+      change: () => ({ here: !here }),
+    },
+  ];
+  const picked = await vscode.window.showQuickPick(items, { title: `Queue ${id}`, ignoreFocusOut: true });
+  if (!picked?.change) return picked && id;
+  return configure(repository, await repository.request("lanehand/queue/save", { id, ...(await picked.change()) }));
+}

@@ -1,0 +1,110 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { Task } from "@protocol";
+import type { Context } from "../core/context";
+import type { Repository } from "../core/repository";
+import { icon, type Row } from "../core/tree";
+import { count } from "../core/words";
+import type { ReviewFeature } from "../review";
+import { finish } from "../review/finish";
+import type { Boards, Overview } from "./boards";
+import { pickTask, subjectCommand } from "./pick";
+import { pickQueue } from "./queues";
+import { idOf, noteRow, queueRow, type Subject, taskRow, warning } from "./rows";
+import { foldAt, Section } from "./section";
+
+const mostFiles = 20;
+
+/** Review: each queue's finished tasks, with what they changed and how their tests went. */
+export function registerTaskReview(context: Context, boards: Boards, { reviews, show }: ReviewFeature): void {
+  const section = new Section(context, boards, "review", rowsOf);
+  boards.onDidChange(() => {
+    const waiting = boards.count("review");
+    section.view.description = waiting > 0 ? count(waiting, "task") : "";
+    section.view.badge = { value: waiting, tooltip: `${count(waiting, "task")} to review` };
+  });
+
+  function rowsOf(overview: Overview): Promise<Row[]> {
+    const { repository, board } = overview;
+    const queues = board.queues.filter(({ inReview }) => inReview > 0);
+    return section.first(`${repository.folder} queues`, queues, (queue, index) => {
+      const row = queueRow(repository, queue, count(queue.inReview, "task"));
+      const query = { section: "review", queue: queue.id } as const;
+      const rowOf = (task: Task) => reviewRow(repository, task);
+      return section.group(row, foldAt(index), async () => (await section.tasks(overview, row.id, query, rowOf)).rows);
+    });
+  }
+
+  /** The queue being walked, and the review whose end opens its next. */
+  let walk: { repository: Repository; queue?: string; review: string } | undefined;
+  async function reviewNext({ repository, queue }: Subject): Promise<void> {
+    walk = undefined;
+    const [first] = (await repository.request("lanehand/task/list", { section: "review", queue, limit: 1 })).tasks;
+    if (first) walk = { repository, queue, review: (await show(repository, first.id)).review.id };
+    else await vscode.commands.executeCommand("lanehand.tasks.review.focus");
+  }
+  reviews.finished.event((closed) => {
+    const last = walk;
+    if (last && closed.is(last.repository, last.review)) void context.attempt(() => reviewNext(last));
+  });
+
+  const forTask = (action: "review" | "commit", run: (subject: Subject) => unknown) =>
+    subjectCommand(context, `task.${action}`, (repository) => pickTask(context, repository, { action }), run);
+  const forQueue = (action: "review" | "commit", run: (subject: Subject) => unknown) =>
+    subjectCommand(context, `queue.${action}`, (repository) => pickQueue(repository, action), run);
+  forTask("review", ({ repository, task = "", file }: Subject & { file?: string }) => show(repository, task, file));
+  forQueue("review", reviewNext);
+  forTask("commit", (subject) => commit(context, subject));
+  forQueue("commit", (subject) => commit(context, subject));
+}
+
+async function commit(context: Context, subject: Subject): Promise<void> {
+  const { repository, task, queue } = subject;
+  const inReview = async () =>
+    (await repository.request("lanehand/task/list", { section: "review", queue })).tasks.filter(({ id }) => id === (task ?? id));
+  const tasks = await inReview();
+  if (tasks.length === 0) throw new Error(`${idOf(subject)} has nothing in review any more.`);
+  const detail = tasks
+    .map(({ id, title, result }) => [`${id} ${title}: ${result?.tests ?? "not tested"}`, ...(result?.flags ?? [])].join("\n"))
+    .join("\n");
+  const agreed = await vscode.window.showWarningMessage(
+    `Commit ${count(tasks.length, "task")} without review?`,
+    { modal: true, detail },
+    "Commit",
+  );
+  if (!agreed) return;
+  // One at a time: a queue's id would also land a task that reached review while a dialog was open.
+  for (const { id } of tasks) {
+    const stillThere = (await inReview()).some((other) => other.id === id);
+    if (stillThere && !(await finish(context, repository, { id, unreviewed: true }))) return;
+  }
+}
+
+function reviewRow(repository: Repository, task: Task): Row {
+  const { summary, tests = "not tested", flags = [], changed = [] } = task.result ?? {};
+  const open = (file?: string) => ({
+    title: "Review",
+    command: "lanehand.task.review",
+    arguments: [{ repository, task: task.id, file }],
+  });
+  const files = changed.slice(0, mostFiles).map((file) => ({
+    label: path.posix.basename(file),
+    description: file.includes("/") && path.posix.dirname(file),
+    tooltip: file,
+    resourceUri: vscode.Uri.from({ scheme: "lanehand-changed", path: `/${file}` }),
+    iconPath: vscode.ThemeIcon.File,
+    command: open(file),
+  }));
+  const left = changed.length - files.length;
+  return {
+    ...taskRow(repository, task, count(changed.length, "file")),
+    children: [
+      ...(task.detail ? [noteRow(task.detail, icon("warning", warning))] : []),
+      ...(summary ? [noteRow(summary, icon("note"))] : []),
+      noteRow(tests, icon("beaker")),
+      ...flags.map((flag) => noteRow(flag, icon("warning", warning))),
+      ...files,
+      ...(left > 0 ? [{ label: `and ${count(left, "more file")}`, iconPath: icon("ellipsis"), command: open() }] : []),
+    ],
+  };
+}
