@@ -173,7 +173,7 @@ func (c *conformance) tool(t *testing.T) {
 	request, call := asked(t, r)
 	equal(t, "request", []any{request.Kind, request.Server, request.Tool}, []any{agents.KindMCP, "lanehand", "greet"})
 	// A registered server may stand in for the session's, if it can act as the session.
-	if call.Output != "hello tool" {
+	if call.Output != "hello tool" && call.Output != "hello tool over stdio" {
 		equal(t, "output", call.Output, "hello tool from lanehand with the token")
 	}
 	contains(t, r.text(), "hello tool")

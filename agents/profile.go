@@ -51,6 +51,8 @@ type Profile struct {
 	Chatter, Notices []Pattern
 	// Extensions is keyed by method.
 	Extensions map[string]Extension
+	// PrefersStdio gives it MCP servers by command, though it speaks HTTP.
+	PrefersStdio bool `toml:"prefers_stdio"`
 	// SessionMeta is the JSON for _meta when a session is opened.
 	SessionMeta string `toml:"session_meta"`
 	Terminal    Terminal

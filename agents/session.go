@@ -116,7 +116,7 @@ func (a *Agent) prepare(earlier string, servers []MCPServer) []acp.McpServer {
 	offered := []acp.McpServer{}
 	for _, server := range servers {
 		switch {
-		case server.URL != "" && a.hello.Get("agentCapabilities.mcpCapabilities.http").Bool():
+		case server.URL != "" && !a.profile.PrefersStdio && a.hello.Get("agentCapabilities.mcpCapabilities.http").Bool():
 			offered = append(offered, server.overHTTP())
 		case len(server.Command) > 0:
 			offered = append(offered, server.overStdio())

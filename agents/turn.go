@@ -139,12 +139,3 @@ func (a *Agent) CompactCommand() string {
 	}
 	return a.profile.Compact
 }
-
-// Compact runs CompactCommand as a turn, or fails with ErrUnsupported.
-func (a *Agent) Compact(ctx context.Context) (Result, error) {
-	command := a.CompactCommand()
-	if command == "" {
-		return Result{}, a.profile.failure(ErrUnsupported, "cannot compact a conversation")
-	}
-	return a.Prompt(ctx, Prompt{Text: command})
-}

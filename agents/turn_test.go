@@ -83,12 +83,10 @@ func TestModelsCommandsAndCompact(t *testing.T) {
 	r := &recorder{}
 	agent.Attach(r)
 	equal(t, "commands from before the handler", lastOf[agents.Commands](r), agents.Commands{{Name: "compact", Description: "Shorten it"}})
-	_, err := agent.Compact(t.Context())
-	must(t, err)
+	play(t, agent, r, agent.CompactCommand())
 	equal(t, "answer", r.text(), "/compact\nmodel: large\n")
 
-	_, err = open(t, scripted(t, "gemini", "")).Compact(t.Context())
-	failsWith(t, err, agents.ErrUnsupported)
+	equal(t, "an agent that cannot compact", open(t, scripted(t, "gemini", "")).CompactCommand(), "")
 }
 
 func TestAttachments(t *testing.T) {
