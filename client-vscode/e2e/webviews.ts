@@ -1,26 +1,18 @@
 import type { FrameLocator } from "playwright-core";
-import { type Editor, retry } from "./harness";
+import { vi } from "vitest";
+import type { Editor } from "./harness";
 
 /** The page that has this element, among several webviews. */
 export async function webviewWith({ page }: Editor, selector: string): Promise<FrameLocator> {
   const inside = (name: string) => page.frameLocator(`iframe.webview[name="${name}"]`).frameLocator("#active-frame");
-  let found = "";
-  await retry(async () => {
-    const names = await page
-      .locator("iframe.webview")
-      .evaluateAll((frames) => frames.map((frame) => frame.getAttribute("name") ?? ""));
-    const looks = names.map((name) =>
-      inside(name)
-        .locator(selector)
-        .waitFor({ timeout: 500 })
-        .then(() => name),
-    );
-    found = await Promise.any([
-      ...looks,
-      page.waitForTimeout(500).then(() => Promise.reject(new Error(`No webview has ${selector}.`))),
-    ]);
-  }, 180);
-  return inside(found);
+  const find = async () => {
+    const frames = page.locator("iframe.webview.ready");
+    for (const name of await frames.evaluateAll((all) => all.map((frame) => frame.getAttribute("name") ?? ""))) {
+      if ((await inside(name).locator(selector).count()) > 0) return inside(name);
+    }
+    throw new Error(`No webview has ${selector}.`);
+  };
+  return vi.waitFor(find, { timeout: 180_000, interval: 250 });
 }
 
 /** Opens the project, and brings the conversation into view. */
