@@ -87,7 +87,7 @@ func findRunner(w *coverage.Workspace, p coverage.Project) (string, error) {
 	}
 }
 
-const followEvery = 15 * time.Millisecond
+const followEvery = 50 * time.Millisecond
 
 // follow reads events as they are appended. They come through a file because workers inherit no pipe of ours.
 func follow(file *os.File, ended <-chan error, handle func(event)) error {

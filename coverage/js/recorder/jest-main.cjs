@@ -15,7 +15,9 @@ async function listFiles() {
   const argv = await buildArgv(request.args);
   /** @type {{ configs: { rootDir: string, cacheDirectory: string }[], globalConfig: object }} */
   const { configs, globalConfig } = await readConfigs(argv, argv.projects ?? [process.cwd()]);
-  const configuration = Object.keys(require.cache);
+  /** @type {string[]} */
+  const configuration = [];
+  require("./scripts.cjs").watchScripts((file) => configuration.push(file))();
   /** @type {string[]} */
   const files = [];
   for (const config of configs) {

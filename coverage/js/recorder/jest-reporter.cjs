@@ -11,6 +11,7 @@ const { emit } = require("./session.cjs");
  * @property {string[]} transformIgnorePatterns
  * @property {string[]} setupFiles
  * @property {string} testRunner
+ * @property {string} [globalSetup]
  * @property {string} [lanehandTestRunner] The project's own.
  * @property {{ name: string }} [displayName]
  */
@@ -18,9 +19,14 @@ const { emit } = require("./session.cjs");
 /** @typedef {{ path: string, context: { config: Config } }} TestFile */
 
 class Reporter {
-  onRunStart() {
-    /** @type {ReturnType<import("./startup.cjs")["recordStartup"]>} */
-    this.startup = Reflect.get(globalThis, "__lanehandStartup");
+  /** @type {ReturnType<import("./startup.cjs")["recordStartup"]>} */
+  #startup = Reflect.get(globalThis, "__lanehandStartup");
+  #hasGlobalSetup;
+
+  /** @param {{ globalSetup?: string, projects: string[] }} globalConfig */
+  constructor({ globalSetup, projects }) {
+    // Any project may have its own.
+    this.#hasGlobalSetup = Boolean(globalSetup) || projects.length > 1;
   }
 
   /**
@@ -28,10 +34,7 @@ class Reporter {
    * @param {TestFile} test
    */
   onTestFileStart({ context }) {
-    // Global set-up has run by now.
-    if (this.startup) watchScripts(this.startup.loaded)();
-    this.startup?.finish();
-    this.startup = undefined;
+    this.#finishStartup(context.config);
     if (!context.config.lanehandTestRunner) context.config = withRecorder(context.config);
   }
 
@@ -44,6 +47,16 @@ class Reporter {
       emit({
         broken: { file, errors: [{ message: error.message || error.stack, stack: error.stack }], printed: failureMessage },
       });
+  }
+
+  /**
+   * Global set-up has run by the time that the first file starts. Asking V8 what it loaded is slow, so only then.
+   * @param {Config} config
+   */
+  #finishStartup(config) {
+    if (config.lanehandTestRunner) return;
+    if (this.#hasGlobalSetup || config.globalSetup) watchScripts(this.#startup.loaded)();
+    this.#startup.finish();
   }
 
   onRunComplete() {
