@@ -14,11 +14,18 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   private rows: Row[] = [];
   private drawn = "";
+  private firstRows?: Promise<Row[]>;
+  private release?: (rows: Row[]) => void;
   private readonly byId = new Map<string | undefined, Row>();
   private readonly parents = new WeakMap<Row, Row>();
 
   constructor(id: string, options?: Omit<vscode.TreeViewOptions<Row>, "treeDataProvider">) {
     this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
+  }
+
+  /** For a tree that is filled as it comes into view: the editor loses a change that arrives during its first reading. */
+  awaitFirstRows(): void {
+    this.firstRows = new Promise((resolve) => (this.release = resolve));
   }
 
   show(rows: Row[]): void {
@@ -38,7 +45,9 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     this.rows = rows;
     this.byId.clear();
     this.index(rows);
-    this.changed.fire();
+    if (this.firstRows) this.release?.(rows);
+    else this.changed.fire();
+    this.firstRows = undefined;
   }
 
   /** Moves the selection without opening the view or taking the focus. */
@@ -53,8 +62,8 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     return row.children ? { collapsibleState: vscode.TreeItemCollapsibleState.Expanded, ...row } : row;
   }
 
-  getChildren(parent?: Row): Row[] | undefined {
-    return parent ? parent.children : this.rows;
+  getChildren(parent?: Row): vscode.ProviderResult<Row[]> {
+    return parent ? parent.children : (this.firstRows ?? this.rows);
   }
 
   getParent(row: Row): Row | undefined {

@@ -8,6 +8,7 @@ import { registerGoalCommands } from "./goals";
 import { registerHistory } from "./history";
 import { registerLenses } from "./lenses";
 import { registerManager } from "./manager";
+import { registerOptionsLook } from "./options";
 import { registerPlan } from "./plan";
 import { registerQuestions } from "./questions";
 import { registerQueueCommands } from "./queues";
@@ -26,6 +27,7 @@ export function registerTasks(context: Context, review: ReviewFeature): void {
   registerReport(context);
   registerDocuments(context, boards);
   registerLenses(context, boards);
+  registerOptionsLook(context);
   registerTaskCommands(context);
   registerGoalCommands(context);
   registerQueueCommands(context);

@@ -16,7 +16,7 @@ export function registerQuestions(context: Context): void {
     context.questionsInView = tree.view.visible;
     tree.view.badge = { value: open.length, tooltip: count(open.length, "question") };
     tree.view.description = open.length > 0 ? `${open.length} waiting` : "";
-    if (tree.view.visible) tree.show(open.map((asked) => questionRow(context, asked)));
+    tree.show(open.map((asked) => questionRow(context, asked)));
   };
   context.onDidChange(draw);
   context.own(tree.view.onDidChangeVisibility(draw));
@@ -70,7 +70,8 @@ function label({ question }: Asked): string {
 }
 
 function asker(context: Context, { repository, question }: Asked): string {
-  return dotted(repository.session(question.session)?.title, context.repositories.length > 1 && repository.name);
+  const title = repository.session(question.session)?.title.replace(`${question.task} `, "");
+  return dotted(title, context.repositories.length > 1 && repository.name);
 }
 
 const kindIcons: Record<QuestionKind, string> = {

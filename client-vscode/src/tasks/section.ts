@@ -23,6 +23,7 @@ export class Section {
     dragAndDropController?: vscode.TreeDragAndDropController<Row>,
   ) {
     const tree = context.own(new RowTree(`lanehand.tasks.${name}`, { canSelectMany: true, dragAndDropController }));
+    tree.awaitFirstRows();
     this.view = tree.view;
     const draw = coalesce(async () => {
       if (!this.view.visible) return;
@@ -53,10 +54,17 @@ export class Section {
 
   /** A row whose children are read only while it is unfolded. */
   async group<R extends Row & { id: string }>(row: R, atFirst: Fold, children: () => Promise<Row[]>): Promise<R> {
-    const open = this.unfolded.get(row.id) ?? atFirst === "unfolded";
-    this.unfolded.set(row.id, open);
+    // The editor would keep a row folded that it has known without children.
+    const id = `${row.id} group`;
+    const open = this.unfolded.get(id) ?? atFirst === "unfolded";
+    this.unfolded.set(id, open);
     const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-    return { ...row, collapsibleState: open ? Expanded : Collapsed, children: open ? await children() : [{ label: "Loading…" }] };
+    return {
+      ...row,
+      id,
+      collapsibleState: open ? Expanded : Collapsed,
+      children: open ? await children() : [{ label: "Loading…" }],
+    };
   }
 
   /** The first tasks that a query chooses, and a row that offers more. `id` names the list. */
