@@ -12,6 +12,7 @@ import (
 // gated has the methods that an agent may also call from its shell, each with the tool whose rules it follows there.
 var gated = map[string]string{
 	ext.DebugStart.Name: "debug_start", ext.DebugBreak.Name: "debug_break", ext.DebugStep.Name: "debug_step", ext.DebugEval.Name: "debug_eval",
+	ext.CodeDiagnostics.Name: "code_diagnostics", ext.CodeSymbol.Name: "code_symbol", ext.CodeOutline.Name: "code_outline",
 	ext.TestRun.Name: "test_run", ext.TestList.Name: "test_list", ext.TestCoverage.Name: "test_coverage", ext.TestCoverageSummary.Name: "test_coverage",
 	ext.VcsStatus.Name: "vcs_status", ext.VcsDiff.Name: "vcs_diff", ext.VcsCommit.Name: "vcs_commit", ext.ReviewStart.Name: "review_start",
 }

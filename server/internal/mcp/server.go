@@ -17,7 +17,7 @@ import (
 )
 
 // families register the built-in tools.
-var families = []func(*toolbox){reviewTools, vcsTools, testingTools, taskTools, debugTools}
+var families = []func(*toolbox){reviewTools, vcsTools, testingTools, taskTools, debugTools, codeTools}
 
 // toolbox is the tools of one caller.
 type toolbox struct {

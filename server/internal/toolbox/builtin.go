@@ -25,6 +25,7 @@ var kinds = map[string]policy.Kind{"vcs_commit": policy.Commit, "debug_step": po
 
 var familyDescriptions = map[string]string{
 	"test": "Run tests and read coverage", "review": "Hand changes over for review", "vcs": "Read the state of the checkout, and commit",
+	"code":  "Ask language servers for errors, symbols and outlines",
 	"debug": "Run programs and tests under a debugger", "task": "Report on a task", "manager": "Read the task board, and propose changes to it",
 }
 

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/analysis"
+	"lanehand/server/internal/git"
+	"lanehand/server/internal/policy"
+	"lanehand/server/internal/userdir"
+)
+
+func (a *App) routeCode() {
+	a.code.Log = a.Log
+	onCode(a, ext.CodeDiagnostics, a.code.Problems)
+	onCode(a, ext.CodeSymbol, a.code.Lookup)
+	onCode(a, ext.CodeOutline, a.code.Outline)
+}
+
+func onCode[P any](a *App, method ext.Method[P, ext.CodeAnswer], handle func(context.Context, analysis.Place, P) (string, error)) {
+	ext.Handle(a.router, method, func(ctx context.Context, params P) (answer ext.CodeAnswer, err error) {
+		place, err := a.codePlace(ctx)
+		if err == nil {
+			answer.Text, err = handle(ctx, place, params)
+		}
+		return answer, err
+	})
+}
+
+// codePlace is the caller's checkout, with its sandbox and its deny rules.
+func (a *App) codePlace(ctx context.Context) (analysis.Place, error) {
+	tests, err := a.testPlace(ctx)
+	if err != nil {
+		return analysis.Place{}, err
+	}
+	checkout, err := git.Locate(ctx, tests.Root, tests.Env)
+	if err != nil {
+		return analysis.Place{}, err
+	}
+	place := analysis.Place{
+		Scope: tests.Scope, Settings: tests.Settings, Repo: git.Open(checkout, tests.Env),
+		Python: func(ctx context.Context) ([]string, error) { return a.tests.Python(ctx, tests, tests.Dir) },
+	}
+	if ext.CallerOf(ctx).Role != ext.RoleUser {
+		judge := policy.Judge{
+			Mode: ext.ModeAuto, Rules: policy.Rules(tests.Settings.Permissions), Root: tests.Root,
+			Project: tests.Settings.ProjectDir, Home: userdir.Home(tests.Env), Real: analysis.Real,
+		}
+		place.Denied = func(path string) bool {
+			return judge.Decide(policy.Action{Kind: policy.Read, Paths: []string{path}}).Outcome == policy.Deny
+		}
+	}
+	sandbox, err := a.sessions.Confine(ctx)
+	if sandbox.Confines() {
+		place.Confine = sandbox.Wrap
+	}
+	return place, err
+}
