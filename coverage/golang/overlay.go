@@ -107,6 +107,15 @@ func (o *overlay) link(program *listedPackage) *binary {
 	return b
 }
 
+func (b *binary) testCount() (count int) {
+	for _, u := range b.localPackage.units {
+		if u.variant != packageVariant {
+			count += len(u.tests)
+		}
+	}
+	return count
+}
+
 func (o *overlay) write() error {
 	var failures []error
 	for _, pkg := range o.packages {

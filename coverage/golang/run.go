@@ -41,6 +41,9 @@ func (l *language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 			continue
 		}
 		s.readTraces = func() map[string]*coverage.Trace { return o.traces(b, r) }
+		if len(s.tests) == b.testCount() {
+			continue
+		}
 		// One "go test" has one -run, so each binary's recorder sets its own.
 		if err := os.WriteFile(filepath.Join(o.dir, b.id+".run"), []byte(runPattern(s)), 0o600); err != nil {
 			return err
