@@ -63,7 +63,7 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
     await expect.poll(() => project.read("cart.go")).toContain(["item.Quantity", "Items: %d."][call]);
   }
   // The turn cannot end before the gate opens, so this text has streamed in.
-  await editor.webview.getByText("the number of units is in").waitFor();
+  await editor.webview.getByText("the number of units is in").first().waitFor();
   await editor.status.getByText("1 working").waitFor();
   expect(await project.modelRequests()).toContain("item.Cents * item.Count");
   await project.write({ [gate]: "" });

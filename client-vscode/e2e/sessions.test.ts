@@ -28,7 +28,7 @@ test("settings are trusted, a session asks out of view, and is renamed, closed a
 
   await editor.command("Lanehand: Resume an Earlier Session…");
   await editor.pick("Make the file");
-  await editor.webview.getByText("Done.").waitFor();
+  await editor.webview.getByText("Done.", { exact: true }).waitFor();
   await editor.command("Lanehand: Rename Session…");
   await editor.enter("Rename Session", "Scratch work");
   await expect.poll(() => editor.row(/./).allInnerTexts()).toEqual(["shop", expect.stringContaining("Scratch work")]);
@@ -37,5 +37,5 @@ test("settings are trusted, a session asks out of view, and is renamed, closed a
 
   await editor.command("Lanehand: Resume an Earlier Session…");
   await editor.pick("Scratch work");
-  await editor.webview.getByText("Done.").waitFor();
+  await editor.webview.getByText("Done.", { exact: true }).waitFor();
 });

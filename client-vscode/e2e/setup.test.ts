@@ -18,7 +18,7 @@ test("the walkthrough ends in a ready session, and another runs in a terminal", 
   const composer = conversation.getByPlaceholder("scripted");
   await composer.fill("Hello");
   await composer.press("Enter");
-  await conversation.getByText("Ready.").waitFor();
+  await conversation.getByText("Ready.", { exact: true }).waitFor();
   expect(JSON.parse(await project.lanehand("session", "list", "--json"))).toMatchObject([{ agent: "scripted" }]);
 
   await project.useRealAgent("claude", ["claude-agent-acp"], "on\n  say Hello.\n");
