@@ -70,7 +70,7 @@ func TestE2ELanguages(t *testing.T) {
 		"go": {
 			"go.mod", "module shop\n\ngo 1.24\n",
 			"lib.go", "package shop\n\ntype Cart struct{ n int }\nfunc (c *Cart) total() int {\n\treturn c.n\n}\n",
-			"user.go", "package shop\n\nfunc Pay(c *Cart) int { return c.total() }\n\nvar Count = len(\"😀\") + cap([]int{})\n", "",
+			"user.go", "package shop\n\nfunc Pay(c *Cart) int { return c.total() }\n", "",
 		},
 		"python": {
 			"pyrightconfig.json", "{}",
@@ -116,8 +116,8 @@ func TestE2ELanguages(t *testing.T) {
 	}
 }
 
-func TestE2EServerOfTheUsersOwn(t *testing.T) {
-	// Without its built-in options, gopls only publishes its diagnostics.
+func TestE2EServerThatOnlyPublishes(t *testing.T) {
+	// With this option, gopls only publishes its diagnostics.
 	files := map[string]string{"go.mod": "module shop\n\ngo 1.24\n", "a.go": "package shop\n\nfunc Wide() int { return missing }\n"}
 	for i := range maxOutlined + 1 {
 		files[fmt.Sprintf("use%d.go", i)] = "package shop\n\nvar _ = Wide()\n"
@@ -129,7 +129,7 @@ func TestE2EServerOfTheUsersOwn(t *testing.T) {
 	says(f, f.Problems, ext.CodePath{Path: "a.go"}, "No errors")
 
 	f.place.Denied = func(path string) bool { return filepath.Base(path) == "use0.go" }
-	says(f, f.Lookup, ext.CodeName{Name: "Wide"}, "Wide at a.go:3", "Uses: 31", "… and 11 more", "!use0.go")
+	says(f, f.Lookup, ext.CodeName{Name: "Wide"}, "Wide at a.go:3", "Uses: 30", "… and 10 more", "!use0.go")
 	says(f, f.Outline, ext.CodePath{Path: "use0.go"}, "a deny rule covers use0.go")
 
 	running := func() (p *proc.Piped) {

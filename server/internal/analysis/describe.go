@@ -10,10 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const maxSignature = 8
+const maxSignature = 20
 
 // describe gives what the server knows of the name at a spot: its signature with the start of its documentation, its source, and its uses.
-func (q search) describe(ctx context.Context, s *server, title string, spot object, source []string) (string, error) {
+func (q search) describe(ctx context.Context, s *server, symbol Symbol, spot object, source []string) (string, error) {
 	hover, err := s.call(ctx, "textDocument/hover", spot)
 	if err != nil {
 		return "", err
@@ -30,7 +30,11 @@ func (q search) describe(ctx context.Context, s *server, title string, spot obje
 			signature = append(signature, cut(line, 300))
 		}
 	}
-	uses := q.uses(references.Array())
+	uses := q.uses(slices.DeleteFunc(references.Array(), func(reference gjson.Result) bool {
+		path, line := locate(reference)
+		return path == symbol.path && line == symbol.nameLine() && reference.Get("range.start.character").Int() == symbol.position.Get("character").Int()
+	}))
+	title := fmt.Sprintf("%s at %s:%s", symbol.Name, q.show(symbol.path), symbol.span())
 	parts := []string{title, atMost(maxSignature, signature), atMost(maxSource, source), fmt.Sprintf("Uses: %d", len(uses)), atMost(maxUses, uses)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"), nil
 }

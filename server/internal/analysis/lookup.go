@@ -88,7 +88,7 @@ func (q search) answer(ctx context.Context, s *server, paths []string) (answers 
 		for number := symbol.StartLine; number <= symbol.EndLine; number++ {
 			lines = append(lines, lineOf(source, number))
 		}
-		answer, err := q.describe(ctx, s, fmt.Sprintf("%s at %s:%s", symbol.Name, q.show(symbol.path), symbol.span()), at(symbol.path, symbol.position.Value()), lines)
+		answer, err := q.describe(ctx, s, symbol, at(symbol.path, symbol.position.Value()), lines)
 		if err != nil {
 			return nil, err
 		}
@@ -100,8 +100,12 @@ func (q search) answer(ctx context.Context, s *server, paths []string) (answers 
 // declared finds the name's declarations. Locals count only where there is nothing else.
 func (q search) declared(ctx context.Context, s *server, paths []string) (found []Symbol, err error) {
 	if len(paths) > maxOutlined {
-		// Some servers load a project only for an open file.
-		_ = s.open(paths[0])
+		// Such a server may know only of open files, and of their projects.
+		for _, path := range paths[:min(len(paths), maxChecked)] {
+			if s.restarts {
+				_ = s.open(path)
+			}
+		}
 		indexed, err := s.call(ctx, "workspace/symbol", object{"query": q.word})
 		if err != nil {
 			return nil, err
@@ -157,11 +161,12 @@ func (q search) used(ctx context.Context, s *server, paths []string) ([]string, 
 			spot := at(path, object{"line": number, "character": len(utf16.Encode([]rune(line[:start])))})
 			// Some servers fail a request for a word in a comment.
 			if targets, err := s.call(ctx, "textDocument/definition", spot); err == nil && len(targets.Array()) > 0 {
-				home, line := locate(targets.Array()[0])
+				target := targets.Array()[0]
+				home, line := locate(target)
 				if q.Denied != nil && q.Denied(home) {
 					return nil, ext.Errorf(ext.Forbidden, "a deny rule covers the file that defines %s", q.name)
 				}
-				answer, err := q.describe(ctx, s, fmt.Sprintf("%s at %s:%d", q.name, q.show(home), line), spot, nil)
+				answer, err := q.describe(ctx, s, Symbol{Name: q.name, StartLine: line, EndLine: line, path: home, position: target.Get("range.start")}, spot, nil)
 				return []string{answer}, err
 			} else if s.conn.Context().Err() != nil || ctx.Err() != nil {
 				return nil, err
@@ -171,8 +176,9 @@ func (q search) used(ctx context.Context, s *server, paths []string) ([]string, 
 	return nil, nil
 }
 
+// at asks for declarations among the references, since pyright otherwise leaves out the one at the position.
 func at(path string, position any) object {
-	return object{"textDocument": document(path), "position": position, "context": object{"includeDeclaration": false}}
+	return object{"textDocument": document(path), "position": position, "context": object{"includeDeclaration": true}}
 }
 
 func locate(location gjson.Result) (path string, line int) {

@@ -72,7 +72,7 @@ func (s *Service) Outline(ctx context.Context, place Place, query ext.CodePath) 
 		var lines []string
 		for _, symbol := range symbols {
 			if !symbol.local && (symbol.Kind != "" || symbol.depth == 0) {
-				lines = append(lines, strings.Repeat("  ", symbol.depth)+symbol.span()+" "+symbol.heading(source))
+				lines = append(lines, strings.Repeat("  ", symbol.depth)+symbol.span()+" "+strings.Trim(lineOf(source, symbol.nameLine()), " \t{:"))
 			}
 		}
 		text = cmp.Or(atMost(maxOutline, slices.Compact(lines)), "It declares nothing.")
@@ -88,9 +88,7 @@ func (s Symbol) span() string {
 	return fmt.Sprintf("%d-%d", s.StartLine, s.EndLine)
 }
 
-func (s Symbol) heading(source []string) string {
-	return strings.Trim(lineOf(source, int(s.position.Get("line").Int())+1), " \t{:")
-}
+func (s Symbol) nameLine() int { return int(s.position.Get("line").Int()) + 1 }
 
 var (
 	// receiver is how gopls names a method: (*List[T]).Len.

@@ -34,6 +34,8 @@ type watched struct {
 	// missed is the first of the daemon's writes that the editor's text lacks, and caughtUp that text once it has them.
 	missed   int
 	caughtUp string
+	// agreed is the editor's text when it last matched the file, and offered the one that it has been asked to take since.
+	agreed, offered *string
 }
 
 // maxWatchedBytes is the size of the largest file that a snapshot holds.
@@ -76,8 +78,9 @@ func (s *server) watching(address uri.URI, work func(f *folder, w *watched, text
 
 // edited is called when a file has been opened or changed in the editor.
 func (s *server) edited(address uri.URI, version int32) {
-	s.watching(address, func(_ *folder, w *watched, text string) {
+	s.watching(address, func(f *folder, w *watched, text string) {
 		w.look()
+		f.standard.seen(w, text)
 		if w.version = version; w.missed != 0 && (text == w.caughtUp || w.now != nil && alike(text, *w.now)) {
 			w.missed, w.caughtUp = 0, ""
 		}
@@ -107,6 +110,8 @@ func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
 		}
 		w.before, w.missed = w.now, 0
 		f.report(save)
+		f.standard.seen(w, text)
+		f.standard.refresh()
 	})
 }
 

@@ -46,13 +46,16 @@ func (f *folder) editStale(address uri.URI, w *watched, text string, was watched
 	f.saves.mu.Lock()
 	w.caughtUp = fresh.Text
 	f.saves.mu.Unlock()
-	if !fresh.Unsaved || fresh.Text == text {
-		return
+	if fresh.Unsaved && fresh.Text != text {
+		f.replaceText(address, was.version, text, fresh.Text)
 	}
-	// With the version named, the editor refuses the edit if the user has typed meanwhile.
+}
+
+// replaceText names the version, so that the editor refuses the edit if the user has typed meanwhile.
+func (f *folder) replaceText(address uri.URI, version int32, text, fresh string) {
 	change := &protocol.TextDocumentEdit{}
-	change.TextDocument.URI, change.TextDocument.Version = address, &was.version
-	for _, edit := range lineEdits(text, fresh.Text) {
+	change.TextDocument.URI, change.TextDocument.Version = address, &version
+	for _, edit := range lineEdits(text, fresh) {
 		change.Edits = append(change.Edits, &edit)
 	}
 	params := protocol.ApplyWorkspaceEditParams{Label: new("Lanehand review"), Edit: protocol.WorkspaceEdit{DocumentChanges: []protocol.DocumentChange{change}}}

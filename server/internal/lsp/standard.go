@@ -1,29 +1,43 @@
 package lsp
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/wire"
 )
 
-// standard shows a repository's state through what every LSP editor has: progress, messages and message requests.
-// It belongs to its folder's goroutine.
+// standard shows a repository's state through what every LSP editor has: progress, messages, diagnostics and code actions.
+//
+// The folder's goroutine calls show. Another, tend, keeps buffers and marks in step with the reviews. Both leave under mu
+// what a code action needs.
 type standard struct {
 	*folder
-	// working has the last progress message of each session that shows one.
+	// working has the last progress message of each session that shows one. It belongs to show.
 	working map[string]string
-	// asked has what withdraws each open message request.
-	asked map[string]context.CancelFunc
+	// nudged wakes tend.
+	nudged chan struct{}
+
+	mu      sync.Mutex
+	choices []choice
+	// reviews are the open ones, and stale is true when their hunks may have changed.
+	reviews map[string]ext.ReviewSummary
+	stale   bool
+	spots   map[uri.URI][]spot
 }
 
 func newStandard(f *folder) *standard {
-	return &standard{folder: f, working: map[string]string{}, asked: map[string]context.CancelFunc{}}
+	v := &standard{folder: f, working: map[string]string{}, nudged: make(chan struct{}, 1), reviews: map[string]ext.ReviewSummary{}}
+	if !f.server.options.Views {
+		go v.tend()
+	}
+	return v
 }
 
 func (v *standard) show(event wire.Event) {
@@ -33,6 +47,10 @@ func (v *standard) show(event wire.Event) {
 		v.ask(open.Questions)
 	} else if notice, ok := wire.As(event, ext.Notified); ok {
 		v.say(notice)
+	} else if review, ok := wire.As(event, ext.ReviewChanged); ok {
+		v.note(review)
+	} else if event.Name == ext.DocumentWritten.Name {
+		v.refresh()
 	} else if event.Name == ext.Reset.Name {
 		state, _ := ext.GetState.Call(v.ctx, v.folder, ext.None{})
 		for _, notice := range state.Notices {
@@ -42,6 +60,7 @@ func (v *standard) show(event wire.Event) {
 			v.progress(session)
 		}
 		v.ask(state.Questions)
+		go v.listReviews()
 	}
 }
 
@@ -51,19 +70,6 @@ var messageTypes = map[ext.Level]protocol.MessageType{
 
 func (v *standard) say(notice ext.Notice) {
 	_ = v.server.editor.Notify(protocol.MethodWindowShowMessage, encode(protocol.ShowMessageParams{Type: messageTypes[notice.Level], Message: notice.Text}))
-}
-
-// report tells how a turn that this editor started has ended. It runs on a goroutine of its own.
-func (v *standard) report(turn ext.Accepted) {
-	switch result, err := ext.SessionWait.Call(v.ctx, v.folder, turn); {
-	case err != nil || result.Outcome == ext.TurnCancelled:
-	case result.Error != "":
-		v.say(ext.Notice{Level: ext.LevelError, Text: result.Error})
-	case result.Changes > 0:
-		v.say(ext.Notice{Level: ext.LevelInfo, Text: fmt.Sprintf("%s\nReview it with `lanehand review show %s`.", result.Reply, result.Session)})
-	default:
-		v.say(ext.Notice{Level: ext.LevelInfo, Text: result.Reply})
-	}
 }
 
 func (v *standard) progress(session ext.Session) {
@@ -97,45 +103,5 @@ func (s *server) cancelProgress(params *protocol.WorkDoneProgressCancelParams) {
 		if f.uri.String() == address {
 			go func() { _, _ = ext.SessionCancel.Call(f.ctx, f, ext.SessionRef{Session: session}) }()
 		}
-	}
-}
-
-func (v *standard) ask(open []ext.Question) {
-	for id, withdraw := range v.asked {
-		if !slices.ContainsFunc(open, func(q ext.Question) bool { return q.ID == id }) {
-			withdraw()
-			delete(v.asked, id)
-		}
-	}
-	for _, q := range open {
-		if v.asked[q.ID] == nil {
-			ctx, withdraw := context.WithCancel(v.ctx)
-			v.asked[q.ID] = withdraw
-			go v.request(ctx, q)
-		}
-	}
-}
-
-// request leaves a question open when its message is dismissed; it can still be answered anywhere else.
-func (v *standard) request(ctx context.Context, q ext.Question) {
-	params := protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: q.Text}
-	for _, option := range q.Options {
-		title := option.Label
-		if len(option.Rules) > 0 {
-			title += " (" + strings.Join(option.Rules, ", ") + ")"
-		}
-		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: title})
-	}
-	var chosen struct {
-		Title string `json:"title"`
-	}
-	if v.server.editor.Call(ctx, protocol.MethodWindowShowMessageRequest, encode(params), &chosen) != nil {
-		return
-	}
-	at := slices.IndexFunc(params.Actions, func(item protocol.MessageActionItem) bool { return item.Title == chosen.Title })
-	if at < 0 {
-		v.say(ext.Notice{Level: ext.LevelInfo, Text: fmt.Sprintf("%s still waits; answer it with `lanehand answer %[1]s`.", q.ID)})
-	} else if _, err := ext.QuestionAnswer.Call(v.ctx, v.folder, ext.Answer{ID: q.ID, Reply: q.Options[at].Reply}); err != nil {
-		v.say(ext.Notice{Level: ext.LevelWarning, Text: err.Error()})
 	}
 }
