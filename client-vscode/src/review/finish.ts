@@ -12,7 +12,9 @@ export function registerFinish(context: Context, reviews: Reviews): void {
     const open = await reviews.settled();
     const { id, revision } = open.review;
     const closed = await finish(context, open.repository, { id, revision, ...options }).finally(reviews.refresh);
-    if (closed) reviews.finished.fire(open);
+    if (!closed) return;
+    void offerUndo(context, open.repository, closed.text, closed.undo);
+    reviews.finished.fire(open);
   }
   // The server decides between committing and sending; the two names let each button say which it will be.
   for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
@@ -45,22 +47,19 @@ function registerFinishButton(context: Context, reviews: Reviews): void {
   });
 }
 
-/** Finishes a review, and follows the user's choices until it is done or they stop. Says whether the review closed. */
-export async function finish(context: Context, repository: Repository, request: Finish): Promise<boolean> {
+/** Finishes a review, and follows the user's choices until it is done or they stop. Returns the outcome if the review closed. */
+export async function finish(context: Context, repository: Repository, request: Finish): Promise<Finished | undefined> {
   const finished = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Finishing the review…" },
     () => repository.request("lanehand/review/finish", request),
   );
   if (finished.sent) {
     await context.reveal(repository, finished.sent.session);
-    return false;
+    return undefined;
   }
-  if (finished.outcome === "committed" || finished.outcome === "kept") {
-    void offerUndo(context, repository, finished.text, finished.undo);
-    return true;
-  }
+  if (finished.outcome === "committed" || finished.outcome === "kept") return finished;
   const next = await chooseNext(context, finished);
-  return next ? finish(context, repository, next) : false;
+  return next && finish(context, repository, next);
 }
 
 async function chooseNext(

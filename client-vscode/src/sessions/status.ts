@@ -42,6 +42,16 @@ function status(context: Context): Pick<vscode.StatusBarItem, "text" | "tooltip"
     return { text: "$(error) Lanehand", tooltip: failure, command: "lanehand.showLog", backgroundColor: undefined };
   }
   const { sessions } = context;
+  // A task's question, or the Manager's, waits while no session does.
+  const questions = context.repositories.flatMap(({ state }) => state?.questions ?? []);
+  if (questions.some(({ task, session }) => task !== undefined || session === undefined)) {
+    return {
+      text: `$(question) Lanehand: ${questions.length} waiting for you`,
+      tooltip: "Show the questions",
+      command: "lanehand.tasks.questions.focus",
+      backgroundColor: new vscode.ThemeColor("statusBarItem.warningBackground"),
+    };
+  }
   for (const { matches, icon, words, command, background } of reports) {
     const counted = sessions.filter(({ session }) => matches(session));
     if (counted.length === 0) continue;

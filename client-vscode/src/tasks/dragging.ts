@@ -36,7 +36,8 @@ export function dragging(context: Context, view: View): vscode.TreeDragAndDropCo
     },
     handleDrop: (target = {}, transfer) =>
       context.attempt(async () => {
-        const text = await transfer.get(mime)?.asString();
+        // From another tree, the editor's empty placeholder of the same type comes first.
+        const text = await [...transfer].findLast(([type]) => type === mime)?.[1].asString();
         if (!text) return;
         const dragged = JSON.parse(text) as Dragged;
         const repository = context.repositories.find(({ folder }) => folder === dragged.folder);

@@ -33,7 +33,10 @@ function Body({ report }: { report: Report }) {
       )}
       <dl>
         <dt>Outcomes</dt>
-        <dd>{dotted(...Object.entries(outcomes).map(([state, tasks]) => `${tasks} ${state}`)) || "none"}</dd>
+        <dd>
+          {dotted(...Object.entries(outcomes).map(([state, tasks]) => `${tasks} ${state === "review" ? "in review" : state}`)) ||
+            "none"}
+        </dd>
         <dt>In all</dt>
         <dd>{dotted(tokens(usage), cost(usage))}</dd>
         <dt>The Manager</dt>

@@ -1,12 +1,13 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { Task } from "@protocol";
+import type { Finished, Task } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
 import { count } from "../core/words";
 import type { ReviewFeature } from "../review";
 import { finish } from "../review/finish";
+import { offerUndo } from "../review/undo";
 import type { Boards, Overview } from "./boards";
 import { pickTask, subjectCommand } from "./pick";
 import { pickQueue } from "./queues";
@@ -73,10 +74,18 @@ async function commit(context: Context, subject: Subject): Promise<void> {
     "Commit",
   );
   if (!agreed) return;
-  // One at a time: a queue's id would also land a task that reached review while a dialog was open.
-  for (const { id } of tasks) {
-    const stillThere = (await inReview()).some((other) => other.id === id);
-    if (stillThere && !(await finish(context, repository, { id, unreviewed: true }))) return;
+  const landed: Finished[] = [];
+  try {
+    // One at a time: a queue's id would also land a task that reached review while a dialog was open.
+    for (const { id } of tasks) {
+      if (!(await inReview()).some((other) => other.id === id)) continue;
+      const closed = await finish(context, repository, { id, unreviewed: true });
+      if (!closed) break;
+      landed.push(closed);
+    }
+  } finally {
+    const undo = landed.length === 1 ? landed[0]?.undo : undefined;
+    if (landed.length > 0) void offerUndo(context, repository, landed.map(({ text }) => text).join(" · "), undo);
   }
 }
 

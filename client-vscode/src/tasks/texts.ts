@@ -46,7 +46,7 @@ function details(task: TaskDetail): string {
   const list = (lines: (string | false | undefined)[] = []) => lines.flatMap((line) => (line ? [`- ${line}`] : [])).join("\n");
   const facts = list([
     `State: ${dotted(task.state, task.detail)}`,
-    task.queue && `Queue: ${dotted(task.queue, task.agent, task.model, task.mode, after(task))}`,
+    task.queue && `Queue: ${dotted(task.queue, task.agent, task.model, task.mode && `${task.mode} mode`, after(task))}`,
     task.branch && `Branch: ${task.branch}`,
     result.tests && `Tests: ${result.tests}`,
     result.commit && `Commit: ${result.commit}`,
