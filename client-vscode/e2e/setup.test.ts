@@ -1,4 +1,4 @@
-import { expect, test } from "./harness";
+import { expect, retry, test } from "./harness";
 import { webviewWith } from "./webviews";
 
 test("the walkthrough ends in a ready session, and another runs in a terminal", async ({ project, editor }) => {
@@ -7,8 +7,13 @@ test("the walkthrough ends in a ready session, and another runs in a terminal", 
   await project.useScriptedAgent(`need-auth ${project.dir}/signed-in\non\n  say Ready.\n`);
   await editor.open();
 
-  await editor.command("Lanehand: Get Started");
-  await page.locator(".getting-started-step").getByRole("button", { name: "Set Up an Agent" }).click();
+  // In a new profile, VS Code may show its own walkthrough until it has read ours.
+  const setUp = page.locator(".getting-started-step").getByRole("button", { name: "Set Up an Agent" });
+  await retry(async () => {
+    await editor.command("Lanehand: Get Started");
+    await setUp.waitFor({ timeout: 3000 });
+  });
+  await setUp.click();
   await page.getByText("found on this machine").waitFor();
   await editor.pick("scripted");
   await page.getByText("Sign In to scripted").waitFor();
