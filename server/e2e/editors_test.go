@@ -60,6 +60,12 @@ func TestE2EHelix(t *testing.T) {
 		e.tmux(slices.Concat([]string{"send-keys"}, slices.Repeat([]string{"Down"}, at-cursor-1), []string{"Enter"})...)
 	}
 	e.wholeLoop(func() { e.act(1, "Allow") })
+
+	// As the page says, the buffer counts as modified until it is reloaded.
+	e.tmux("send-keys", ":quit", "Enter", ":write", "Enter")
+	e.await("modified by an external process")
+	e.tmux("send-keys", ":reload", "Enter")
+	harness.Until(t, "a clean buffer", func() bool { return !strings.Contains(e.text(), "[+]") })
 }
 
 // terminalEditor is a real editor under tmux, with gopls beside Lanehand.

@@ -73,7 +73,7 @@ func (s *Service) with(ctx context.Context, place Place, lang language, files []
 		held.server = nil
 	}
 	if held.server == nil && held.ctx.Err() == nil {
-		if held.server, err = start(plan, files, s.Log); err != nil {
+		if held.server, err = start(held.ctx, plan, files, s.Log); err != nil {
 			return err
 		}
 	}

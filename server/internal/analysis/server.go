@@ -46,7 +46,8 @@ type server struct {
 	spoke   time.Time
 }
 
-func start(p plan, files []string, log *zap.Logger) (*server, error) {
+// start runs a server until it is stopped. The end of life frees whoever is writing to one that has ceased to read.
+func start(life context.Context, p plan, files []string, log *zap.Logger) (*server, error) {
 	s := &server{plan: p, ready: make(chan struct{}), opened: map[string]string{}, published: map[string]gjson.Result{}, working: map[string]bool{}}
 	s.folder, _ = os.Stat(p.root)
 	s.scan(files)
@@ -57,13 +58,22 @@ func start(p plan, files []string, log *zap.Logger) (*server, error) {
 	s.conn = wire.New(struct {
 		io.ReadCloser
 		io.Writer
-	}{s.process.Out, s.process.In}, log)
+	}{s.process.Out, patient{s.process.In}}, log)
+	context.AfterFunc(life, func() { _ = s.process.In.Close() })
 	s.conn.Serve(s.hear)
 	go func() {
 		defer close(s.ready)
 		s.failure = s.initialize()
 	}()
 	return s, nil
+}
+
+// patient gives up on a server that does not read. That ends the connection, and the next question starts another.
+type patient struct{ *os.File }
+
+func (p patient) Write(data []byte) (int, error) {
+	_ = p.SetWriteDeadline(time.Now().Add(answerLimit))
+	return p.File.Write(data)
 }
 
 func (s *server) initialize() error {
@@ -101,6 +111,10 @@ func (s *server) awaitReady(ctx context.Context) error {
 
 func (s *server) hear(_ context.Context, m *wire.Message) (any, error) {
 	params := gjson.Parse(string(m.Params))
+	// A reply may have to wait behind a large file that we are sending.
+	if m.IsCall {
+		m.Release()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch m.Method {
