@@ -1,7 +1,7 @@
 import { expect, retry, test } from "./harness";
 import { webviewWith } from "./webviews";
 
-test("the walkthrough ends in a ready session, and another runs in a terminal", async ({ project, editor }) => {
+test("the walkthrough ends in a ready session, and another runs in a terminal", async ({ host, project, editor }) => {
   const { page } = editor;
   await project.commit({ "notes.txt": "one\n" });
   await project.useScriptedAgent(`need-auth ${project.dir}/signed-in\non\n  say Ready.\n`);
@@ -26,10 +26,25 @@ test("the walkthrough ends in a ready session, and another runs in a terminal", 
   await conversation.getByText("Ready.", { exact: true }).waitFor();
   expect(JSON.parse(await project.lanehand("session", "list", "--json"))).toMatchObject([{ agent: "scripted" }]);
 
-  await project.useRealAgent("claude", ["claude-agent-acp"], "on\n  say Hello.\n");
+  await project.useRealAgent("claude", ["claude-agent-acp"], "on\n  say Pong.\n");
+  // Its first-run screens need the network.
+  const seen = {
+    hasCompletedOnboarding: true,
+    fullscreenUpsellSeenCount: 99,
+    customApiKeyResponses: { approved: ["made-up-key"] },
+    projects: { [project.dir]: { hasTrustDialogAccepted: true } },
+  };
+  await project.write({ [`${host.home}/.claude.json`]: JSON.stringify(seen) });
   await editor.command("Lanehand: New Session in Terminal…");
   await editor.pick("Claude Code");
-  await page.locator(".xterm-rows", { hasText: /Claude\s*Code\s*v\d|Accessing\s*workspace|Welcome/ }).waitFor();
+  const screen = page.locator(".xterm-rows");
+  await screen.getByText("❯").first().waitFor();
+  await page.keyboard.type("ping");
+  await expect.poll(() => screen.innerText()).toContain("ping");
+  await retry(async () => {
+    await page.keyboard.press("Enter");
+    await screen.filter({ hasText: "Pong." }).waitFor({ timeout: 3000 });
+  });
   await project.write({ "notes.txt": "two\n" });
   await editor.hoverAction(editor.row("Claude Code"), "Review Changes");
   await editor.lens("Accept").waitFor();
