@@ -38,7 +38,7 @@ linters:
           deny:
             - { pkg: lanehand/server/internal, desc: I/O packages know nothing of their callers }
         orchestration:
-          files: ["**/internal/checkout/*.go", "**/internal/session/*.go", "**/internal/testrun/*.go", "**/internal/setup/*.go", "**/internal/queue/*.go", "**/internal/debug/*.go", "**/internal/manager/*.go", "**/internal/worktree/*.go", "**/internal/gate/*.go", "**/internal/app/*.go", "!$test"]
+          files: ["**/internal/checkout/*.go", "**/internal/session/*.go", "**/internal/testrun/*.go", "**/internal/setup/*.go", "**/internal/queue/*.go", "**/internal/debug/*.go", "**/internal/manager/*.go", "**/internal/worktree/*.go", "**/internal/gate/*.go", "**/internal/app/*.go", "**/internal/action/*.go", "**/internal/analysis/*.go", "**/internal/share/*.go", "**/internal/toolbox/*.go", "!$test"]
           deny:
             - { pkg: lanehand/server/internal/lsp, desc: imports point away from translation }
             - { pkg: lanehand/server/internal/mcp$, desc: imports point away from translation }

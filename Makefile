@@ -7,7 +7,7 @@ PREFIX ?= $(HOME)/.local
 CODE ?= code
 OFFLINE := $(CURDIR)/.ci/offline
 
-.PHONY: build extension install demo test e2e e2e-go e2e-browser lint bench generate
+.PHONY: build extension install demo test e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -52,10 +52,22 @@ lint: node_modules/.package-lock.json
 	npm run lint
 	npm run typecheck
 	'$(LANEHAND_TOOLS)/python-lint/bin/ruff' check
+	'$(LANEHAND_TOOLS)/python-lint/bin/ruff' format --check
+	'$(LANEHAND_TOOLS)/python-lint/bin/mypy'
+	npx tsc -p coverage/js
 
+# ONLY names some of the server's benchmarks, and then leaves out the others.
 bench:
 	.ci/install bwrap node gopls agents debugpy
 	'$(OFFLINE)' go run ./server/bench $(ONLY)
+	$(if $(ONLY),,$(MAKE) bench-client bench-coverage)
+
+bench-client: node_modules/.package-lock.json
+	.ci/install bwrap node gopls agents code-server
+	'$(OFFLINE)' npm run --silent bench --workspace client-vscode
+
+bench-coverage:
+	coverage/python/bench.sh
 
 generate:
 	go generate ./...

@@ -1,12 +1,20 @@
 // Code generated from protocol-ext/*.go by `go generate ./protocol-ext`. DO NOT EDIT.
 
 export interface Methods {
-  /** Starts a session that does an editor action. */
+  /** Lists the actions that work on any code, the user's own last. */
+  "lanehand/action/list": { params: None; result: ActionChoice[] };
+  /** Starts a session that does an editor action. For filing or dismissing a finding, there is no session. */
   "lanehand/action/run": { params: Action; result: Accepted };
   /** Lists the agents that a session can use. */
   "lanehand/agent/list": { params: None; result: AgentChoice[] };
   /** Returns goals, queues and counts. `task/list` has the tasks. */
   "lanehand/board": { params: None; result: Board };
+  /** Lists the errors and warnings of a file, of a folder, or without a path of what is uncommitted. */
+  "lanehand/code/diagnostics": { params: CodePath; result: CodeAnswer };
+  /** Lists a file's declarations with their lines. */
+  "lanehand/code/outline": { params: CodePath; result: CodeAnswer };
+  /** Finds a symbol by name: its definition, signature, source and uses. */
+  "lanehand/code/symbol": { params: CodeName; result: CodeAnswer };
   /** Ends the daemon only if nothing runs and no other client is attached, so that a newer one can start. */
   "lanehand/daemon/retire": { params: None; result: DaemonInfo };
   /** Describes the running daemon. */
@@ -31,6 +39,10 @@ export interface Methods {
   "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
   /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
   "lanehand/document/saved": { params: Save; result: None };
+  /** Reports something that a review has found. */
+  "lanehand/finding/add": { params: Finding; result: Finding };
+  /** Lists the open findings, at the lines that they are on in the files now. */
+  "lanehand/finding/list": { params: None; result: Finding[] };
   /** Removes a goal. Its tasks stay, under none. */
   "lanehand/goal/remove": { params: TaskRef; result: None };
   /** Creates a goal, or changes the one with this id. */
@@ -222,6 +234,8 @@ export interface Events {
   "lanehand/documentWritten": Written;
   /** Carries entries that are new or have changed, at most every few milliseconds. */
   "lanehand/entriesChanged": Transcript;
+  /** Says that findings have come or gone. */
+  "lanehand/findingsChanged": None;
   /** Carries something that the user should know. */
   "lanehand/notified": Notice;
   /** Carries all open questions. */
@@ -266,31 +280,58 @@ export interface Accepted {
   turn: number;
 }
 
-/** Action is an editor action with all that the agent needs to know. */
+/** Action is a request about a file. */
 export interface Action {
-  name: ActionName;
-  path: string;
+  /** Name is a built-in action, or the title of one of the user's own. */
+  name: string;
+  scope?: Scope;
   /** StartLine and EndLine count from 1 and include both ends. They are absent for the whole file. */
   startLine?: number;
   endLine?: number;
+  /** Diagnostics are what to fix. Without any, `warnings` asks the project's language server. */
+  diagnostics?: Diagnostic[];
+  /** Text is the request for `ask`, and for `fixException` the exception with its stack and locals. */
+  text?: string;
+  /** ID is the test for `fixTest`, the finding for the actions on one, and for the scope `branch` the base if that is not the main branch. */
+  id?: string;
+  agent?: string;
+  /** Mode is for an action that edits. One that explains or reviews always runs in `plan`. */
+  mode?: Mode;
+  /** Path is absent for an action that names no file. */
+  path?: string;
   /** Buffer is the editor's text of the file, which may be unsaved. */
   buffer?: string;
-  diagnostics?: Diagnostic[];
-  agent?: string;
 }
 
 /** ActionArgument is the argument of the command `lanehand.action`. */
 export interface ActionArgument {
-  name: ActionName;
-  uri: string;
+  /** Name is a built-in action, or the title of one of the user's own. */
+  name: string;
+  scope?: Scope;
   /** StartLine and EndLine count from 1 and include both ends. They are absent for the whole file. */
   startLine?: number;
   endLine?: number;
+  /** Diagnostics are what to fix. Without any, `warnings` asks the project's language server. */
   diagnostics?: Diagnostic[];
+  /** Text is the request for `ask`, and for `fixException` the exception with its stack and locals. */
+  text?: string;
+  /** ID is the test for `fixTest`, the finding for the actions on one, and for the scope `branch` the base if that is not the main branch. */
+  id?: string;
+  agent?: string;
+  /** Mode is for an action that edits. One that explains or reviews always runs in `plan`. */
+  mode?: Mode;
+  /** URI is the file, or for an action that names none a workspace folder. */
+  uri: string;
 }
 
-/** ActionName names an editor action. */
-export type ActionName = "fix" | "explain" | "review" | "tests";
+/** ActionChoice is an action that works on any code. */
+export interface ActionChoice {
+  /** Name is one of explain, review, security, warnings, optimize, docs, tests and ask, or the title of the user's own. The fixes are fix, fixTest, fixException and fixFinding; a finding also takes fileFinding and dismissFinding. */
+  name: string;
+  title: string;
+  /** Review marks one that reports findings. It can also take the scopes `uncommitted` and `branch`. */
+  review?: boolean;
+}
 
 /** AgentChoice is an agent that Lanehand knows. */
 export interface AgentChoice {
@@ -406,6 +447,25 @@ export interface Choice {
 
 /** ClientKind says who is behind a connection. */
 export type ClientKind = "editor" | "terminal" | "script" | "agent";
+
+/** CodeAnswer is what a language server knows of the files as they are on disk, in brief. */
+export interface CodeAnswer {
+  text: string;
+}
+
+/** CodeName names a symbol. */
+export interface CodeName {
+  /** Name may be qualified, as in `Cart.total` or `strings.Cut`. */
+  name: string;
+  /** Path is a file or a folder that defines or uses it. */
+  path?: string;
+}
+
+/** CodePath names a part of the checkout. */
+export interface CodePath {
+  /** Path is absolute, or starts from the caller's folder. */
+  path?: string;
+}
 
 /** Comment is feedback for the agent, with its reply. */
 export interface Comment {
@@ -646,6 +706,20 @@ export interface FileDiff {
 
 /** FileStatus is what happened to a file. */
 export type FileStatus = "added" | "modified" | "deleted" | "renamed";
+
+/** Finding is a problem that an agent has found on a line. */
+export interface Finding {
+  id?: string;
+  /** Path is absolute once the finding is stored. */
+  path: string;
+  /** Line counts from 1. */
+  line: number;
+  /** Severity is error, warning or information. */
+  severity: string;
+  message: string;
+  /** Anchor is the text of the line, without the space around it. */
+  anchor?: string;
+}
 
 /** Finish ends a round of review. */
 export interface Finish {
@@ -1218,6 +1292,9 @@ export interface Save {
   /** Missed is the first write that the saved copy lacked. It is applied to the file again. */
   missed?: number;
 }
+
+/** Scope is what an action works on. Without one it is the lines given, or else the file. */
+export type Scope = "symbol" | "uncommitted" | "branch";
 
 /** Section is a part of the task board. */
 export type Section = "plan" | "incoming" | "execute" | "upNext" | "review" | "history";

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/wire"
 )
 
 // benchLSP asks gopls and Lanehand for the code actions of one diagnostic in one real file: Go's own flag package.
@@ -47,6 +49,7 @@ func benchLSP(b *bench) {
 	b.report("resident memory, forwarder plus daemon", fmt.Sprintf("%d MB (%.0f%%)", myMemory>>20, 100*float64(myMemory)/float64(theirMemory)),
 		"at most 20%", 5*myMemory <= theirMemory)
 
+	benchCrowdedFile(b, p, ours)
 	command := measure(50, func() { p.Run("lanehand", "session", "list") }).median()
 	b.report("a command against a running daemon", ms(command), "under 20 ms", command < 20*time.Millisecond)
 	ours.Quit()
@@ -59,4 +62,29 @@ func benchLSP(b *bench) {
 		editor.Quit()
 	}
 	b.report("process start to the reply to initialize, with no daemon", ms(cold.median()), "under 50 ms", cold.median() < 50*time.Millisecond)
+}
+
+// benchCrowdedFile selects all of a long file, so that each request carries every diagnostic.
+func benchCrowdedFile(b *bench, p *harness.Project, editor *harness.Editor) {
+	const lines, problems = 50_000, 1000
+	p.Write("long.go", strings.Repeat("var _ = missing // a line of a long file\n", lines))
+	editor.Open("long.go", "go")
+	var diagnostics []harness.Object
+	for line := 0; line < lines; line += lines / problems {
+		diagnostics = append(diagnostics, harness.Object{"range": harness.Range(line, 8, line, 15), "severity": 1, "source": "compiler", "message": "undefined: missing"})
+	}
+	for _, c := range []struct {
+		name        string
+		last        int
+		diagnostics []harness.Object
+	}{{"at the cursor", 0, diagnostics[:1]}, {"with all selected", lines, diagnostics}} {
+		request, err := ext.Marshal(harness.Object{
+			"textDocument": harness.Object{"uri": editor.URI("long.go")}, "range": harness.Range(0, 8, c.last, 15), "context": harness.Object{"diagnostics": c.diagnostics},
+		})
+		harness.Must(b, err)
+		times := measure(1000, func() { editor.Request("textDocument/codeAction", wire.Raw(request)) })
+		slices.Sort(times)
+		p99 := times[len(times)*99/100]
+		b.report("codeAction on 50,000 lines with 1,000 diagnostics, "+c.name+", 99th percentile", ms(p99), "under 2 ms", p99 < 2*time.Millisecond)
+	}
 }

@@ -50,7 +50,8 @@ func TestCodeActionsOffered(t *testing.T) {
 	p := harness.NewProject(t, "", nil)
 	e := p.Editor()
 	cursor, selection, none := harness.Range(1, 0, 1, 0), harness.Range(0, 0, 2, 0), []object{}
-	fix := "Fix with agent: undefined: x"
+	fix := "Fix with agent: undefined: x|Have the agent fix all problems in this file"
+	all := strings.ReplaceAll("Explain+|Review for quality+|Review for security+|Fix warnings+|Optimize+|Update docs+|Generate tests+|Make a request+", "+", " with agent")
 	for name, c := range map[string]struct {
 		file           string
 		place, context object
@@ -58,7 +59,8 @@ func TestCodeActionsOffered(t *testing.T) {
 	}{
 		"nothing at a bare cursor":      {"a.go", cursor, object{"diagnostics": none}, ""},
 		"a fix for each diagnostic":     {"a.go", cursor, problem(1, "undefined: x\nmore"), fix},
-		"three for a selection":         {"a.go", selection, object{"diagnostics": none}, "Explain with agent|Review with agent|Generate tests with agent"},
+		"all for a selection":           {"a.go", selection, object{"diagnostics": none}, all},
+		"all at a cursor, when asked":   {"a.go", cursor, object{"diagnostics": none, "triggerKind": 1}, all},
 		"only fixes when unprompted":    {"a.go", selection, object{"diagnostics": problem(1, "undefined: x")["diagnostics"], "triggerKind": 2}, fix},
 		"only the kinds asked for":      {"a.go", selection, object{"diagnostics": problem(1, "undefined: x")["diagnostics"], "only": []string{"source"}}, ""},
 		"nothing outside the workspace": {"../outside.go", cursor, problem(1, "undefined: x"), ""},
@@ -176,7 +178,7 @@ func TestStandardEditorGetsProgressAndQuestions(t *testing.T) {
 	e.Reply("window/showMessageRequest", func(params gjson.Result) any { return params.Get("actions.0").Value() })
 	e.Initialize(object{"capabilities": object{"window": object{"workDoneProgress": true}}})
 	start := func(message string) gjson.Result {
-		e.Request("workspace/executeCommand", codeActions(e, "a.txt", harness.Range(0, 0, 0, 0), problem(0, message))[0].Get("command").Value())
+		e.Request("workspace/executeCommand", codeActions(e, "a.txt", harness.Range(1, 0, 1, 0), problem(0, message))[0].Get("command").Value())
 		return e.Await("$/progress", `value.kind=="begin"`)
 	}
 	start("first")
@@ -235,7 +237,9 @@ func TestSpareAndIdleAgents(t *testing.T) {
 	turn := func(session, text string) string {
 		return harness.Call(t, e, ext.SessionWait, harness.Call(t, e, ext.SessionPrompt, ext.Prompt{Session: session, Text: text})).Reply
 	}
-	newSession := func() string { return harness.Call(t, e, ext.SessionNew, ext.NewSession{Mode: ext.ModeUnrestricted}).ID }
+	newSession := func() string {
+		return harness.Call(t, e, ext.SessionNew, ext.NewSession{Mode: ext.ModeUnrestricted}).ID
+	}
 	started := func() []string { return strings.Fields(p.Read("../.tmp/started")) }
 
 	first := newSession()

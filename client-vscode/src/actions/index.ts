@@ -67,7 +67,7 @@ async function pickAction(folder: Repository, fits: (action: ActionChoice) => un
 async function pickLeastCovered(context: Context): Promise<vscode.Uri | undefined> {
   const folder = await context.pickFolder();
   if (!folder) return undefined;
-  const files = await folder.request("lanehand/test/COVERED", {});
+  const files = await folder.request("lanehand/test/coverageSummary", {});
   if (files.length === 0) return (await vscode.window.showOpenDialog({ title: "Generate tests for" }))?.[0];
   const items = files
     .sort((a, b) => b.runnable - b.covered - (a.runnable - a.covered))

@@ -1,110 +1,186 @@
-// Package action turns an editor action into a prompt that holds all the evidence, so that the agent need not search.
+// Package action turns an editor action into a prompt that holds all the evidence, so that the agent need not search,
+// and checks what comes of a fix.
 package action
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
-	"lanehand/server/internal/transcript"
+	"lanehand/server/internal/settings"
 )
 
-const (
-	maxFileBytes = 32 << 20
-	maxCodeBytes = 48 << 10
-	// surroundings is how many lines are quoted on either side of a problem.
-	surroundings = 20
-)
+// Project is what actions ask of the caller's checkout.
+type Project struct {
+	// API is called as the caller in the context.
+	API         ext.Client
+	Diagnostics func(ctx context.Context, path string) ([]ext.Diagnostic, error)
+	// Symbol returns the name and the lines of the function or class around some lines, or "" if it cannot tell.
+	Symbol func(ctx context.Context, path string, buffer *string, first, last int) (name string, start, end int)
+	// Changes returns how the files differ from the point where HEAD left a base, which for "" is the main branch.
+	Changes func(ctx context.Context, base string) (Changes, error)
+}
+
+// Changes is a patch, and the lines that it adds to each file, by absolute path.
+type Changes struct {
+	Patch string
+	Added map[string]map[int]bool
+}
 
 // Plan is a session to start.
 type Plan struct {
 	Title, Prompt string
 	// Mode is "" for the usual one.
 	Mode ext.Mode
-}
-
-var kinds = map[ext.ActionName]struct {
-	verb string
-	mode ext.Mode
-}{
-	ext.ActionFix:     {verb: "Fix"},
-	ext.ActionExplain: {verb: "Explain", mode: ext.ModePlan},
-	ext.ActionReview:  {verb: "Review", mode: ext.ModePlan},
-	ext.ActionTests:   {verb: "Generate tests for"},
+	Goal Goal
 }
 
 // evidence is what the templates see.
 type evidence struct {
-	Path                string
-	FirstLine, LastLine int
-	Code                string
-	Cut, Unsaved        bool
-	Diagnostics         []ext.Diagnostic
+	excerpt
+	ext.Request
+	Patch string
+	// Own is the prompt of one of the user's actions.
+	Own     string
+	Failure *failure
+	Suite   *suite
 }
 
-// Prepare words an action for an agent that works in dir.
-func Prepare(a ext.Action, dir string) (Plan, error) {
-	kind, known := kinds[a.Name]
-	if !known {
-		return Plan{}, ext.Errorf(ext.Invalid, "there is no action %q", a.Name)
+// serverLimit is how long a language server that is still starting may hold an action up.
+const serverLimit = 20 * time.Second
+
+// List lists the built-in actions and the user's own.
+func List(own []settings.Action) []ext.ActionChoice {
+	all := slices.Clone(ext.BuiltinActions)
+	for _, action := range own {
+		all = append(all, ext.ActionChoice{Name: action.Title, Title: action.Title, Review: action.Review})
 	}
-	if a.Name == ext.ActionFix && len(a.Diagnostics) == 0 {
-		return Plan{}, ext.Errorf(ext.Invalid, "there is no problem to fix")
-	}
-	if !filepath.IsAbs(a.Path) {
+	return all
+}
+
+// Prepare words an action for an agent that works in the caller's folder.
+func (p Project) Prepare(ctx context.Context, a ext.Action, own []settings.Action) (plan Plan, err error) {
+	dir := ext.CallerOf(ctx).Dir
+	if a.Path != "" && !filepath.IsAbs(a.Path) {
 		a.Path = filepath.Join(dir, a.Path)
 	}
-	text, err := readText(a.Path)
-	if err != nil && (a.Buffer == nil || !errors.Is(err, fs.ErrNotExist)) {
-		return Plan{}, ext.Errorf(ext.Invalid, "cannot use %s: %v", a.Path, err)
+	choice, e, template := ext.ActionChoice{Name: a.Name, Title: "Fix"}, evidence{Request: a.Request}, a.Name
+	if !slices.Contains([]string{ext.ActionFix, ext.ActionFixTest, ext.ActionFixException}, a.Name) {
+		all := List(own)
+		at := slices.IndexFunc(all, func(c ext.ActionChoice) bool { return strings.EqualFold(c.Name, a.Name) })
+		if at < 0 {
+			return plan, ext.Errorf(ext.NotFound, "there is no action %q; `lanehand action` lists them", a.Name)
+		}
+		if choice, template = all[at], all[at].Name; at >= len(ext.BuiltinActions) {
+			e.Own, template = own[at-len(ext.BuiltinActions)].Prompt, "own"
+		}
 	}
-	e := evidence{Path: a.Path, Diagnostics: a.Diagnostics}
-	if relative, err := filepath.Rel(dir, a.Path); err == nil && filepath.IsLocal(relative) {
-		e.Path = filepath.ToSlash(relative)
+	if choice.Review || choice.Name == ext.ActionExplain {
+		plan.Mode = ext.ModePlan
 	}
-	if a.Buffer != nil {
-		buffer := lineEnds.Replace(*a.Buffer)
-		e.Unsaved, text = strings.TrimSuffix(buffer, "\n") != strings.TrimSuffix(text, "\n"), buffer
+	subject, err := p.gather(ctx, &a, &e, &plan.Goal)
+	if err != nil {
+		return plan, err
 	}
-	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	margin, subject := 0, e.Path
-	if a.Name == ext.ActionFix {
-		margin, subject = surroundings, filepath.Base(a.Path)+": "+a.Diagnostics[0].Message
-	} else if a.StartLine > 0 {
-		subject += fmt.Sprintf(":%d-%d", a.StartLine, cmp.Or(a.EndLine, a.StartLine))
+	if plan.Title = choice.Title + ": " + subject; a.Name == ext.ActionAsk {
+		plan.Title = a.Text
+	} else if choice.Title == "Fix" {
+		plan.Title = "Fix " + subject
 	}
-	e.FirstLine = min(max(a.StartLine-margin, 1), len(lines))
-	e.LastLine = max(min(cmp.Or(a.EndLine, a.StartLine, len(lines))+margin, len(lines)), e.FirstLine)
-	code := strings.Join(lines[e.FirstLine-1:e.LastLine], "\n")
-	e.Code, e.Cut = transcript.Clip(code, maxCodeBytes), len(code) > maxCodeBytes
-	return Plan{Title: kind.verb + " " + subject, Prompt: prompt.Render("action-"+string(a.Name), e), Mode: kind.mode}, nil
+	if plan.Prompt = prompt.Render("action-"+template, e); choice.Review {
+		plan.Prompt += "\n\n" + prompt.Render("action-findings", nil)
+	}
+	return plan, nil
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// gather fills in the evidence and the goal, and names what the action is about.
+func (p Project) gather(ctx context.Context, a *ext.Action, e *evidence, goal *Goal) (subject string, err error) {
+	switch {
+	case a.Name == ext.ActionFixTest:
+		goal.Test = a.ID
+		e.Failure, err = p.failureOf(ctx, a.ID)
+		return a.ID, err
+	case (a.Name == ext.ActionAsk || a.Name == ext.ActionFixException) && strings.TrimSpace(a.Text) == "":
+		return "", ext.Errorf(ext.Invalid, "the action %s needs a text", a.Name)
+	case a.Scope == ext.ScopeUncommitted || a.Scope == ext.ScopeBranch:
+		return p.gatherChanges(ctx, a, e)
+	case a.Path == "":
+		return "", ext.Errorf(ext.Invalid, "the action %s needs a file", a.Name)
+	}
+	waiting, cancel := context.WithTimeout(ctx, serverLimit)
+	defer cancel()
+	var symbol string
+	if a.Scope == ext.ScopeSymbol && a.StartLine > 0 {
+		symbol, a.StartLine, a.EndLine = p.Symbol(waiting, a.Path, a.Buffer, a.StartLine, max(a.EndLine, a.StartLine))
+	}
+	margin := 0
+	if a.Name == ext.ActionFix || a.Name == ext.ActionFixException {
+		margin = surroundings
+	}
+	if e.excerpt, err = excerptOf(*a, ext.CallerOf(ctx).Dir, margin); err != nil {
+		return "", err
+	}
+	if subject = e.Path; symbol != "" {
+		subject = symbol + " in " + e.Path
+	} else if a.StartLine > 0 {
+		subject += fmt.Sprintf(":%d-%d", e.FirstLine, e.LastLine)
+	}
+	switch a.Name {
+	case ext.ActionTests:
+		e.Suite = p.suiteFor(ctx, a.Path, e.excerpt)
+		goal.Cover, goal.Covered = a.Path, e.Suite.Covered
+	case ext.ActionFixException:
+		goal.File = a.Path
+		subject, _, _ = strings.Cut(strings.TrimSpace(a.Text), "\n")
+	case ext.ActionFix, ext.ActionWarnings:
+		if e.Diagnostics, err = p.problems(ctx, *a, e.excerpt); err != nil {
+			return "", err
+		}
+		if goal.File, goal.Gone = a.Path, messagesOf(e.Diagnostics); a.Name == ext.ActionFix {
+			subject = filepath.Base(a.Path) + ": " + e.Diagnostics[0].Message
+		}
+	}
+	return subject, nil
+}
 
-// readText reads a file as an editor shows it.
-func readText(path string) (string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
+func (p Project) gatherChanges(ctx context.Context, a *ext.Action, e *evidence) (subject string, err error) {
+	if slices.Contains([]string{ext.ActionFix, ext.ActionWarnings, ext.ActionFixException, ext.ActionTests}, a.Name) {
+		return "", ext.Errorf(ext.Invalid, "the action %s works on a file", a.Name)
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return "", fmt.Errorf("it must be an ordinary file of at most %d MiB", maxFileBytes>>20)
+	subject, base := "this branch against "+cmp.Or(a.ID, "its base"), a.ID
+	if a.Scope == ext.ScopeUncommitted {
+		subject, base = "uncommitted changes", "HEAD"
 	}
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
+	changes, err := p.Changes(ctx, base)
+	if err == nil && changes.Patch == "" {
+		err = ext.Errorf(ext.NotFound, "there is nothing in %s", subject)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), string(raw))
-	return lineEnds.Replace(text), err
+	e.Patch, e.Cut = clip(changes.Patch)
+	return subject, err
+}
+
+// maxProblems is how many one prompt names.
+const maxProblems = 100
+
+// problems returns those given, or else the language server's, within the excerpt's lines.
+func (p Project) problems(ctx context.Context, a ext.Action, within excerpt) (problems []ext.Diagnostic, err error) {
+	if problems = a.Diagnostics; len(problems) == 0 {
+		if problems, err = p.Diagnostics(ctx, a.Path); err != nil {
+			return nil, err
+		}
+		problems = slices.DeleteFunc(problems, func(d ext.Diagnostic) bool { return d.Severity == "hint" })
+	}
+	problems = slices.DeleteFunc(slices.Clone(problems), func(d ext.Diagnostic) bool {
+		return a.Name == ext.ActionWarnings && a.StartLine > 0 && (d.Line < within.FirstLine || d.Line > within.LastLine)
+	})
+	if len(problems) == 0 {
+		return nil, ext.Errorf(ext.NotFound, "there is no problem to fix in %s", within.Path)
+	}
+	return problems[:min(len(problems), maxProblems)], nil
 }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/analysis"
 	"lanehand/server/internal/checkout"
 	"lanehand/server/internal/debug"
 	"lanehand/server/internal/gate"
@@ -65,6 +66,9 @@ type App struct {
 	manager   *manager.Manager
 	gate      *gate.Keeper
 	debugger  debug.Service
+	code      analysis.Service
+	// baselines has, by session, the problems that a file had before a fix.
+	baselines sync.Map
 	// checked has, by session, the edition of its change that was last tested.
 	checked sync.Map
 	tests   *testrun.Service
@@ -82,7 +86,7 @@ func Open(config Config) (*App, error) {
 	a.worktrees, a.checkouts = worktree.New(a.Place), a.newCheckouts()
 	a.sessions, err = session.Open(session.Config{
 		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
-		OriginOf: a.worktrees.OriginOf, Released: a.debugger.EndFor, Checks: []session.Check{a.checkRegimen},
+		OriginOf: a.worktrees.OriginOf, Released: a.debugger.EndFor, Prepare: a.takeBaseline, Checks: []session.Check{a.checkAction, a.checkRegimen},
 		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
 		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
 	})
@@ -106,6 +110,7 @@ func Open(config Config) (*App, error) {
 	a.routePermissions()
 	a.routeTools()
 	a.routeDebugging()
+	a.routeCode()
 	a.routeTasks()
 	a.routeSharing()
 	if err := a.startManager(); err != nil {
@@ -133,6 +138,7 @@ func (a *App) Close() error {
 	a.tasks.Stop()
 	a.tests.Close()
 	a.debugger.EndFor("")
+	a.code.Close()
 	a.sessions.Close()
 	a.manager.Close()
 	a.tasks.Close()

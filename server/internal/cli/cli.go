@@ -48,6 +48,8 @@ func Main(config Config) int {
 		s.sessionCommand(),
 		s.reviewCommand(),
 		s.undoCommand(),
+		s.actionCommand(),
+		s.findingsCommand(),
 		s.debugCommand(),
 		s.taskCommand(),
 		s.goalCommand(),

@@ -160,3 +160,17 @@ func (r Repo) Identity(ctx context.Context) (name, email string) {
 	email, _ = r.optional(ctx, "config", "user.email")
 	return name, email
 }
+
+// ForkPoint returns the commit at which HEAD left a base. For "" that is the remote's main branch, or a local one of a usual name.
+func (r Repo) ForkPoint(ctx context.Context, base string) (string, error) {
+	candidates := []string{base}
+	if base == "" {
+		candidates = []string{"refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"}
+	}
+	for _, name := range candidates {
+		if commit, _ := r.Resolve(ctx, name); commit != "" {
+			return r.optional(ctx, "merge-base", "HEAD", commit)
+		}
+	}
+	return "", fmt.Errorf("there is no branch %s to compare with; name the base", strings.Join(candidates, " or "))
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -19,15 +20,6 @@ const (
 	maxFixes = 25
 )
 
-var selectionActions = []struct {
-	name  ext.ActionName
-	title string
-}{
-	{ext.ActionExplain, "Explain with agent"},
-	{ext.ActionReview, "Review with agent"},
-	{ext.ActionTests, "Generate tests with agent"},
-}
-
 const selectionKind protocol.CodeActionKind = "lanehand"
 
 func actionKinds() []protocol.CodeActionKind {
@@ -36,34 +28,74 @@ func actionKinds() []protocol.CodeActionKind {
 
 // codeActions answers from the request alone: editors ask several times a second.
 func (s *server) codeActions(params *protocol.CodeActionParams) ([]protocol.CodeAction, error) {
-	actions := []protocol.CodeAction{}
-	if s.folderOf(params.TextDocument.URI) == nil {
+	actions := append([]protocol.CodeAction{}, s.standardActions(params)...)
+	f := s.folderOf(params.TextDocument.URI)
+	if f == nil {
 		return actions, nil
 	}
-	offer := func(kind protocol.CodeActionKind, title string, lines protocol.Range, argument ext.ActionArgument, fixes ...protocol.Diagnostic) {
+	offer := func(kind protocol.CodeActionKind, title string, lines *protocol.Range, request ext.Request, fixes ...protocol.Diagnostic) {
 		covers := func(only protocol.CodeActionKind) bool { return strings.HasPrefix(string(kind)+".", string(only)+".") }
 		if len(params.Context.Only) > 0 && !slices.ContainsFunc(params.Context.Only, covers) {
 			return
 		}
-		argument.URI = params.TextDocument.URI.String()
-		argument.StartLine, argument.EndLine = linesOf(lines)
-		encoded, _ := ext.Marshal(argument)
+		if lines != nil {
+			request.StartLine, request.EndLine = linesOf(*lines)
+		}
+		encoded, _ := ext.Marshal(ext.ActionArgument{Request: request, URI: params.TextDocument.URI.String()})
 		actions = append(actions, protocol.CodeAction{
 			Title: title, Kind: &kind, Diagnostics: fixes,
 			Command: protocol.Command{Title: title, Command: ext.ActionCommand, Arguments: []protocol.LSPAny{encoded}},
 		})
 	}
+	const quickFix = protocol.CodeActionKindQuickFix
+	var foreign []protocol.Diagnostic
 	for _, diagnostic := range params.Context.Diagnostics[:min(len(params.Context.Diagnostics), maxFixes)] {
-		problem := problemOf(diagnostic)
-		offer(protocol.CodeActionKindQuickFix, "Fix with agent: "+shortTitle(problem.Message), diagnostic.Range,
-			ext.ActionArgument{Name: ext.ActionFix, Diagnostics: []ext.Diagnostic{problem}}, diagnostic)
-	}
-	if params.Range.Start != params.Range.End && params.Context.TriggerKind != protocol.CodeActionTriggerKindAutomatic {
-		for _, action := range selectionActions {
-			offer(selectionKind+"."+protocol.CodeActionKind(action.name), action.title, params.Range, ext.ActionArgument{Name: action.name})
+		switch problem := problemOf(diagnostic); {
+		case problem.Source == findingSource:
+			offer(quickFix, "Fix with agent: "+shortTitle(problem.Message), &diagnostic.Range, ext.Request{Name: ext.ActionFixFinding, ID: problem.Code}, diagnostic)
+			offer(quickFix, "File "+problem.Code+" as a task", &diagnostic.Range, ext.Request{Name: ext.ActionFileFinding, ID: problem.Code}, diagnostic)
+			offer(quickFix, "Dismiss "+problem.Code, nil, ext.Request{Name: ext.ActionDismissFinding, ID: problem.Code}, diagnostic)
+		case !strings.HasPrefix(problem.Source, findingSource+" "):
+			offer(quickFix, "Fix with agent: "+shortTitle(problem.Message), &diagnostic.Range, ext.Request{Name: ext.ActionFix, Diagnostics: []ext.Diagnostic{problem}}, diagnostic)
+			foreign = append(foreign, diagnostic)
 		}
 	}
+	if len(foreign) > 0 {
+		offer(quickFix, "Have the agent fix all problems in this file", nil, ext.Request{Name: ext.ActionWarnings}, foreign...)
+	}
+	selected, trigger := params.Range.Start != params.Range.End, params.Context.TriggerKind
+	for _, action := range f.actions() {
+		// A free request needs words, which LSP has no way to ask for.
+		if trigger == protocol.CodeActionTriggerKindAutomatic || trigger == 0 && !selected || action.Name == ext.ActionAsk && !s.options.Views {
+			continue
+		}
+		// In some editors the cursor is a selection of one character.
+		request := ext.Request{Name: action.Name}
+		if r := params.Range; r.Start.Line == r.End.Line && r.End.Character-r.Start.Character <= 1 {
+			request.Scope = ext.ScopeSymbol
+		}
+		offer(selectionKind, action.Title+" with agent", &params.Range, request)
+	}
 	return actions, nil
+}
+
+// fewDiagnostics cuts a request down to the diagnostics that can get a fix, without decoding the rest.
+func fewDiagnostics(next handler) handler {
+	return func(s *server, ctx context.Context, m *wire.Message) (any, error) {
+		if len(m.Params) < 16<<10 {
+			return next(s, ctx, m)
+		}
+		text := string(m.Params)
+		if list := gjson.Get(text, "context.diagnostics"); list.IsArray() {
+			var kept []string
+			list.ForEach(func(_, diagnostic gjson.Result) bool {
+				kept = append(kept, diagnostic.Raw)
+				return len(kept) < maxFixes
+			})
+			m.Params = []byte(text[:list.Index] + "[" + strings.Join(kept, ",") + "]" + text[list.Index+len(list.Raw):])
+		}
+		return next(s, ctx, m)
+	}
 }
 
 // linesOf counts from 1, and leaves out a last line of which nothing is selected.
@@ -108,6 +140,9 @@ func (s *server) executeCommand(ctx context.Context, m *wire.Message) (any, erro
 	if err != nil {
 		return nil, err
 	}
+	if params.Command == editorCommand {
+		return s.executeStep(m, params.Arguments)
+	}
 	var argument ext.ActionArgument
 	if params.Command != ext.ActionCommand || len(params.Arguments) != 1 || ext.Unmarshal(params.Arguments[0], &argument) != nil {
 		return nil, ext.Errorf(ext.Invalid, "the only command is %s, with one argument from a code action", ext.ActionCommand)
@@ -117,7 +152,10 @@ func (s *server) executeCommand(ctx context.Context, m *wire.Message) (any, erro
 	if f == nil {
 		return nil, ext.Errorf(ext.NotFound, "%s is not in a workspace folder; save it there, or open its folder", argument.URI)
 	}
-	action := ext.Action{Name: argument.Name, Path: f.resolve(file), StartLine: argument.StartLine, EndLine: argument.EndLine, Diagnostics: argument.Diagnostics}
+	action := ext.Action{Request: argument.Request}
+	if file != f.uri {
+		action.Path = f.resolve(file)
+	}
 	if text, open := s.documents.text(file); open {
 		action.Buffer = &text
 	}
@@ -126,7 +164,7 @@ func (s *server) executeCommand(ctx context.Context, m *wire.Message) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	if !s.options.Views {
+	if !s.options.Views && turn.Session != "" {
 		go f.standard.report(turn)
 	}
 	return ext.Started{Folder: f.uri.String(), Session: turn.Session}, nil

@@ -48,6 +48,9 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 			start := s.documents.offset(text, change.Range.Start)
 			text = text[:start] + change.Text + text[max(start, s.documents.offset(text, change.Range.End)):]
 		}
+		if f := s.folderOf(params.TextDocument.URI); f != nil {
+			f.moveFindings(params.TextDocument.URI, change, text)
+		}
 	}
 	s.documents.set(params.TextDocument.URI, text)
 	s.edited(params.TextDocument.URI, params.TextDocument.Version)

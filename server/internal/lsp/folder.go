@@ -31,6 +31,8 @@ type folder struct {
 	// standard shows state to an editor that has no views of its own.
 	standard *standard
 	saves    saves
+	marks    marks
+	offers   offers
 }
 
 func (s *server) addFolder(address uri.URI) {
@@ -39,6 +41,7 @@ func (s *server) addFolder(address uri.URI) {
 	}
 	f := &folder{server: s, uri: address, path: filepath.Clean(address.FsPath()), events: wire.NewInbox()}
 	f.ctx, f.cancel = context.WithCancel(s.editor.Context())
+	f.marks.editor, f.marks.files = s.editor, map[uri.URI]map[string][]protocol.Diagnostic{}
 	f.standard, f.saves.files = newStandard(f), map[uri.URI]*watched{}
 	dir, err := filepath.EvalSymlinks(f.path)
 	if err != nil {
@@ -135,6 +138,7 @@ func (f *folder) relay() {
 			return
 		}
 		for _, event := range f.events.Take() {
+			f.follow(event)
 			if f.written(event); f.server.options.Views {
 				_ = f.server.editor.Notify(event.Name, wire.WithMember(event.Payload, "folder", name))
 			} else {

@@ -65,7 +65,7 @@ var handlers = map[string]handler{
 	protocol.MethodTextDocumentWillSaveWaitUntil:      (*server).willSave,
 	protocol.MethodTextDocumentDidSave:                notice((*server).didSave),
 	protocol.MethodTextDocumentDidClose:               notice((*server).didClose),
-	protocol.MethodTextDocumentCodeAction:             typed((*server).codeActions),
+	protocol.MethodTextDocumentCodeAction:             fewDiagnostics(typed((*server).codeActions)),
 	protocol.MethodWorkspaceExecuteCommand:            (*server).executeCommand,
 	protocol.MethodWindowWorkDoneProgressCancel:       notice((*server).cancelProgress),
 }
@@ -161,7 +161,7 @@ func (s *server) initialize(params *protocol.InitializeParams) (*protocol.Initia
 				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), WillSaveWaitUntil: new(true), Save: protocol.Boolean(true),
 			},
 			CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: actionKinds()},
-			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{ext.ActionCommand}},
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{ext.ActionCommand, editorCommand}},
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 			},

@@ -10,6 +10,16 @@ import (
 )
 
 func reviewTools(t *toolbox) {
+	addTool(t, &sdk.Tool{Name: "review_finding", Description: "Report one problem that you found while reviewing code. The user sees it on its line."},
+		func(ctx context.Context, api ext.Client, in struct {
+			File     string `json:"file"`
+			Line     int    `json:"line"`
+			Severity string `json:"severity,omitempty" jsonschema:"error, warning (default) or information"`
+			Message  string `json:"message"`
+		}) (string, error) {
+			finding, err := ext.FindingAdd.Call(ctx, api, ext.Finding{Path: in.File, Line: in.Line, Severity: in.Severity, Message: in.Message})
+			return "Reported as " + finding.ID + ".", err
+		})
 	addTool(t, &sdk.Tool{
 		Name:        "review_start",
 		Description: "Ask the user to review all uncommitted changes, hunk by hunk. It returns at once; end your turn, and any comments come as a new prompt.",

@@ -31,6 +31,11 @@ type Finding struct {
 func (s *Session) runChecked(t *running) (agents.Result, error) {
 	request := t.Request
 	for round := 1; ; round++ {
+		t.prepare = func(ctx context.Context) {
+			if round == 1 {
+				s.m.Prepare(ctx, Round{Session: s, Request: request, Number: round})
+			}
+		}
 		result, err := s.run(t)
 		if err != nil || result.Stop != agents.StopFinished || t.began.ReadOnly() || s.ForTask() {
 			return result, err
@@ -76,4 +81,12 @@ func (r *record) tellRegimen(mode ext.Mode) string {
 		return "\n\n" + text
 	}
 	return ""
+}
+
+// Preapproved returns a context in which a check's own use of our tools asks nobody, except in manual mode.
+func (s *Session) Preapproved(ctx context.Context) context.Context {
+	if s.Mode() == ext.ModeManual {
+		return ctx
+	}
+	return context.WithValue(ctx, admitted{}, true)
 }

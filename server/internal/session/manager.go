@@ -44,6 +44,8 @@ type Config struct {
 	OriginOf func(root string) string
 	// Released ends what a session has started through our tools, once its agent is ended.
 	Released func(session string)
+	// Prepare runs before a turn's first round, while its agent starts.
+	Prepare func(ctx context.Context, round Round)
 	// Checks look at each finished turn of a conversation, in order.
 	Checks []Check
 	// IdleRelease is how long an unused agent process is kept.

@@ -26,6 +26,8 @@ type running struct {
 	writer *transcript.Writer
 	state  ext.SessionState
 	detail string
+	// prepare runs once the turn has the checkout.
+	prepare func(context.Context)
 	// began is the mode at its start, which decided its sandbox and its hold on the checkout.
 	began ext.Mode
 	// denials wait to be explained to the agent, and advances for their calls. calls has the latest card of each of our tools.
@@ -85,6 +87,9 @@ func (s *Session) run(t *running) (result agents.Result, err error) {
 			Session: s.id, Dir: view.Dir, Title: view.Title, Turn: t.Number, Mode: t.began,
 			Waiting: func(holder string) { s.setState(ext.SessionWaiting, holder+" is changing the same files") },
 		})
+		if err == nil {
+			t.prepare(ctx)
+		}
 		return err
 	})
 	checkUnchanged := func() {}

@@ -10,19 +10,20 @@ package settings
 
 // Settings is what the two files say together.
 type Settings struct {
-	Agent       string               `toml:"agent" trust:"needed"`
-	Agents      map[string]Agent     `toml:"agents" trust:"needed"`
-	Permissions Permissions          `toml:"permissions"`
-	Sandbox     Sandbox              `toml:"sandbox" trust:"needed"`
-	Testing     Testing              `toml:"testing"`
-	Commit      Commit               `toml:"commit" trust:"needed"`
-	Tasks       Tasks                `toml:"tasks"`
-	Worktree    Worktree             `toml:"worktree" trust:"needed"`
-	Manager     Manager              `toml:"manager" trust:"needed"`
-	Actions     []Action             `toml:"actions" trust:"needed" merge:"add"`
-	MCP         map[string]MCPServer `toml:"mcp" trust:"needed"`
-	Debug       map[string]Debugger  `toml:"debug" trust:"needed"`
-	Plugins     map[string]Plugin    `toml:"plugins" trust:"needed"`
+	Agent       string                    `toml:"agent" trust:"needed"`
+	Agents      map[string]Agent          `toml:"agents" trust:"needed"`
+	Permissions Permissions               `toml:"permissions"`
+	Sandbox     Sandbox                   `toml:"sandbox" trust:"needed"`
+	Testing     Testing                   `toml:"testing"`
+	Commit      Commit                    `toml:"commit" trust:"needed"`
+	Tasks       Tasks                     `toml:"tasks"`
+	Worktree    Worktree                  `toml:"worktree" trust:"needed"`
+	Manager     Manager                   `toml:"manager" trust:"needed"`
+	Actions     []Action                  `toml:"actions" trust:"needed" merge:"add"`
+	MCP         map[string]MCPServer      `toml:"mcp" trust:"needed"`
+	Debug       map[string]Debugger       `toml:"debug" trust:"needed"`
+	Servers     map[string]LanguageServer `toml:"servers" trust:"needed"`
+	Plugins     map[string]Plugin         `toml:"plugins" trust:"needed"`
 }
 
 func defaults() Settings {
@@ -59,4 +60,6 @@ type Manager struct {
 type Action struct {
 	Title  string `toml:"title" check:"required"`
 	Prompt string `toml:"prompt" check:"required"`
+	// Review runs it read-only, and has it report findings.
+	Review bool `toml:"review"`
 }

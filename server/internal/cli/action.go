@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+)
+
+func (s *shell) actionCommand() *cobra.Command {
+	var action ext.Action
+	var uncommitted, branch bool
+	cmd := &cobra.Command{
+		Use: "action [NAME [FILE[:LINES]]]", Short: "Have your agent explain, review, fix or test some code; alone, list the actions",
+		Long: "Runs an editor action. FILE:12-30 is those lines, FILE:12 the function or class around that line, and FILE all of it.\n" +
+			"`action fixTest TEST` fixes a failing test, and `action ask FILE -m TEXT` makes any request.",
+		Args: arguments(0, 2),
+	}
+	run := s.following(func(ctx context.Context, api ext.Client, args []string) (turn ext.Accepted, err error) {
+		switch action.Name = args[0]; {
+		case uncommitted:
+			action.Scope = ext.ScopeUncommitted
+		case branch || action.ID != "":
+			action.Scope = ext.ScopeBranch
+		case len(args) > 1 && action.Name == ext.ActionFixTest:
+			action.ID = args[1]
+		case len(args) > 1:
+			err = s.placeAction(&action, args[1])
+		}
+		if err != nil {
+			return turn, err
+		}
+		return ext.ActionRun.Call(ctx, api, action)
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return run(cmd, args)
+		}
+		return s.withAPI(s.listActions)(cmd, args)
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&action.Text, "message", "m", "", "the `text` of the request, for ask")
+	flags.StringVar(&action.Agent, "agent", "", "the agent's `name`")
+	flags.StringVar((*string)(&action.Mode), "mode", "", "the `mode`, for an action that edits")
+	flags.BoolVar(&uncommitted, "uncommitted", false, "work on all uncommitted changes")
+	flags.BoolVar(&branch, "branch", false, "work on this branch's changes against the main branch")
+	flags.StringVar(&action.ID, "base", "", "the same, against this `branch`")
+	return cmd
+}
+
+func (s *shell) placeAction(action *ext.Action, place string) (err error) {
+	if parts := regexp.MustCompile(`^(.+):(\d+)(?:-(\d+))?$`).FindStringSubmatch(place); parts != nil {
+		place = parts[1]
+		action.StartLine, _ = strconv.Atoi(parts[2])
+		if action.EndLine, _ = strconv.Atoi(parts[3]); parts[3] == "" {
+			action.Scope = ext.ScopeSymbol
+		}
+	}
+	if action.Path, err = s.existing(place); err == nil {
+		action.Path, err = filepath.EvalSymlinks(action.Path)
+	}
+	return err
+}
+
+func (s *shell) listActions(ctx context.Context, api ext.Client, _ []string) error {
+	actions, err := ext.ActionList.Call(ctx, api, ext.None{})
+	if err != nil {
+		return err
+	}
+	return s.print(actions, func(out io.Writer) {
+		var rows [][]string
+		for _, action := range actions {
+			rows = append(rows, []string{action.Name, action.Title})
+		}
+		table(out, rows)
+	})
+}
+
+func (s *shell) findingsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "findings", Short: "List what reviews have found", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			findings, err := ext.FindingList.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			return s.print(findings, func(out io.Writer) {
+				if len(findings) == 0 {
+					fmt.Fprintln(out, "No findings are open.")
+				}
+				for _, f := range findings {
+					fmt.Fprintf(out, "%s %s:%d %s\n%s", yellow.paint(f.ID), plain(f.Path), f.Line, f.Severity, indent(plain(f.Message)))
+				}
+			})
+		}),
+	}
+	settle := func(ctx context.Context, api ext.Client, name, id string) (ext.Accepted, error) {
+		return ext.ActionRun.Call(ctx, api, ext.Action{Request: ext.Request{Name: name, ID: id}})
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "fix ID", Short: "Have your agent fix a finding", Args: arguments(1, 1),
+		RunE: s.following(func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error) {
+			return settle(ctx, api, ext.ActionFixFinding, args[0])
+		}),
+	})
+	for _, verb := range [][3]string{{"task ID", "File a finding as a draft task", ext.ActionFileFinding}, {"dismiss ID", "Dismiss a finding", ext.ActionDismissFinding}} {
+		cmd.AddCommand(&cobra.Command{
+			Use: verb[0], Short: verb[1], Args: arguments(1, 1),
+			RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+				if _, err := settle(ctx, api, verb[2], args[0]); err != nil {
+					return err
+				}
+				return s.print(ext.TaskRef{ID: args[0]}, func(out io.Writer) { fmt.Fprintf(out, "Closed %s.\n", plain(args[0])) })
+			}),
+		})
+	}
+	return cmd
+}
