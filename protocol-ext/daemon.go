@@ -18,6 +18,8 @@ var (
 	DaemonStop = method[None, DaemonInfo]("daemon/stop")
 	// DaemonRetire ends the daemon only if nothing runs and no other client is attached, so that a newer one can start.
 	DaemonRetire = method[None, DaemonInfo]("daemon/retire")
+	// Clean removes worktrees, snapshots and caches. It refuses while work has not landed.
+	Clean = method[None, Cleaned]("clean")
 	// GetState returns what a client shows at first. Apply the events whose `seq` is above its own.
 	GetState = method[None, State]("state")
 
@@ -28,6 +30,13 @@ var (
 	// Reveal asks editors to bring something into view.
 	Reveal = event[Target]("reveal")
 )
+
+// Cleaned is what `clean` has done.
+type Cleaned struct {
+	Worktrees int `json:"worktrees"`
+	// Kept are the names under refs/lanehand/ that may hold the only copy of some edits.
+	Kept []string `json:"kept"`
+}
 
 // Greeting introduces a client.
 type Greeting struct {

@@ -9,6 +9,8 @@ export interface Methods {
   "lanehand/agent/list": { params: None; result: AgentChoice[] };
   /** Returns goals, queues and counts. `task/list` has the tasks. */
   "lanehand/board": { params: None; result: Board };
+  /** Removes worktrees, snapshots and caches. It refuses while work has not landed. */
+  "lanehand/clean": { params: None; result: Cleaned };
   /** Lists the errors and warnings of a file, of a folder, or without a path of what is uncommitted. */
   "lanehand/code/diagnostics": { params: CodePath; result: CodeAnswer };
   /** Lists a file's declarations with their lines. */
@@ -443,6 +445,13 @@ export interface Choice {
   id: string;
   name: string;
   description?: string;
+}
+
+/** Cleaned is what `clean` has done. */
+export interface Cleaned {
+  worktrees: number;
+  /** Kept are the names under refs/lanehand/ that may hold the only copy of some edits. */
+  kept: string[];
 }
 
 /** ClientKind says who is behind a connection. */

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -82,9 +81,7 @@ func benchCrowdedFile(b *bench, p *harness.Project, editor *harness.Editor) {
 			"textDocument": harness.Object{"uri": editor.URI("long.go")}, "range": harness.Range(0, 8, c.last, 15), "context": harness.Object{"diagnostics": c.diagnostics},
 		})
 		harness.Must(b, err)
-		times := measure(1000, func() { editor.Request("textDocument/codeAction", wire.Raw(request)) })
-		slices.Sort(times)
-		p99 := times[len(times)*99/100]
+		p99 := measure(1000, func() { editor.Request("textDocument/codeAction", wire.Raw(request)) }).percentile(99)
 		b.report("codeAction on 50,000 lines with 1,000 diagnostics, "+c.name+", 99th percentile", ms(p99), "under 2 ms", p99 < 2*time.Millisecond)
 	}
 }

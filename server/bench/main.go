@@ -17,6 +17,7 @@ var benchmarks = []struct {
 }{
 	{"lsp", benchLSP},
 	{"session", benchSessions},
+	{"spare", benchSpare},
 	{"tasks", benchTasks},
 	{"worktree", benchWorktree},
 	{"manager", benchManager},

@@ -100,6 +100,7 @@ func Open(config Config) (*App, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	ext.Handle(a.router, ext.GetState, a.state)
+	ext.Handle(a.router, ext.Clean, withoutParams(a.clean))
 	a.routeActions()
 	a.routeQuestions()
 	a.routeReviews()

@@ -124,14 +124,9 @@ func (m *Manager) prunePins(ctx context.Context) error {
 	if len(m.changes) == 0 {
 		return nil
 	}
-	repo := git.Open(m.Place, nil)
-	pins, err := repo.Pins(ctx, "turns/")
-	finished := map[string]string{}
-	for _, pin := range pins {
+	return git.Open(m.Place, nil).Unpin(ctx, "turns/", func(pin string) bool {
 		session := strings.Split(pin, "/")[1]
-		if _, ended := turnRecords.Get(m.Store, session); errors.Is(ended, store.ErrMissing) && m.changes[session] != nil && m.changes[session].Waiting == 0 {
-			finished[pin] = ""
-		}
-	}
-	return errors.Join(err, repo.Pin(ctx, finished))
+		_, ended := turnRecords.Get(m.Store, session)
+		return !errors.Is(ended, store.ErrMissing) || m.changes[session] == nil || m.changes[session].Waiting > 0
+	})
 }

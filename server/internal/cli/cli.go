@@ -65,6 +65,7 @@ func Main(config Config) int {
 		s.permissionsCommand(),
 		s.toolsCommand(),
 		s.settingsCommand(),
+		s.cleanCommand(),
 		s.daemonCommand(),
 		s.lspCommand(),
 		s.mcpCommand(),

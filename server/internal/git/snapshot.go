@@ -73,8 +73,7 @@ func (c *Camera) retrying(ctx context.Context, r Repo, pins []string) (Snapshot,
 	shot, err := c.take(ctx, r, pins)
 	if err != nil && ctx.Err() == nil {
 		// A file may have changed under git's hands, or our index may be damaged. It is only a cache.
-		c.last, c.forcedStamp = "", ""
-		if err = os.RemoveAll(r.shadowDir()); err == nil {
+		if err = c.reset(r); err == nil {
 			shot, err = c.take(ctx, r, pins)
 		}
 	}

@@ -2,12 +2,7 @@ package queue
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
-	"time"
-
-	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/task"
@@ -60,26 +55,6 @@ func (r *runner) recover() (ending, error) {
 			t.Run.Prompt, t.Run.Turn = "", 0
 		})
 	}, nil
-}
-
-// pinnedFor is how long a landed task's own commits are kept, for undoing the landing.
-const pinnedFor = 7 * 24 * time.Hour
-
-func (m *Manager) prunePins(board *task.Board) {
-	if m.Place.Private {
-		return
-	}
-	pins, err := m.repo(m.ctx).Pins(m.ctx, "tasks/")
-	stale := map[string]string{}
-	for _, pin := range pins {
-		t := board.Task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
-		if t != nil && t.State == ext.TaskDone && time.Since(time.UnixMilli(t.Result.Finished)) > pinnedFor {
-			stale[pin] = ""
-		}
-	}
-	if err = errors.Join(err, m.repo(m.ctx).Pin(m.ctx, stale)); err != nil && m.ctx.Err() == nil {
-		m.Log.Warn("cannot prune the commits of old tasks", zap.Error(err))
-	}
 }
 
 // FollowUndo takes a task back to review when its landing has been undone, and to done when that has been undone in turn.

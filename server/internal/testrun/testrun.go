@@ -56,6 +56,15 @@ func New(repository git.Place, events ext.Publisher) *Service {
 // Forget frees the memory held for a checkout that has been removed.
 func (s *Service) Forget(root string) { s.engine.Forget(root) }
 
+// DropCaches deletes the recorded coverage and the runners' scratch files.
+func (s *Service) DropCaches(env proc.Env) error {
+	return errors.Join(os.RemoveAll(filepath.Join(s.repository.StateDir(), "coverage")), os.RemoveAll(s.scratch(env)))
+}
+
+func (s *Service) scratch(env proc.Env) string {
+	return filepath.Join(userdir.Cache(env), "tests", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.repository.CommonDir))))
+}
+
 // List lists tests.
 func (s *Service) List(ctx context.Context, place Place, selection ext.TestSelection) (ext.TestReport, error) {
 	w, err := s.workspace(place)
@@ -85,7 +94,7 @@ func (s *Service) workspace(place Place) (*coverage.Workspace, error) {
 	}
 	w := &coverage.Workspace{
 		Root: place.Settings.ProjectDir, Env: place.Env.Without(ext.TokenVariable),
-		Scratch: filepath.Join(userdir.Cache(place.Env), "tests", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.repository.CommonDir)))),
+		Scratch: s.scratch(place.Env),
 		Settings: coverage.Settings{
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,
 			Command: testing.Command, Timeout: time.Duration(min(testing.Timeout, maxTimeout)) * time.Second,

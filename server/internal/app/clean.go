@@ -1,0 +1,25 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/git"
+)
+
+func (a *App) clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
+	if a.sessions.Busy() {
+		return cleaned, ext.Errorf(ext.Conflict, "an agent is at work; wait for it, or cancel it")
+	}
+	err = a.checkouts.Clean(ctx, func() (err error) {
+		cleaned.Worktrees, err = a.tasks.Clean(ctx)
+		return err
+	})
+	if err != nil {
+		return cleaned, err
+	}
+	env := ext.CallerOf(ctx).Env
+	cleaned.Kept, err = git.Open(a.Place, env).Pins(ctx, "")
+	return cleaned, errors.Join(err, a.tests.DropCaches(env))
+}
