@@ -39,7 +39,7 @@ func (a *agent) prompt(ctx context.Context, s script.Script, prompt string) (obj
 	}
 	switch {
 	case ctx.Err() != nil:
-		return object{"stopReason": "cancelled"}, nil
+		return object{"stopReason": "cancelled"}, nil //nolint:nilerr // ACP answers a cancelled prompt with a result
 	case errors.Is(err, errStop):
 		return t.reply, nil
 	}

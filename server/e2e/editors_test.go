@@ -33,7 +33,7 @@ func TestE2ENeovim(t *testing.T) {
 	p.Write("../home/.config/nvim/init.lua", documented(t, "lua")[0]+"vim.lsp.config('gopls', { cmd = { 'gopls' }, root_markers = { 'go.mod' } })\nvim.lsp.enable('gopls')\n")
 	e := startInTerminal(t, p, "nvim")
 	e.menu = "gra"
-	e.choose = func(lines []string, at int) {
+	e.choose = func(_ []string, at int) {
 		number, _, _ := strings.Cut(lines[at], ":")
 		e.tmux("send-keys", number, "Enter")
 	}

@@ -12,11 +12,11 @@ import (
 	"lanehand/server/e2e/harness"
 )
 
-// takeAction waits until a line offers a code action, and runs it.
-func takeAction(t *testing.T, e *harness.Editor, file string, line int, title string) {
+// takeAction waits until a line of a.txt offers a code action, and runs it.
+func takeAction(t *testing.T, e *harness.Editor, line int, title string) {
 	t.Helper()
 	harness.Until(t, title, func() bool {
-		actions := codeActions(e, file, harness.Range(line, 0, line, 0), problem(line, "change both"))
+		actions := codeActions(e, "a.txt", harness.Range(line, 0, line, 0), problem(line, "change both"))
 		at := slices.IndexFunc(actions, func(action gjson.Result) bool { return strings.HasPrefix(action.Get("title").Str, title) })
 		if at >= 0 {
 			e.Request("workspace/executeCommand", actions[at].Get("command").Value())
@@ -34,7 +34,7 @@ func TestStandardEditorReviewsAroundUnsavedEdits(t *testing.T) {
 	e := p.StartEditor("lanehand", "lsp")
 	e.Initialize(nil)
 	e.Open("a.txt", "plaintext")
-	takeAction(t, e, "a.txt", 0, "Fix with agent")
+	takeAction(t, e, 0, "Fix with agent")
 	e.Tell("textDocument/didChange", object{
 		"textDocument":   object{"uri": e.URI("a.txt"), "version": 2},
 		"contentChanges": []object{{"range": harness.Range(4, 0, 4, 0), "text": "mine 😀\r\nmine\r\n"}},
@@ -42,11 +42,11 @@ func TestStandardEditorReviewsAroundUnsavedEdits(t *testing.T) {
 	// This editor dismisses each message request, so the answers are code actions.
 	for _, change := range []string{"+ONE", "+NINE"} {
 		e.Await("window/showMessage", `message%"Answer with a code action*"`)
-		takeAction(t, e, "a.txt", 3, "Show in full")
+		takeAction(t, e, 3, "Show in full")
 		shown, err := os.ReadFile(uri.URI(e.Await("window/showDocument", "").Get("uri").Str).FsPath())
 		harness.Must(t, err)
 		wantIn(t, string(shown), change)
-		takeAction(t, e, "a.txt", 3, "Allow")
+		takeAction(t, e, 3, "Allow")
 	}
 	e.Await("window/showMessage", `message%"*has unsaved edits*"`)
 	mark := e.Await("textDocument/publishDiagnostics", "diagnostics.1.range.start.line==10").Get("diagnostics.1.message").Str
@@ -57,13 +57,13 @@ func TestStandardEditorReviewsAroundUnsavedEdits(t *testing.T) {
 		}
 	}
 
-	takeAction(t, e, "a.txt", 10, "Reject this change")
+	takeAction(t, e, 10, "Reject this change")
 	e.Await("textDocument/publishDiagnostics", `diagnostics.1.message%"Rejected*"`)
-	takeAction(t, e, "a.txt", 0, "Finish review: commit 1 of 2")
+	takeAction(t, e, 0, "Finish review: commit 1 of 2")
 	output, err := os.ReadFile(uri.URI(e.Await("window/showDocument", "").Get("uri").Str).FsPath())
 	harness.Must(t, err)
 	wantIn(t, string(output), "no shouting")
-	takeAction(t, e, "a.txt", 0, "Finish review without a commit")
+	takeAction(t, e, 0, "Finish review without a commit")
 	e.Await("textDocument/publishDiagnostics", "diagnostics.#==0")
 	if got := p.Read("a.txt"); got != strings.Replace(text, "one", "ONE", 1) {
 		t.Errorf("the file has %q", got)

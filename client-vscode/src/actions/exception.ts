@@ -36,14 +36,19 @@ export function registerExceptionFix(context: Context): void {
     if (!session || !stop) throw new Error("No debug session is stopped at an exception.");
     const { threadId } = stop;
     const { stackFrames } = await ask<DebugProtocol.StackTraceResponse>(session, "stackTrace", { threadId, levels: 40 });
-    const fileOf = ({ source }: DebugProtocol.StackFrame) => source && vscode.debug.asDebugSourceUri(source, session);
-    const inWorkspace = stackFrames.filter((frame) => context.folderOf(fileOf(frame) ?? vscode.Uri.parse("none:")));
+    const inWorkspace = stackFrames.filter((frame) => context.folderOf(fileOf(frame)));
     const own = inWorkspace.find(({ presentationHint }) => presentationHint !== "subtle") ?? inWorkspace[0];
     if (!own) throw new Error("No frame of this exception is in a workspace folder.");
-    const stack = stackFrames.map(({ name, source, line }) => `  ${name} (${source?.path ?? source?.name ?? "unknown"}:${line})`);
+    const stack = stackFrames.map((frame) => `  ${frame.name} (${fileOf(frame).fsPath}:${frame.line})`);
     const text = [await describe(session, stop), "Stack:", ...stack, `Locals of ${own.name}:`, ...(await locals(session, own))];
     await runAction(context, { name: "fixException", uri: String(fileOf(own)), startLine: own.line, text: text.join("\n") });
   });
+}
+
+/** In a remote window, the editor has turned the adapter's paths into its own URIs. */
+function fileOf({ source }: DebugProtocol.StackFrame): vscode.Uri {
+  const place = source?.path ?? source?.name ?? "";
+  return vscode.Uri.file(/^(file|vscode-remote):/.test(place) ? vscode.Uri.parse(place).fsPath : place);
 }
 
 async function ask<R extends DebugProtocol.Response>(session: vscode.DebugSession, command: string, args: object) {

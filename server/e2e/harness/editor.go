@@ -55,7 +55,7 @@ func (p *Project) StartEditor(argv ...string) *Editor {
 	e.Serve(e.hear)
 	e.Quit = sync.OnceFunc(func() {
 		_ = e.Close()
-		<-ended
+		<-ended //nolint:errcheck // how the server ends is for a test to ask
 		_ = fromServer.Close()
 	})
 	p.T.Cleanup(e.Quit)

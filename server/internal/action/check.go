@@ -25,15 +25,18 @@ type Goal struct {
 // Baseline is a file's problems before the agent's work, or why they are not known.
 type Baseline struct {
 	Problems []ext.Diagnostic
-	Unknown  error
+	Unknown  string
 }
 
 // Baseline looks at the goal's file.
-func (p Project) Baseline(ctx context.Context, goal Goal) (before Baseline) {
+func (p Project) Baseline(ctx context.Context, goal Goal) Baseline {
 	ctx, cancel := context.WithTimeout(ctx, serverLimit)
 	defer cancel()
-	before.Problems, before.Unknown = p.Diagnostics(ctx, goal.File)
-	return before
+	problems, err := p.Diagnostics(ctx, goal.File)
+	if err != nil {
+		return Baseline{Unknown: err.Error()}
+	}
+	return Baseline{Problems: problems}
 }
 
 // Verdict is what a check has found. With Feedback, the goal is not met.
@@ -57,8 +60,8 @@ func (p Project) Check(ctx context.Context, goal Goal, before Baseline) (Verdict
 			return Verdict{Text: "Coverage is not known: no test that Lanehand can run loads this file."}, nil
 		}
 		return Verdict{Text: fmt.Sprintf("Coverage of %s: %d lines before, and now %d of %d.", now.File, goal.Covered.Covered, now.Covered, now.Runnable)}, nil
-	case before.Unknown != nil:
-		return Verdict{Text: "Not checked: " + before.Unknown.Error()}, nil
+	case before.Unknown != "":
+		return Verdict{Text: "Not checked: " + before.Unknown}, nil
 	}
 	after, err := p.Diagnostics(ctx, goal.File)
 	if err != nil {

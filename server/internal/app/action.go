@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
@@ -107,11 +106,14 @@ func (a *App) takeBaseline(ctx context.Context, round session.Round) {
 // checkAction sees whether an action has met its goal, and tells the agent, the user and the review.
 func (a *App) checkAction(ctx context.Context, round session.Round) (found session.Finding, err error) {
 	var goal action.Goal
-	if round.Request.Check == "" || ext.Unmarshal([]byte(round.Request.Check), &goal) != nil {
+	if round.Request.Check == "" {
 		return found, nil
 	}
+	if err := ext.Unmarshal([]byte(round.Request.Check), &goal); err != nil {
+		return found, err
+	}
 	id := round.Session.ID()
-	before := action.Baseline{Unknown: errors.New("the file's earlier problems are not known")}
+	before := action.Baseline{Unknown: "the file's earlier problems are not known"}
 	if stored, ok := a.baselines.Load(id); ok {
 		before = stored.(action.Baseline)
 	}

@@ -53,7 +53,7 @@ func (c *Conn) read(in *bufio.Reader, handle Handler) {
 		case "request":
 			command := message.Get("command").Str
 			done := handle(command, message.Get("arguments"))
-			_, _ = c.send(map[string]any{"type": "response", "request_seq": message.Get("seq").Int(), "command": command, "success": done}, nil)
+			_ = c.send(map[string]any{"type": "response", "request_seq": message.Get("seq").Int(), "command": command, "success": done}, nil)
 		case "response":
 			c.mu.Lock()
 			reply := c.pending[message.Get("request_seq").Int()]
@@ -66,7 +66,7 @@ func (c *Conn) read(in *bufio.Reader, handle Handler) {
 	}
 }
 
-func (c *Conn) send(message map[string]any, reply chan gjson.Result) (seq int64, err error) {
+func (c *Conn) send(message map[string]any, reply chan gjson.Result) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.seq++
@@ -77,13 +77,13 @@ func (c *Conn) send(message map[string]any, reply chan gjson.Result) (seq int64,
 	if err == nil && godap.WriteBaseMessage(c.out, raw) != nil {
 		err = ErrClosed
 	}
-	return c.seq, err
+	return err
 }
 
 // Call makes a request, and returns the body of its reply.
 func (c *Conn) Call(ctx context.Context, command string, arguments any) (gjson.Result, error) {
 	reply := make(chan gjson.Result, 1)
-	if _, err := c.send(map[string]any{"type": "request", "command": command, "arguments": arguments}, reply); err != nil {
+	if err := c.send(map[string]any{"type": "request", "command": command, "arguments": arguments}, reply); err != nil {
 		return gjson.Result{}, err
 	}
 	var message gjson.Result

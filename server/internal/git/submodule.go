@@ -29,7 +29,7 @@ func (r Repo) FillSubmodules(ctx context.Context, origin string, submodules Entr
 
 func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (nested Entries, err error) {
 	sub := r.submodule(path)
-	if real, err := filepath.EvalSymlinks(sub.Root); err != nil || real != sub.Root {
+	if resolved, err := filepath.EvalSymlinks(sub.Root); err != nil || resolved != sub.Root {
 		return nil, fmt.Errorf("%s is no folder of the worktree", path)
 	}
 	if _, missing := os.Stat(filepath.Join(sub.Root, ".git")); missing != nil {

@@ -73,7 +73,7 @@ func chore(e *queue.Edit, t *task.Task, what string) (err error) {
 		done.Text, done.Reason = merge(e, t, e.Tasks[at]), "the two say the same"
 	case triedRetry:
 		if e.Do(t, ext.TaskCommand{Action: ext.DoRetry}, task.Origin{}) != nil {
-			return nil
+			return nil //nolint:nilerr // the user has dealt with it meanwhile
 		}
 		done.Text, done.Reason = "Retried "+t.ID, fmt.Sprintf("it failed for the first time: %.200s", t.Detail)
 	case triedConflict:

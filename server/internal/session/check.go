@@ -42,9 +42,9 @@ func (s *Session) runChecked(t *running) (agents.Result, error) {
 		}
 		feedback := s.check(t, Round{Session: s, Request: request, Number: round})
 		if t.ctx.Err() != nil {
-			result.Stop = agents.StopCancelled
+			result.Stop, feedback = agents.StopCancelled, ""
 		}
-		if feedback == "" || t.ctx.Err() != nil {
+		if feedback == "" {
 			return result, nil
 		}
 		s.note(func(r *record) {

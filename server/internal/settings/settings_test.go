@@ -44,7 +44,7 @@ func TestErrorsNameFileLineAndFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nagnet = 'x'":                                                `:2: unknown key "agnet"; did you mean "agent"?`,
 		"Agent = 'x'":                                                  `:1: unknown key "Agent"; did you mean "agent"?`,
-		"[permisions]\nvcs = true":                                     `:1: unknown key "permisions"; did you mean "permissions"?`,
+		"[permissiosn]\nvcs = true":                                    `:1: unknown key "permissiosn"; did you mean "permissions"?`,
 		"[commit]\nmode = 'confirm'\nagent = 'x'":                      `:3: unknown key "commit.agent"; did you mean "agent"?`,
 		"regimen = 'none'":                                             `:1: unknown key "regimen"; did you mean "testing.regimen"?`,
 		"[agents.a]\n\ncomand = ['x']":                                 `:3: unknown key "agents.a.comand"; did you mean "agents.a.command"?`,

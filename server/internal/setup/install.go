@@ -17,7 +17,7 @@ func (m Machine) Install(ctx context.Context, name string) (ext.AgentSetup, erro
 		return ext.AgentSetup{}, err
 	}
 	if a.Package == "" {
-		return ext.AgentSetup{}, ext.Errorf(ext.Invalid, "Lanehand cannot install %s. %s", a.Name, a.Profile.Install)
+		return ext.AgentSetup{}, ext.Errorf(ext.Invalid, "Lanehand cannot install %s. %s", a.Name, a.Install)
 	}
 	if _, err := m.Env.LookPath("npm", ""); err != nil {
 		return ext.AgentSetup{}, ext.Errorf(ext.NeedsSetup, "installing %s needs npm, which is not on PATH. %s", a.Name, getNode)

@@ -174,7 +174,7 @@ func (m Machine) Register(name string) (ext.AgentSetup, error) {
 	// The one on PATH outlasts an upgrade, which the one inside an editor's extension does not.
 	onPath, _ := m.Env.LookPath("lanehand", "")
 	self, _ := os.Executable()
-	if err := a.Profile.Register(m.Env, session.ServerName, []string{cmp.Or(onPath, self), "mcp"}); err != nil {
+	if err := a.Register(m.Env, session.ServerName, []string{cmp.Or(onPath, self), "mcp"}); err != nil {
 		return ext.AgentSetup{}, err
 	}
 	return m.describe(a.ID)
