@@ -7,7 +7,7 @@ PREFIX ?= $(HOME)/.local
 CODE ?= code
 OFFLINE := $(CURDIR)/.ci/offline
 
-.PHONY: build extension install demo test e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
+.PHONY: build extension install dist demo test e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -25,6 +25,10 @@ install: extension
 	install -m 755 bin/lanehand '$(PREFIX)/bin/'
 	@if command -v '$(CODE)' >/dev/null; then '$(CODE)' --install-extension client-vscode/lanehand.vsix --force; \
 	else echo 'There is no `$(CODE)` on PATH. In VS Code, run "Install from VSIX" on client-vscode/lanehand.vsix.'; fi
+
+# PLATFORMS names some of linux-x64, linux-arm64, darwin-x64, darwin-arm64, win32-x64 and win32-arm64.
+dist: node_modules/.package-lock.json
+	.ci/dist '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)
 
 demo: build
 	go build -o bin/ ./agents/agenttest/cmd/scripted-agent

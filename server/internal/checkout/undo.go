@@ -187,6 +187,9 @@ func (m *Manager) reopen(c *change, closed *effect) (*change, error) {
 	draft, was := c.draft(), closed.Change
 	draft.Epoch, draft.Head, draft.Skipped = was.Epoch, was.Head, was.Skipped
 	draft.Summaries, draft.Comments = slices.Concat(was.Summaries, c.Summaries), slices.Concat(was.Comments, c.Comments)
+	if len(c.files) == 0 {
+		draft.Checks = was.Checks
+	}
 	draft.Hunks.Round += was.Hunks.Round
 	draft.Revision++
 	for _, record := range closed.Put {

@@ -19,3 +19,16 @@ func TestCodeToolsAreSmall(t *testing.T) {
 		t.Errorf("%d tools take %d bytes", count, size)
 	}
 }
+
+func TestAWorkersToolsAreSmall(t *testing.T) {
+	size := 0
+	for _, tool := range (Builtins{}).Tools() {
+		if !strings.HasPrefix(tool.Name, "manager_") {
+			definition, _ := json.Marshal(tool)
+			size += len(definition)
+		}
+	}
+	if t.Log(size, "bytes"); size > 10_000 {
+		t.Errorf("they take %d bytes", size)
+	}
+}
