@@ -19,7 +19,7 @@ export function registerExecute(context: Context, boards: Boards): void {
   );
   const describe = () => {
     const open = boards.count("execute");
-    section.view.description = dotted(layout() === "upNext" && "Up Next", open > 0 && count(open, "task"));
+    section.view.description = layout() === "upNext" ? "Up Next" : dotted(open > 0 && count(open, "task"));
   };
   const layout = layouts(context, "execute", ["byQueue", "upNext"], () => {
     describe();
