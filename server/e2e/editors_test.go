@@ -33,7 +33,7 @@ func TestE2ENeovim(t *testing.T) {
 	p.Write("../home/.config/nvim/init.lua", documented(t, "lua")[0]+"vim.lsp.config('gopls', { cmd = { 'gopls' }, root_markers = { 'go.mod' } })\nvim.lsp.enable('gopls')\n")
 	e := startInTerminal(t, p, "nvim")
 	e.menu = "gra"
-	e.choose = func(_ []string, at int) {
+	e.choose = func(lines []string, at int) {
 		number, _, _ := strings.Cut(lines[at], ":")
 		e.tmux("send-keys", number, "Enter")
 	}
@@ -53,7 +53,7 @@ func TestE2EHelix(t *testing.T) {
 	e := startInTerminal(t, p, "hx")
 	// Helix passes the diagnostics under the cursor, and the one to fix ends its line.
 	e.menu = "gl a"
-	e.choose = func(lines []string, at int) {
+	e.choose = func(_ []string, at int) {
 		// The menu opens on the row below the cursor, with its first entry selected.
 		cursor, err := strconv.Atoi(strings.TrimSpace(e.tmux("display-message", "-p", "#{cursor_y}")))
 		harness.Must(t, err)

@@ -114,6 +114,7 @@ func (f *fixture) turn(session, script string) {
 	f.must(err)
 	f.sh(script)
 	f.must(turn.End(f.ctx, ext.TurnDone, "Did it."))
+	f.Manager.work.Wait() // or the look that follows a turn could catch the next edit half written
 }
 
 func (f *fixture) show(id string) ext.Review {

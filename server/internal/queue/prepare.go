@@ -130,7 +130,7 @@ func (r *runner) joinSession(dir string) (err error) {
 	if earlier == "" && reuses(t) {
 		earlier = q.Session
 	}
-	if r.session, err = r.m.Sessions.ForTask(r.ctx, earlier, want); err != nil {
+	if r.session, err = r.m.Sessions.ForTask(r.ctx, t.ID, earlier, want); err != nil {
 		return err
 	}
 	id := r.session.ID()

@@ -37,7 +37,7 @@ func (s *Session) runChecked(t *running) (agents.Result, error) {
 			}
 		}
 		result, err := s.run(t)
-		if err != nil || result.Stop != agents.StopFinished || t.began.ReadOnly() || s.ForTask() {
+		if err != nil || result.Stop != agents.StopFinished || t.began.ReadOnly() || s.Task() != "" {
 			return result, err
 		}
 		feedback := s.check(t, Round{Session: s, Request: request, Number: round})

@@ -54,7 +54,7 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 		set(&r)
 	}
 	// A task is told so in its own prompt.
-	if loaded.Commit.Mode == "discretion" && !r.ForTask && !r.Manager {
+	if loaded.Commit.Mode == "discretion" && r.Task == "" && !r.Manager {
 		r.Preface = []string{prompt.Render("discretion", nil)}
 	}
 	if err := checkMode(r.Kind, r.Mode); err != nil {

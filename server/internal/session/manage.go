@@ -117,7 +117,7 @@ func (s *Session) Clear(ctx context.Context) error {
 		}
 	}
 	old, next := s.record, s.record
-	old.Closed, old.ForTask = true, false
+	old.Closed, old.Task = true, ""
 	next.conversation, next.Active, next.Waiting = conversation{}, nil, nil
 	next.Epoch++
 	if !next.Named {

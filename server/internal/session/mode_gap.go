@@ -42,7 +42,7 @@ func (s *Session) offerToCancel(t *running, warning string) error {
 	env := s.Scope().Env
 	s.setState(ext.SessionAsking, warning)
 	defer s.setState(ext.SessionStarting, "")
-	answer, err := s.m.Questions.AskAnd(t.ctx, ext.Question{Kind: ext.AskToProceed, Session: s.id, Text: warning, Options: []ext.Option{
+	answer, err := s.m.Questions.AskAnd(t.ctx, ext.Question{Kind: ext.AskToProceed, Session: s.id, Task: s.Task(), Text: warning, Options: []ext.Option{
 		{Reply: ext.ReplyAllow, Label: "Go on"}, {Reply: ext.ReplyAlways, Label: "Go on, and do not warn again"}, {Reply: ext.ReplyDeny, Label: "Cancel"},
 	}}, func(_ context.Context, answer ext.Answer) error {
 		if answer.Reply == ext.ReplyAlways {

@@ -95,7 +95,7 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 	}
 	editable := r.card.Input != ""
 	question := ext.Question{
-		Kind: ext.AskPermission, Session: s.id, Tool: &r.card, Why: verdict.Why, Editable: editable, Suggests: editable && r.check == nil,
+		Kind: ext.AskPermission, Session: s.id, Task: s.Task(), Tool: &r.card, Why: verdict.Why, Editable: editable, Suggests: editable && r.check == nil,
 		Text:    fmt.Sprintf("%s asks to %s", s.View().AgentName, r.describe(s.Scope().Root)),
 		Options: append(options, ext.Option{Reply: ext.ReplyDeny, Label: "Deny"}),
 	}

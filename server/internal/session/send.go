@@ -63,7 +63,7 @@ func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	defer s.mu.Unlock()
 	// A task's session offers no resuming: its task does, and holds the checkout meanwhile.
 	action := ext.CanResume
-	if s.record.ForTask && s.record.Active != nil && !s.driving && ext.CallerOf(ctx).Role == ext.RoleDaemon {
+	if s.record.Task != "" && s.record.Active != nil && !s.driving && ext.CallerOf(ctx).Role == ext.RoleDaemon {
 		action = ext.CanPrompt
 	}
 	if err := s.require(action); err != nil {
@@ -167,7 +167,7 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 
 // awaits reports whether a turn is still to end. A task's next turn is promised before its queue gets to it.
 func (r *record) awaits(number int) bool {
-	return r.Active != nil && r.Active.Number == number || r.ForTask && number == r.Turns+1 ||
+	return r.Active != nil && r.Active.Number == number || r.Task != "" && number == r.Turns+1 ||
 		slices.ContainsFunc(r.Waiting, func(t turn) bool { return t.Number == number })
 }
 

@@ -68,8 +68,8 @@ type record struct {
 	Origin string `json:"origin,omitzero"`
 	// Manager gives its agent the Manager's role and tools.
 	Manager bool `json:"manager,omitzero"`
-	// ForTask is true while a task drives the session.
-	ForTask bool         `json:"forTask,omitzero"`
+	// Task is the task that drives the session, while one does.
+	Task    string       `json:"task,omitzero"`
 	Regimen task.Regimen `json:"regimen,omitzero"`
 	// TokenHash is kept for a token that must outlive the daemon.
 	TokenHash string `json:"tokenHash,omitzero"`

@@ -10,16 +10,16 @@ import (
 )
 
 // ForTask returns the session for a task: the earlier one if that has the agent and the folder wanted, or else a new one.
-func (m *Manager) ForTask(ctx context.Context, earlier string, want ext.NewSession) (*Session, error) {
+func (m *Manager) ForTask(ctx context.Context, task, earlier string, want ext.NewSession) (*Session, error) {
 	s, _ := m.Get(earlier)
 	if s == nil || s.View().Dir != want.Dir || want.Agent != "" && want.Agent != s.View().Agent {
-		return m.create(ctx, ext.KindConversation, want, func(r *record) { r.ForTask = true })
+		return m.create(ctx, ext.KindConversation, want, func(r *record) { r.Task = task })
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.caller = ext.CallerOf(ctx)
 	return s, s.save(ctx, "session/task", func(r *record) {
-		r.ForTask, r.Closed, r.Title, r.Mode, r.Model = true, false, oneLine(want.Title), want.Mode, cmp.Or(want.Model, r.Model)
+		r.Task, r.Closed, r.Title, r.Mode, r.Model = task, false, oneLine(want.Title), want.Mode, cmp.Or(want.Model, r.Model)
 	})
 }
 
@@ -41,14 +41,14 @@ func (s *Session) EndTask(ctx context.Context) error {
 	defer s.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.save(ctx, "session/task", func(r *record) { r.ForTask, r.Closed = false, !s.driving })
+	return s.save(ctx, "session/task", func(r *record) { r.Task, r.Closed = "", !s.driving })
 }
 
-// ForTask reports whether a task drives the session.
-func (s *Session) ForTask() bool {
+// Task is the task that drives the session, if one does.
+func (s *Session) Task() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.record.ForTask
+	return s.record.Task
 }
 
 // NextTurn names the turn that the next prompt will be.

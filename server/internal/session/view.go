@@ -62,16 +62,16 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	}{
 		{ext.CanPrompt, talks},
 		{ext.CanCancel, s.driving},
-		{ext.CanResume, rests && r.Active != nil && !r.ForTask},
+		{ext.CanResume, rests && r.Active != nil && r.Task == ""},
 		{ext.CanReview, reviewable},
 		{ext.CanRename, true},
 		{ext.CanPickMode, !r.Manager && !r.Closed},
 		{ext.CanPickModel, talks && len(r.Models) > 0},
-		{ext.CanSwitchAgent, rests && !r.ForTask},
+		{ext.CanSwitchAgent, rests && r.Task == ""},
 		{ext.CanClear, rests && r.Last.Turn > 0},
 		{ext.CanCompact, rests && r.AgentSession != "" && r.Compact != ""},
 		{ext.CanOpen, r.Kind == ext.KindTerminal && s.held == nil},
-		{ext.CanClose, !r.Closed && !s.driving && s.held == nil && !r.ForTask},
+		{ext.CanClose, !r.Closed && !s.driving && s.held == nil && r.Task == ""},
 		{ext.CanReopen, r.Closed},
 	} {
 		if action.when {
@@ -92,7 +92,7 @@ func (s *Session) require(action ext.SessionAction) error {
 		return ext.Errorf(ext.Conflict, "%s is working; wait, or stop it with `lanehand session cancel %[1]s`", s.id)
 	case s.held != nil:
 		return ext.Errorf(ext.Conflict, "%s is open in a terminal; quit the agent there first", s.id)
-	case s.record.ForTask:
+	case s.record.Task != "":
 		return ext.Errorf(ext.Conflict, "%s belongs to a task, which is the one to steer; `lanehand task list` shows it", s.id)
 	case s.record.Kind == ext.KindTerminal:
 		return ext.Errorf(ext.Conflict, "%s runs in %s's own interface; `lanehand session open %[1]s` resumes it", s.id, s.record.AgentName)
