@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -15,6 +16,7 @@ func newRelay(api ext.Client, version string) *sdk.Server {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if call, ok := request.(*sdk.CallToolRequest); ok {
+				defer reportProgress(ctx, call)()
 				return relayCall(ctx, api, call.Params), nil
 			}
 			result, err := next(ctx, method, request)
@@ -25,6 +27,25 @@ func newRelay(api ext.Client, version string) *sdk.Server {
 		}
 	})
 	return server
+}
+
+// reportProgress shows that a call is alive until stop, for agents that give up on a silent one. It may wait for a
+// person, or for a long suite.
+func reportProgress(ctx context.Context, call *sdk.CallToolRequest) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	if token := call.Params.GetProgressToken(); token != nil {
+		go func() {
+			for beat := 1.0; ; beat++ {
+				select {
+				case <-time.After(10 * time.Second):
+					_ = call.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: beat})
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+	}
+	return stop
 }
 
 func relayList(ctx context.Context, api ext.Client) ([]*sdk.Tool, error) {
