@@ -17,8 +17,11 @@ export class Editor {
 
   /** Opens the project, or a .code-workspace file, and waits until Lanehand is connected. */
   async open(workspace?: string): Promise<void> {
-    await this.page.goto(`${this.host.url}/?${new URLSearchParams(workspace ? { workspace } : { folder: this.project.dir })}`);
-    await this.status.waitFor();
+    // code-server now and then opens a workspace file with none of its folders.
+    await retry(async () => {
+      await this.page.goto(`${this.host.url}/?${new URLSearchParams(workspace ? { workspace } : { folder: this.project.dir })}`);
+      await this.status.waitFor({ timeout: 40_000 });
+    }, 3);
   }
 
   async reload(): Promise<void> {
