@@ -133,6 +133,9 @@ func (r *runner) joinSession(dir string) (err error) {
 	if r.session, err = r.m.Sessions.ForTask(r.ctx, t.ID, earlier, want); err != nil {
 		return err
 	}
+	r.session.ExpectAnother(slices.ContainsFunc(board.Tasks, func(next *task.Task) bool {
+		return next.Queue == t.Queue && next.State == ext.TaskQueued && !reuses(next)
+	}))
 	id := r.session.ID()
 	r.spent = r.session.View().Usage
 	if id == t.Run.Session && id == q.Session {

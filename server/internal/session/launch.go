@@ -84,7 +84,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
 		terms:   t,
 		keyFrom: loaded.Agents[profile.ID].KeyFrom,
-		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable}, t),
+		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable, submoduleLinks(scope.Root)}, t),
 		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
 	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {

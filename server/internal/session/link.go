@@ -64,7 +64,7 @@ func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
 		return nil, err
 	}
 	s.mu.Lock()
-	agent, r, fromEditor := s.link, s.record, s.caller.Client == ext.ClientEditor
+	agent, r, followed := s.link, s.record, s.followed || s.caller.Client == ext.ClientEditor
 	s.mu.Unlock()
 	if agent != nil && (agent.key != l.key || agent.tools != l.tools && agent.CanLoad() || !agent.alive()) {
 		if agent.alive() && !agent.CanLoad() {
@@ -86,7 +86,7 @@ func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
 			agent.SetCostSoFar(*r.Usage.Cost)
 		}
 	}
-	if fromEditor && l.root != "" {
+	if followed && l.root != "" {
 		s.m.keepSpare(l)
 	}
 	s.note(func(*record) { s.link = agent })

@@ -27,6 +27,8 @@ type Session struct {
 	record record
 	// caller is the client that last gave it work. Its environment is never stored.
 	caller ext.Caller
+	// followed is true when another session is likely to come next in the same checkout.
+	followed bool
 	// running is set from a turn's start to its end.
 	running *running
 	// held is set while a terminal session is open.

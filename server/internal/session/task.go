@@ -36,6 +36,13 @@ func (s *Session) ForManager() bool {
 	return s.record.Manager
 }
 
+// ExpectAnother has a spare agent start beside this session's, for the next session in its checkout.
+func (s *Session) ExpectAnother(expected bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.followed = expected
+}
+
 // EndTask puts a task's session away. If it is reopened, it is a conversation like any other.
 func (s *Session) EndTask(ctx context.Context) error {
 	defer s.Release()
