@@ -164,6 +164,7 @@ func (m *Manager) finishDesk(ctx context.Context, t *task.Task, request ext.Fini
 	if working := m.task(m.TaskOf(t.Run.Session)); working != nil && working.State == ext.TaskRunning && target.Mode != "confirm" {
 		target.Mode = "generated"
 	}
+	defer m.hold(t.Origin.Ref)()
 	return m.Checkouts.FinishDesk(ctx, request, target)
 }
 
@@ -188,6 +189,7 @@ func (m *Manager) CommitSoFar(ctx context.Context, id, message string) (done ext
 	if err != nil {
 		return done, err
 	}
+	defer m.hold(t.Origin.Ref)()
 	landed, err := m.Checkouts.Land(ctx, checkout.Landing{Branch: t.Origin.Branch(), Base: work.Base, Result: work.Head, Message: message, Task: id})
 	if err != nil {
 		return done, err

@@ -63,7 +63,8 @@ type Manager struct {
 	looked chan struct{}
 	// user last changed the board.
 	user ext.Caller
-	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken last.
+	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken
+	// later, and last of all a branch's, under which tasks land one at a time.
 	busy   map[string]*sync.Mutex
 	resume *time.Timer
 }
