@@ -48,6 +48,7 @@ func benchLSP(b *bench) {
 	b.report("resident memory, forwarder plus daemon", fmt.Sprintf("%d MB (%.0f%%)", myMemory>>20, 100*float64(myMemory)/float64(theirMemory)),
 		"at most 20%", 5*myMemory <= theirMemory)
 
+	gopls.Quit() // or it would analyse the long file meanwhile
 	benchCrowdedFile(b, p, ours)
 	command := measure(50, func() { p.Run("lanehand", "session", "list") }).median()
 	b.report("a command against a running daemon", ms(command), "under 20 ms", command < 20*time.Millisecond)
