@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 
+	"lanehand/server/atomicfile"
 	"lanehand/server/proc"
 )
 
@@ -113,17 +114,5 @@ func editFile(path string, edit func([]byte) ([]byte, error)) error {
 	if marked {
 		text = append(bytes.Clone(byteOrderMark), text...)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	next, err := os.CreateTemp(filepath.Dir(path), ".lanehand-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(next.Name())
-	_, err = next.Write(text)
-	if err := errors.Join(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), path)
+	return atomicfile.Write(path, text, mode)
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"lanehand/server/atomicfile"
 )
 
 // A project's deny rules hold without trust, but lifting one grants something. So each that has been seen is kept in the
@@ -42,7 +44,7 @@ func (s Scope) keepBans(bans []string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(s.trustFile()+bansSuffix, text, 0o600)
+	return atomicfile.Write(s.trustFile()+bansSuffix, text, 0o600)
 }
 
 func without(all, unwanted []string) []string {

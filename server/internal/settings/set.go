@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/atomicfile"
 )
 
 // writing keeps two changes from losing one another.
@@ -57,7 +58,7 @@ var byteOrderMark = []byte("\ufeff")
 func writeKeepingForm(path string, text []byte) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return replaceFile(path, text, 0o644)
+		return atomicfile.Write(path, text, 0o644)
 	}
 	info, err := os.Stat(target)
 	if err != nil {
@@ -66,22 +67,5 @@ func writeKeepingForm(path string, text []byte) error {
 	if old, _ := os.ReadFile(target); bytes.HasPrefix(old, byteOrderMark) {
 		text = slices.Concat(byteOrderMark, text)
 	}
-	return replaceFile(target, text, info.Mode().Perm())
-}
-
-// replaceFile never lets a reader see half a file.
-func replaceFile(path string, text []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	next, err := os.CreateTemp(filepath.Dir(path), ".config-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(next.Name())
-	_, err = next.Write(text)
-	if err := errors.Join(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), path)
+	return atomicfile.Write(target, text, info.Mode().Perm())
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/atomicfile"
 )
 
 func projectWith(t *testing.T, text string) Scope {
@@ -19,7 +20,7 @@ func projectWith(t *testing.T, text string) Scope {
 }
 
 func rewrite(t *testing.T, scope Scope, text string) {
-	if err := replaceFile(scope.ProjectFile(), []byte(text), 0o644); err != nil {
+	if err := atomicfile.Write(scope.ProjectFile(), []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -114,7 +115,7 @@ func TestLiftingADenyRuleNeedsTrust(t *testing.T) {
 	inForce(t, scope)
 	inner := scope
 	inner.Dir += "/sub"
-	if err := replaceFile(inner.Dir+"/"+projectFile, nil, 0o644); err != nil {
+	if err := atomicfile.Write(inner.Dir+"/"+projectFile, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
 	rewrite(t, scope, "")

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/atomicfile"
 	"lanehand/server/internal/userdir"
 )
 
@@ -32,7 +33,7 @@ func (s Scope) grant(project *file) error {
 	if err := s.keepBans(project.settings.Permissions.Deny); err != nil {
 		return err
 	}
-	return replaceFile(s.trustFile(), []byte(s.trustOf(project).Digest), 0o600)
+	return atomicfile.Write(s.trustFile(), []byte(s.trustOf(project).Digest), 0o600)
 }
 
 // Revoke takes trust back.
