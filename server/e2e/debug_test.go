@@ -156,6 +156,27 @@ func TestE2EDebugGo(t *testing.T) {
 	awaitEnd(t, running)
 }
 
+// Two checkouts are stopped at once, at a function, and each runs its own code.
+func TestE2EDebugInTwoCheckouts(t *testing.T) {
+	t.Parallel()
+	for program, function := range map[string]string{"main.go": "main.total", "shop.py": "total"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			p := debugProject(t, "")
+			other := *p
+			other.Dir = filepath.Join(p.Work, "second")
+			p.Run("git", "worktree", "add", "-q", "--detach", other.Dir)
+			other.Write(program, strings.Replace(p.Read(program), "5, 7", "6, 7", 1))
+			here, there := debugClient(t, p), debugClient(t, &other)
+			start := `{"program": "` + program + `", "breakpoints": ["` + function + `"]}`
+			here("debug_start", start, `in `+function)
+			there("debug_start", start, `in `+function)
+			here("debug_eval", `{"id": "B1", "expression": "prices[0]"}`, `\] 5$`)
+			there("debug_eval", `{"id": "B2", "expression": "prices[0]"}`, `\] 6$`)
+		})
+	}
+}
+
 func TestE2EDebugPython(t *testing.T) {
 	t.Parallel()
 	p := debugProject(t, "")
