@@ -62,7 +62,7 @@ lint: node_modules/.package-lock.json
 
 # ONLY names some of the server's benchmarks, and then leaves out the others.
 bench:
-	.ci/install bwrap node gopls agents debugpy
+	.ci/install bwrap node gopls agents debugpy delve
 	'$(OFFLINE)' go run ./server/bench $(ONLY)
 	$(if $(ONLY),,$(MAKE) bench-client bench-coverage)
 

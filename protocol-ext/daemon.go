@@ -73,6 +73,8 @@ type DaemonInfo struct {
 	Built    int64 `json:"built"`
 	Revision int   `json:"revision"`
 	Clients  int   `json:"clients"`
+	// Goroutines is how many it has, for finding a leak.
+	Goroutines int `json:"goroutines"`
 	// Busy is true while work runs or is due.
 	Busy bool `json:"busy"`
 	// Log is the path of its log file.

@@ -519,6 +519,8 @@ export interface DaemonInfo {
   built: number;
   revision: number;
   clients: number;
+  /** Goroutines is how many it has, for finding a leak. */
+  goroutines: number;
   /** Busy is true while work runs or is due. */
   busy: boolean;
   /** Log is the path of its log file. */

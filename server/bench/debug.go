@@ -22,7 +22,7 @@ func benchDebug(b *bench) {
 	const steps = 40
 	python := filepath.Join(os.Getenv("LANEHAND_TOOLS"), "debugpy", "bin", "python")
 	p := harness.NewProject(b, "", map[string]string{"loop.py": loopSource, "pytest.ini": "", "test_sum.py": "def test_sum():\n    got = 1 + 1\n    assert got == 3\n"})
-	p.Write("../home/.config/lanehand/config.toml", "[testing]\npython = ['"+python+"']\n")
+	p.Write(harness.UserSettings, "[testing]\npython = ['"+python+"']\n")
 	api := p.Attach()
 	took := measure(1, func() {
 		if text, err := ext.AtFailure(context.Background(), api, "test_sum"); !strings.Contains(text, "got = 2") {

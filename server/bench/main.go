@@ -26,6 +26,9 @@ var benchmarks = []struct {
 	{"review", benchReviews},
 	{"policy", benchPolicy},
 	{"stale", benchStale},
+	{"interfaces", benchInterfaces},
+	{"streams", benchStreams},
+	{"endurance", benchEndurance},
 }
 
 func main() {

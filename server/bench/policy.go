@@ -53,8 +53,7 @@ func benchSessionCalls(b *bench) {
 	b.Cleanup(remote.Close)
 
 	request := `{"toolCall": {"toolCallId": "c", "kind": "execute", "rawInput": {"command": "` + longCommand + `"}}, "options": [{"kind": "allow_once", "optionId": "yes"}]}`
-	p := harness.NewProject(b, "on do-ask\n"+strings.Repeat(" request session/request_permission "+request+"\n", policyRuns)+
-		"on do-hang\n run printf %s $LANEHAND_TOKEN > token\n hang\non\n say Ready.\n", map[string]string{"token": ""})
+	p := harness.NewProject(b, "on do-ask\n"+strings.Repeat(" request session/request_permission "+request+"\n", policyRuns)+holdToken+"on\n say Ready.\n", nil)
 	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+
 		fmt.Sprintf("[permissions]\ncommands = ['go test *', 'tail *']\ntools = ['remote_*']\n[mcp.remote]\nurl = %q\n", remote.URL))
 	api := p.Connect(ext.ClientScript)
@@ -71,35 +70,13 @@ func benchSessionCalls(b *bench) {
 	}
 	b.report("an agent's request for permission, there and back", ms(each), "under 2 ms", each < policyTarget)
 
-	harness.Call(b, api, ext.SessionPrompt, ext.Prompt{Session: session, Text: "do-hang"})
-	harness.Until(b, "the token", func() bool { return p.Read("token") != "" })
-	direct := timeCalls(b, &sdk.StreamableClientTransport{Endpoint: remote.URL}, "echo")
-	proxied := timeCalls(b, &sdk.StreamableClientTransport{
-		Endpoint:   harness.Call(b, api, ext.DaemonStatus, ext.None{}).Tools,
-		HTTPClient: &http.Client{Transport: bearer(p.Read("token"))},
-	}, "remote_echo")
+	timeCalls := func(client *sdk.ClientSession, tool string) time.Duration {
+		return measure(policyRuns, func() { useTool(b, client, tool, harness.Object{"Text": "hello"}) }).median()
+	}
+	direct := timeCalls(connect(b, &sdk.StreamableClientTransport{Endpoint: remote.URL}), "echo")
+	proxied := timeCalls(borrowTools(b, p, api, session), "remote_echo")
 	b.report("a call to an MCP server, direct", ms(direct), "", true)
 	b.report("what the proxy adds to it, the decision included", ms(proxied-direct), "under 2 ms", proxied-direct < policyTarget)
-}
-
-func timeCalls(b *bench, transport sdk.Transport, tool string) time.Duration {
-	client, err := sdk.NewClient(&sdk.Implementation{Name: "bench"}, nil).Connect(context.Background(), transport, nil)
-	harness.Must(b, err)
-	defer client.Close()
-	return measure(policyRuns, func() {
-		result, err := client.CallTool(context.Background(), &sdk.CallToolParams{Name: tool, Arguments: map[string]string{"Text": "hello"}})
-		if err != nil || result.IsError {
-			b.Fatalf("%s: %+v, %v", tool, result, err)
-		}
-	}).median()
-}
-
-type bearer string
-
-func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(request)
 }
 
 func benchSandbox(b *bench) {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -136,7 +137,7 @@ func (d *daemon) info() ext.DaemonInfo {
 	defer d.mu.Unlock()
 	return ext.DaemonInfo{
 		PID: os.Getpid(), Version: d.Version, Built: d.built, Revision: ext.Revision,
-		Clients: len(d.clients), Busy: d.service.Busy(), Log: filepath.Join(d.StateDir, logFile), Tools: d.ToolsURL,
+		Clients: len(d.clients), Goroutines: runtime.NumGoroutine(), Busy: d.service.Busy(), Log: filepath.Join(d.StateDir, logFile), Tools: d.ToolsURL,
 	}
 }
 

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/e2e/harness"
+)
+
+// benchStreams has 32 sessions stream to an editor at once, and then leaves the daemon idle.
+func benchStreams(b *bench) {
+	const sessions, rest = 32, 20 * time.Second
+	round := "think Looking.\nread a.txt\nburst 200\nrun sleep 0.05\n"
+	p := harness.NewProject(b, "on\nrun touch ../started/$$\nwait ../go\n"+strings.Repeat(round, 100), map[string]string{"a.txt": strings.Repeat("text\n", 400)})
+	started := filepath.Join(p.Work, "started")
+	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+fmt.Sprintf("[sandbox]\nwritable = [%q]\n", started))
+	harness.Must(b, os.Mkdir(started, 0o755))
+	editor := p.Editor()
+	pid := harness.Call(b, editor, ext.DaemonStatus, ext.None{}).PID
+	var turns sync.WaitGroup
+	for range sessions {
+		id := harness.Call(b, editor, ext.SessionNew, ext.NewSession{Mode: ext.ModePlan}).ID
+		turn := harness.Call(b, editor, ext.SessionPrompt, ext.Prompt{Session: id, Text: "Stream"})
+		turns.Go(func() {
+			if result := harness.Call(b, editor, ext.SessionWait, turn); result.Outcome != ext.TurnDone {
+				b.Fatalf("a turn did not end well: %+v", result)
+			}
+		})
+	}
+	harness.Until(b, "all to start", func() bool {
+		all, _ := os.ReadDir(started)
+		return len(all) == sessions
+	})
+	p.Write("../go", "")
+	turns.Wait()
+	peak := status(b, pid, "VmHWM") >> 10
+	b.report("32 streaming sessions: the daemon's peak memory", fmt.Sprint(peak, " MB"), "under 150 MB", peak < 150)
+
+	time.Sleep(2 * time.Second)
+	before := processorTime(b, pid)
+	time.Sleep(rest)
+	used := processorTime(b, pid) - before
+	b.report("then idle for 20 s, with the editor attached: processor time", ms(used), "under 0.1%", used < rest/1000)
+}
+
+// benchEndurance lands 1,000 tasks from four queues, and compares the daemon after the first 200 and after all.
+func benchEndurance(b *bench) {
+	const batch, first, all = 20, 200, 1000
+	p := harness.NewProject(b, "on\nrun date +%N > \"$(basename \"$PWD\").txt\"\nburst 50\nmcp task_report {\"summary\": \"Done.\"}\n", map[string]string{"a.txt": "a\n"})
+	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+"[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
+	api := p.Attach()
+	land := func(count int) footprint {
+		for range count / batch {
+			var ids []string
+			for i := range batch {
+				ids = append(ids, harness.Call(b, api, ext.TaskAdd, ext.NewTask{Prompt: "Note the time", Queue: fmt.Sprint("q", i%4)}).ID)
+			}
+			harness.Call(b, api, ext.TaskWait, ext.TaskRefs{IDs: ids})
+			for _, id := range ids {
+				harness.Call(b, api, ext.TaskCommit, ext.TaskRef{ID: id})
+			}
+		}
+		time.Sleep(3 * time.Second)
+		return footprintOf(b, p, harness.Call(b, api, ext.DaemonStatus, ext.None{}))
+	}
+	early, late := land(first), land(all-first)
+	if commits := strings.TrimSpace(p.Run("git", "rev-list", "--count", "HEAD")); commits != strconv.Itoa(all+1) {
+		b.Fatalf("the branch has %s commits", commits)
+	}
+	flat := func(what string, before, after int64) {
+		b.report("after 200 and 1,000 tasks: "+what, fmt.Sprint(before, " and ", after), "within a quarter", 4*after <= 5*before)
+	}
+	flat("resident MB", early.memory>>20, late.memory>>20)
+	flat("goroutines", early.goroutines, late.goroutines)
+	flat("open files", early.files, late.files)
+	flat("refs of ours", early.refs, late.refs)
+	b.report("after 200 and 1,000 tasks: MB of our files, worktrees included", fmt.Sprint(early.disk>>20, " and ", late.disk>>20), "", true)
+}
+
+// footprint is what a daemon holds.
+type footprint struct{ memory, goroutines, files, refs, disk int64 }
+
+func footprintOf(b *bench, p *harness.Project, daemon ext.DaemonInfo) footprint {
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", daemon.PID))
+	harness.Must(b, err)
+	held := footprint{
+		memory: harness.Resident(daemon.PID), goroutines: int64(daemon.Goroutines), files: int64(len(open)),
+		refs: int64(strings.Count(p.Run("git", "for-each-ref", "refs/lanehand"), "\n")),
+	}
+	for _, dir := range []string{filepath.Dir(daemon.Log), filepath.Join(p.Work, "home")} {
+		harness.Must(b, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return err
+			}
+			if info, err := entry.Info(); err == nil {
+				held.disk += info.Size()
+			}
+			return nil
+		}))
+	}
+	return held
+}
+
+// status reads a number from Linux's account of a process.
+func status(b *bench, pid int, field string) (value int64) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	harness.Must(b, err)
+	_, rest, _ := strings.Cut(string(text), field+":")
+	_, err = fmt.Sscan(rest, &value)
+	harness.Must(b, err)
+	return value
+}
+
+func processorTime(b *bench, pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, thread := range threads {
+		var ran time.Duration
+		text, err := os.ReadFile(thread)
+		harness.Must(b, err)
+		_, err = fmt.Sscan(string(text), &ran)
+		harness.Must(b, err)
+		total += ran
+	}
+	if total == 0 {
+		b.Fatalf("this kernel does not say how long a thread has run")
+	}
+	return total
+}
