@@ -1,65 +1,85 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
+	"sync"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	ext "lanehand/protocol-ext"
 )
 
+// workerTools are what every agent gets but the Manager's.
+var workerTools = []func(*toolbox){reviewTools, vcsTools, testingTools, taskTools, debugTools, codeTools}
+
+// toolbox is some families of built-in tools.
+type toolbox []builtin
+
+type builtin struct {
+	*sdk.Tool
+	// run takes arguments that fit the tool's schema.
+	run func(ctx context.Context, api ext.Client, input []byte) (string, error)
+}
+
+func newToolbox(families ...func(*toolbox)) (t toolbox) {
+	for _, register := range families {
+		register(&t)
+	}
+	slices.SortFunc(t, func(a, b builtin) int { return cmp.Compare(a.Name, b.Name) })
+	return t
+}
+
+// addTool adds a tool whose arguments are the fields of In, and whose answer is text.
+// It panics on a type that has no schema, which any test of a session would find.
+func addTool[In any](t *toolbox, tool *sdk.Tool, run func(ctx context.Context, api ext.Client, in In) (string, error)) {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err)
+	}
+	tool.InputSchema = schema
+	*t = append(*t, builtin{tool, func(ctx context.Context, api ext.Client, input []byte) (string, error) {
+		var in In
+		if err := json.Unmarshal(input, &in); err != nil {
+			return "", err
+		}
+		return run(ctx, api, in)
+	}})
+}
+
+// readOnly marks a tool that changes nothing.
+var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}
+
+// answer gives a failure as the tool's answer, where the model reads it.
+func answer(text string, err error) *sdk.CallToolResult {
+	if err != nil {
+		text = err.Error()
+	}
+	return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: text}}}
+}
+
 // Builtins lets the daemon list and run the built-in tools, as it does a user's server.
 type Builtins struct{}
 
-// Tools lists them all. It panics on a family that cannot be served, which any test of a session would find.
+var allTools = sync.OnceValue(func() toolbox { return newToolbox(append(workerTools, managerTools)...) })
+
+// Tools lists them all.
 func (Builtins) Tools() (tools []*sdk.Tool) {
-	err := inMemory(context.Background(), nil, func(session *sdk.ClientSession) error {
-		list, err := session.ListTools(context.Background(), nil)
-		if err == nil {
-			tools = list.Tools
-		}
-		return err
-	})
-	if err != nil {
-		panic(err)
+	for _, tool := range allTools() {
+		tools = append(tools, tool.Tool)
 	}
 	return tools
 }
 
-// Call runs one for the caller in ctx.
-func (Builtins) Call(ctx context.Context, api ext.Client, name, input string) (result *sdk.CallToolResult, err error) {
-	err = inMemory(ctx, within{ctx, api}, func(session *sdk.ClientSession) (err error) {
-		result, err = session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: json.RawMessage(input)})
-		return err
-	})
-	return result, err
-}
-
-func inMemory(ctx context.Context, api ext.Client, use func(*sdk.ClientSession) error) error {
-	ours, theirs := sdk.NewInMemoryTransports()
-	server, err := newServer(api, "", managerTools).Connect(ctx, theirs, nil)
-	if err != nil {
-		return err
+// Call runs one for the caller in ctx, on arguments that have been checked.
+func (Builtins) Call(ctx context.Context, api ext.Client, name, input string) (*sdk.CallToolResult, error) {
+	for _, tool := range allTools() {
+		if tool.Name == name {
+			return answer(tool.run(ctx, api, []byte(input))), nil
+		}
 	}
-	defer server.Close()
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "lanehand"}, nil).Connect(ctx, ours, nil)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	return use(session)
-}
-
-// within makes every call in one context, which says who calls and what they have been allowed.
-type within struct {
-	ctx context.Context
-	api ext.Client
-}
-
-func (w within) Call(inner context.Context, method string, params, result any) error {
-	ctx, cancel := context.WithCancel(w.ctx)
-	defer cancel()
-	defer context.AfterFunc(inner, cancel)()
-	return w.api.Call(ctx, method, params, result)
+	return nil, ext.Errorf(ext.NotFound, "there is no tool %s", name)
 }

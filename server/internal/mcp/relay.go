@@ -60,15 +60,14 @@ func relayList(ctx context.Context, api ext.Client) ([]*sdk.Tool, error) {
 	return tools, err
 }
 
-// relayCall gives a failure as the tool's answer, where the model reads it.
 func relayCall(ctx context.Context, api ext.Client, call *sdk.CallToolParamsRaw) *sdk.CallToolResult {
 	var answered sdk.CallToolResult
-	used, err := ext.ToolUse.Call(ctx, api, ext.ToolArguments{Name: call.Name, Input: string(call.Arguments)})
+	used, err := ext.ToolUse.Call(ctx, api, ext.ToolArguments{Name: call.Name, Input: arguments(call)})
 	if err == nil {
 		err = json.Unmarshal([]byte(used.MCP), &answered)
 	}
 	if err != nil {
-		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: err.Error()}}}
+		return answer("", err)
 	}
 	result := &sdk.CallToolResult{IsError: answered.IsError, Content: []sdk.Content{}, StructuredContent: answered.StructuredContent}
 	if used.Note != "" {

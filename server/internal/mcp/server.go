@@ -4,10 +4,10 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,41 +16,30 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// families register the built-in tools.
-var families = []func(*toolbox){reviewTools, vcsTools, testingTools, taskTools, debugTools, codeTools}
-
-// toolbox is the tools of one caller.
-type toolbox struct {
-	server *sdk.Server
-	api    ext.Client
-}
-
-var schemas = sdk.NewSchemaCache()
-
-func newServer(api ext.Client, version string, more ...func(*toolbox)) *sdk.Server {
-	t := &toolbox{api: api, server: emptyServer(version)}
-	for _, register := range slices.Concat(families, more) {
-		register(t)
+// newServer serves an agent that was started elsewhere, whose own client approves each call.
+func newServer(api ext.Client, version string) *sdk.Server {
+	server := emptyServer(version)
+	for _, tool := range newToolbox(workerTools...) {
+		sdk.AddTool(server, tool.Tool, func(ctx context.Context, call *sdk.CallToolRequest, _ map[string]any) (*sdk.CallToolResult, any, error) {
+			return answer(tool.run(ctx, api, []byte(arguments(call.Params)))), nil, nil
+		})
 	}
-	return t.server
+	return server
 }
 
 func emptyServer(version string) *sdk.Server {
 	return sdk.NewServer(&sdk.Implementation{Name: "lanehand", Version: version}, &sdk.ServerOptions{
-		SchemaCache: schemas, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 }
 
-// addTool adds a tool whose arguments are the fields of In, and whose answer is text. An error is an answer too.
-func addTool[In any](t *toolbox, tool *sdk.Tool, run func(ctx context.Context, api ext.Client, in In) (string, error)) {
-	sdk.AddTool(t.server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		text, err := run(ctx, t.api, in)
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, err
-	})
+// arguments gives an empty object for none, which some clients send as null.
+func arguments(call *sdk.CallToolParamsRaw) string {
+	if input := string(call.Arguments); input != "" && input != "null" {
+		return input
+	}
+	return "{}"
 }
-
-// readOnly marks a tool that changes nothing.
-var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}
 
 // ServeStdio serves one agent on standard input and output, until it goes away.
 func ServeStdio(ctx context.Context, api ext.Client, version string) error {
@@ -96,6 +85,12 @@ type bound struct {
 	caller ext.Caller
 }
 
-func (b bound) Call(ctx context.Context, method string, params, result any) error {
+// Call turns a panic into the failure of one call, since the SDK's goroutine would take the daemon with it.
+func (b bound) Call(ctx context.Context, method string, params, result any) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s hit a bug in Lanehand: %v", method, cause)
+		}
+	}()
 	return b.router.Call(ext.WithCaller(ctx, b.caller), method, params, result)
 }
