@@ -19,7 +19,7 @@ func (c *Camera) Reset(r Repo) error {
 }
 
 func (c *Camera) reset(r Repo) error {
-	c.last, c.forcedStamp = "", ""
+	c.Last, c.ForcedStamp = "", ""
 	return os.RemoveAll(r.shadowDir())
 }
 

@@ -34,19 +34,17 @@ type Skip struct {
 // Camera takes the snapshots of one checkout. It keeps an index of its own, so each costs one look at every file's
 // times and the hashing of those that changed.
 type Camera struct {
-	mu   sync.Mutex
-	last string
-	// forced holds the ignored files that git tracks, and whether our index is known to have each.
-	forced      map[string]bool
-	forcedStamp string
-	// tidy is false when the index may hold files that have become ignored.
-	tidy bool
+	mu sync.Mutex
+	memo
+	// excludes is the path of the user's own ignore file, known from the first snapshot on.
+	excludes string
 }
 
 // Take makes a snapshot and pins it under the given names.
 func (c *Camera) Take(ctx context.Context, r Repo, pins ...string) (Snapshot, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer c.remember(r)
 	return c.retrying(ctx, r, pins)
 }
 
@@ -55,14 +53,15 @@ func (c *Camera) Take(ctx context.Context, r Repo, pins ...string) (Snapshot, er
 func (c *Camera) TakeBase(ctx context.Context, r Repo, pins ...string) (Snapshot, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer c.remember(r)
 	shot, err := c.retrying(ctx, r, pins)
-	if err != nil || c.tidy {
+	if err != nil || c.Tidy {
 		return shot, err
 	}
 	shadow := r.shadow()
 	ignored, err := shadow.list(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-	ignored = slices.DeleteFunc(ignored, func(name string) bool { return c.forced[name] })
-	if c.tidy = err == nil; len(ignored) == 0 {
+	ignored = slices.DeleteFunc(ignored, func(name string) bool { return c.Forced[name] })
+	if c.Tidy = err == nil; len(ignored) == 0 {
 		return shot, err
 	}
 	shot.Commit, err = c.store(ctx, r, nil, ignored, pins)
@@ -70,6 +69,7 @@ func (c *Camera) TakeBase(ctx context.Context, r Repo, pins ...string) (Snapshot
 }
 
 func (c *Camera) retrying(ctx context.Context, r Repo, pins []string) (Snapshot, error) {
+	c.recall(ctx, r)
 	shot, err := c.take(ctx, r, pins)
 	if err != nil && ctx.Err() == nil {
 		// A file may have changed under git's hands, or our index may be damaged. It is only a cache.
@@ -78,7 +78,7 @@ func (c *Camera) retrying(ctx context.Context, r Repo, pins []string) (Snapshot,
 		}
 	}
 	if err != nil {
-		c.last, c.forcedStamp = "", ""
+		c.Last, c.ForcedStamp = "", ""
 		return shot, fmt.Errorf("cannot take a snapshot of %s: %w", r.Root, err)
 	}
 	return shot, nil
@@ -89,7 +89,7 @@ func (c *Camera) take(ctx context.Context, r Repo, pins []string) (shot Snapshot
 	if err != nil {
 		return shot, err
 	}
-	c.tidy = c.tidy && !excludesChanged
+	c.Tidy = c.Tidy && !excludesChanged
 	var changed, untracked []string
 	var scan errgroup.Group
 	scan.Go(func() (err error) {
@@ -104,7 +104,7 @@ func (c *Camera) take(ctx context.Context, r Repo, pins []string) (shot Snapshot
 	if err := scan.Wait(); err != nil {
 		return shot, err
 	}
-	for name, held := range c.forced {
+	for name, held := range c.Forced {
 		if !held {
 			untracked = append(untracked, name)
 		}
@@ -116,10 +116,10 @@ func (c *Camera) take(ctx context.Context, r Repo, pins []string) (shot Snapshot
 		if skip.Reason != "" {
 			shot.Skipped[strings.TrimSuffix(name, "/")] = skip
 		}
-		if _, ok := c.forced[name]; ok {
-			c.forced[name] = fit
+		if _, ok := c.Forced[name]; ok {
+			c.Forced[name] = fit
 		}
-		c.tidy = c.tidy && path.Base(name) != ".gitignore"
+		c.Tidy = c.Tidy && path.Base(name) != ".gitignore"
 		if fit {
 			add = append(add, name)
 		} else if i < len(changed) {
@@ -133,21 +133,22 @@ func (c *Camera) take(ctx context.Context, r Repo, pins []string) (shot Snapshot
 // findForced asks the user's index, when that has changed, which ignored files it tracks.
 func (c *Camera) findForced(ctx context.Context, r Repo) error {
 	info, _ := os.Stat(filepath.Join(r.GitDir, "index"))
-	if info == nil || stamp(info) == c.forcedStamp && c.tidy {
+	if info == nil || stamp(info) == c.ForcedStamp && c.Tidy {
 		return nil
 	}
 	names, err := r.list(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	forced := map[string]bool{}
 	for _, name := range names {
-		forced[name] = c.last != "" && c.forced[name]
+		forced[name] = c.Last != "" && c.Forced[name]
 	}
-	c.forced, c.forcedStamp = forced, stamp(info)
+	c.Forced, c.ForcedStamp = forced, stamp(info)
 	return err
 }
 
 func (c *Camera) store(ctx context.Context, r Repo, add, remove, pins []string) (string, error) {
-	last := c.last
-	c.last = ""
+	last := c.Last
+	c.Last = ""
+	_ = os.Remove(r.memoFile()) // a crash from here on must not leave it beside a newer index
 	if err := r.shadow().updateIndex(ctx, add, remove); err != nil {
 		return "", err
 	}
@@ -169,7 +170,7 @@ func (c *Camera) store(ctx context.Context, r Repo, add, remove, pins []string) 
 	if err := r.Pin(ctx, pinned); err != nil {
 		return "", err
 	}
-	c.last = last
+	c.Last = last
 	return last, nil
 }
 
@@ -186,5 +187,5 @@ func (c *Camera) Cold() bool {
 		return false
 	}
 	defer c.mu.Unlock()
-	return c.last == ""
+	return c.Last == ""
 }

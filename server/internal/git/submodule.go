@@ -43,9 +43,7 @@ func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (n
 	if _, err := sub.withoutMissingLFS().run(ctx, "", "checkout", "--quiet", "--detach", commit); err != nil {
 		return nil, err
 	}
-	nested, err = sub.Tracked(ctx)
-	maps.DeleteFunc(nested, func(_ string, entry Entry) bool { return entry.Mode != Submodule })
-	return nested, err
+	return sub.Tracked(ctx, func(_ string, entry Entry) bool { return entry.Mode == Submodule })
 }
 
 // submodule keeps its git directory inside the worktree's own, and names it outright: git runs what a directory's

@@ -27,9 +27,11 @@ func (r Repo) RemoveWorktree(ctx context.Context, dir string) error {
 	return nil
 }
 
-// Show makes the index and the files those of a tree. Whatever the index held that the tree lacks is removed.
-func (r Repo) Show(ctx context.Context, tree string) error {
-	_, err := r.ownIndex().run(ctx, "", "-c", "checkout.workers=0", "-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false", "read-tree", "--reset", "-u", tree)
+// Show makes the index and the files those of the last tree. Whatever the index held that it lacks is removed.
+// Given first the tree that they hold now, it looks only at the files that differ.
+func (r Repo) Show(ctx context.Context, trees ...string) error {
+	_, err := r.ownIndex().configured("checkout.workers=0", "core.sparseCheckout=false", "submodule.recurse=false").
+		run(ctx, "", append([]string{"read-tree", "--reset", "-u"}, trees...)...)
 	return err
 }
 
@@ -81,15 +83,17 @@ func (r Repo) ownIndex() Repo {
 	return r.withoutMissingLFS()
 }
 
-// Tracked returns all that the index holds.
-func (r Repo) Tracked(ctx context.Context) (Entries, error) {
+// Tracked returns what the index holds, or of that what keep, if given, wants.
+func (r Repo) Tracked(ctx context.Context, keep func(path string, entry Entry) bool) (Entries, error) {
 	items, err := r.list(ctx, "ls-files", "--stage", "-z")
-	tracked := make(Entries, len(items))
+	tracked := Entries{}
 	for _, item := range items {
 		head, path, _ := strings.Cut(item, "\t")
 		mode, rest, _ := strings.Cut(head, " ")
 		id, _, _ := strings.Cut(rest, " ")
-		tracked[path] = entry(mode, id)
+		if found := entry(mode, id); keep == nil || keep(path, found) {
+			tracked[path] = found
+		}
 	}
 	return tracked, err
 }

@@ -84,7 +84,7 @@ func (m *Manager) learn(ctx context.Context, first *task.Task) {
 	var mentioning map[string]map[string]bool
 	if place, err := m.Place.Locate(ctx, first.Origin.Root, ext.CallerOf(ctx).Env); err == nil {
 		repo := git.Open(place, ext.CallerOf(ctx).Env)
-		tracked, _ = repo.Tracked(ctx)
+		tracked, _ = repo.Tracked(ctx, nil)
 		mentioning, _ = repo.Mentioning(ctx, symbols[:min(len(symbols), 1000)])
 	}
 	files := indexOf(tracked)

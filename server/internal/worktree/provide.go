@@ -39,7 +39,11 @@ func (t *Tree) Provide(ctx context.Context, p Provision) (notes []string, err er
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := repo.Tracked(ctx)
+	found := findings{projects: map[string]bool{".": true}, manifests: map[string]string{}, submodules: git.Entries{}}
+	tracked, err := repo.Tracked(ctx, func(name string, entry git.Entry) bool {
+		found.note(name, entry)
+		return len(p.Settings.Worktree.Copy) > 0
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +53,6 @@ func (t *Tree) Provide(ctx context.Context, p Provision) (notes []string, err er
 		return nil, err
 	}
 	defer root.Close()
-	found := survey(tracked)
 	if !repo.HasLFS() && slices.ContainsFunc(found.attributes, func(name string) bool { return usesLFS(root, name) }) {
 		notes = append(notes, "git-lfs is not installed, so files kept in LFS are only pointers in the worktree. Install it, and run `git lfs install`.")
 	}
@@ -97,19 +100,15 @@ var manifests = []string{
 	"uv.lock", "poetry.lock", "Pipfile.lock", "go.mod", "go.sum", "Cargo.lock", "Gemfile.lock", "composer.lock",
 }
 
-func survey(tracked git.Entries) findings {
-	found := findings{projects: map[string]bool{".": true}, manifests: map[string]string{}, submodules: git.Entries{}}
-	for name, entry := range tracked {
-		switch base := path.Base(name); {
-		case entry.Mode == git.Submodule:
-			found.submodules[name] = entry
-		case base == ".gitattributes":
-			found.attributes = append(found.attributes, name)
-		case slices.Contains(manifests, base):
-			found.projects[path.Dir(name)], found.manifests[name] = true, entry.ID
-		}
+func (f *findings) note(name string, entry git.Entry) {
+	switch base := path.Base(name); {
+	case entry.Mode == git.Submodule:
+		f.submodules[name] = entry
+	case base == ".gitattributes":
+		f.attributes = append(f.attributes, name)
+	case slices.Contains(manifests, base):
+		f.projects[path.Dir(name)], f.manifests[name] = true, entry.ID
 	}
-	return found
 }
 
 func usesLFS(root *os.Root, attributes string) bool {
