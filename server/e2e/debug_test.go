@@ -54,7 +54,7 @@ func careful() {
 	panic("caught")
 }
 `,
-	"main_test.go":   "package main\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n\tgot := total([]int{5, 7})\n\tif got != 12 {\n\t\tt.Error(\"wrong\")\n\t}\n}\n",
+	"main_test.go":   "package main\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n\tgot, row := total([]int{5, 7}), struct{ theGreatestPriceOfAll, theSmallestPriceOfAll, want int }{7, 5, 12}\n\tif got != row.want {\n\t\tt.Error(\"wrong\")\n\t}\n}\n",
 	"broken/main.go": "package main\n\nfunc main() { nothing() }\n",
 	"shop.py": `import os, sys, time
 
@@ -145,7 +145,7 @@ func TestE2EDebugGo(t *testing.T) {
 	call("debug_start", `{"program": ".", "args": ["forever"], "breakpoints": ["main.total"]}`, `^\[B4\].* in main.total`)
 	call("debug_step", `{"action": "out"}`, `main.go:22 in main.main`)
 	call("debug_step", `{"action": "continue", "seconds": 0.3}`, `has not stopped`)
-	call("debug_start", `{"test": "TestTotal"}`, `main_test.go:8 .*the test fails`, `got = 7`)
+	call("debug_start", `{"test": "TestTotal"}`, `main_test.go:8 .*the test fails`, `Locals:\n  got = 7\n  row = {theGreatestPriceOfAll: 7, theSmallestPriceOfAll: 5, want: 12}`)
 	call("debug_step", `{"id": "B4", "action": "pause"}`, `^\[B4\]`, `topped`)
 	call("test_run", `{"tests": ["TestTotal"]}`, `with debug set`)
 	call("test_run", `{"tests": ["TestTotal"], "debug": true}`, `1 failed`, `got = 7`)

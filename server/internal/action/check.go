@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -53,7 +54,8 @@ func (p Project) Check(ctx context.Context, goal Goal, before Baseline) (Verdict
 		if err != nil || !failed {
 			return Verdict{Text: "Checked: " + goal.Test + " passes."}, err
 		}
-		return Verdict{"Not fixed: " + goal.Test + " still fails.", prompt.Render("tests-failed", goal.Test+"\n"+prompt.Fence(outputOf(test)))}, nil
+		failing := cmp.Or(test.ID, goal.Test)
+		return Verdict{"Not fixed: " + failing + " still fails.", prompt.Render("tests-failed", failing+"\n"+prompt.Fence(outputOf(test)))}, nil
 	case goal.Cover != "":
 		now := p.coverage(ctx, goal.Cover).FileCoverage
 		if now.Runnable == 0 {

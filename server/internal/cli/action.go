@@ -50,7 +50,7 @@ func (s *shell) actionCommand() *cobra.Command {
 	flags.StringVar((*string)(&action.Mode), "mode", "", "the `mode`, for an action that edits")
 	flags.BoolVar(&uncommitted, "uncommitted", false, "work on all uncommitted changes")
 	flags.BoolVar(&branch, "branch", false, "work on this branch's changes against the main branch")
-	flags.StringVar(&action.ID, "base", "", "the same, against this `branch`")
+	flags.StringVar(&action.ID, "base", "", "like --branch, against this other `branch`")
 	return cmd
 }
 

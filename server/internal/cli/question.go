@@ -5,12 +5,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/wire"
 )
 
 func (s *shell) questionsCommand() *cobra.Command {
@@ -66,22 +70,51 @@ func parseAnswer(id, text string) ext.Answer {
 func describeQuestion(q ext.Question) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s %s\n", yellow.paint(strings.TrimSpace(q.ID+" "+cmp.Or(q.Task, q.Session))), bold.paint(q.Text))
-	if q.Tool != nil && len(q.Tool.Diffs) == 0 && q.Tool.Input != "" {
-		out.WriteString(indent(plain(q.Tool.Input)))
-	} else if q.Tool != nil {
-		for _, diff := range q.Tool.Diffs {
-			out.WriteString(indent(plain(diff.Path) + "\n" + paintPatch(diff.Patch)))
-		}
+	if q.Tool != nil {
+		out.WriteString(describeCall(*q.Tool, q.Text))
 	}
 	if q.Why != "" {
 		out.WriteString(indent(faint.paint("asked because " + q.Why)))
 	}
-	for _, option := range q.Options {
-		if len(option.Rules) > 0 {
-			out.WriteString(indent(faint.paint(fmt.Sprintf("%s remembers: %s", option.Reply, strings.Join(option.Rules, ", ")))))
-		}
+	if at := slices.IndexFunc(q.Options, func(option ext.Option) bool { return len(option.Rules) > 0 }); at >= 0 {
+		out.WriteString(indent(faint.paint("`always` (this session) and `project` go on to allow: " + strings.Join(q.Options[at].Rules, ", "))))
 	}
 	return out.String()
+}
+
+// describeCall leaves out what the question's own words have said.
+func describeCall(call ext.ToolCall, said string) (text string) {
+	for _, diff := range call.Diffs {
+		if len(call.Diffs) > 1 || !strings.HasSuffix(said, filepath.Base(diff.Path)) {
+			text += indent(plain(diff.Path))
+		}
+		text += indent(paintPatch(diff.Patch))
+	}
+	arguments := gjson.Parse(call.Input).Map()
+	command := arguments["command"].Str
+	if text != "" || call.Input == "" || len(arguments) == 1 && command != "" && strings.HasSuffix(said, ": "+command) {
+		return text
+	}
+	return indent(plain(call.Input))
+}
+
+// showPermissions says what holds a task up, until the command ends.
+func showPermissions(ctx context.Context, api ext.Client, events *wire.Inbox) {
+	open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
+	for shown := map[string]bool{}; ; {
+		for _, q := range open {
+			if q.Kind == ext.AskPermission && q.Task != "" && !shown[q.ID] {
+				shown[q.ID] = true
+				fmt.Fprint(os.Stderr, describeQuestion(q), howToAnswer(q))
+			}
+		}
+		<-events.Ready()
+		for _, event := range events.Take() {
+			if changed, ok := wire.As(event, ext.QuestionsChanged); ok {
+				open = changed.Questions
+			}
+		}
+	}
 }
 
 func howToAnswer(q ext.Question) string {

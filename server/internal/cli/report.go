@@ -51,7 +51,11 @@ func printReport(out io.Writer, report ext.Report) {
 		share = fmt.Sprintf("%.1f%%", 100**report.ManagerShare)
 	}
 	fmt.Fprintf(out, "\n%s %s\n", bold.paint("Outcomes"), strings.Join(outcomes, ", "))
-	fmt.Fprintf(out, "%s %s%s; the Manager's share is %s, in %s\n", bold.paint("Tokens  "), tokens(report.Usage), cost(report.Usage), share, count(report.ManagerCalls, "call"))
+	spent := tokens(report.Usage) + cost(report.Usage)
+	if report.ManagerCalls > 0 {
+		spent += fmt.Sprintf("; the Manager's share is %s, in %s", share, count(report.ManagerCalls, "call"))
+	}
+	fmt.Fprintf(out, "%s %s\n", bold.paint("Tokens  "), spent)
 	if len(report.Questions) > 0 {
 		fmt.Fprintln(out, "\n"+bold.paint("Open questions"))
 	}

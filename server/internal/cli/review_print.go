@@ -11,7 +11,11 @@ import (
 )
 
 func printReview(out io.Writer, review ext.Review) {
-	fmt.Fprintf(out, "%s  %s\n", bold.paint(review.ID+" "+review.Title), faint.paint(fmt.Sprintf("round %d, revision %d", review.Round, review.Revision)))
+	stage := fmt.Sprint("round ", review.Round)
+	if review.Revision > 0 { // a queue's has none
+		stage += fmt.Sprint(", revision ", review.Revision)
+	}
+	fmt.Fprintf(out, "%s  %s\n", bold.paint(review.ID+" "+review.Title), faint.paint(stage))
 	if review.Summary != "" {
 		fmt.Fprint(out, indent(plain(review.Summary)))
 	}

@@ -120,6 +120,12 @@ func describeSession(session ext.Session) string {
 		}
 		return strconv.FormatInt(*n, 10)
 	}
+	pair := func(format string, first, second *int64) string {
+		if first == nil && second == nil {
+			return "unknown"
+		}
+		return fmt.Sprintf(format, figure(first), figure(second))
+	}
 	usage, tokens, cost := session.Usage, "tokens", "unknown"
 	if usage.AtLeast {
 		tokens = "tokens, at least"
@@ -127,9 +133,8 @@ func describeSession(session ext.Session) string {
 	if usage.Cost != nil {
 		cost = fmt.Sprintf("%.2f %s", *usage.Cost, usage.Currency)
 	}
-	return fmt.Sprintf("%s, %s mode, %s\n%s: %s in, %s out; cost: %s; context: %s of %s",
-		strings.TrimSpace(session.AgentName+" "+session.Model), session.Mode, session.State,
-		tokens, figure(usage.InputTokens), figure(usage.OutputTokens), cost, figure(usage.ContextUsed), figure(usage.ContextSize))
+	return fmt.Sprintf("%s, %s mode, %s\n%s: %s; cost: %s; context: %s", strings.TrimSpace(session.AgentName+" "+session.Model), session.Mode, session.State,
+		tokens, pair("%s in, %s out", usage.InputTokens, usage.OutputTokens), cost, pair("%s of %s", usage.ContextUsed, usage.ContextSize))
 }
 
 func (s *shell) sessionNewCommand() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/wire"
 )
 
 func (s *shell) taskCommand() *cobra.Command {
@@ -114,9 +115,17 @@ func (s *shell) saveEdited(ctx context.Context, api ext.Client, document ext.Tas
 func (s *shell) taskWaitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "wait ID...", Short: "Wait until tasks are in review, or need you",
-		Long: "Waits until each task is in review or done, or cannot go on without you. It fails if one has failed.",
+		Long: "Waits until each task is in review or done, or has stopped with a question. It fails if one has failed.\n" +
+			"A request for permission is shown on standard error, and waited out.",
 		Args: arguments(1, -1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, events := cmd.Context(), wire.NewInbox()
+			s.interactive = false // it takes no answers, so it must not count as someone to ask
+			api, err := s.connect(ctx, events.Add)
+			if err != nil {
+				return err
+			}
+			go showPermissions(ctx, api, events)
 			tasks, err := ext.TaskWait.Call(ctx, api, ext.TaskRefs{IDs: args})
 			if err != nil {
 				return err
@@ -126,7 +135,7 @@ func (s *shell) taskWaitCommand() *cobra.Command {
 				err = errors.Join(err, fmt.Errorf("%s failed: %s", tasks[at].ID, tasks[at].Detail))
 			}
 			return err
-		}),
+		},
 	}
 }
 

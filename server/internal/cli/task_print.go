@@ -82,7 +82,7 @@ func (s *shell) listTasks(ctx context.Context, api ext.Client, query ext.TaskQue
 	}
 	return s.print(nil, func(out io.Writer) {
 		if page.Total == 0 {
-			fmt.Fprintln(out, "No such tasks.")
+			fmt.Fprintln(out, "No tasks to show. `lanehand task add PROMPT` adds one.")
 			return
 		}
 		if text(out, page); page.Total > len(page.Tasks) {

@@ -31,7 +31,7 @@ func (m *testMeter) show(progress ext.TestProgress) {
 	for _, test := range progress.Finished {
 		if test.Failure != nil && !m.failed[test.ID] {
 			if m.failed[test.ID] = true; !m.quiet {
-				printTestFailure(test)
+				printTestFailure(test, len(m.failed) <= explained)
 			}
 		}
 	}
@@ -54,12 +54,15 @@ func (m *testMeter) show(progress ext.TestProgress) {
 // outputLines bounds what is shown of a failure's output; --json has it all.
 const outputLines = 40
 
-func printTestFailure(test ext.Test) {
+// explained is how many failures of a run come with their output, as one fault often fails dozens alike.
+const explained = 3
+
+func printTestFailure(test ext.Test, withOutput bool) {
 	indented := func(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
 	fmt.Printf("%s %s\n%s\n", red.paint("FAIL"), bold.paint(test.ID), plain(indented(cmp.Or(test.Reason, "failed"))))
 	lines := strings.Split(strings.TrimSpace(test.Failure.Output), "\n")
 	// Output that is hardly longer than the message only repeats it.
-	if len(lines) > strings.Count(test.Reason, "\n")+4 {
+	if withOutput && len(lines) > strings.Count(test.Reason, "\n")+4 {
 		if len(lines) > outputLines {
 			lines = append(append(lines[:outputLines/2:outputLines/2], "[...]"), lines[len(lines)-outputLines/2:]...)
 		}

@@ -144,7 +144,7 @@ func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() s
 func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 	d.offers, err = d.conn.Call(ctx, "initialize", object{
 		"clientID": "lanehand", "adapterID": "lanehand", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path",
-		"supportsStartDebuggingRequest": d.address != "",
+		"supportsVariableType": true, "supportsStartDebuggingRequest": d.address != "",
 	})
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ const (
 	shownFrames  = 6
 	shownValues  = 25
 	valueBytes   = 160
+	typeBytes    = 60
 	resultBytes  = 4 << 10
 )
 
@@ -114,10 +115,16 @@ func (d *debuggee) members(ctx context.Context, of gjson.Result) (values []ext.D
 	}
 	listed, _ := d.conn.Call(ctx, "variables", object{"variablesReference": reference})
 	for _, variable := range listed.Get("variables").Array() {
-		// Names that a compiler or a test runner has made up.
-		if name := variable.Get("name").Str; !strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "~") && name != "__exception__" {
-			values = append(values, ext.DebugVariable{Name: name, Value: cut(strings.ReplaceAll(variable.Get("value").Str, "\n", `\n`), valueBytes)})
+		name, kind, value := variable.Get("name").Str, variable.Get("type").Str, variable.Get("value").Str
+		// What a compiler or a test runner has made up.
+		if strings.HasPrefix(name, "@") || strings.HasPrefix(name, "~") || name == "__exception__" || kind == "*testing.T" {
+			continue
 		}
+		// Delve spells a table test's type out ahead of the value, which would leave no room for that.
+		if len(kind) > typeBytes {
+			value = strings.TrimSpace(strings.ReplaceAll(value, strings.TrimLeft(kind, "*[]"), ""))
+		}
+		values = append(values, ext.DebugVariable{Name: name, Value: cut(strings.ReplaceAll(value, "\n", `\n`), valueBytes)})
 	}
 	return values
 }

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"fmt"
+	"strings"
 
 	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
@@ -26,7 +27,7 @@ func ranTest(state coverage.State) ext.Test {
 	test.Stale = false
 	if f := state.Failure; f != nil {
 		test.Failure.Output, test.Reason = f.Output, f.Message
-		if f.File != "" && f.Line > 0 {
+		if f.File != "" && f.Line > 0 && !strings.HasPrefix(f.Message, fmt.Sprintf("%s:%d: ", f.File, f.Line)) {
 			test.Reason = fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 		}
 	}
