@@ -1,8 +1,8 @@
 import type { FrameLocator } from "playwright-core";
 import { type Editor, expect, test } from "../e2e/harness";
 import { openConversation } from "../e2e/webviews";
+import { ms, quantile } from "./figures";
 
-const entries = 10_000;
 const openings = 9;
 const frames = 300;
 
@@ -13,7 +13,7 @@ function round(n: number): string {
   return `think Planning step ${n}.\nsay ${JSON.stringify(prose)}\nread notes.txt\nsay ${JSON.stringify(code)}\n`;
 }
 
-test(`a conversation of ${entries} entries opens and scrolls`, async ({ project, editor }) => {
+test.for([1000, 10_000])("a conversation of %i entries opens and scrolls", async (entries, { project, editor }) => {
   await project.commit({ "notes.txt": "one\n" });
   await project.useScriptedAgent(
     `on Long\n${Array.from({ length: entries / 4 }, (_, n) => round(n)).join("")}on Short\nsay Brief.\n`,
@@ -23,7 +23,7 @@ test(`a conversation of ${entries} entries opens and scrolls`, async ({ project,
   const view = await openConversation(editor);
 
   const times = [];
-  for (let i = 0; i < openings; i++) times.push(await timeOpening(editor, view));
+  for (let i = 0; i < openings; i++) times.push(await timeOpening(editor, view, entries));
   const gaps = await timeScrolling(view);
   expect(Number(await view.locator("article").last().getAttribute("aria-posinset"))).toBeLessThan(entries - 100);
 
@@ -37,7 +37,7 @@ test(`a conversation of ${entries} entries opens and scrolls`, async ({ project,
 });
 
 /** The time from a click on the long session, while the short one shows, to the frame after its last entry is drawn. */
-async function timeOpening(editor: Editor, view: FrameLocator): Promise<number> {
+async function timeOpening(editor: Editor, view: FrameLocator, entries: number): Promise<number> {
   await editor.row("Short").click();
   await view.getByRole("feed").getByText("Brief.").waitFor();
   const row = editor.row("Long");
@@ -71,12 +71,4 @@ function timeScrolling(view: FrameLocator): Promise<number[]> {
     }
     return gaps;
   }, frames);
-}
-
-function quantile(values: number[], share: number): number | undefined {
-  return values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
-}
-
-function ms(time = NaN): string {
-  return `${time.toFixed(0)} ms`;
 }
