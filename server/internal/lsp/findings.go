@@ -15,22 +15,18 @@ import (
 // findingSource marks the diagnostics that are an agent's findings.
 const findingSource = "lanehand"
 
-// offers is what a folder's code actions and diagnostics need from the daemon, kept in memory.
+// offers is what a folder's diagnostics need from the daemon, kept in memory.
 type offers struct {
 	mu       sync.Mutex
-	actions  []ext.ActionChoice
 	findings map[uri.URI][]ext.Finding
 }
 
 // follow reads again what an event has outdated. It runs on the folder's goroutine.
 func (f *folder) follow(event wire.Event) {
-	if event.Name == ext.Reset.Name {
-		if actions, err := ext.ActionList.Call(f.ctx, f, ext.None{}); err == nil {
-			f.offers.mu.Lock()
-			f.offers.actions = actions
-			f.offers.mu.Unlock()
-		}
-	} else if event.Name != ext.FindingsChanged.Name {
+	if event.Name == ext.Reset.Name || event.Name == ext.SettingsChanged.Name {
+		f.readMenu()
+	}
+	if event.Name != ext.Reset.Name && event.Name != ext.FindingsChanged.Name {
 		return
 	}
 	all, err := ext.FindingList.Call(f.ctx, f, ext.None{})
@@ -108,13 +104,4 @@ func (f *folder) showFindings(file uri.URI) {
 	if f.marks.set("findings", file, diagnostics); diagnostics == nil {
 		delete(f.offers.findings, file)
 	}
-}
-
-func (f *folder) actions() []ext.ActionChoice {
-	f.offers.mu.Lock()
-	defer f.offers.mu.Unlock()
-	if f.offers.actions == nil {
-		return ext.BuiltinActions
-	}
-	return f.offers.actions
 }

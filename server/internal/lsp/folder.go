@@ -33,6 +33,7 @@ type folder struct {
 	saves    saves
 	marks    marks
 	offers   offers
+	menu     menu
 }
 
 func (s *server) addFolder(address uri.URI) {

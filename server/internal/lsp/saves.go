@@ -92,6 +92,11 @@ func (s *server) closed(address uri.URI) {
 }
 
 func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
+	if strings.HasSuffix(params.TextDocument.URI.String(), "lanehand/config.toml") {
+		for _, f := range s.folders {
+			go f.readMenu()
+		}
+	}
 	s.watching(params.TextDocument.URI, func(f *folder, w *watched, text string) {
 		// We may have read the saved file already, when the last keystroke reached us late.
 		w.look()
