@@ -18,14 +18,6 @@ var page = []ext.SettingsSection{
 		{Key: "permissions.vcs", Title: "Version control", Help: "Allows git commands that discard nothing, such as status, add and commit. In the sandbox, agents commit only as the commit mode says."},
 		{Key: "permissions.deny", Title: "Always denied", Example: "git push *", Help: "Commands, globs of files, or tool names. They win over every pre-approval and mode."},
 	}},
-	{Title: "Tests", Fields: []ext.SettingField{
-		{Key: "testing.exclude", Title: "Test files to leave out", Example: "examples/**", Help: "Folders or globs, relative to the project."},
-		{Key: "testing.timeout", Title: "Time limit of each test", Example: "600", Help: "In seconds; 0 means ten minutes."},
-	}},
-	{Title: "Sandbox", Fields: []ext.SettingField{
-		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
-		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
-	}},
 	{Title: "Testing regimen", Fields: []ext.SettingField{
 		{Key: "testing.regimen", Title: "Regimen", Help: "Which tests agents write, and which Lanehand runs. A session keeps the one that it started with."},
 		{Key: "testing.write", Title: "Custom: write tests for new code"},
@@ -34,6 +26,10 @@ var page = []ext.SettingsSection{
 		{Key: "testing.before_commit", Title: "Custom: run before a commit without review"},
 		{Key: "testing.rounds", Title: "Rounds", Help: "How often failures go back to the agent before you are asked."},
 	}},
+	{Title: "Tests", Fields: []ext.SettingField{
+		{Key: "testing.exclude", Title: "Test files to leave out", Example: "examples/**", Help: "Folders or globs, relative to the project."},
+		{Key: "testing.timeout", Title: "Time limit of each test", Example: "600", Help: "In seconds; 0 means ten minutes."},
+	}},
 	{Title: "Tasks and commits", Fields: []ext.SettingField{
 		{Key: "commit.mode", Title: "Commit mode", Help: "When work is committed, and who writes the message."},
 		{Key: "tasks.max_running", Title: "Tasks running at once"},
@@ -41,6 +37,30 @@ var page = []ext.SettingsSection{
 		{Key: "tasks.resume_after_limit", Title: "Resume after a usage limit"},
 		{Key: "tasks.share_plan", Title: "Share Plan", Help: "Writes goals, tasks and history under .lanehand/, to be committed."},
 	}},
+	{Title: "The Manager", Fields: []ext.SettingField{
+		{Key: "manager.agent", Title: "Its agent", Example: "claude", Help: "Who is asked for judgement. Empty for the usual one."},
+		{Key: "manager.max_tokens", Title: "Tokens for a run", Help: "Once they are spent, nothing more starts; 0 means no limit."},
+		{Key: "manager.max_time", Title: "Time for a run", Example: "8h"},
+	}},
+	{Title: "Sandbox", Fields: []ext.SettingField{
+		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
+		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
+	}},
+}
+
+// meanings explains the choices whose names do not.
+var meanings = map[string]string{
+	"none":       "No tests are written or run.",
+	"minimal":    "New code gets tests, which must pass.",
+	"balanced":   "As minimal; and before review or commit, the stale tests in changed folders.",
+	"thorough":   "New and stale tests at the end of a task, and all stale tests before review or commit.",
+	"obsessive":  "All tests in changed folders at the end of a task, and the full suite before review or commit.",
+	"custom":     "As the four settings below say.",
+	"on-request": "When you finish a review, with a message by the agent.",
+	"after-task": "As each task or turn ends well, without review.",
+	"discretion": "When the agent sees fit, or you finish a review.",
+	"generated":  "When you finish a review, with a message built from the summaries.",
+	"confirm":    "As generated, and you edit the message first.",
 }
 
 // Form describes one file for the settings page.
@@ -79,7 +99,7 @@ func (f *file) fill(field ext.SettingField) ext.SettingField {
 	definition, value, _ := lookUp(from, field.Key)
 	field.Kind = kinds[value.Kind()]
 	for choice := range strings.FieldsSeq(definition.Tag.Get("oneof")) {
-		field.Kind, field.Choices = ext.SettingChoice, append(field.Choices, ext.Choice{ID: choice, Name: choice})
+		field.Kind, field.Choices = ext.SettingChoice, append(field.Choices, ext.Choice{ID: choice, Name: choice, Description: meanings[choice]})
 	}
 	if list, ok := value.Interface().([]string); ok {
 		field.Value = list
