@@ -103,6 +103,11 @@ func (a *App) takeBaseline(ctx context.Context, round session.Round) {
 	}
 }
 
+func fixesTest(round session.Round) bool {
+	var goal action.Goal
+	return ext.Unmarshal([]byte(round.Request.Check), &goal) == nil && goal.Test != ""
+}
+
 // checkAction sees whether an action has met its goal, and tells the agent, the user and the review.
 func (a *App) checkAction(ctx context.Context, round session.Round) (found session.Finding, err error) {
 	var goal action.Goal

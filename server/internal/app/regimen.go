@@ -79,7 +79,8 @@ func (a *App) checkRegimen(ctx context.Context, round session.Round) (found sess
 			found.Feedback = report.Feedback()
 		}
 	}
-	if found.Feedback != "" {
+	// "Not tested" would contradict the line that says how the fixed test went.
+	if found.Feedback != "" || found.Notice.Text == "" && fixesTest(round) {
 		return found, nil
 	}
 	return found, a.checkouts.Annotate(ctx, s.ID(), "tests", append([]string{"Tests: " + report.String()}, flags...))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	ext "lanehand/protocol-ext"
@@ -62,10 +63,12 @@ func (r *runner) send() (ext.Accepted, error) {
 	if err != nil {
 		return ext.Accepted{}, err
 	}
-	next := r.session.NextTurn()
+	next, shown := r.session.NextTurn(), ""
 	err = r.m.Edit(r.ctx, "task/prompt", func(e *Edit) error {
 		e.Change(e.Task(r.id), func(t *task.Task) {
-			t.Run.Prompt = promptFor(e.Board, t, loaded.Commit.Mode)
+			if t.Run.Prompt = promptFor(e.Board, t, loaded.Commit.Mode); !t.Run.Briefed {
+				shown = strings.Join(append([]string{t.Prompt}, t.Run.Messages...), "\n\n")
+			}
 			r.lastSent, t.Run.Messages = t.Run.Messages, nil
 			t.Run.Turn, t.Run.Briefed, t.Run.Waived, t.Run.Reported, t.Run.Asked = next.Turn, true, false, "", ""
 		})
@@ -74,7 +77,7 @@ func (r *runner) send() (ext.Accepted, error) {
 	if err != nil {
 		return ext.Accepted{}, err
 	}
-	return r.session.Send(r.ctx, session.Request{Text: r.task().Run.Prompt})
+	return r.session.Send(r.ctx, session.Request{Text: r.task().Run.Prompt, Summary: shown})
 }
 
 // How much of the earlier tasks' summaries a prompt holds.
