@@ -428,6 +428,8 @@ export interface Check {
   detail: string;
   /** Next is the step that mends it. */
   next?: string;
+  /** Remedy is that step, where an editor can take it. */
+  remedy?: Remedy;
 }
 
 /** CheckoutStatus is the branch and what differs from it. */

@@ -112,6 +112,8 @@ type Check struct {
 	Detail string `json:"detail"`
 	// Next is the step that mends it.
 	Next string `json:"next,omitzero"`
+	// Remedy is that step, where an editor can take it.
+	Remedy Remedy `json:"remedy,omitzero"`
 }
 
 // OpenTerminal names the terminal session to resume or, without one, describes a new one.

@@ -37,7 +37,7 @@ test("a turn shows its cards, details and todos, and carries on through a reload
     expect.stringMatching(/Done.*command: seq 1 5000/),
   ]);
   expect(await view.locator(".todos summary").innerText()).toMatch(/Run the checks\s+1 of 3/);
-  expect(await view.getByLabel("Usage").innerText()).toBe("Usage unknown");
+  expect(await view.getByLabel("Usage").textContent()).toBe("");
 
   await view.getByLabel("Prompt").fill("a follow-up");
   await view.getByLabel("Prompt").press("Enter");
@@ -63,6 +63,7 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   await view.getByRole("button", { name: "Stop" }).click();
   await view.locator(".todos summary", { hasText: "Stalled: Report" }).waitFor();
   await expect.poll(() => view.getByLabel("Prompt").inputValue()).toBe("half a thought\n\na follow-up");
+  await view.getByLabel("Usage").getByText("Usage unknown").waitFor();
   expect((await project.read("prompts")).match(/fix the greeting/g)).toHaveLength(1);
   await editor.screenshot("conversation");
 });

@@ -46,7 +46,12 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await page.keyboard.insertText("Document the format");
   await page.keyboard.press("Control+s");
   await row(editor, "Plan", /T3 Document the format.*draft/).waitFor();
-  await editor.lens("Mark Ready").waitFor();
+  await editor.lens("Mode and Context").click();
+  await editor.pick("Reuse the session");
+  await page.locator(".view-line", { hasText: /context\s=\s'reuse'/ }).waitFor();
+  await editor.lens("Mode and Context").click();
+  await editor.pick("New session");
+  await page.locator(".view-line", { hasText: /context\s=\s'new'/ }).waitFor();
   await editor.screenshot("tasks plan");
 
   await goal.dragTo(row(editor, "Execute", "main"), { steps: 5 });
@@ -68,6 +73,16 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await row(editor, "Questions", "Answer…").click();
   await editor.enter("Which separator?", "Semicolons");
   await row(editor, "Review", /^main.*3 tasks/).waitFor();
+  await editor.status.getByText("3 tasks to review").waitFor();
+  // The queue's worktree holds changes, which are not the user's.
+  await expect
+    .poll(() =>
+      page
+        .locator(".activitybar")
+        .getByLabel(/pending change/)
+        .count(),
+    )
+    .toBe(0);
 
   // Finishing one review opens the queue's next.
   await editor.hoverAction(row(editor, "Review", /^main/), "Start Review");
@@ -93,6 +108,11 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await row(editor, "History", new RegExp(`T3 Document the format.*${commit}`)).click();
   await page.locator(".view-line", { hasText: /Described\sthe\sformat/ }).waitFor();
   await editor.screenshot("tasks history");
+
+  await editor.command("Notifications: Show Notifications");
+  const report = page.locator(".notifications-center .notification-list-item", { hasText: /Committed.*Committed/ });
+  await report.getByRole("button", { name: "Undo" }).click();
+  await expect.poll(() => project.git("ls-tree", "--name-only", "HEAD")).toBe("README.md\ntotals.csv\n");
 });
 
 const proposal = (task: string, after: string[]) => ({

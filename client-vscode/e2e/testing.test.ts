@@ -69,6 +69,10 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
   await expect.poll(() => rows(/stale/)).toEqual(["TestTax"]);
   await page.locator(".result-summary", { hasText: "1/2" }).waitFor();
 
+  await editor.row(/prices_test\.go.*1 failed/).waitFor();
+  await editor.row("TestTax").hover();
+  await editor.row("TestTax").getByRole("button", { name: "Fix Test with Agent" }).waitFor();
+
   await editor.command("Lanehand: Show Test Coverage");
   await page.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await page.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();

@@ -9,6 +9,7 @@ import { registerSessions } from "./sessions";
 import { registerSettings } from "./settings";
 import { registerSetup } from "./setup";
 import { registerTasks } from "./tasks";
+import { Boards } from "./tasks/boards";
 import { registerTerminalSessions } from "./terminal";
 import { registerTesting } from "./testing";
 
@@ -17,12 +18,13 @@ let context: Context | undefined;
 /** Registers the features and returns at once; the server starts behind it. */
 export function activate(extension: vscode.ExtensionContext): void {
   context = new Context(extension, createClient(extension));
+  const boards = new Boards(context);
   registerSessions(context);
   registerConversation(context);
   registerSettings(context);
-  registerNotices(context);
+  registerNotices(context, boards);
   registerActions(context);
-  registerTasks(context, registerReview(context));
+  registerTasks(context, boards, registerReview(context));
   registerTesting(context);
   registerSetup(context);
   registerTerminalSessions(context);

@@ -33,9 +33,8 @@ export function registerActions(context: Context): void {
   );
 
   for (const scope of ["uncommitted", "branch"] as const) {
-    context.command(`action.${scope}`, async () => {
-      const folder = await context.pickFolder();
-      const name = folder && (await pickAction(folder, ({ review }) => review));
+    context.folderCommand(`action.${scope}`, async (folder) => {
+      const name = await pickAction(folder, ({ review }) => review);
       if (name) await runAction(context, { name, scope, uri: folder.folder });
     });
   }

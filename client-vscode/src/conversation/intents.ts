@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { NewSession } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
-import { remedies } from "../core/messages";
+import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
 import { sendAnswer } from "../tasks/answer";
 import { openDocument } from "../tasks/documents";

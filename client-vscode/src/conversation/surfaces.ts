@@ -15,7 +15,7 @@ export class Surfaces {
   private connection = 0;
 
   constructor(private readonly context: Context) {
-    this.drafts = new Drafts(context.extension.workspaceState);
+    this.drafts = new Drafts(vscode.Uri.joinPath(context.extension.globalStorageUri, "drafts").fsPath);
     this.intents = editorIntents(context, this.drafts, (place) => this.openDetail(place));
     context.onDidChange(() => this.update());
     context.onDidLoad(() => {

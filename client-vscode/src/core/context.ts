@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import type { Events, Session } from "@protocol";
+import type { Events, Question, Session } from "@protocol";
 import { showError } from "./messages";
 import { reducers, Repository } from "./repository";
 import { Signal } from "./signal";
@@ -84,6 +84,13 @@ export class Context {
     );
   }
 
+  /** All that waits on the user. */
+  get questions(): Asked[] {
+    return this.repositories.flatMap((repository) =>
+      (repository.state?.questions ?? []).map((question) => ({ repository, question })),
+    );
+  }
+
   /** Selects a session and brings the conversation into view. */
   async reveal(folder: Repository, id: string): Promise<void> {
     this.select(folder, id);
@@ -115,6 +122,14 @@ export class Context {
   /** Registers the command `lanehand.NAME`. A failure is shown with its remedy. */
   command(name: string, run: (...args: never[]) => unknown): void {
     this.own(vscode.commands.registerCommand(`lanehand.${name}`, (...args: never[]) => this.attempt(() => run(...args))));
+  }
+
+  /** Registers a command for the folder that it is given, else for the one that the user picks. */
+  folderCommand(name: string, run: (folder: Repository) => unknown): void {
+    this.command(name, async (given?: { repository?: Repository }) => {
+      const folder = given?.repository ?? (await this.pickFolder());
+      return folder && run(folder);
+    });
   }
 
   /** Runs work that nobody awaits, and shows its failure. */
@@ -176,6 +191,12 @@ export class Context {
 export interface SessionHandle {
   repository: Repository;
   session: Session;
+}
+
+/** An open question with the repository that it is from. */
+export interface Asked {
+  repository: Repository;
+  question: Question;
 }
 
 export interface SessionRef {

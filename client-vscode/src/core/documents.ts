@@ -49,3 +49,22 @@ export function onFilesSettled(listener: () => unknown): vscode.Disposable {
     { dispose: () => clearTimeout(timer) },
   );
 }
+
+/** What a file system of single documents leaves out. */
+export const withoutFolders = {
+  watch: () => vscode.Disposable.from(),
+  readDirectory: () => [],
+  createDirectory: refuse,
+  writeFile: refuse,
+  delete: refuse,
+  rename: refuse,
+};
+
+function refuse(): never {
+  throw vscode.FileSystemError.NoPermissions();
+}
+
+/** The byte order mark overrides whatever encoding the user has set for their own files. */
+export function asUtf8(text: string): Uint8Array {
+  return Buffer.from(`\uFEFF${text}`);
+}

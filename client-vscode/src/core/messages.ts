@@ -1,14 +1,8 @@
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
-import { ErrorCode, type Level, type Notice, type Remedy } from "@protocol";
+import { ErrorCode, type Level, type Notice } from "@protocol";
+import { remedies } from "./remedies";
 import { messageOf } from "./repository";
-
-/** The button and the command for each next step that the server can name. */
-export const remedies: Record<Remedy, { title: string; command: string }> = {
-  trust: { title: "Review Settings", command: "lanehand.trust" },
-  setup: { title: "Set Up an Agent", command: "lanehand.setup" },
-  clear: { title: "Clear Conversation", command: "lanehand.session.clear" },
-};
 
 /** Shows a notice with its remedy as a button. The arguments go to the remedy's command. */
 export async function showNotice({ level, text, remedy }: Notice, ...args: unknown[]): Promise<void> {
@@ -18,7 +12,9 @@ export async function showNotice({ level, text, remedy }: Notice, ...args: unkno
 
 export async function showError(error: unknown): Promise<void> {
   if (failedWith(error, "Cancelled")) return;
-  await showNotice({ level: "error", text: messageOf(error), remedy: failedWith(error, "NeedsSetup") ? "setup" : undefined });
+  // The server words errors for a terminal, where they follow a prefix. A first word that is a name or a path stays as it is.
+  const text = messageOf(error).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+  await showNotice({ level: "error", text, remedy: failedWith(error, "NeedsSetup") ? "setup" : undefined });
 }
 
 export function failedWith(error: unknown, code: keyof typeof ErrorCode): boolean {
@@ -34,4 +30,14 @@ export function notify<T extends vscode.MessageItem>(level: Level, text: string,
 /** Notifications, prompts and progress turn `[text](command:…)` into a link that runs the command. */
 export function unlinked(text: string): string {
   return text.replaceAll("](", "]\u200b(");
+}
+
+/** Shows progress that the user can cancel. `ours` follows the title, and may hold links. */
+export async function working<T>(title: string, work: (cancel: vscode.CancellationToken) => Promise<T>, ours = ""): Promise<T> {
+  const options = {
+    title: `${unlinked(title)} ${ours}`.trim(),
+    location: vscode.ProgressLocation.Notification,
+    cancellable: true,
+  };
+  return vscode.window.withProgress(options, (_, cancel) => work(cancel));
 }

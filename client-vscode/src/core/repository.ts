@@ -61,7 +61,7 @@ export class Repository {
 }
 
 /** An event with its number. */
-export interface Numbered<E extends keyof Events = keyof Events> {
+interface Numbered<E extends keyof Events = keyof Events> {
   name: E;
   seq: number;
   payload: Events[E];

@@ -19,9 +19,8 @@ export function startServer(context: Context): void {
   };
   context.command("restart", () => vscode.commands.executeCommand("workbench.action.restartExtensionHost"));
   context.command("showLog", () => client.outputChannel.show());
-  context.command("showDaemonLog", async () => {
-    const status = await (await context.pickFolder())?.request("lanehand/daemon/status", {});
-    if (status) await vscode.window.showTextDocument(vscode.Uri.file(status.log));
+  context.folderCommand("showDaemonLog", async (folder) => {
+    await vscode.window.showTextDocument(vscode.Uri.file((await folder.request("lanehand/daemon/status", {})).log));
   });
   context.own(
     vscode.workspace.onDidChangeConfiguration(async (change) => {

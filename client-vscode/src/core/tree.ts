@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Repository } from "./repository";
 
 /** A tree item that carries its children. Whatever else it holds reaches the commands of its menus. */
 export interface Row extends vscode.TreeItem {
@@ -95,4 +96,12 @@ export function rowArgument<T>(args: (T | undefined)[]): T | undefined {
 
 export function icon(name: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, colour === undefined ? undefined : new vscode.ThemeColor(colour));
+}
+
+/** Puts rows under their repositories' names, if there are several. */
+export function byRepository(groups: { repository: Repository; rows: Row[] }[]): Row[] {
+  if (groups.length < 2) return groups[0]?.rows ?? [];
+  return groups
+    .filter(({ rows }) => rows.length > 0)
+    .map(({ repository, rows }) => ({ id: repository.folder, label: repository.name, iconPath: icon("repo"), children: rows }));
 }

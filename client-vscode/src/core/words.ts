@@ -12,3 +12,23 @@ export function dotted(...parts: (string | false | undefined)[]): string {
 export function moment(milliseconds: number): string {
   return new Date(milliseconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
+
+export function firstLine(text = ""): string {
+  return clip(text.trimStart().split("\n", 1)[0] ?? "", 200);
+}
+
+export function clip(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+/** Spells out the characters that would hide or reorder text, so that what is approved is what was read. */
+export function visible(text: string): string {
+  return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16) ?? ""}}`);
+}
+
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export function money(amount: number, currency = ""): string {
+  const figure = amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2);
+  return currency === "USD" ? `$${figure}` : `${figure} ${currency}`.trim();
+}

@@ -1,10 +1,13 @@
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
 import { showNotice } from "../core/messages";
+import type { Boards } from "../tasks/boards";
 import { registerQuestions } from "./questions";
+import { registerStatusItem } from "./status";
 import { registerTrust } from "./trust";
 
-export function registerNotices(context: Context): void {
+export function registerNotices(context: Context, boards: Boards): void {
+  registerStatusItem(context, boards);
   registerQuestions(context);
   registerTrust(context);
   context.on("lanehand/notified", (repository, notice) => showNotice(notice, { repository }));

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
-import type { Context } from "../core/context";
+import type { Asked, Context } from "../core/context";
 import { notify } from "../core/messages";
-import { count } from "../core/words";
-import { type Asked, openQuestions, reply } from "../tasks/answer";
-import { firstLine } from "../tasks/words";
+import { count, firstLine } from "../core/words";
+import { reply } from "../tasks/answer";
 
 /** A notification cuts longer text off, and nobody should allow what they cannot read. */
 const longestAnswerable = 200;
@@ -16,7 +15,7 @@ export function registerQuestions(context: Context): void {
   const key = ({ repository, question }: Asked) => `${repository.folder} ${question.id}`;
 
   function check(): void {
-    const open = openQuestions(context);
+    const open = context.questions;
     if (context.questionsInView) known = new Set(open.map(key));
     if (open.some((asked) => key(asked) === announced)) return;
     const { inView } = context;

@@ -1,11 +1,8 @@
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
-import type { Repository } from "../core/repository";
 
 export function registerTrust(context: Context): void {
-  context.command("trust", async (given?: { repository?: Repository }) => {
-    const folder = given?.repository ?? (await context.pickFolder());
-    if (!folder) return;
+  context.folderCommand("trust", async (folder) => {
     const { file, grants, trusted, digest } = await folder.request("lanehand/trust/show", {});
     if (grants.length === 0) {
       void vscode.window.showInformationMessage("This project's settings run and grant nothing, so there is nothing to trust.");

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { FinishStep } from "@protocol";
 import type { Context } from "../core/context";
-import { notify } from "../core/messages";
+import { working } from "../core/messages";
+import { dotted } from "../core/words";
 
 interface Asking {
   /** The tab's title. */
@@ -34,20 +35,28 @@ export async function askInEditor(
     tabGroups.all
       .flatMap((group) => group.tabs)
       .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.path === uri.path);
-  const choices = [...steps.map((step) => ({ title: step.label, step })), { title: "Cancel", step: undefined }];
   const command = `lanehand.choose.${id}`;
   const owned: vscode.Disposable[] = [];
-  const step = await new Promise<FinishStep | undefined>((choose) => {
-    const lenses = choices.map(
-      ({ title, step }) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [step] }),
+  const chosen = new Promise<FinishStep | undefined>((resolve) => {
+    const lenses = [...steps.map(({ label }) => label), "Cancel"].map(
+      (title, index) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [index] }),
     );
     owned.push(
-      vscode.commands.registerCommand(command, choose),
+      vscode.commands.registerCommand(command, (index: number) => resolve(steps[index])),
       vscode.languages.registerCodeLensProvider({ scheme: "file", pattern: `**/${id}/*` }, { provideCodeLenses: () => lenses }),
-      tabGroups.onDidChangeTabs(() => tabs().length === 0 && choose(undefined)),
+      tabGroups.onDidChangeTabs(() => tabs().length === 0 && resolve(undefined)),
     );
-    void notify("warning", text, ...choices).then((picked) => picked && choose(picked.step));
   });
+  // Only a progress notification can be taken down when the choice is made in the tab. Its links, unlike buttons, are never cut short.
+  const links = steps.map(({ label }, index) => `[${label}](command:${command}?${index})`);
+  const step = await working(
+    text,
+    (cancel) => {
+      owned.push(cancel.onCancellationRequested(() => vscode.commands.executeCommand(command)));
+      return chosen;
+    },
+    dotted(...links),
+  );
   vscode.Disposable.from(...owned).dispose();
 
   const answer = step && { step, content: document.getText() };

@@ -100,7 +100,7 @@ async function close({ tab }: ReviewTab): Promise<void> {
   if (!tab.isDirty) await vscode.window.tabGroups.close(tab, true);
 }
 
-export interface ReviewTab extends SideName {
+interface ReviewTab extends SideName {
   tab: vscode.Tab;
   result: vscode.Uri;
 }

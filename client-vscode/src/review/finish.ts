@@ -13,7 +13,7 @@ export function registerFinish(context: Context, reviews: Reviews): void {
     const { id, revision } = open.review;
     const closed = await finish(context, open.repository, { id, revision, ...options }).finally(reviews.refresh);
     if (!closed) return;
-    void offerUndo(context, open.repository, closed.text, closed.undo);
+    void offerUndo(context, open.repository, closed.text, [closed.undo]);
     reviews.finished.fire(open);
   }
   // The server decides between committing and sending; the two names let each button say which it will be.
@@ -64,7 +64,7 @@ export async function finish(context: Context, repository: Repository, request: 
 
 async function chooseNext(
   context: Context,
-  { outcome, text, message = "", output = "", patch = "", paths, next }: Finished,
+  { outcome, text, message = "", output = "", patch = "", paths = [], next }: Finished,
 ): Promise<Finish | undefined> {
   const ask = (name: string, language: string, content: string) =>
     askInEditor(context, { name, language, content, text, steps: next });
@@ -79,12 +79,13 @@ async function chooseNext(
     case "hookFailed":
       return (await ask("Output of the commit hook", "log", output))?.step.finish;
     case "testsFailed":
-      return (await ask("Failing tests", "log", output))?.step.finish;
+      return (await ask("Failing tests", "markdown", output))?.step.finish;
     case "hookChanged":
       return (await ask("Changes by the commit hooks", "diff", patch))?.step.finish;
     default: {
       const buttons = next.map((step) => ({ ...step, title: step.label }));
-      return (await vscode.window.showWarningMessage(text, { modal: true, detail: paths?.join("\n") }, ...buttons))?.finish;
+      const detail = [text, ...paths.filter((path) => !text.includes(path))].join("\n");
+      return (await vscode.window.showWarningMessage("How should this review end?", { modal: true, detail }, ...buttons))?.finish;
     }
   }
 }

@@ -49,10 +49,7 @@ export function registerReview(context: Context): ReviewFeature {
 
   // Other features open a review through this command.
   context.command("review.open", show);
-  context.command("review.start", async () => {
-    const folder = await context.pickFolder();
-    if (folder) await start(folder);
-  });
+  context.folderCommand("review.start", start);
   sessionCommand(context, "review", ({ repository, session }) => start(repository, session.id));
   context.on("lanehand/reveal", (repository, { review }) => review && show(repository, review));
   return { reviews, show };

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { ReviewFile, Side } from "@protocol";
 import type { Context } from "../core/context";
+import { asUtf8, withoutFolders } from "../core/documents";
 import type { OpenReview, Reviews } from "./store";
 
 export const sideScheme = "lanehand-review";
@@ -23,20 +24,11 @@ export function registerSides(context: Context, reviews: Reviews): void {
     changed.fire(shown.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
   });
 
-  const refuse = () => {
-    throw vscode.FileSystemError.NoPermissions();
-  };
   const files: vscode.FileSystemProvider = {
+    ...withoutFolders,
     onDidChangeFile: changed.event,
-    watch: () => vscode.Disposable.from(),
     stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime, size: 0 }),
-    // The byte order mark overrides whatever encoding the user has set for their own files.
-    readFile: async (uri) => Buffer.from(`\uFEFF${await read(context, sideOf(uri))}`),
-    readDirectory: () => [],
-    createDirectory: refuse,
-    writeFile: refuse,
-    delete: refuse,
-    rename: refuse,
+    readFile: async (uri) => asUtf8(await read(context, sideOf(uri))),
   };
   context.own(vscode.workspace.registerFileSystemProvider(sideScheme, files, { isReadonly: true, isCaseSensitive: true }));
 }

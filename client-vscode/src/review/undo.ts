@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { UndoKind } from "@protocol";
+import type { UndoKind, UndoStep } from "@protocol";
 import type { Context } from "../core/context";
 import { notify } from "../core/messages";
 import type { Repository } from "../core/repository";
@@ -7,9 +7,7 @@ import { icon } from "../core/tree";
 import { count, dotted, moment } from "../core/words";
 
 export function registerUndo(context: Context): void {
-  context.command("undo", async () => {
-    const folder = await context.pickFolder();
-    if (!folder) return;
+  context.folderCommand("undo", async (folder) => {
     const steps = (await folder.request("lanehand/undo/list", {})).filter(({ undone }) => !undone);
     if (steps.length === 0) {
       void notify("info", "There is nothing to undo.");
@@ -26,19 +24,36 @@ export function registerUndo(context: Context): void {
       placeHolder: "Which step do you want to undo? Later edits are kept.",
       matchOnDetail: true,
     });
-    if (picked) await undo(context, folder, picked.id);
+    if (picked) await undo(context, folder, [picked.id]);
   });
 }
 
-/** Reports a step, with a button that takes it back. */
-export async function offerUndo(context: Context, repository: Repository, text: string, step: string | undefined): Promise<void> {
-  const picked = await notify("info", text, ...(step ? [{ title: "Undo", step }] : []));
-  if (picked) await context.attempt(() => undo(context, repository, picked.step));
+/** Reports some steps, given in the order that they were made, with a button that takes them all back. */
+export async function offerUndo(
+  context: Context,
+  repository: Repository,
+  text: string,
+  steps: (string | undefined)[],
+): Promise<void> {
+  const ids = steps.filter((step) => step !== undefined);
+  if (await notify("info", text, ...(ids.length > 0 ? [{ title: "Undo" }] : [])))
+    await context.attempt(() => undo(context, repository, ids));
 }
 
-async function undo(context: Context, repository: Repository, id: string): Promise<void> {
-  const step = await repository.request("lanehand/undo", { id });
-  void offerUndo(context, repository, step.title, step.id);
+async function undo(context: Context, repository: Repository, ids: string[]): Promise<void> {
+  const made: UndoStep[] = [];
+  try {
+    for (const id of ids.toReversed()) made.push(await repository.request("lanehand/undo", { id }));
+  } finally {
+    const text = dotted(...made.map(({ title }) => title));
+    if (made.length > 0)
+      void offerUndo(
+        context,
+        repository,
+        text,
+        made.map(({ id }) => id),
+      );
+  }
 }
 
 const icons: Record<UndoKind, string> = {

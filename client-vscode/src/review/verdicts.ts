@@ -28,7 +28,9 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
       }
       if (judged.sent) await context.reveal(repository, judged.sent.session);
       else if (judged.undo && judged.hunks.length > 1)
-        void offerUndo(context, repository, `Marked ${count(judged.hunks.length, "hunk")} as ${judgement.verdict}.`, judged.undo);
+        void offerUndo(context, repository, `Marked ${count(judged.hunks.length, "hunk")} as ${judgement.verdict}.`, [
+          judged.undo,
+        ]);
       return judged;
     } finally {
       await reviews.refresh();

@@ -8,14 +8,10 @@ import { pickAgent, pickChoice, pickSession } from "./pickers";
 export function registerSessionCommands(context: Context): void {
   const command = (name: string, run: (handle: SessionHandle) => unknown) => sessionCommand(context, name, run);
 
-  context.command("session.new", async () => {
-    const folder = await context.pickFolder();
-    return folder && startSession(context, folder, {});
-  });
-  context.command("session.newWithAgent", async () => {
-    const folder = await context.pickFolder();
-    const agent = folder && (await pickAgent(folder, "Which agent?"));
-    return folder && agent && startSession(context, folder, { agent });
+  context.folderCommand("session.new", (folder) => startSession(context, folder, {}));
+  context.folderCommand("session.newWithAgent", async (folder) => {
+    const agent = await pickAgent(folder, "Which agent?");
+    return agent && startSession(context, folder, { agent });
   });
   context.command("session.earlier", async () => {
     const handle = await pickSession(context.sessions, "Which session do you want to go back to?");

@@ -1,8 +1,8 @@
 import type { Level, Notice, Session, SessionState } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
-import { remedies } from "../core/messages";
+import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
-import { icon, type Row, RowTree } from "../core/tree";
+import { byRepository, icon, type Row, RowTree } from "../core/tree";
 import { count, dotted } from "../core/words";
 
 export function registerSessionTree(context: Context): void {
@@ -13,14 +13,8 @@ export function registerSessionTree(context: Context): void {
   };
   context.own(tree.view.onDidChangeVisibility(highlight));
   context.onDidChange(() => {
-    const groups = context.repositories.map((repository) => ({
-      id: repository.folder,
-      label: repository.name,
-      iconPath: icon("repo"),
-      children: rowsOf(repository),
-    }));
-    tree.show(groups.length > 1 ? groups.filter(({ children }) => children.length > 0) : (groups[0]?.children ?? []));
-    const questions = context.repositories.flatMap(({ state }) => state?.questions ?? []).length;
+    tree.show(byRepository(context.repositories.map((repository) => ({ repository, rows: rowsOf(repository) }))));
+    const questions = context.questions.length;
     tree.view.badge = { value: questions, tooltip: count(questions, "question") };
     highlight();
   });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
-import { remedies } from "../core/messages";
+import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
 import { type Handlers, Page, runCommand } from "../webview/page";
 import { type EditorIntents, type Pushes, relayed } from "./bridge";
@@ -14,9 +14,7 @@ export function registerSettings(context: Context): void {
   context.onFolder("lanehand/questionsChanged", refresh);
   context.onDidLoad(refresh);
 
-  context.command("settings.open", async () => {
-    const folder = await context.pickFolder();
-    if (!folder) return;
+  context.folderCommand("settings.open", (folder) => {
     const existing = open.get(folder);
     existing?.panel.reveal();
     if (existing) return;

@@ -3,7 +3,8 @@ import type { AgentSetup } from "@protocol";
 import type { Repository } from "../core/repository";
 import { icon } from "../core/tree";
 import { dotted } from "../core/words";
-import { choose, type Option, working } from "./steps";
+import { working } from "../core/messages";
+import { choose, type Option } from "./steps";
 
 /** Asks which agent to use, and gets its program if it was not found. */
 export async function chooseAgent(folder: Repository): Promise<AgentSetup | undefined> {

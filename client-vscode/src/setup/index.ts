@@ -1,20 +1,13 @@
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
 import { notify } from "../core/messages";
-import type { Repository } from "../core/repository";
 import { startSession } from "../sessions/commands";
 import { chooseAgent } from "./choose";
 import { showDoctor } from "./doctor";
 import { makeReady } from "./ready";
 
 export function registerSetup(context: Context): void {
-  const command = (name: string, run: (folder: Repository) => Promise<void>) =>
-    context.command(name, async (given?: { repository?: Repository }) => {
-      const folder = given?.repository ?? (await context.pickFolder());
-      if (folder) await run(folder);
-    });
-
-  command("setup", async (folder) => {
+  context.folderCommand("setup", async (folder) => {
     const agent = await chooseAgent(folder);
     if (!agent || !(await makeReady(folder, agent))) return;
     // A custom command is stored by now. Only an agent that works becomes the default.
@@ -24,7 +17,7 @@ export function registerSetup(context: Context): void {
     await startSession(context, folder, { agent: agent.id });
   });
 
-  command("register", async (folder) => {
+  context.folderCommand("register", async (folder) => {
     const agents = (await folder.request("lanehand/setup/list", {})).filter(({ actions }) => actions.includes("register"));
     if (agents.length === 0) {
       void notify("info", "No installed agent is left to give Lanehand's tools to.");
@@ -39,7 +32,7 @@ export function registerSetup(context: Context): void {
     void notify("info", `${picked.label} now has Lanehand's tools wherever you start it.`);
   });
 
-  command("doctor", showDoctor);
+  context.folderCommand("doctor", showDoctor);
   context.command("walkthrough", () =>
     vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.extension.id}#start`),
   );

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import type { AgentSetup, Choice } from "@protocol";
-import { messageOf, type Repository } from "../core/repository";
-import { notify } from "../core/messages";
+import type { Repository } from "../core/repository";
+import { showError, working } from "../core/messages";
 import { icon } from "../core/tree";
 import { closed, runInTerminal } from "../terminal/run";
-import { choose, type Option, working } from "./steps";
+import { choose, type Option } from "./steps";
 
 /** Starts the agent, and offers ways to sign in until it is ready or the user gives up. */
 export async function makeReady(folder: Repository, agent: AgentSetup): Promise<boolean> {
@@ -26,7 +26,7 @@ export async function makeReady(folder: Repository, agent: AgentSetup): Promise<
     // A way that fails, as the keychain does on a server, leads back to the others.
     const tried = await choose(`Sign In to ${agent.name}`, "How do you want to sign in?", [...options, again]).catch(
       (error: unknown) => {
-        void notify("error", messageOf(error));
+        void showError(error);
         return true;
       },
     );

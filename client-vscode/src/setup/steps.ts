@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { unlinked } from "../core/messages";
 
 /** An item of a menu, with what picking it does. */
 export interface Option<T> extends vscode.QuickPickItem {
@@ -9,9 +8,4 @@ export interface Option<T> extends vscode.QuickPickItem {
 /** Shows a menu that stays while the user looks something up, and runs their pick. */
 export async function choose<T>(title: string, placeHolder: string | undefined, options: Option<T>[]): Promise<T | undefined> {
   return (await vscode.window.showQuickPick(options, { title, placeHolder, ignoreFocusOut: true }))?.run?.();
-}
-
-export async function working<T>(title: string, work: (cancel: vscode.CancellationToken) => Promise<T>): Promise<T> {
-  const options = { title: unlinked(title), location: vscode.ProgressLocation.Notification, cancellable: true };
-  return vscode.window.withProgress(options, (_, cancel) => work(cancel));
 }

@@ -1,24 +1,11 @@
 import * as vscode from "vscode";
-import type { Answer, Option, Question } from "@protocol";
-import { visible } from "../conversation/webview/format";
-import type { Context } from "../core/context";
+import type { Answer, Option } from "@protocol";
+import type { Asked } from "../core/context";
 import { failedWith, notify, unlinked } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { showConversation } from "./commands";
 import { openDocument, saveDocuments } from "./documents";
-import { clip } from "./words";
-
-/** An open question with the repository that it is from. */
-export interface Asked {
-  repository: Repository;
-  question: Question;
-}
-
-export function openQuestions(context: Context): Asked[] {
-  return context.repositories.flatMap((repository) =>
-    (repository.state?.questions ?? []).map((question) => ({ repository, question })),
-  );
-}
+import { clip, visible } from "../core/words";
 
 /** Gives an answer, and asks for its words first if it has some. */
 export async function reply({ repository, question }: Asked, option: Option): Promise<void> {

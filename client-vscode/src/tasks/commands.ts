@@ -4,6 +4,7 @@ import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { openDocument, saveDocuments } from "./documents";
 import { pickGoal } from "./goals";
+import { pickOptions } from "./options";
 import { pickRepository, pickTask, subjectCommand } from "./pick";
 import { pickQueueFor } from "./queues";
 import { idOf, type Subject } from "./rows";
@@ -15,7 +16,7 @@ export function registerTaskCommands(context: Context): void {
 
   context.command("task.new", async (given?: Partial<Subject>) => {
     const repository = given?.repository ?? (await pickRepository(context));
-    if (repository) await openDocument(repository, { kind: "new", id: crypto.randomUUID(), goal: given?.goal });
+    if (repository) await openDocument(repository, { kind: "new", id: crypto.randomUUID().slice(0, 8), goal: given?.goal });
   });
   command("show", undefined, async ({ repository, task: id = "" }) => {
     const { actions, result } = await repository.request("lanehand/task/get", { id });
@@ -34,6 +35,7 @@ export function registerTaskCommands(context: Context): void {
     if (!picked) return;
     for (const { task } of all) if (task) await repository.request("lanehand/task/update", { id: task, goal: picked.goal });
   });
+  command("options", "edit", pickOptions);
   command("message", "message", async ({ repository, task = "" }) => {
     const text = await vscode.window.showInputBox({
       title: `Send ${task} a Message`,

@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
-import { save } from "../core/documents";
+import { asUtf8, save, withoutFolders } from "../core/documents";
 import type { Repository } from "../core/repository";
+import { addressOf, belongsTo, type DocumentName, nameOf, taskScheme } from "./address";
 import type { Boards } from "./boards";
-import { type DocumentName, readText, writeText } from "./texts";
-
-export const taskScheme = "lanehand-task";
+import { readText, writeText } from "./texts";
 
 /** Serves tasks, plans and goals as Markdown files, so that saving, undo and unsaved edits work as for any other. */
 export function registerDocuments(context: Context, boards: Boards): void {
@@ -20,42 +19,34 @@ export function registerDocuments(context: Context, boards: Boards): void {
   async function locate(uri: vscode.Uri): Promise<[Repository, DocumentName]> {
     await context.ready;
     const name = nameOf(uri);
-    const repository = name && context.folderOf(vscode.Uri.parse(name.folder));
-    if (!repository) throw vscode.FileSystemError.FileNotFound();
-    return [repository, made.get(uri.query) ?? name];
+    const repository = context.folders.find((folder) => belongsTo(uri, folder));
+    if (!name || !repository) throw vscode.FileSystemError.FileNotFound();
+    return [repository, made.get(String(uri)) ?? name];
   }
 
-  const refuse = () => {
-    throw vscode.FileSystemError.NoPermissions();
-  };
   const files: vscode.FileSystemProvider = {
+    ...withoutFolders,
     onDidChangeFile: changed.event,
-    watch: () => vscode.Disposable.from(),
     async stat(uri) {
       const [repository, name] = await locate(uri);
       const { text, version } = await readText(repository, name);
-      const last = stamps.get(uri.query);
+      const last = stamps.get(String(uri));
       const mtime = last && last.version === version ? last.mtime : Date.now();
-      stamps.set(uri.query, { version, mtime });
+      stamps.set(String(uri), { version, mtime });
       const permissions = name.kind === "details" ? vscode.FilePermission.Readonly : undefined;
       return { type: vscode.FileType.File, ctime: 0, mtime, size: text.length, permissions };
     },
     async readFile(uri) {
       const { text, version } = await readText(...(await locate(uri)));
-      bases.set(uri.query, version);
-      // The byte order mark overrides whatever encoding the user has set for their own files.
-      return Buffer.from(`\uFEFF${text}`);
+      bases.set(String(uri), version);
+      return asUtf8(text);
     },
     async writeFile(uri, bytes) {
       const [repository, name] = await locate(uri);
-      const { id, version } = await writeText(repository, name, new TextDecoder().decode(bytes), bases.get(uri.query));
-      bases.set(uri.query, version);
-      if (name.kind === "new" && id) made.set(uri.query, { kind: "task", id });
+      const { id, version } = await writeText(repository, name, new TextDecoder().decode(bytes), bases.get(String(uri)));
+      bases.set(String(uri), version);
+      if (name.kind === "new" && id) made.set(String(uri), { kind: "task", id });
     },
-    readDirectory: () => [],
-    createDirectory: refuse,
-    delete: refuse,
-    rename: refuse,
   };
   context.own(vscode.workspace.registerFileSystemProvider(taskScheme, files, { isCaseSensitive: true }));
 
@@ -68,29 +59,25 @@ export function registerDocuments(context: Context, boards: Boards): void {
   );
   context.own(
     vscode.workspace.onDidSaveTextDocument((document) => {
-      if (document.uri.scheme !== taskScheme || document !== savedByHand || !made.has(document.uri.query)) return;
+      if (document.uri.scheme !== taskScheme || document !== savedByHand || !made.has(String(document.uri))) return;
       void context.attempt(async () => {
         await openDocument(...(await locate(document.uri)));
         const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-        const forms = tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.query === document.uri.query);
+        const forms = tabs.filter(
+          ({ input }) => input instanceof vscode.TabInputText && String(input.uri) === String(document.uri),
+        );
         if (!document.isDirty) await vscode.window.tabGroups.close(forms);
       });
     }),
   );
 }
 
-export async function openDocument({ folder }: Repository, { kind, id, goal }: DocumentName): Promise<void> {
-  const titles = { new: "New task", task: id, plan: `${id} plan`, goal: `${id} description`, details: `${id} details` };
-  const uri = vscode.Uri.from({
-    scheme: taskScheme,
-    path: `/${titles[kind]}.md`,
-    query: JSON.stringify({ folder, kind, id, goal }),
-  });
-  const document = await vscode.workspace.openTextDocument(uri);
+export async function openDocument(repository: Repository, name: DocumentName): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(addressOf(repository, name));
   const last = Math.max(document.lineCount - 2, 0);
   await vscode.window.showTextDocument(
     document,
-    kind === "new" ? { selection: new vscode.Range(last, 0, last, 0), preview: false } : {},
+    name.kind === "new" ? { selection: new vscode.Range(last, 0, last, 0), preview: false } : {},
   );
 }
 
@@ -98,15 +85,11 @@ export async function openDocument({ folder }: Repository, { kind, id, goal }: D
 export async function saveDocuments(repository: Repository, ids: string[]): Promise<void> {
   for (const { uri } of openDocuments().filter(({ isDirty }) => isDirty)) {
     const name = nameOf(uri);
-    if (name?.folder !== repository.folder) continue;
-    const { kind, id } = made.get(uri.query) ?? name;
+    if (!name || !belongsTo(uri, repository)) continue;
+    const { kind, id } = made.get(String(uri)) ?? name;
     const goal = kind === "task" ? (await repository.request("lanehand/task/get", { id })).goal : undefined;
     if (ids.includes(id) || ids.includes(goal ?? "")) await save([uri]);
   }
-}
-
-export function nameOf(uri: vscode.Uri): (DocumentName & { folder: string }) | undefined {
-  return uri.query ? (JSON.parse(uri.query) as DocumentName & { folder: string }) : undefined;
 }
 
 function openDocuments(): vscode.TextDocument[] {

@@ -1,12 +1,11 @@
 import type { Queue, Task } from "@protocol";
 import type { Context } from "../core/context";
 import type { Row } from "../core/tree";
-import { count, dotted } from "../core/words";
+import { count, dotted, firstLine } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
 import { queueRow, taskRow } from "./rows";
 import { foldAt, layouts, Section } from "./section";
-import { firstLine } from "./words";
 
 /** Execute: each queue with its tasks in order, or what all of them run now and next. */
 export function registerExecute(context: Context, boards: Boards): void {
@@ -47,12 +46,12 @@ export function registerExecute(context: Context, boards: Boards): void {
 
 function queueFacts({ paused, detail, open, manual, here, agent }: Queue) {
   return [
-    paused && "paused",
+    paused && (firstLine(detail) || "paused"),
     open > 0 ? count(open, "task") : "idle",
     manual && "manual",
     here && "here",
     agent,
-    firstLine(detail),
+    !paused && firstLine(detail),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { Context } from "../core/context";
 import type { ReviewFeature } from "../review";
-import { Boards } from "./boards";
+import type { Boards } from "./boards";
 import { registerTaskCommands } from "./commands";
 import { registerDocuments } from "./documents";
 import { registerExecute } from "./execute";
@@ -8,16 +8,16 @@ import { registerGoalCommands } from "./goals";
 import { registerHistory } from "./history";
 import { registerLenses } from "./lenses";
 import { registerManager } from "./manager";
-import { registerOptionsLook } from "./options";
+import { registerOptionsLook } from "./optionsLook";
 import { registerPlan } from "./plan";
 import { registerQuestions } from "./questions";
 import { registerQueueCommands } from "./queues";
 import { registerReport } from "./report";
 import { registerTaskReview } from "./review";
+import { keepWorktreesOutOfSourceControl } from "./sourceControl";
 
 /** The task panel: its five sections, the Manager, and tasks as documents. */
-export function registerTasks(context: Context, review: ReviewFeature): void {
-  const boards = new Boards(context);
+export function registerTasks(context: Context, boards: Boards, review: ReviewFeature): void {
   registerPlan(context, boards);
   registerExecute(context, boards);
   registerQuestions(context);
@@ -31,4 +31,5 @@ export function registerTasks(context: Context, review: ReviewFeature): void {
   registerTaskCommands(context);
   registerGoalCommands(context);
   registerQueueCommands(context);
+  keepWorktreesOutOfSourceControl(context);
 }

@@ -2,9 +2,8 @@ import * as vscode from "vscode";
 import type { TaskAction } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
+import { belongsTo, type DocumentName, nameOf, taskScheme } from "./address";
 import type { Boards } from "./boards";
-import { nameOf, taskScheme } from "./documents";
-import type { DocumentName } from "./texts";
 
 /** Puts what can be done next above the first line of a task's or a plan's document. */
 export function registerLenses(context: Context, boards: Boards): void {
@@ -13,8 +12,8 @@ export function registerLenses(context: Context, boards: Boards): void {
   context.on("lanehand/questionsChanged", () => changed.fire());
   const provideCodeLenses = async ({ uri }: vscode.TextDocument) => {
     const name = nameOf(uri);
-    const repository = name && context.folderOf(vscode.Uri.parse(name.folder));
-    const commands = repository ? await commandsOf(repository, name) : [];
+    const repository = context.folders.find((folder) => belongsTo(uri, folder));
+    const commands = repository && name ? await commandsOf(repository, name) : [];
     return commands.map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
   };
   context.own(
@@ -50,6 +49,7 @@ async function commandsOf(repository: Repository, { kind, id }: DocumentName): P
   const { actions, session } = await repository.request("lanehand/task/get", { id });
   const offered = actions.map((action) => buttons[action]).filter((button) => button !== undefined);
   if (kind === "details" && actions.includes("edit")) offered.unshift(["Edit", "edit"]);
+  if (kind === "task" && actions.includes("edit")) offered.push(["Mode and Context…", "options"]);
   if (session) offered.push(["Show Conversation", "conversation"]);
   return offered.map(([title, name]) => ({ title, command: `lanehand.task.${name}`, arguments: [{ repository, task: id }] }));
 }

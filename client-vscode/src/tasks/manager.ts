@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
 import type { Manager, ManagerChange } from "@protocol";
 import type { Context } from "../core/context";
-import { notify } from "../core/messages";
+import { notify, working } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { icon, type Row, rowArgument } from "../core/tree";
 import { count, dotted, moment } from "../core/words";
-import { working } from "../setup/steps";
 import type { Boards, Overview } from "./boards";
 import { showConversation } from "./commands";
 import { saveDocuments } from "./documents";

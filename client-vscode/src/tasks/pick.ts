@@ -29,8 +29,10 @@ export function subjectCommand(
 }
 
 export async function pickRepository(context: Context): Promise<Repository | undefined> {
-  const folder = await context.pickFolder();
-  return folder && context.repositoryOf(folder);
+  const { repositories } = context;
+  if (repositories.length < 2) return repositories[0] ?? context.pickFolder();
+  const items = repositories.map((repository) => ({ repository, label: repository.name, description: repository.state?.root }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "Which repository?" }))?.repository;
 }
 
 /** Offers a list, or says that it is empty. */

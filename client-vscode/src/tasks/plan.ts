@@ -3,12 +3,11 @@ import type { Goal, SharedPlan, SharedTask, TaskQuery } from "@protocol";
 import type { Context } from "../core/context";
 import { messageOf, type Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
-import { count, dotted } from "../core/words";
+import { clip, count, dotted } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
 import { after, noteRow, stateIcon, taskRow, warning } from "./rows";
 import { foldAt, layouts, Section } from "./section";
-import { clip } from "./words";
 
 /** Plan: Incoming, then drafts and ready tasks by goal or as a list, then other people's plans. */
 export function registerPlan(context: Context, boards: Boards): void {
@@ -84,7 +83,7 @@ export function registerPlan(context: Context, boards: Boards): void {
           description: `shared, read-only · ${count(tasks.length, "task")}`,
           iconPath: icon("account"),
         };
-        return section.group(row, "folded", () => section.first(id, tasks, sharedRow));
+        return section.group(row, "folded", () => section.first(id, openFirst(tasks), sharedRow));
       });
     } catch (error) {
       return [noteRow(`Cannot read the shared plans: ${messageOf(error)}`, icon("warning", warning))];
@@ -107,6 +106,11 @@ function goalRow(repository: Repository, goal: Goal) {
     iconPath: finished(goal) ? stateIcon("done") : goal.later ? icon("history", "disabledForeground") : icon("milestone"),
     contextValue: ["goal", ...goal.actions, goal.later ? "later" : "now"].join(" "),
   };
+}
+
+function openFirst(tasks: SharedTask[]): SharedTask[] {
+  const ended = ({ state }: SharedTask) => Number(state === "done" || state === "dismissed");
+  return tasks.toSorted((a, b) => ended(a) - ended(b));
 }
 
 function sharedRow({ title, state, goal, summary, file }: SharedTask): Row {

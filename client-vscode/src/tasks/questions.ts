@@ -1,18 +1,16 @@
 import type { Option, QuestionKind, Reply } from "@protocol";
-import { visible } from "../conversation/webview/format";
-import type { Context } from "../core/context";
+import type { Asked, Context } from "../core/context";
 import { icon, type Row, RowTree } from "../core/tree";
-import { count, dotted } from "../core/words";
-import { type Asked, openQuestions, replyFromRow, showQuestion } from "./answer";
+import { clip, count, dotted, firstLine, visible } from "../core/words";
+import { replyFromRow, showQuestion } from "./answer";
 import { pickFrom } from "./pick";
 import { warning } from "./rows";
-import { clip, firstLine } from "./words";
 
 /** Questions: all that waits on the user, each with its answers beneath it. */
 export function registerQuestions(context: Context): void {
   const tree = context.own(new RowTree("lanehand.tasks.questions"));
   const draw = () => {
-    const open = openQuestions(context);
+    const open = context.questions;
     context.questionsInView = tree.view.visible;
     tree.view.badge = { value: open.length, tooltip: count(open.length, "question") };
     tree.view.description = open.length > 0 ? `${open.length} waiting` : "";
@@ -30,7 +28,7 @@ export function registerQuestions(context: Context): void {
   });
   context.command("question.show", showQuestion);
   context.command("question.answer", async () => {
-    const items = openQuestions(context).map((asked) => ({ asked, label: label(asked), description: asker(context, asked) }));
+    const items = context.questions.map((asked) => ({ asked, label: label(asked), description: asker(context, asked) }));
     const { asked } = (await pickFrom(items, "Which question?", "Nothing waits on you.")) ?? {};
     if (!asked) return;
     const options = asked.question.options.map((option) => ({ label: option.label, option }));

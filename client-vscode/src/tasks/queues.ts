@@ -41,7 +41,7 @@ export async function pickQueueFor(repository: Repository, ids: string[]): Promi
   const { queues } = await repository.request("lanehand/board", {});
   const items = [...queues.filter(({ managed }) => !managed).map(queueItem), { id: "", label: "$(add) New Queue…" }];
   const picked = await vscode.window.showQuickPick(items, { placeHolder: `Which queue should run ${ids.join(", ")}?` });
-  return picked?.id === "" ? newQueue(repository) : picked?.id;
+  return picked?.id === "" ? newQueue(repository, `Queue ${ids.join(", ")} Here`) : picked?.id;
 }
 
 function queueItem({ id, open, inReview, paused }: Queue) {
@@ -49,20 +49,20 @@ function queueItem({ id, open, inReview, paused }: Queue) {
 }
 
 /** Returns its name, unless the user backed out. */
-async function newQueue(repository: Repository): Promise<string | undefined> {
+async function newQueue(repository: Repository, done?: string): Promise<string | undefined> {
   const id = await vscode.window.showInputBox({
     title: "New Queue",
     placeHolder: "Its name, such as main",
     ignoreFocusOut: true,
   });
-  return id ? configure(repository, await repository.request("lanehand/queue/save", { id: id.trim() })) : undefined;
+  return id ? configure(repository, await repository.request("lanehand/queue/save", { id: id.trim() }), done) : undefined;
 }
 
 /** Shows a queue's settings until the user is done. Each change is stored at once. */
-async function configure(repository: Repository, { id, agent, manual, here }: Queue): Promise<string | undefined> {
+async function configure(repository: Repository, { id, agent, manual, here }: Queue, done = "Done"): Promise<string | undefined> {
   const chooseAgent = async () => ({ agent: await pickAgent(repository, `Which agent runs ${id}?`, agent) });
   const items: (vscode.QuickPickItem & { change?: () => Omit<QueueChanges, "id"> | Promise<Omit<QueueChanges, "id">> })[] = [
-    { label: "$(check) Done" },
+    { label: `$(check) ${done}` },
     { label: `$(hubot) Agent: ${agent ?? "the usual one"}`, description: "choose another", change: chooseAgent },
     {
       label: `$(play) Starts tasks: ${manual ? "when you say so" : "one after another"}`,
@@ -77,5 +77,5 @@ async function configure(repository: Repository, { id, agent, manual, here }: Qu
   ];
   const picked = await vscode.window.showQuickPick(items, { title: `Queue ${id}`, ignoreFocusOut: true });
   if (!picked?.change) return picked && id;
-  return configure(repository, await repository.request("lanehand/queue/save", { id, ...(await picked.change()) }));
+  return configure(repository, await repository.request("lanehand/queue/save", { id, ...(await picked.change()) }), done);
 }

@@ -1,7 +1,7 @@
 import { render } from "preact-render-to-string";
 import type { Report } from "@protocol";
-import { count, dotted, moment } from "../core/words";
-import { clip, cost, duration, tokens } from "./words";
+import { clip, count, dotted, moment } from "../core/words";
+import { cost, duration, tokens } from "./words";
 
 const mostRows = 500;
 

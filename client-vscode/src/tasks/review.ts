@@ -4,7 +4,7 @@ import type { Finished, Task } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
-import { count } from "../core/words";
+import { count, dotted } from "../core/words";
 import type { ReviewFeature } from "../review";
 import { finish } from "../review/finish";
 import { offerUndo } from "../review/undo";
@@ -84,8 +84,14 @@ async function commit(context: Context, subject: Subject): Promise<void> {
       landed.push(closed);
     }
   } finally {
-    const undo = landed.length === 1 ? landed[0]?.undo : undefined;
-    if (landed.length > 0) void offerUndo(context, repository, landed.map(({ text }) => text).join(" · "), undo);
+    const report = dotted(...landed.map(({ text }) => text));
+    if (landed.length > 0)
+      void offerUndo(
+        context,
+        repository,
+        report,
+        landed.map(({ undo }) => undo),
+      );
   }
 }
 

@@ -1,8 +1,7 @@
 import type { Queue, Task, TaskState } from "@protocol";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
-import { dotted, moment } from "../core/words";
-import { clip, firstLine } from "./words";
+import { clip, dotted, firstLine, moment } from "../core/words";
 
 /** What a command acts on: one task, goal or queue, by its id. */
 export interface Subject {

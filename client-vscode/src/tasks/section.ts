@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Task, TaskPage, TaskQuery } from "@protocol";
 import { coalesce } from "../core/coalesce";
 import type { Context } from "../core/context";
-import { icon, type Row, RowTree } from "../core/tree";
+import { byRepository, icon, type Row, RowTree } from "../core/tree";
 import type { Boards, Overview } from "./boards";
 
 const pageSize = 50;
@@ -27,12 +27,7 @@ export class Section {
     this.view = tree.view;
     const draw = coalesce(async () => {
       if (!this.view.visible) return;
-      const groups = boards.all.map(async (overview) => ({
-        id: overview.repository.folder,
-        label: overview.repository.name,
-        iconPath: icon("repo"),
-        children: await rowsOf(overview),
-      }));
+      const groups = boards.all.map(async (overview) => ({ repository: overview.repository, rows: await rowsOf(overview) }));
       tree.show(byRepository(await Promise.all(groups)));
     });
     this.redraw = () => context.quietly(draw);
@@ -97,15 +92,11 @@ export class Section {
   }
 }
 
-export type Fold = "unfolded" | "folded";
+type Fold = "unfolded" | "folded";
 
 /** Only the first few groups of a list start unfolded, since each costs a request at every change. */
 export function foldAt(index: number): Fold {
   return index < 10 ? "unfolded" : "folded";
-}
-
-function byRepository(groups: (Row & { children: Row[] })[]): Row[] {
-  return groups.length > 1 ? groups.filter(({ children }) => children.length > 0) : (groups[0]?.children ?? []);
 }
 
 /** Lets the user switch a section between layouts, by the commands `tasks.NAME.LAYOUT`. Returns a reader of the choice. */

@@ -1,16 +1,9 @@
 import type { TaskDetail, TaskText } from "@protocol";
 import type { Repository } from "../core/repository";
 import { dotted, moment } from "../core/words";
+import type { DocumentName } from "./address";
 import { after } from "./rows";
 import { cost, duration, tokens } from "./words";
-
-/** A document of the panel. The id of a `new` one only tells it from other forms; `details` are read-only. */
-export interface DocumentName {
-  kind: "new" | "task" | "plan" | "goal" | "details";
-  id: string;
-  /** The goal that a new task starts under. */
-  goal?: string;
-}
 
 export async function readText(repository: Repository, { kind, id, goal }: DocumentName): Promise<TaskText> {
   switch (kind) {
@@ -43,7 +36,8 @@ function unversioned(text = ""): TaskText {
 
 function details(task: TaskDetail): string {
   const { result = {} } = task;
-  const list = (lines: (string | false | undefined)[] = []) => lines.flatMap((line) => (line ? [`- ${line}`] : [])).join("\n");
+  const list = (lines: (string | false | undefined)[] = []) =>
+    lines.flatMap((line) => (line ? [`- ${line.replaceAll("\n", "\n  ")}`] : [])).join("\n");
   const facts = list([
     `State: ${dotted(task.state, task.detail)}`,
     task.queue && `Queue: ${dotted(task.queue, task.agent, task.model, task.mode && `${task.mode} mode`, after(task))}`,

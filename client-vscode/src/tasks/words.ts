@@ -1,6 +1,5 @@
 import type { Usage } from "@protocol";
-
-const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+import { compact, money } from "../core/words";
 
 /** A run time in its two largest units: "42s", "3m 5s", "2h 10m". */
 export function duration(milliseconds: number): string {
@@ -13,17 +12,9 @@ export function duration(milliseconds: number): string {
 /** What an agent does not report is unknown, never zero. */
 export function tokens({ inputTokens, outputTokens, atLeast }: Usage = {}): string {
   if (inputTokens === undefined && outputTokens === undefined) return "tokens unknown";
-  return `${atLeast ? "≥" : ""}${short.format((inputTokens ?? 0) + (outputTokens ?? 0))} tokens`;
+  return `${atLeast ? "≥" : ""}${compact.format((inputTokens ?? 0) + (outputTokens ?? 0))} tokens`;
 }
 
-export function cost({ cost: amount, currency = "" }: Usage = {}): string | undefined {
-  return amount === undefined ? undefined : `${amount.toFixed(2)} ${currency}`.trim();
-}
-
-export function firstLine(text = ""): string {
-  return clip(text.trimStart().split("\n", 1)[0] ?? "", 200);
-}
-
-export function clip(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most)}…` : text;
+export function cost({ cost: amount, currency }: Usage = {}): string | undefined {
+  return amount === undefined ? undefined : money(amount, currency);
 }

@@ -16,9 +16,7 @@ export function registerTerminalSessions(context: Context): void {
     return runInTerminal([binaryPath(context.extension), "session", "open", "--pause-on-error", ...args], options);
   }
 
-  context.command("session.newInTerminal", async () => {
-    const folder = await context.pickFolder();
-    if (!folder) return;
+  context.folderCommand("session.newInTerminal", async (folder) => {
     const agents = (await folder.request("lanehand/setup/list", {})).filter(({ actions }) => actions.includes("openTerminal"));
     if (agents.length === 0)
       throw new Error("No installed agent has a terminal interface that Lanehand knows. Run Lanehand: Set Up an Agent.");

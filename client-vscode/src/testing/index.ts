@@ -9,19 +9,25 @@ export function registerTesting(context: Context): void {
   // One for each checkout, however many workspace folders lie in it.
   const suites = new Map<string, Suite>();
   const suiteOf = (folder: Repository | undefined) => suites.get(folder?.state?.root ?? "");
+  // A failing test's row has a button to fix it.
+  const listed = () => {
+    const failing = [...suites.values()].flatMap((suite) => suite.failing);
+    void vscode.commands.executeCommand("setContext", "lanehand.failingTests", failing);
+  };
 
-  context.onDidLoad((folder) => {
-    const root = folder.state?.root ?? "";
-    if (!suites.has(root)) suites.set(root, new Suite(context, folder));
-    suiteOf(folder)?.reconnected();
-  });
   context.onDidChange(() => {
+    // Folders load in any order, and a checkout's tests go by the first of its folders.
+    const ownerOf = (root: string) => context.folders.find(({ state }) => state?.root === root);
     for (const [root, suite] of suites) {
-      if (context.folders.includes(suite.folder)) continue;
+      if (context.folders.includes(suite.folder) && suite.folder === (ownerOf(root) ?? suite.folder)) continue;
       suite.dispose();
       suites.delete(root);
     }
+    for (const folder of context.folders) {
+      if (folder.state && !suites.has(folder.state.root)) suites.set(folder.state.root, new Suite(context, folder, listed));
+    }
   });
+  context.onDidLoad((folder) => suiteOf(folder)?.reconnected());
   context.own({ dispose: () => suites.forEach((suite) => suite.dispose()) });
   context.own(onFilesSettled(() => suites.forEach((suite) => suite.filesChanged())));
   context.onFolder("lanehand/testProgressed", (folder, progress) => {

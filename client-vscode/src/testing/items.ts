@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Test, TestReport } from "@protocol";
 import { fileUri } from "../core/documents";
 import type { Repository } from "../core/repository";
+import { dotted } from "../core/words";
 
 const staleTag = new vscode.TestTag("stale");
 
@@ -23,23 +24,28 @@ export class Items {
   /** Matches the tree to a list, in place, so that results and folding stay. */
   show({ root, tests, notices }: TestReport): void {
     this.root = root;
-    const stale = new Map<vscode.TestItem, number>();
+    const sums = new Map<vscode.TestItem, { failed: number; stale: number }>();
     for (const test of tests) {
       const item = this.of(test);
       item.tags = test.stale ? [staleTag] : [];
-      for (let at: vscode.TestItem | undefined = item; at; at = at.parent)
-        stale.set(at, (stale.get(at) ?? 0) + Number(test.stale ?? false));
+      for (let at: vscode.TestItem | undefined = item; at; at = at.parent) {
+        const sum = sums.get(at) ?? { failed: 0, stale: 0 };
+        sums.set(at, sum);
+        if (test.status === "failed") sum.failed++;
+        else if (test.stale) sum.stale++;
+      }
     }
     // The editor keeps the old description if it is set to undefined.
-    for (const [item, number] of stale) if (item.children.size > 0) item.description = number > 0 ? `${number} stale` : "";
+    for (const [item, { failed, stale }] of sums)
+      if (item.children.size > 0) item.description = dotted(failed > 0 && `${failed} failed`, stale > 0 && `${stale} stale`);
     for (const test of tests) this.of(test).description = test.stale ? `stale: ${test.reason.split("\n")[0]}` : "";
     for (const { text } of notices) {
       const item = this.ensure(text, text, undefined);
       item.error = text;
-      stale.set(item, 0);
+      sums.set(item, { failed: 0, stale: 0 });
     }
     for (const [id, item] of this.byId) {
-      if (stale.has(item)) continue;
+      if (sums.has(item)) continue;
       (item.parent?.children ?? this.controller.items).delete(id);
       this.byId.delete(id);
     }

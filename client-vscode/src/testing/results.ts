@@ -12,7 +12,7 @@ export class Results {
     private readonly items: Items,
   ) {}
 
-  apply(run: vscode.TestRun, { queued = [], started = [], finished = [] }: TestProgress): void {
+  apply(run: vscode.TestRun, { queued = [], started = [], finished = [] }: Partial<TestProgress>): void {
     for (const test of queued) {
       run.enqueued(this.items.of(test));
       this.shown.delete(this.items.of(test));

@@ -12,18 +12,21 @@ import { Results } from "./results";
 /** One checkout's tests in the Testing view. It lists nothing until the view, a command or a run needs it. */
 export class Suite {
   readonly items: Items;
+  /** The ids of the tests that failed when they last ran, and of their files. */
+  failing: string[] = [];
 
   private readonly controller: vscode.TestController;
   private readonly coverage: vscode.TestRunProfile;
   private readonly results: Results;
   private readonly runs = new Map<string, vscode.TestRun>();
-  /** Runs that were started here end with their request, and all others with their last event. */
-  private readonly mine = new Set<string>();
+  /** Runs that were started here, with the tests heard of. They end with their request, which may overtake their events. */
+  private readonly mine = new Map<string, Set<string>>();
   private wanted = false;
 
   constructor(
     private readonly context: Context,
     readonly folder: Repository,
+    private readonly onListed: () => void,
   ) {
     const first = folder === context.folders[0];
     const controller = vscode.tests.createTestController(
@@ -51,21 +54,25 @@ export class Suite {
     if (this.runs.size > 0) return;
     this.items.show(report);
     this.results.reconcile(report.tests);
+    this.failing = report.tests.filter(({ status }) => status === "failed").flatMap(({ id, file }) => [id, file]);
+    this.onListed();
   });
 
   async run(request: vscode.TestRunRequest, selection: TestSelection): Promise<void> {
     const specs = this.items.specs(request);
     if (specs?.length === 0) return;
     const id = randomUUID();
-    this.mine.add(id);
+    const heard = new Set<string>();
+    this.mine.set(id, heard);
     const run = this.begin(id, request, selection.stale ? "Stale tests" : undefined);
     try {
       const report = await this.folder.request("lanehand/test/run", { ...selection, specs, run: id });
+      this.results.apply(run, { finished: report.tests.filter((test) => test.status !== "" && !heard.has(test.id)) });
       for (const notice of report.notices) void showNotice(notice, { repository: this.folder });
       if (selection.stale && report.tests.length === 0 && !report.stopped) void notify("info", "No test is stale.");
       if (request.profile === this.coverage) await addCoverage(run, this.folder, this.items);
     } finally {
-      this.mine.delete(id);
+      heard.clear();
       this.end(id);
     }
   }
@@ -88,10 +95,12 @@ export class Suite {
 
   progressed(progress: TestProgress): void {
     const { run: id, root, by, state } = progress;
-    if (root !== this.items.root) return;
-    const name = by === "user" ? "From a terminal or another window" : `By ${this.folder.session(by)?.agentName ?? "an agent"}`;
+    const heard = this.mine.get(id);
+    if (root !== this.items.root || (heard && !this.runs.has(id))) return;
+    for (const test of progress.finished ?? []) heard?.add(test.id);
+    const name = by === "user" ? "Started outside this view" : `By ${this.folder.session(by)?.agentName ?? "an agent"}`;
     this.results.apply(this.runs.get(id) ?? this.begin(id, new vscode.TestRunRequest(), name), progress);
-    if (state === "ended" && !this.mine.has(id)) this.end(id);
+    if (state === "ended" && !heard) this.end(id);
   }
 
   filesChanged(): void {

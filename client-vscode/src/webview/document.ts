@@ -1,5 +1,5 @@
 /** Where a page's own files are. */
-export interface Assets {
+interface Assets {
   /** The source of the extension's files, as a content security policy names it. */
   source: string;
   script: string;

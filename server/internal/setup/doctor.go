@@ -53,9 +53,9 @@ func fault(name, message string) ext.Check {
 		at = strings.LastIndex(message, ". ") + 1
 	}
 	if at <= 0 {
-		return ext.Check{Name: name, Level: ext.LevelError, Detail: message, Next: "Run `lanehand setup`."}
+		return ext.Check{Name: name, Level: ext.LevelError, Detail: message, Next: "Run `lanehand setup`.", Remedy: ext.RemedySetup}
 	}
-	return ext.Check{Name: name, Level: ext.LevelError, Detail: message[:at], Next: message[at+1:]}
+	return ext.Check{Name: name, Level: ext.LevelError, Detail: message[:at], Next: message[at+1:], Remedy: ext.RemedySetup}
 }
 
 func (m Machine) version(ctx context.Context, program string) (string, error) {
@@ -73,7 +73,7 @@ func (m Machine) checkGit(ctx context.Context) ext.Check {
 
 func (m Machine) checkSettings(loaded settings.Loaded) ext.Check {
 	for _, notice := range loaded.Notices() {
-		return ext.Check{Name: "settings", Level: ext.LevelWarning, Detail: notice.Text, Next: "Run `lanehand trust`."}
+		return ext.Check{Name: "settings", Level: ext.LevelWarning, Detail: notice.Text, Next: "Run `lanehand trust`.", Remedy: ext.RemedyTrust}
 	}
 	return fine("settings", "valid; yours go in "+m.UserFile())
 }

@@ -1,5 +1,5 @@
 import type { SettingsScope } from "@protocol";
-import { remedyTitles } from "../../webview/remedies";
+import { remedies } from "../../core/remedies";
 import { Banner, Button } from "../../webview/controls";
 import { Field } from "./Field";
 import { host, useAnswer } from "./host";
@@ -27,7 +27,7 @@ export function Form({ scope, refreshes }: { scope: SettingsScope; refreshes: nu
       )}
       {form?.notices.map(({ level, text, remedy }) => (
         <Banner key={text} level={level} text={text}>
-          {remedy && <Button onClick={() => void host.call("remedy", { remedy }).catch(fail)}>{remedyTitles[remedy]}</Button>}
+          {remedy && <Button onClick={() => void host.call("remedy", { remedy }).catch(fail)}>{remedies[remedy].title}</Button>}
         </Banner>
       ))}
       {form?.sections.map(({ title, fields }) => (

@@ -12,10 +12,11 @@ import { ToolsPicker } from "./ToolsPicker";
 
 /** Where prompts are written. Without a session, the first one creates it. */
 export function Composer({ session }: { session: Session | undefined }) {
+  const { transcript } = useStore();
   return (
     <div class="composer">
       {(!session || session.actions.includes("prompt")) && <PromptBox session={session} />}
-      {session && <Footer session={session} />}
+      {session && transcript && <Footer session={session} transcript={transcript} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Option, Question, ToolCall } from "@protocol";
 import { Button, Icon } from "../../../webview/controls";
-import { visible } from "../format";
+import { visible } from "../../../core/words";
 import { useStore } from "../store";
 import { ArgumentList } from "../tools/ArgumentList";
 import { Diff } from "../tools/Diff";
@@ -52,7 +52,7 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
           {behind > 0 && <span class="behind dim">{behind} more</span>}
         </h2>
         {body && <p class="text">{visible(body)}</p>}
-        {question.why && <p class="why dim">{visible(question.why)}</p>}
+        {question.why && <p class="why dim">Asked because {visible(question.why)}.</p>}
         {tool && (edit ? <ArgumentEditor input={tool.input ?? "{}"} onEdit={setEdit} /> : <Request tool={tool} />)}
       </div>
       {worded && (

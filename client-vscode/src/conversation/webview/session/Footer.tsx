@@ -1,6 +1,8 @@
 import type { Session, SessionAction } from "@protocol";
 import { Picker } from "../composer/Picker";
 import { useStore } from "../store";
+import type { Transcript } from "../transcript/transcript";
+import { useValue } from "../value";
 import { figures } from "./usage";
 
 const menu: { id: SessionAction; name: string; description: string }[] = [
@@ -13,13 +15,16 @@ const menu: { id: SessionAction; name: string; description: string }[] = [
 ];
 
 /** What the session has used, and its less frequent actions. */
-export function Footer({ session }: { session: Session }) {
+export function Footer({ session, transcript }: { session: Session; transcript: Transcript }) {
   const store = useStore();
   const offered = menu.filter(({ id }) => session.actions.includes(id));
+  // An agent reports most of its usage as a turn ends.
+  const early = useValue(transcript.count) === 0 || session.actions.includes("cancel");
+  const shown = figures(session.usage).filter(({ unknown }) => !(early && unknown));
   return (
     <footer class="row">
       <ul class="usage plain-list grow dim" aria-label="Usage">
-        {figures(session.usage).map(({ text, exact }, i) => (
+        {shown.map(({ text, exact }, i) => (
           <li key={i} title={exact}>
             {text}
           </li>

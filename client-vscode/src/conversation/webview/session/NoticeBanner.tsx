@@ -1,6 +1,6 @@
 import type { Notice, Remedy } from "@protocol";
 import { Banner, Button } from "../../../webview/controls";
-import { remedyTitles } from "../../../webview/remedies";
+import { remedies } from "../../../core/remedies";
 import { useStore } from "../store";
 
 export function NoticeBanner({ level, text, remedy }: Notice) {
@@ -15,7 +15,7 @@ export function RemedyButton({ remedy }: { remedy: Remedy }) {
   const store = useStore();
   return (
     <Button onClick={() => void store.intend("remedy", { session: store.view.value?.session?.id, remedy })}>
-      {remedyTitles[remedy]}
+      {remedies[remedy].title}
     </Button>
   );
 }

@@ -1,11 +1,11 @@
 import type { Usage } from "@protocol";
-
-const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+import { compact, money } from "../../../core/words";
 
 /** One figure of a session's usage, short for the footer and exact for its tooltip. */
-export interface Figure {
+interface Figure {
   text: string;
   exact: string;
+  unknown?: boolean;
 }
 
 /** Tokens, cost and context. What the agent does not report is unknown, never zero. */
@@ -16,7 +16,7 @@ export function figures(usage: Usage): Figure[] {
 
 function tokens({ inputTokens, outputTokens, cachedTokens, atLeast }: Usage): Figure {
   if (inputTokens === undefined && outputTokens === undefined) return unknown("Tokens");
-  const brief = (count?: number) => (count === undefined ? "?" : `${atLeast ? "≥" : ""}${short.format(count)}`);
+  const brief = (count?: number) => (count === undefined ? "?" : `${atLeast ? "≥" : ""}${compact.format(count)}`);
   const parts = `${exact(inputTokens)} in, ${exact(outputTokens)} out, ${exact(cachedTokens)} cached`;
   return {
     text: `${brief(inputTokens)} in, ${brief(outputTokens)} out`,
@@ -24,17 +24,16 @@ function tokens({ inputTokens, outputTokens, cachedTokens, atLeast }: Usage): Fi
   };
 }
 
-function cost({ cost: amount, currency = "" }: Usage): Figure {
+function cost({ cost: amount, currency }: Usage): Figure {
   if (amount === undefined) return unknown("Cost");
-  const digits = amount > 0 && amount < 0.01 ? 4 : 2;
-  const text = currency === "USD" ? `$${amount.toFixed(digits)}` : `${amount.toFixed(digits)} ${currency}`.trim();
+  const text = money(amount, currency);
   return { text, exact: `Cost: ${text}` };
 }
 
 function context({ contextUsed, contextSize }: Usage): Figure {
   if (contextUsed === undefined) return unknown("Context");
   return {
-    text: `${contextSize ? `${Math.round((100 * contextUsed) / contextSize)}%` : short.format(contextUsed)} context`,
+    text: `${contextSize ? `${Math.round((100 * contextUsed) / contextSize)}%` : compact.format(contextUsed)} context`,
     exact: `Context: ${exact(contextUsed)} of ${exact(contextSize)} tokens`,
   };
 }
@@ -44,5 +43,5 @@ function exact(count: number | undefined): string {
 }
 
 function unknown(name: string): Figure {
-  return { text: `${name} unknown`, exact: `${name}: the agent has not reported it` };
+  return { text: `${name} unknown`, exact: `${name}: the agent has not reported it`, unknown: true };
 }

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { visible } from "../format";
+import { visible } from "../../../core/words";
 import { parseArguments } from "./arguments";
 import { LongText } from "./LongText";
 

@@ -1,6 +1,6 @@
 import type { FileDiff } from "@protocol";
 import { Icon } from "../../../webview/controls";
-import { visible } from "../format";
+import { visible } from "../../../core/words";
 import { FileReference } from "../markdown/links";
 import { useStore } from "../store";
 import { OpenAll } from "./LongText";
@@ -12,9 +12,11 @@ const lineKinds: Partial<Record<string, string>> = { "+": "added", "-": "removed
 /** An edit as the agent describes it. */
 export function Diff({ diff }: { diff: FileDiff }) {
   const path = useStore().shortPath(diff.path);
-  const lines = diff.patch.replace(/\r?\n$/, "").split(/\r?\n/, mostLines + 1);
+  // The diff of a fragment counts from 1, wherever in the file that is.
+  const patch = diff.patch.replace(/^@@ -[01]\b.*\n/, "");
+  const lines = patch.replace(/\r?\n$/, "").split(/\r?\n/, mostLines + 1);
   const cut = lines.length > mostLines || lines.some((line) => line.length > longestLine);
-  const firstLine = Number(/^@@ \S+ \+(\d+)/.exec(diff.patch)?.[1]) || undefined;
+  const firstLine = Number(/^@@ \S+ \+(\d+)/.exec(patch)?.[1]) || undefined;
   return (
     <figure class="diff">
       <figcaption class="row">

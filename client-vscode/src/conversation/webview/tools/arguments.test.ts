@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { visible } from "../format";
+import { visible } from "../../../core/words";
 import { joinArguments, parseArguments, summarize, syntaxProblem } from "./arguments";
 
 test("arguments survive being taken apart and joined", () => {
