@@ -70,8 +70,9 @@ bench-client: node_modules/.package-lock.json
 	.ci/install bwrap node gopls agents code-server
 	'$(OFFLINE)' npm run --silent bench --workspace client-vscode
 
+# ONLY names some of go, python and js, or of their projects. FAULTS, EDITS and ROUNDS are for each project; 0 leaves a part out.
 bench-coverage:
-	coverage/python/bench.sh
+	coverage/bench/projects $(ONLY) $(FAULTS:%=-faults %) $(EDITS:%=-edits %) $(ROUNDS:%=-rounds %)
 
 generate:
 	go generate ./...

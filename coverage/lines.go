@@ -21,6 +21,8 @@ type FileCoverage struct {
 type LineCoverage struct {
 	Line  int
 	Tests []int
+	// Direct counts those of them that ran it themselves, and not only in set-up or a kept value that they share.
+	Direct int
 }
 
 // Coverage returns a source file's coverage. A test also counts for what ran in the set-up that it shares.
@@ -43,8 +45,8 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 		return nil, err
 	}
 	covered := &FileCoverage{File: file}
-	testsOf := make([][]int, len(now.Nodes))
-	hits := map[*batch]map[int32][]int32{}
+	ofNode := make([]LineCoverage, len(now.Nodes))
+	hits := map[*batch]map[int32]reach{}
 	for _, test := range report.Tests {
 		b := test.basis.batch
 		if test.Stale == neverRan {
@@ -56,17 +58,20 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 		if hits[b] == nil {
 			hits[b] = q.hitsIn(p, b, file, now)
 		}
-		if nodes := hits[b][test.basis.Trace]; len(nodes) > 0 {
-			slices.Sort(nodes)
-			for _, node := range slices.Compact(nodes) {
-				testsOf[node] = append(testsOf[node], len(covered.Tests))
+		if r := hits[b][test.basis.Trace]; len(r.all) > 0 {
+			slices.Sort(r.all)
+			for _, node := range slices.Compact(r.all) {
+				ofNode[node].Tests = append(ofNode[node].Tests, len(covered.Tests))
+			}
+			for _, node := range r.direct {
+				ofNode[node].Direct++
 			}
 			covered.Tests = append(covered.Tests, test)
 		}
 	}
 	for line := range now.spanning() {
 		if node := now.statementAt(line); node >= 0 {
-			covered.Lines = append(covered.Lines, LineCoverage{Line: line, Tests: testsOf[node]})
+			covered.Lines = append(covered.Lines, LineCoverage{Line: line, Tests: ofNode[node].Tests, Direct: ofNode[node].Direct})
 		}
 	}
 	return covered, nil
@@ -91,9 +96,12 @@ func (q *query) currentShape(file string) (*project, *shape, error) {
 	return projects[i], now, nil
 }
 
-// hitsIn returns today's nodes of a file that each of a batch's traces hit, itself or through what it leans on.
-func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32][]int32 {
-	hits := map[int32][]int32{}
+// reach is the nodes that a trace hit itself, and all that it hit with what it leans on.
+type reach struct{ direct, all []int32 }
+
+// hitsIn returns the reach of each of a batch's traces among today's nodes of a file.
+func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32]reach {
+	hits := map[int32]reach{}
 	source := slices.IndexFunc(b.Facts, func(f fact) bool { return f.Kind == sourceFact && f.Name == file })
 	if source < 0 {
 		return hits
@@ -110,10 +118,11 @@ func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32]
 				nodes = append(nodes, moved[node])
 			}
 		}
+		hits[user.trace] = reach{nodes, hits[user.trace].all}
 		reached := map[int32]bool{}
 		for pending := []int32{user.trace}; len(pending) > 0 && len(nodes) > 0; pending = pending[1:] {
 			if trace := pending[0]; !reached[trace] {
-				reached[trace], hits[trace] = true, append(hits[trace], nodes...)
+				reached[trace], hits[trace] = true, reach{hits[trace].direct, append(hits[trace].all, nodes...)}
 				pending = append(pending, d.ofTrace[trace]...)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -45,7 +46,7 @@ func main() {
 		})
 	}
 	flag.IntVar(&o.rounds, "rounds", 5, "timed runs for the cost of recording")
-	flag.IntVar(&o.faults, "faults", 100, "faults to seed")
+	flag.IntVar(&o.faults, "faults", 70, "faults to seed")
 	flag.IntVar(&o.edits, "edits", 5, "edits to time from save to result")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed for choosing faults")
 	flag.StringVar(&o.sources, "sources", "**", "`glob` of the sources to seed faults in; test files never are")
@@ -93,17 +94,15 @@ func run(folder string, o options) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s: %d tests, of which %d fail without a fault\n", folder, len(b.baseline), len(b.failing))
+	fmt.Printf("\n== %s: %d tests, of which %d fail without a fault\n", filepath.Base(folder), len(b.baseline), len(b.failing))
 	if err := b.recording(); err != nil {
 		return err
-	}
-	if o.faults+o.edits == 0 {
-		return nil
 	}
 	seeder, err := b.newSeeder()
 	if err != nil {
 		return err
 	}
+	b.census(seeder)
 	// A miss fails the command, but not before the other figures are out.
 	return errors.Join(b.selection(seeder), b.editToResult(seeder))
 }

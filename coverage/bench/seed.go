@@ -37,6 +37,15 @@ type fault struct {
 type site struct {
 	file string
 	line int
+	// shares is known for a line in a function.
+	shares
+}
+
+// shares counts the tests that run a line themselves, with what they share, and those that run any line of its file.
+type shares struct{ direct, credited, fileLevel int }
+
+func (s *shares) add(other shares) {
+	s.direct, s.credited, s.fileLevel = s.direct+other.direct, s.credited+other.credited, s.fileLevel+other.fileLevel
 }
 
 // seeder picks lines at random. In functions it takes only lines that some test runs: any other would select
@@ -47,14 +56,12 @@ type seeder struct {
 	language coverage.Language
 	project  coverage.Project
 	sites    map[string][]site
-	// fileLevel is how many tests run any line of each file.
-	fileLevel map[string]int
 	// timely are the faults in functions that built, and made no test hang.
 	timely []fault
 }
 
 func (b *bench) newSeeder() (*seeder, error) {
-	s := &seeder{bench: b, random: rand.New(rand.NewPCG(b.seed, 0)), sites: map[string][]site{}, fileLevel: map[string]int{}}
+	s := &seeder{bench: b, random: rand.New(rand.NewPCG(b.seed, 0)), sites: map[string][]site{}}
 	var files []string
 	err := fs.WalkDir(os.DirFS(b.w.Root), ".", func(file string, entry fs.DirEntry, err error) error {
 		switch {
@@ -112,7 +119,6 @@ func (s *seeder) addSource(file string) error {
 	if err != nil {
 		return err
 	}
-	s.fileLevel[file] = len(covered.Tests)
 	inside := map[int]bool{}
 	for _, node := range outline.Nodes {
 		for line := node.Start + 1; node.Kind == coverage.Function && line <= node.End; line++ {
@@ -121,12 +127,12 @@ func (s *seeder) addSource(file string) error {
 	}
 	for _, line := range covered.Lines {
 		if inside[line.Line] && len(line.Tests) > 0 {
-			s.sites[inFunction] = append(s.sites[inFunction], site{file, line.Line})
+			s.sites[inFunction] = append(s.sites[inFunction], site{file, line.Line, shares{line.Direct, len(line.Tests), len(covered.Tests)}})
 		}
 	}
 	for line := range bytes.Count(content, []byte("\n")) {
 		if !inside[line+1] {
-			s.sites[topLevel] = append(s.sites[topLevel], site{file, line + 1})
+			s.sites[topLevel] = append(s.sites[topLevel], site{file: file, line: line + 1})
 		}
 	}
 	return nil

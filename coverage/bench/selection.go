@@ -21,10 +21,34 @@ type trial struct {
 }
 
 // tally sums the trials of one kind.
-type tally struct{ faults, breaking, failed, missed, selected, fileLevel int }
+type tally struct {
+	faults, breaking, failed, missed, selected int
+	shares
+}
 
 // compilerOutput tells a fault that does not compile, which tests nothing, from one that crashes at start.
 var compilerOutput = regexp.MustCompile(`(?m)^# \S+.*\n.*\.go:\d+`)
+
+// census averages over every line that a fault could be seeded in, and so has none of a sample's noise.
+func (b *bench) census(s *seeder) {
+	var sum shares
+	for _, line := range s.sites[inFunction] {
+		sum.add(line.shares)
+	}
+	lines := len(s.sites[inFunction])
+	fmt.Printf("\nTests for a line in a function: the mean of all %d that are run\n", lines)
+	fmt.Printf("  %6s  run it themselves (the floor)\n", b.share(sum.direct, lines))
+	fmt.Printf("  %6s  run it, or share set-up or a kept value that does\n", b.share(sum.credited, lines))
+	fmt.Printf("  %6s  run any line of its file\n", b.share(sum.fileLevel, lines))
+}
+
+// share is the mean of some counts of tests, as a part of all tests.
+func (b *bench) share(sum, counts int) string {
+	if sum == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(sum)/float64(counts*len(b.baseline)))
+}
 
 // selection seeds faults, and compares what is selected with what fails in a full run.
 func (b *bench) selection(s *seeder) error {
@@ -44,22 +68,25 @@ func (b *bench) selection(s *seeder) error {
 		if done++; f.kind == inFunction && !t.hung {
 			s.timely = append(s.timely, f)
 		}
-		fmt.Fprintf(os.Stderr, "%d %s:%d %s: %d selected, %d fail, missed %q\n", done, f.file, f.line, f.kind, t.selected, len(t.failed), t.missed)
+		fmt.Fprintf(os.Stderr, "%d %s:%d %s: %d run it, %d selected, %d fail, missed %q\n",
+			done, f.file, f.line, f.kind, f.direct, t.selected, len(t.failed), t.missed)
 		sum := tallies[f.kind]
 		sum.faults, sum.breaking, sum.failed = sum.faults+1, sum.breaking+min(1, len(t.failed)), sum.failed+len(t.failed)
-		sum.missed, sum.selected, sum.fileLevel = sum.missed+len(t.missed), sum.selected+t.selected, sum.fileLevel+s.fileLevel[f.file]
+		sum.missed, sum.selected = sum.missed+len(t.missed), sum.selected+t.selected
+		sum.add(f.shares)
 		missed += len(t.missed)
 	}
-	fmt.Printf("\n%-18s %6s %9s %8s %7s %9s %11s\n", "Seeded faults", "faults", "breaking", "failures", "missed", "selected", "file-level")
+	const row = "%-18s %6v %9v %8v %7v %9s %7s %11s\n"
 	for _, kind := range []string{inFunction, topLevel, inData} {
 		sum := tallies[kind]
-		share := func(n int) string { return fmt.Sprintf("%.1f%%", 100*float64(n)/float64(sum.faults*len(b.baseline))) }
-		if fileLevel := "-"; sum.faults > 0 {
-			if kind == inFunction {
-				fileLevel = share(sum.fileLevel)
-			}
-			fmt.Printf("  %-16s %6d %9d %8d %7d %9s %11s\n", kind, sum.faults, sum.breaking, sum.failed, sum.missed, share(sum.selected), fileLevel)
+		if sum.faults == 0 {
+			continue
 		}
+		if kind == inFunction {
+			fmt.Printf("\n"+row, "Seeded faults", "faults", "breaking", "failures", "missed", "selected", "floor", "file-level")
+		}
+		fmt.Printf(row, "  "+kind, sum.faults, sum.breaking, sum.failed, sum.missed,
+			b.share(sum.selected, sum.faults), b.share(sum.direct, sum.faults), b.share(sum.fileLevel, sum.faults))
 	}
 	if missed > 0 {
 		return fmt.Errorf("%d failing tests were not selected", missed)
