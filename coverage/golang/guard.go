@@ -37,7 +37,21 @@ func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
 	return g
 }
 
-func (g *guards) of(slot string) []*ast.IfStmt { return g.bySlot[slot] }
+// of returns the guards that may decide on a store to slot, at the end of stack. Beside a guard round the store, one
+// that only fills the slot for itself does not.
+func (g *guards) of(slot string, stack []ast.Node) []*ast.IfStmt {
+	deciding := slices.DeleteFunc(slices.Clone(g.bySlot[slot]), func(guard *ast.IfStmt) bool {
+		if guard.Else != nil || len(guard.Body.List) != 1 || slices.Contains(stack, ast.Node(guard)) {
+			return false
+		}
+		only, assigns := guard.Body.List[0].(*ast.AssignStmt)
+		return assigns && len(only.Lhs) == 1 && g.slot(only.Lhs[0]) == slot
+	})
+	if len(deciding) == 1 && slices.Contains(stack, ast.Node(deciding[0].Body)) {
+		return deciding
+	}
+	return g.bySlot[slot]
+}
 
 func (g *guards) noteCopies(assignment *ast.AssignStmt) {
 	for _, target := range assignment.Lhs {
@@ -106,4 +120,26 @@ func returnsEarly(guard *ast.IfStmt) bool {
 		return returns
 	}
 	return false
+}
+
+// opensWithLookup reports whether all who call a function run the same code up to the end of guard's condition.
+func opensWithLookup(function *ast.BlockStmt, guard *ast.IfStmt) bool {
+	at := slices.Index(function.List, ast.Stmt(guard))
+	if at < 0 || guard.Else != nil {
+		return false
+	}
+	for n := range ast.Preorder(function) {
+		if n.Pos() >= guard.Body.Pos() || n == function || n == guard {
+			continue
+		}
+		switch n := n.(type) {
+		case *ast.BlockStmt:
+			return false
+		case *ast.CallExpr:
+			if _, method, _ := methodCall(n); !slices.Contains([]string{"Load", "Lock", "Unlock", "RLock", "RUnlock"}, method) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -60,48 +60,80 @@ func (w *walker) findKeepers() {
 				// Computing one key says nothing of the others.
 				fill = -1
 			}
-			w.keepStore(target, fill, guards[function].of(w.slot(target)), append(stack, n))
+			w.keepStore(target, fill, guards[function], append(stack, n))
 		}
 		return true
 	})
 }
 
 // keepStore handles a store to target, which is kept if it is global, or if the function looks there first.
-func (w *walker) keepStore(target ast.Expr, fill int, guards []*ast.IfStmt, stack []ast.Node) {
+func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.Node) {
 	function, block := enclosingFunction(stack)
 	k := keeper{names: w.globalNames(target), guard: -1, fill: fill}
 	if id, ok := unindexed(target).(*ast.Ident); ok {
-		if declared, local := w.declaration(id); local && declared >= block.Pos() {
+		// What a parameter points to may outlast the call, but the parameter itself does not.
+		own := block.Pos()
+		if _, assigned := stack[len(stack)-1].(*ast.AssignStmt); assigned && target == id {
+			own = function.Pos()
+		}
+		if declared, local := w.declaration(id); local && declared >= own {
 			return
 		}
 	}
-	if len(guards) == 1 {
-		if at := slices.Index(stack, ast.Node(guards[0].Body)); at >= 0 {
-			k.guard = w.nodeOf[guards[0]]
-			w.spanBlock(k, guards[0].Body, stack[at+1])
-			return
-		}
+	guards := all.of(w.slot(target), stack)
+	if len(guards) == 1 && slices.Contains(stack, ast.Node(guards[0].Body)) {
+		k.guard = w.nodeOf[guards[0]]
+		w.spanBody(k, guards[0])
+		return
 	}
+	start := block.Lbrace + 1
 	if at := slices.IndexFunc(guards, func(g *ast.IfStmt) bool { return returnsEarly(g) || slices.Contains(stack, ast.Node(g)) }); at >= 0 {
 		k.guard = w.nodeOf[guards[at]]
+		if target.Pos() > guards[at].End() && opensWithLookup(block, guards[at]) {
+			// Finding the value is the hot path, and needs no span.
+			start = guards[at].End()
+		}
 	}
 	// A test that sets a global is arranging its own run.
 	decl, _ := stack[1].(*ast.FuncDecl)
 	arranges := decl != nil && (isTest(decl) || decl == function && decl.Name.Name == "init")
 	if k.guard >= 0 || k.names != nil && !arranges {
-		span := w.span(k)
-		w.insert(block.Lbrace+1, fmt.Sprintf("$_span(%s, 1);defer $_span(%[1]s, -1);", span))
+		w.insert(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
 	}
 }
 
-// spanBlock spans a block from its start through one of its statements. A span that is left open ends with the test.
-func (w *walker) spanBlock(k keeper, block *ast.BlockStmt, through ast.Node) {
+// spanBody spans all of a guard's body, since a value may be stored first and built afterwards. A span that is left
+// open ends with the test.
+func (w *walker) spanBody(k keeper, guard *ast.IfStmt) {
 	span := w.span(k)
-	w.insert(block.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
-	switch through.(type) {
-	case *ast.AssignStmt, *ast.ExprStmt:
-		w.insert(through.End(), fmt.Sprintf(";$_span(%s, -1)", span))
+	closing := fmt.Sprintf("$_span(%s, -1);", span)
+	w.insert(guard.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
+	ast.PreorderStack(guard.Body, nil, func(n ast.Node, stack []ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.ReturnStmt:
+			w.insert(n.Pos(), "defer "+closing)
+		case *ast.BranchStmt:
+			if n.Tok == token.CONTINUE && !slices.ContainsFunc(stack, isLoop) {
+				w.insert(n.Pos(), closing)
+			}
+		}
+		return true
+	})
+	// With an else, the compiler may need the body to end as it does.
+	last := guard.Body.List[len(guard.Body.List)-1]
+	if _, assigns := last.(*ast.AssignStmt); assigns || guard.Else == nil {
+		w.insert(last.End(), ";"+closing)
 	}
+}
+
+func isLoop(n ast.Node) bool {
+	switch n.(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
+		return true
+	}
+	return false
 }
 
 // keepOnce handles "once.Do(f)".

@@ -21,8 +21,11 @@ import (
 // lanehandBinary names this binary's files in the trace folder. It is replaced for each.
 const lanehandBinary = "BINARY"
 
-// lanehandSpanLimit is how often a span is followed exactly while tests run. After that it stays open, which is cheaper.
-const lanehandSpanLimit = 1000
+// A span is followed exactly until that has cost this much in one test, in recursive calls. Then it stays open.
+const (
+	lanehandSpanLimit      = 100_000
+	lanehandCollectionCost = 20
+)
 
 var lanehand lanehandRecorder
 
@@ -48,11 +51,11 @@ type lanehandFile struct {
 }
 
 type lanehandOwner struct {
-	name           string
-	hit            []bool
-	seen           map[[2]string]bool
-	depth, entries int
-	saturated      *uint32
+	name        string
+	hit         []bool
+	seen        map[[2]string]bool
+	depth, cost int
+	saturated   *uint32
 }
 
 type lanehandLogger interface {
@@ -133,7 +136,7 @@ func lanehandTurn(name string, step int) {
 	}
 	if wasIdle || len(r.tests) == 0 {
 		for _, span := range r.entered {
-			span.depth, span.entries = 0, 0
+			span.depth, span.cost = 0, 0
 			atomic.StoreUint32(span.saturated, 0)
 		}
 		r.spans, r.entered = r.spans[:0], r.entered[:0]
@@ -163,9 +166,13 @@ func lanehandSpan(saturated *uint32, name string, step int) {
 	if step < 0 {
 		return
 	}
-	if span.entries++; span.entries == 1 {
+	if span.cost == 0 {
 		span.saturated, r.entered = saturated, append(r.entered, span)
-	} else if span.entries > lanehandSpanLimit {
+	}
+	if span.cost++; span.depth == 1 {
+		span.cost += lanehandCollectionCost
+	}
+	if span.cost > lanehandSpanLimit {
 		atomic.StoreUint32(saturated, 1)
 	}
 }
