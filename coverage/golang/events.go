@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,7 +29,7 @@ func (b buildOutput) of(importPath string) string {
 // stream runs "go test -json", and hands each event to its package's suite.
 func stream(ctx context.Context, command proc.Cmd, suites map[string]*suite) (buildOutput, error) {
 	events, out := io.Pipe()
-	command.Stdout = out
+	command.Stdout = batching{out}
 	ended := make(chan error, 1)
 	go func() {
 		ended <- coverage.Exec(ctx, command)
@@ -57,4 +58,15 @@ func stream(ctx context.Context, command proc.Cmd, suites map[string]*suite) (bu
 		output[""], err = strings.TrimSpace(exit.Stderr), nil
 	}
 	return output, err
+}
+
+// batching lets output gather after a short write. Waking for each event would cost a tenth of a short run.
+type batching struct{ io.Writer }
+
+func (b batching) Write(p []byte) (int, error) {
+	n, err := b.Writer.Write(p)
+	if n < 4<<10 {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return n, err
 }

@@ -41,7 +41,7 @@ type localPackage struct {
 // unit is one Go file of a package.
 type unit struct {
 	*source
-	path, id, variant string
+	path, dir, id, variant string
 	// opaque is set if it is built as it is, so that all of it must count as hit.
 	opaque bool
 }
@@ -179,7 +179,7 @@ func (o *overlay) add(pkg *localPackage, variant, file string) (*unit, error) {
 		return nil, err
 	}
 	// The id is the same in every checkout and run, so that the build cache is hit.
-	u := &unit{source: s, path: file, id: identify(pkg.ImportPath + "/" + filepath.Base(file)), variant: variant}
+	u := &unit{source: s, path: file, dir: pkg.Dir, id: identify(pkg.ImportPath + "/" + filepath.Base(file)), variant: variant}
 	pkg.units, o.units[u.id] = append(pkg.units, u), u
 	return u, nil
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (u *unit) scoped(name string) scopedName {
 	if strings.HasPrefix(name, ".") {
 		return scopedName{name: name}
 	}
-	return scopedName{filepath.Dir(u.path), name}
+	return scopedName{u.dir, name}
 }
 
 func newSharing(b *binary) *sharing {
