@@ -64,6 +64,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	}),
 	"covers":   command(1, (*scenario).covers),
 	"replace":  command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
+	"windows":  command(1, (*scenario).windows),
 	"undo":     command(0, (*scenario).undo),
 	"during":   command(4, func(s *scenario, args []string) { s.midRun = args }),
 	"set":      command(1, (*scenario).set),
@@ -152,6 +153,12 @@ func (s *scenario) replace(file, old, replacement string) error {
 	}
 	s.undos = append(s.undos, [2]string{file, string(content)})
 	return os.WriteFile(s.w.Abs(file), []byte(strings.Replace(string(content), old, escapes.Replace(replacement), 1)), 0o644)
+}
+
+func (s *scenario) windows(files []string) {
+	for _, file := range files {
+		s.Check(os.WriteFile(s.w.Abs(file), asOnWindows([]byte(s.ReadFile(file))), 0o644))
+	}
 }
 
 func (s *scenario) undo([]string) {

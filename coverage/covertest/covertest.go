@@ -14,6 +14,7 @@
 //	reason NAME TEXT         why it is stale holds TEXT
 //	covers FILE:LINE [NAME...]   exactly these run the line
 //	replace FILE OLD NEW     edit a file; OLD must occur once; \n and \t are expanded
+//	windows FILE...          give files CRLF line ends and a BOM
 //	undo                     take back the last replace
 //	during NAME FILE OLD NEW     make the next run do that replace when the test starts
 //	set KEY VALUE...         set frameworks, exclude, command, timeout, python, node, or args.FRAMEWORK
@@ -48,11 +49,7 @@ type Options struct {
 // Run runs each scenario that pattern matches, as parallel subtests.
 func Run(t *testing.T, language coverage.Language, pattern string, options Options) {
 	t.Helper()
-	files, err := filepath.Glob(pattern)
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no scenario matches %s: %v", pattern, err)
-	}
-	scratch := t.TempDir()
+	files, scratch := scenarios(t, pattern), t.TempDir()
 	testscript.Run(t, testscript.Params{
 		Files: files,
 		Cmds:  commands,
@@ -72,6 +69,15 @@ func Run(t *testing.T, language coverage.Language, pattern string, options Optio
 			return nil
 		},
 	})
+}
+
+func scenarios(t testing.TB, pattern string) []string {
+	t.Helper()
+	files, err := filepath.Glob(pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no scenario matches %s: %v", pattern, err)
+	}
+	return files
 }
 
 // moveIn moves the archive's files into a folder of their own, whose name is as awkward as real ones are.

@@ -34,7 +34,7 @@ func (s *suite) testFailure(t *testRun) *coverage.Failure {
 	if subtest, ok := strings.CutPrefix(t.failed, t.result.Name+"/"); ok {
 		failure.Message = subtest + ": " + failure.Message
 	}
-	if failure.File == "" {
+	if failure.Line == 0 {
 		failure.File, failure.Line = t.result.File, t.result.Line
 	}
 	return failure

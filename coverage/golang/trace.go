@@ -23,10 +23,10 @@ const setupOwner = "setup"
 // that never started.
 func (o *overlay) traces(b *binary, r coverage.Reporter) map[string]*coverage.Trace {
 	content, err := os.ReadFile(filepath.Join(o.dir, b.id+".trace"))
-	if err != nil {
+	owners := o.readOwners(string(content))
+	if err != nil || owners == nil {
 		return nil
 	}
-	owners := o.readOwners(string(content))
 	shared := newSharing(b)
 	setup := shared.key(setupOwner)
 	traces := map[string]*coverage.Trace{"": {Leans: []string{setup}}}
@@ -53,6 +53,7 @@ func (o *overlay) traces(b *binary, r coverage.Reporter) map[string]*coverage.Tr
 	return traces
 }
 
+// readOwners returns nil for a damaged trace.
 func (o *overlay) readOwners(content string) map[string]*owner {
 	owners := map[string]*owner{setupOwner: {nodes: map[*unit][]int{}}}
 	for line := range strings.Lines(content) {
@@ -68,7 +69,11 @@ func (o *overlay) readOwners(content string) map[string]*owner {
 			owners[name] = own
 		}
 		if u := o.units[kind]; u != nil {
-			own.nodes[u] = append(own.nodes[u], u.blocks[number(value)]...)
+			flag, err := strconv.Atoi(value)
+			if err != nil || flag < 0 || flag >= len(u.blocks) {
+				return nil
+			}
+			own.nodes[u] = append(own.nodes[u], u.blocks[flag]...)
 		} else if kind == "turn" {
 			own.ended = value == "0"
 		} else if text, err := strconv.Unquote(value); err == nil && !o.p.Detail.(*toolchain).owns(text) || kind == "start" {

@@ -23,15 +23,8 @@ func (language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Proje
 }
 
 func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, action string, targets []coverage.Target, r coverage.Reporter) error {
-	asked := request{Action: action, Targets: map[string]target{}}
-	for _, t := range targets {
-		asked.Targets[w.Abs(t.File)] = target{Only: t.Only, Except: t.Except}
-	}
-	run := &run{
-		w: w, project: p, reporter: r, targets: asked.Targets, listings: map[string][]coverage.Test{},
-		copies: map[string]int{}, failed: map[string]bool{}, held: map[string]event{}, lines: map[string][]int{},
-	}
-	err := launch(ctx, w, p, asked, run.handle)
+	run := newRun(w, p, targets, r)
+	err := launch(ctx, w, p, request{Action: action, Targets: run.targets}, run.handle)
 	for _, e := range run.held {
 		run.finish(e.Traced, e.Trace)
 	}
@@ -88,6 +81,17 @@ type run struct {
 	lines    map[string][]int
 	fatal    string
 	complete bool
+}
+
+func newRun(w *coverage.Workspace, p coverage.Project, targets []coverage.Target, reporter coverage.Reporter) *run {
+	r := &run{
+		w: w, project: p, reporter: reporter, targets: map[string]target{}, listings: map[string][]coverage.Test{},
+		copies: map[string]int{}, failed: map[string]bool{}, held: map[string]event{}, lines: map[string][]int{},
+	}
+	for _, t := range targets {
+		r.targets[w.Abs(t.File)] = target{Only: t.Only, Except: t.Except}
+	}
+	return r
 }
 
 func (r *run) handle(e event) {

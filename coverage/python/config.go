@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/kballard/go-shellquote"
 	"github.com/pelletier/go-toml/v2"
 	"gopkg.in/ini.v1"
-	"mvdan.cc/sh/v3/shell"
 
 	"lanehand/coverage"
 )
@@ -120,7 +120,10 @@ func words(value any) []string {
 		}
 	case string:
 		for line := range strings.Lines(value) {
-			fields, err := shell.Fields(line, func(name string) string { return "$" + name })
+			if strings.HasPrefix(strings.TrimSpace(line), "#") {
+				continue
+			}
+			fields, err := shellquote.Split(strings.TrimSpace(line))
 			if err != nil {
 				// Some options are prose, such as the descriptions of markers.
 				fields = strings.Fields(line)
