@@ -5,7 +5,8 @@ import "sync"
 // batch is the stored form of one project's run: what the world looked like, and which test depended on which part.
 // It never changes once added to the history.
 type batch struct {
-	key string
+	key  string
+	size int64
 	// Root is where it ran. Any checkout may use it.
 	Root     string
 	Project  string

@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -9,7 +10,9 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +21,8 @@ type blobs struct {
 	dir string
 	// shapes and listings hold what has been read, by key.
 	shapes, listings sync.Map
+	// writes counts those since the last sweep.
+	writes atomic.Int64
 }
 
 // The folders of the cache.
@@ -39,6 +44,7 @@ func (b *blobs) write(folder, key string, value any) error {
 	}
 	content := binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
 	dir := filepath.Join(b.dir, folder)
+	b.writes.Add(1)
 	// A torn write fails its checksum, so no rename is needed.
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, key), content, 0o600)); err != nil {
 		return fmt.Errorf("save to the coverage cache, which is safe to delete: %w", err)
@@ -70,18 +76,38 @@ func (b *blobs) remove(folder, key string) {
 	_ = os.Remove(filepath.Join(b.dir, folder, key))
 }
 
-// sweep removes what was written long ago and is not needed, and frees the memory that is not.
-func (b *blobs) sweep(neededOutlines map[string]bool) {
-	for folder, lifetime := range map[string]time.Duration{outlinesFolder: time.Hour, listingsFolder: 30 * 24 * time.Hour} {
-		for _, key := range b.keys(folder) {
-			if neededOutlines[key] {
-				continue
-			}
+func (b *blobs) stamp(folder, key string) stamp { return stampOf(filepath.Join(b.dir, folder, key)) }
+
+// sweepGrace spares what a run under way has written, and no batch names yet.
+const sweepGrace = time.Hour
+
+// sweep removes the outlines that are not needed and all but the newest listings, and frees their memory.
+func (b *blobs) sweep(neededOutlines map[string]bool, keptListings int) {
+	b.writes.Store(0)
+	removeOld := func(folder, key string) {
+		if time.Since(time.Unix(0, b.stamp(folder, key).modified)) > sweepGrace {
+			b.remove(folder, key)
+		}
+	}
+	for key := range b.shapes.Range {
+		if !neededOutlines[key.(string)] {
 			b.shapes.Delete(key)
-			b.listings.Delete(key)
-			if time.Since(time.Unix(0, stampOf(filepath.Join(b.dir, folder, key)).modified)) > lifetime {
-				b.remove(folder, key)
-			}
+		}
+	}
+	for _, key := range b.keys(outlinesFolder) {
+		if !neededOutlines[key] {
+			removeOld(outlinesFolder, key)
+		}
+	}
+	b.listings.Clear()
+	if keys := b.keys(listingsFolder); len(keys) > keptListings {
+		written := map[string]int64{}
+		for _, key := range keys {
+			written[key] = b.stamp(listingsFolder, key).modified
+		}
+		slices.SortFunc(keys, func(x, y string) int { return cmp.Compare(written[y], written[x]) })
+		for _, key := range keys[keptListings:] {
+			removeOld(listingsFolder, key)
 		}
 	}
 }

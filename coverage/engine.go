@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"context"
+	"maps"
 	"sync"
 )
 
@@ -25,13 +26,6 @@ func Open(dir string, languages ...Language) *Engine {
 		history:   &history{blobs: blobs},
 		checkouts: map[string]*checkout{},
 	}
-}
-
-// Forget frees what is held in memory for a checkout that is gone. Its results stay, for others to reuse.
-func (e *Engine) Forget(root string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.checkouts, root)
 }
 
 // checkout is what the engine remembers of one root. Only the holder of turn touches it.
@@ -62,6 +56,8 @@ func (e *Engine) begin(ctx context.Context, w *Workspace) (*query, error) {
 	e.mu.Lock()
 	c := e.checkouts[w.Root]
 	if c == nil {
+		// Worktrees come and go. Their results stay, for others to reuse.
+		maps.DeleteFunc(e.checkouts, func(root string, _ *checkout) bool { return gone(root) })
 		c = &checkout{turn: make(chan struct{}, 1), tree: newTree(w.Root), broken: map[string]Failure{}, builds: map[editedSource]bool{}}
 		e.checkouts[w.Root] = c
 	}

@@ -16,7 +16,6 @@ type history struct {
 	// batches are in the order in which they were recorded.
 	batches []*batch
 	index   *recordIndex
-	added   int
 }
 
 // recordIndex finds records by project, then by test file and name, newest first. It never changes once built.
@@ -36,14 +35,22 @@ const (
 	recordsPerTest = 8
 	// maxBatches bounds the cache: beyond it the oldest runs go, whatever they hold.
 	maxBatches = 1000
-	sweepEvery = 100
+	// A deleted test's record is never replaced, and so holds on to its whole run. Therefore a project's oldest runs
+	// also go once together they exceed both so many bytes and so many times the largest.
+	projectBytes, projectRuns = 64 << 20, 2 * recordsPerTest
+	// Each edit may add an outline and listings. They are swept after so many writes, down to so many listings.
+	sweepEvery                   = 200
+	minListings, listingsPerFile = 5000, 2 * recordsPerTest
 )
 
-// current returns the index, which is a new one after each addition.
+// current returns the index, which is a new one after each addition or sweep.
 func (h *history) current() *recordIndex {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.load()
+	if h.load(); h.blobs.writes.Load() >= sweepEvery {
+		h.reindex()
+		h.sweep()
+	}
 	return h.index
 }
 
@@ -52,12 +59,14 @@ func (h *history) add(b *batch) error {
 	defer h.mu.Unlock()
 	h.load()
 	b.key = fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text()[:8])
-	h.batches = append(h.batches, b)
+	err := h.blobs.write(runsFolder, b.key, b)
+	h.hold(b)
 	h.reindex()
-	if h.added++; h.added%sweepEvery == 0 {
-		h.sweep()
-	}
-	return h.blobs.write(runsFolder, b.key, b)
+	return err
+}
+
+func (h *history) hold(b *batch) {
+	b.size, h.batches = h.blobs.stamp(runsFolder, b.key).size, append(h.batches, b)
 }
 
 func (h *history) load() {
@@ -66,7 +75,7 @@ func (h *history) load() {
 	}
 	for _, key := range h.blobs.keys(runsFolder) {
 		if b := (&batch{key: key}); h.blobs.read(runsFolder, key, b) {
-			h.batches = append(h.batches, b)
+			h.hold(b)
 		} else {
 			h.blobs.remove(runsFolder, key)
 		}
@@ -79,9 +88,14 @@ func (h *history) load() {
 func (h *history) reindex() {
 	h.index = &recordIndex{files: map[fileKey]map[string][]recordRef{}}
 	var kept []*batch
+	largest, used := map[string]int64{}, map[string]int64{}
+	for _, b := range h.batches {
+		largest[b.Project] = max(largest[b.Project], b.size)
+	}
 	for _, b := range slices.Backward(h.batches) {
-		if len(kept) < maxBatches && h.index.add(b) {
-			kept = append(kept, b)
+		fits := used[b.Project]+b.size <= max(projectBytes, projectRuns*largest[b.Project])
+		if fits && len(kept) < maxBatches && h.index.add(b) {
+			kept, used[b.Project] = append(kept, b), used[b.Project]+b.size
 		} else {
 			h.blobs.remove(runsFolder, b.key)
 		}
@@ -117,5 +131,5 @@ func (h *history) sweep() {
 			}
 		}
 	}
-	h.blobs.sweep(needed)
+	h.blobs.sweep(needed, max(minListings, listingsPerFile*len(h.index.files)))
 }

@@ -81,6 +81,7 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 
 	found := newCollector(w, progress.observe)
 	found.run(ctx, pl)
+	w.tidyScratch()
 
 	// Recording outlasts a cancellation, but not for long.
 	recording, stop := context.WithCancel(context.WithoutCancel(ctx))

@@ -2,11 +2,6 @@ package coverage
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -76,39 +71,4 @@ func Exec(ctx context.Context, c proc.Cmd) error {
 		return err
 	}
 	return process.Wait(ctx)
-}
-
-// Unpack copies embedded files, such as a recorder, into Scratch once, and returns their folder.
-func (w *Workspace) Unpack(files fs.FS) (string, error) {
-	dir := filepath.Join(w.Scratch, "recorder-"+Digest(files))
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
-	}
-	draft, err := os.MkdirTemp(w.Scratch, "unpack-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(draft)
-	if err := os.CopyFS(draft, files); err != nil {
-		return "", fmt.Errorf("unpack the test recorder: %w", err)
-	}
-	if err := os.Rename(draft, dir); err != nil {
-		// Another run may have been quicker.
-		if _, missing := os.Stat(dir); missing != nil {
-			return "", err
-		}
-	}
-	return dir, nil
-}
-
-// Digest identifies a set of embedded files by content. It suits Language.Revision.
-func Digest(files fs.FS) string {
-	sum := sha256.New()
-	// Embedded files cannot fail to be read.
-	_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := fs.ReadFile(files, path)
-		fmt.Fprintf(sum, "%s %d %s", path, len(content), content)
-		return nil
-	})
-	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

@@ -30,6 +30,8 @@ func (l *language) packagesOf(ctx context.Context, w *coverage.Workspace, p cove
 		if before = basisOf(w, p, patterns, last.(graph).packages); before != "" && before == last.(graph).basis {
 			return last.(graph).packages, nil
 		}
+	} else {
+		l.forgetRemoved()
 	}
 	packages, err := listPackages(ctx, w, p, append([]string{"-deps"}, patterns...)...)
 	if err != nil {

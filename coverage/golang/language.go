@@ -117,6 +117,17 @@ func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Pr
 	return outlines, nil
 }
 
+// forgetRemoved frees what is held for files and projects that are gone, as those of a removed worktree are.
+func (l *language) forgetRemoved() {
+	for _, held := range []*sync.Map{&l.parsed, &l.graphs} {
+		for path := range held.Range {
+			if !exists(path.(string)) {
+				held.Delete(path)
+			}
+		}
+	}
+}
+
 // load parses a file, unless it is as it was last time.
 func (l *language) load(file string) (*source, error) {
 	content, err := os.ReadFile(file)

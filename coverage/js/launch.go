@@ -47,7 +47,7 @@ func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r re
 
 	s := p.Detail.(suite)
 	r.Root, r.Runner, r.Events = w.Root, filepath.Dir(manifest), filepath.Join(folder, "events")
-	r.Cache = filepath.Join(w.Scratch, "js-cache-"+hashOf([]byte(w.Abs(p.Dir))))
+	r.Cache = w.CacheOf(p)
 	r.Args = append(append([]string{}, s.args...), w.Settings.Args[p.Framework]...)
 	content, _ := json.Marshal(r)
 	requestFile := filepath.Join(folder, "request.json")

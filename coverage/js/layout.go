@@ -47,7 +47,7 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 	}
 
 	found := &layout{}
-	saved := filepath.Join(w.Scratch, "js-layout-"+hashOf([]byte(w.Abs(p.Dir)+p.Framework)))
+	saved := filepath.Join(w.CacheOf(*p), p.Framework+"-layout.json")
 	if content, err := os.ReadFile(saved); err != nil || json.Unmarshal(content, found) != nil || found.Basis != basis(found) {
 		ctx, cancel := context.WithTimeout(ctx, listingLimit)
 		defer cancel()
@@ -59,7 +59,7 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 		found.Basis = basis(found)
 		content, _ := json.Marshal(found)
 		// Without the copy, the next process asks again.
-		_ = os.WriteFile(saved, content, 0o600)
+		_ = errors.Join(os.MkdirAll(filepath.Dir(saved), 0o700), os.WriteFile(saved, content, 0o600))
 	}
 	p.Inputs, p.Toolchain = append(p.Inputs, found.Configuration...), found.Toolchain
 	return found, nil

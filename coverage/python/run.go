@@ -86,7 +86,7 @@ func prepare(w *coverage.Workspace, p coverage.Project, request request, job str
 	command := w.Command(p.Dir, slices.Concat(python.argv, runner, w.Settings.Args[p.Framework])...)
 	command.Env = command.Env.Without("LANEHAND_PYTHON_OWNER", "PYTHONDONTWRITEBYTECODE").With(
 		"LANEHAND_PYTHON_JOB="+job,
-		"PYTHONPYCACHEPREFIX="+filepath.Join(w.Scratch, "python-bytecode"),
+		"PYTHONPYCACHEPREFIX="+w.Mirror(),
 		inFront(command.Env, "PYTHONPATH", folder),
 		// As in an activated environment, tests find its programs by name.
 		inFront(command.Env, "PATH", filepath.Dir(python.Executable)),

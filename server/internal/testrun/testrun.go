@@ -53,9 +53,6 @@ func New(repository git.Place, events ext.Publisher) *Service {
 	}
 }
 
-// Forget frees the memory held for a checkout that has been removed.
-func (s *Service) Forget(root string) { s.engine.Forget(root) }
-
 // DropCaches deletes the recorded coverage and the runners' scratch files.
 func (s *Service) DropCaches(env proc.Env) error {
 	return errors.Join(os.RemoveAll(filepath.Join(s.repository.StateDir(), "coverage")), os.RemoveAll(s.scratch(env)))
