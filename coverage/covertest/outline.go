@@ -23,7 +23,7 @@ func CheckOutline(t *testing.T, source []byte, outline func([]byte) coverage.Out
 			t.Fatalf("%+v is not within its parent %+v", node, o.Nodes[node.Parent])
 		}
 	}
-	if o.Invalid != "" || bytes.HasPrefix(source, []byte(bom)) || bytes.HasPrefix(source, []byte("#!")) {
+	if o.Invalid != "" || bytes.HasPrefix(source, []byte(bom)) || bytes.HasPrefix(source, []byte("#!")) || bytes.ContainsRune(source, '\r') {
 		return
 	}
 	if other := outline(asOnWindows(source)); !reflect.DeepEqual(o, other) {

@@ -39,7 +39,9 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 		if covered[[2]string{s.framework, s.dir}] || !s.configured && outer && !unowned {
 			continue
 		}
-		p := coverage.Project{Dir: s.dir, Framework: s.framework, Inputs: inputs(s.dir, files), Variables: variables, ExactLoads: true, Detail: s}
+		p := coverage.Project{
+			Dir: s.dir, Framework: s.framework, Inputs: inputs(s.dir, files), Variables: slices.Concat(variables, s.reads), ExactLoads: true, Detail: s,
+		}
 		found, err := layoutOf(ctx, w, &p, files)
 		if err != nil {
 			// Running these says what is wrong with the runner.
@@ -84,7 +86,7 @@ func findSuites(w *coverage.Workspace, files []string) []suite {
 			if len(w.Settings.Frameworks) > 0 && !slices.Contains(w.Settings.Frameworks, framework) {
 				continue
 			}
-			s := suite{dir: dir, framework: framework, script: scriptFor(manifest, framework)}
+			s := suite{dir: dir, framework: framework, script: scriptFor(manifest, framework, w.Env)}
 			s.configured = has(framework+".config.") || has(framework+".workspace.") || gjson.GetBytes(manifest, framework).Exists() || len(s.args) > 0
 			named := s.found || gjson.GetBytes(manifest, "devDependencies."+framework).Exists() || gjson.GetBytes(manifest, "dependencies."+framework).Exists()
 			if s.configured = s.configured || named && framework == "vitest" && has("vite.config."); s.configured || named {

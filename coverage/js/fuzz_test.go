@@ -1,7 +1,6 @@
 package js
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -14,14 +13,15 @@ import (
 
 	"lanehand/coverage"
 	"lanehand/coverage/covertest"
+	"lanehand/server/proc"
 )
 
 func FuzzOutline(f *testing.F) {
 	f.Add([]byte(sample))
+	f.Add([]byte("a('\u2028');\rb();"))
 	covertest.AddSources(f, "testdata/both/*.txtar", "s")
 	f.Fuzz(func(t *testing.T, source []byte) {
-		// JavaScript ends lines at these too, unlike the check.
-		if bytes.ContainsAny(source, "\r\u2028\u2029") || reflect.DeepEqual(outline(source, api.LoaderTS), opaque(source)) {
+		if reflect.DeepEqual(outline(source, api.LoaderTS), opaque(source)) {
 			return
 		}
 		covertest.CheckOutline(t, source, func(source []byte) coverage.Outline { return outline(source, api.LoaderTS) })
@@ -60,13 +60,13 @@ func FuzzScript(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		manifest, _ := json.Marshal(map[string]any{"scripts": map[string]string{"test": text}})
-		s := scriptFor(manifest, "jest")
+		s := scriptFor(manifest, "jest", proc.Env{})
 		if !s.found && !reflect.DeepEqual(s, script{}) || slices.ContainsFunc(s.variables, func(v string) bool { return !strings.Contains(v, "=") }) {
 			t.Errorf("%+v", s)
 		}
 		// Whatever else the package runs, a plain script beside it is found.
 		manifest, _ = json.Marshal(map[string]any{"scripts": map[string]string{"test": text, "unit": "jest"}})
-		if !scriptFor(manifest, "jest").found {
+		if !scriptFor(manifest, "jest", proc.Env{}).found {
 			t.Error("it hides another script")
 		}
 	})

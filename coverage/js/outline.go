@@ -49,8 +49,8 @@ func outline(source []byte, loader api.Loader) (result coverage.Outline) {
 	if err != nil && loader != api.LoaderJSX && !errors.Is(err, errUnsupported) {
 		return coverage.Outline{Invalid: err.Error()}
 	}
-	if err != nil {
-		// The project's transforms may know syntax that we do not, such as Flow's.
+	// The project's transforms may know syntax that we do not, such as Flow's, or count lines otherwise.
+	if err != nil || hasRareLineEnd(source) {
 		return opaque(source)
 	}
 	o := &outliner{program: p}
@@ -62,6 +62,12 @@ func outline(source []byte, loader api.Loader) (result coverage.Outline) {
 	}
 	o.module()
 	return coverage.Outline{Nodes: o.nodes}
+}
+
+// hasRareLineEnd looks for those at which JavaScript ends a line, and editors and some compilers do not.
+func hasRareLineEnd(source []byte) bool {
+	return bytes.Count(source, []byte("\r")) > bytes.Count(source, []byte("\r\n")) ||
+		bytes.Contains(source, []byte("\u2028")) || bytes.Contains(source, []byte("\u2029"))
 }
 
 // opaque is the outline of a file in which any edit selects all that loaded it.

@@ -8,6 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"lanehand/server/proc"
 )
 
 // script is what a package's own test script gives its runner, such as `TZ=UTC jest --config test/jest.js`.
@@ -16,6 +18,8 @@ type script struct {
 	variables, args []string
 	// nodeArgs are options of Node, such as the one without which jest cannot load ECMAScript modules.
 	nodeArgs []string
+	// reads are the variables that it expands.
+	reads []string
 }
 
 // keptOptions decide which tests exist or how they behave, and say whether a value follows. Others are about output or watching.
@@ -25,7 +29,7 @@ var keptOptions = map[string]bool{
 }
 
 // scriptFor reads the first script that starts the framework, trying "test" before the others.
-func scriptFor(manifest []byte, framework string) script {
+func scriptFor(manifest []byte, framework string, env proc.Env) script {
 	scripts := gjson.GetBytes(manifest, "scripts")
 	for _, text := range append([]gjson.Result{scripts.Get("test"), scripts.Get("test:unit")}, scripts.Get("@values").Array()...) {
 		parsed, err := syntax.NewParser().Parse(strings.NewReader(text.String()), "")
@@ -34,7 +38,7 @@ func scriptFor(manifest []byte, framework string) script {
 		}
 		for node := range syntax.Preorder(parsed) {
 			if call, ok := node.(*syntax.CallExpr); ok {
-				if s := readCall(call, framework); s.found {
+				if s := readCall(call, framework, env); s.found {
 					return s
 				}
 			}
@@ -43,16 +47,22 @@ func scriptFor(manifest []byte, framework string) script {
 	return script{}
 }
 
-func readCall(call *syntax.CallExpr, framework string) script {
+func readCall(call *syntax.CallExpr, framework string, env proc.Env) script {
 	var s script
+	shell := &expand.Config{Env: expand.ListEnviron(env.Without()...)}
 	for _, assignment := range call.Assigns {
-		value, _ := expand.Literal(nil, assignment.Value)
+		value, _ := expand.Literal(shell, assignment.Value)
 		s.variables = append(s.variables, assignment.Name.Value+"="+value)
 	}
-	words, _ := expand.Fields(nil, call.Args...)
+	words, _ := expand.Fields(shell, call.Args...)
 	at := slices.IndexFunc(words, func(word string) bool { return strings.TrimSuffix(path.Base(word), path.Ext(word)) == framework })
 	if s.found = at >= 0; !s.found {
 		return s
+	}
+	for node := range syntax.Preorder(call) {
+		if variable, ok := node.(*syntax.ParamExp); ok && variable.Param != nil {
+			s.reads = append(s.reads, variable.Param.Value)
+		}
 	}
 	for _, word := range words[:at] {
 		if strings.HasPrefix(word, "--") && words[0] == "node" {
