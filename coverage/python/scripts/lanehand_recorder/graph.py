@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain
 from operator import is_not
 
@@ -10,6 +10,9 @@ from .watches import Watch
 
 # How many links from a name are followed.
 DEPTH = 6
+
+# Shared, and so never added to.
+_NO_NODES: list[Node] = []
 
 
 class Node:
@@ -20,14 +23,19 @@ class Node:
     def __init__(self, value: object) -> None:
         # Held, so that its identity stays its own.
         self.value = value
-        self.names: set[str] = set()
-        self.parents: list[Node] = []
-        self.children: list[Node] = []
-        self.watches: list[Watch] = []
+        # Most of these stay empty. Lists and sets for each would double the work of the tests' garbage collections.
+        self.names: tuple[str, ...] = ()
+        self.watches: tuple[Watch, ...] = ()
+        self.parents = self.children = _NO_NODES
         # The roots that have listed what is behind it, and must do so again if that changes.
         self.roots: tuple[Root, ...] = ()
 
+    def add_name(self, name: str) -> None:
+        if name not in self.names:
+            self.names += (name,)
+
     def adopt(self, child: Node) -> None:
+        child.parents, self.children = child.parents or [], self.children or []
         child.parents.append(self)
         self.children.append(child)
         for root in self.roots:
@@ -36,7 +44,7 @@ class Node:
     def nearest_names(self) -> set[str]:
         node = self
         for _ in range(DEPTH):
-            names = node.names or set().union(*(parent.names for parent in node.parents))
+            names = set(node.names) or set().union(*(parent.names for parent in node.parents))
             if names or not node.parents:
                 break
             node = node.parents[0]
@@ -44,29 +52,31 @@ class Node:
 
     def paths(self) -> set[str]:
         """Return the names that lead here: its own, its holders', and those above where it was first found."""
-        names = self.names.union(*(parent.names for parent in self.parents))
+        names = set(self.names).union(*(parent.names for parent in self.parents))
         node = self
         for _ in range(DEPTH):
             if node.parents:
                 node = node.parents[0]
-                names |= node.names
+                names.update(node.names)
         return names
 
 
 class Root:
     """All that lies behind one name. Seldom has any of it changed, and one comparison in C can tell so."""
 
+    __slots__ = ("_items", "_nodes", "_others", "views")
+
     def __init__(self) -> None:
         self._nodes: list[Node] = []
         self.views: list[Collection[object]] | None = None
-        self._items: list[object] = []
-        self._others: list[tuple[Node, Watch]] = []
+        self._items: Sequence[object] = ()
+        self._others: Sequence[tuple[Node, Watch]] = ()
 
     def add(self, node: Node) -> None:
         self._nodes.append(node)
         self.views = None
 
-    def suspects(self) -> list[tuple[Node, Watch]]:
+    def suspects(self) -> Sequence[tuple[Node, Watch]]:
         """Return the watches that may have something to tell."""
         if self.views is not None:
             items = list(chain.from_iterable(self.views))

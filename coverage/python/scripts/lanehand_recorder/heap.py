@@ -77,9 +77,9 @@ class Heap:
     def add_root(self, name: str, value: object, namespace: dict[str, Any] | None = None) -> None:
         """Watch what value holds, and also its variable if that is in a namespace."""
         variable = Node(None)
-        variable.names.add(name)
+        variable.add_name(name)
         if namespace is not None:
-            variable.watches.append(Slot(name, partial(namespace.get, name)))
+            variable.watches += (Slot(name, partial(namespace.get, name)),)
         self._add(value, variable, "", DEPTH)
         if variable.watches or variable.children:
             self._roots[name].add(variable)
@@ -133,7 +133,7 @@ class Heap:
         if (node.watches or node.children) and parent not in node.parents[-1:]:
             parent.adopt(node)
             if name:
-                node.names.add(name)
+                node.add_name(name)
 
     def _add_class(self, cls: type) -> None:
         if identity(cls) not in self._nodes:
@@ -150,14 +150,14 @@ class Heap:
         elif kind is objects.LRU:
             self._add_cache(objects.Cache(value))
         elif kind is ContextVar:
-            node.watches.append(Slot("", partial(value.get, None)))
+            node.watches += (Slot("", partial(value.get, None)),)
         elif kind in _SEQUENCES:
             if kind not in (tuple, frozenset):
-                node.watches.append(Container(value))
+                node.watches += (Container(value),)
             self._add_all(value, node, depth)
         else:
             if issubclass(kind, dict):
-                node.watches.append(Container(dict.values(value)))
+                node.watches += (Container(dict.values(value)),)
                 self._add_all(dict.values(value), node, depth)
             if kind is not dict:
                 self._walk_instance(node, value, depth)
@@ -175,11 +175,11 @@ class Heap:
         for cell in function.__closure__ or ():
             value = objects.cell_value(cell)
             if type(value) is not FunctionType and not issubclass(type(value), type):
-                node.watches.append(Slot("", partial(objects.cell_value, cell)))
+                node.watches += (Slot("", partial(objects.cell_value, cell)),)
             self._add(value, node, "", depth)
         if node.watches or node.children:
             # Its code gets at these without mentioning anything.
-            node.names.add(name_of_code(code))
+            node.add_name(name_of_code(code))
             self._roots[name_of_code(code)].add(node)
         # Only a function that knows its own name, or has been given attributes, is likely to keep things there.
         if vars(function) or code.co_name in (*code.co_names, *code.co_freevars):
@@ -196,12 +196,12 @@ class Heap:
         for member in objects.members_of(kind):
             content = objects.member_value(member, value)
             if objects.is_blank(content):
-                node.watches.append(Slot(member.__name__, partial(objects.member_value, member, value)))
+                node.watches += (Slot(member.__name__, partial(objects.member_value, member, value)),)
             self._add(content, node, member.__name__, depth)
 
     def _walk_attributes(self, node: Node, attributes: dict[str, Any], depth: int) -> None:
         items = [(name, value) for name, value in attributes.items() if type(name) is str]
-        node.watches.append(Namespace(attributes, [name for name, value in items if objects.is_blank(value)]))
+        node.watches += (Namespace(attributes, [name for name, value in items if objects.is_blank(value)]),)
         for name, value in items:
             if name == "__wrapped__":
                 self._add(value, node, "", depth)

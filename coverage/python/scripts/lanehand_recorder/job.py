@@ -35,11 +35,14 @@ class Log:
         self._open()
 
     def send(self, **event: object) -> None:
-        line = _encode(event).encode() + b"\n"
-        if not self._is_open():
+        self.send_all([event])
+
+    def send_all(self, events: list[dict[str, object]]) -> None:
+        lines = "".join([_encode(event) + "\n" for event in events]).encode()
+        if lines and not self._is_open():
             self._open()
-        while line:
-            line = line[real.write(self._fd, line) :]
+        while lines:
+            lines = lines[real.write(self._fd, lines) :]
 
     def _open(self) -> None:
         self._fd = real.open(self._path, _APPEND, 0o600)

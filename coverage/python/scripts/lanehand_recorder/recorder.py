@@ -181,9 +181,11 @@ class Recorder:
 
     def publish(self) -> None:
         with self._lock:
+            events: list[dict[str, object]] = []
             while self._unsent:
                 span, _ = self._unsent.popitem()
-                self.log.send(shared=span.key, trace=span.take())
+                events.append({"shared": span.key, "trace": span.take()})
+            self.log.send_all(events)
 
     def _credit_lines(self) -> None:
         span, drained = self.current, self.tracer.drain()

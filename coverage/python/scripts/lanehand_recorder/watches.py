@@ -52,20 +52,19 @@ class Namespace:
 
     def __init__(self, mapping: dict[str, Any], keys: list[str]) -> None:
         self._mapping, self._size = mapping, len(mapping)
-        self._keys, self._values = keys, list(map(mapping.get, keys))
+        self._keys, self._values = tuple(keys), tuple(map(mapping.get, keys))
         self.view: Collection[object] | None = mapping.values()
 
     def stored(self) -> Stored:
-        before, self._values = self._values, list(map(self._mapping.get, self._keys))
+        before, self._values = self._values, tuple(map(self._mapping.get, self._keys))
         if len(self._mapping) == self._size and not any(map(is_not, before, self._values)):
             return ()
         stored = list(compress(zip(self._keys, self._values), map(is_not, before, self._values)))
         size, self._size = self._size, len(self._mapping)
-        for key, value in _added(self._mapping, size):
-            stored.append((key, value))
-            self._keys.append(key)
-            self._values.append(value)
-        return [(key, value) for key, value in stored if value is not None]
+        added = _added(self._mapping, size)
+        self._keys += tuple(key for key, _ in added)
+        self._values += tuple(value for _, value in added)
+        return [(key, value) for key, value in stored + added if value is not None]
 
     def mark(self) -> int:
         return sum(map(identity, self._mapping.values()))
@@ -79,15 +78,15 @@ class Container:
     def __init__(self, items: Collection[Any]) -> None:
         self._items = items
         self._size = len(items)
-        self._before = list(items) if self._size <= _LARGE else []
+        self._before = tuple(items) if self._size <= _LARGE else ()
         self.view: Collection[object] | None = items if self._size <= _LARGE else None
 
     def stored(self) -> Stored:
         size, self._size = self._size, len(self._items)
         if size == self._size and (size > _LARGE or not any(map(is_not, self._before, self._items))):
             return ()
-        before, now = self._before, list(self._items)
-        self._before = now if self._size <= _LARGE else []
+        before, now = self._before, tuple(self._items)
+        self._before = now if self._size <= _LARGE else ()
         self.view = self._items if self._size <= _LARGE else None
         fresh = [*compress(now, map(is_not, now, before)), *now[size:]]
         return [("", value) for value in fresh]
