@@ -24,7 +24,7 @@ type keeper struct {
 var storing = map[string]int{"Store": 1, "Swap": 1, "LoadOrStore": 2, "CompareAndSwap": 2, "Put": 2, "Set": 2, "Add": 2}
 
 func (w *walker) findKeepers() {
-	guards := map[ast.Node]*guards{}
+	guards, setters := map[ast.Node]*guards{}, w.setters()
 	ast.PreorderStack(w.file, nil, func(n ast.Node, stack []ast.Node) bool {
 		var targets []ast.Expr
 		keyed := false
@@ -44,6 +44,9 @@ func (w *walker) findKeepers() {
 				w.keepOnce(receiver, args[0], stack)
 			case storing[method] > 0 && len(args) >= storing[method]:
 				targets, keyed = []ast.Expr{receiver}, len(args) > 1
+			default:
+				// As in "if !c.loaded { c.load() }".
+				targets = setters[strings.TrimPrefix(w.slot(n.Fun), ".")]
 			}
 		}
 		for _, target := range targets {
@@ -64,6 +67,26 @@ func (w *walker) findKeepers() {
 		}
 		return true
 	})
+}
+
+// setters gives the fields that each function or method of the file assigns, by its name.
+func (w *walker) setters() map[string][]ast.Expr {
+	fields := map[string][]ast.Expr{}
+	ast.PreorderStack(w.file, nil, func(n ast.Node, stack []ast.Node) bool {
+		assignment, assigns := n.(*ast.AssignStmt)
+		if !assigns {
+			return true
+		}
+		for _, target := range assignment.Lhs {
+			decl, inFunction := stack[1].(*ast.FuncDecl)
+			if slot := w.slot(target); inFunction && strings.HasPrefix(slot, ".") && w.globalNames(target) == nil &&
+				!slices.ContainsFunc(fields[decl.Name.Name], func(other ast.Expr) bool { return w.slot(other) == slot }) {
+				fields[decl.Name.Name] = append(fields[decl.Name.Name], target)
+			}
+		}
+		return true
+	})
+	return fields
 }
 
 // keepStore handles a store to target, which is kept if it is global, or if the function looks there first.
@@ -89,7 +112,7 @@ func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.N
 	start := block.Lbrace + 1
 	if at := slices.IndexFunc(guards, func(g *ast.IfStmt) bool { return returnsEarly(g) || slices.Contains(stack, ast.Node(g)) }); at >= 0 {
 		k.guard = w.nodeOf[guards[at]]
-		if target.Pos() > guards[at].End() && opensWithLookup(block, guards[at]) {
+		if stack[len(stack)-1].Pos() > guards[at].End() && opensWithLookup(block, guards[at]) {
 			// Finding the value is the hot path, and needs no span.
 			start = guards[at].End()
 		}
