@@ -68,7 +68,7 @@ func (q *query) adopt(d *detection, p *project) {
 	}
 	p.TestFiles = slices.DeleteFunc(slices.Clone(p.TestFiles), func(file string) bool {
 		return slices.ContainsFunc(settings.Exclude, func(pattern string) bool {
-			return within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)
+			return Within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)
 		})
 	})
 	p.Inputs, p.Watch = q.relative(p.Inputs), q.relative(p.Watch)

@@ -57,7 +57,7 @@ func (e *Engine) begin(ctx context.Context, w *Workspace) (*query, error) {
 	c := e.checkouts[w.Root]
 	if c == nil {
 		// Worktrees come and go. Their results stay, for others to reuse.
-		maps.DeleteFunc(e.checkouts, func(root string, _ *checkout) bool { return gone(root) })
+		maps.DeleteFunc(e.checkouts, func(root string, _ *checkout) bool { return !Exists(root) })
 		c = &checkout{turn: make(chan struct{}, 1), tree: newTree(w.Root), broken: map[string]Failure{}, builds: map[editedSource]bool{}}
 		e.checkouts[w.Root] = c
 	}

@@ -3,7 +3,6 @@ package coverage
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -39,17 +38,17 @@ func (w *Workspace) tidyScratch() {
 		return
 	}
 	defer scratch.Close()
-	_ = fs.WalkDir(scratch.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(scratch.FS(), ".", func(name string, entry fs.DirEntry, _ error) error {
 		mirrored, inMirror := strings.CutPrefix(name, mirrorFolder+"/")
 		switch {
-		case err != nil, name == ".", name == mirrorFolder, inMirror && !entry.IsDir():
+		case name == ".", name == mirrorFolder, inMirror && !entry.IsDir():
 			return nil
 		case !inMirror:
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > leftoverAge {
 				_ = scratch.RemoveAll(name)
 			}
 		case path.Base(name) == ownFolder:
-		case !gone(filepath.VolumeName(w.Root) + "/" + mirrored):
+		case Exists(filepath.VolumeName(w.Root) + "/" + mirrored):
 			return nil
 		default:
 			_ = scratch.RemoveAll(name)
@@ -59,11 +58,6 @@ func (w *Workspace) tidyScratch() {
 		}
 		return nil
 	})
-}
-
-func gone(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Unpack copies embedded files, such as a recorder, into Scratch once, and returns their folder.
@@ -83,7 +77,7 @@ func (w *Workspace) Unpack(files fs.FS) (string, error) {
 	}
 	if err := os.Rename(draft, dir); err != nil {
 		// Another run may have been quicker.
-		if _, missing := os.Stat(dir); missing != nil {
+		if !Exists(dir) {
 			return "", err
 		}
 	}

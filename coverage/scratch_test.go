@@ -34,7 +34,7 @@ func TestScratchKeepsOnlyWhatIsInUse(t *testing.T) {
 	unpack("2")
 	w.tidyScratch()
 	for file, want := range kept {
-		if gone(file) == want {
+		if Exists(file) != want {
 			t.Errorf("%s: kept is %v", file, !want)
 		}
 	}

@@ -64,8 +64,8 @@ func (q *query) transient(s *snapshot, name string) bool {
 	if !filepath.IsAbs(name) {
 		return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(litter, part) })
 	}
-	in := func(dir string) bool { return dir != "" && within(filepath.ToSlash(dir), filepath.ToSlash(name)) }
-	if slices.ContainsFunc([]string{"/proc", "/sys", "/dev", q.w.Scratch}, in) || within(filepath.ToSlash(name), filepath.ToSlash(q.w.Root)) {
+	in := func(dir string) bool { return dir != "" && Within(filepath.ToSlash(dir), filepath.ToSlash(name)) }
+	if slices.ContainsFunc([]string{"/proc", "/sys", "/dev", q.w.Scratch}, in) || Within(filepath.ToSlash(name), filepath.ToSlash(q.w.Root)) {
 		return true
 	}
 	if in(os.TempDir()) || in(cmp.Or(q.w.Env.Get("TMPDIR"), "/tmp")) {

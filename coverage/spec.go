@@ -81,20 +81,20 @@ func (q *query) named(tests []State, spec string) []int {
 	}
 	// A subtest is run through its test.
 	return where(func(t Test) bool {
-		return holdsName(t.Name, spec) || t.Name != "" && (within(t.Name, spec) || within(t.ID(), spec))
+		return holdsName(t.Name, spec) || t.Name != "" && (Within(t.Name, spec) || Within(t.ID(), spec))
 	})
 }
 
 // under matches the tests in the file or folder that spec names.
 func (q *query) under(spec string) func(Test) bool {
 	dir := q.w.Rel(strings.TrimSuffix(spec, "..."))
-	return func(t Test) bool { return within(dir, t.File) }
+	return func(t Test) bool { return Within(dir, t.File) }
 }
 
 // Matches reports whether spec is the test's id, its file or a folder above, or a run of whole parts of its name.
 func (t Test) Matches(spec string) bool {
 	file, name, _ := strings.Cut(spec, "::")
-	return within(spec, t.File) || holdsName(t.Name, spec) || file == t.File && holdsName(t.Name, name)
+	return Within(spec, t.File) || holdsName(t.Name, spec) || file == t.File && holdsName(t.Name, name)
 }
 
 // holdsName reports whether part is a run of whole parts of name.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -132,7 +131,9 @@ func (e *entry) read() {
 	case e.stamp.size > maxHashed:
 		fmt.Fprint(sum, e.stamp)
 	default:
-		err = copyFile(sum, e.abs)
+		var content []byte
+		content, err = os.ReadFile(e.abs)
+		sum.Write(content)
 	}
 	if e.version = hex.EncodeToString(sum.Sum(nil)[:16]); err != nil {
 		e.version = "unreadable"
@@ -146,15 +147,6 @@ func (s stamp) mayHide(now time.Time) bool {
 		tick = 2 * time.Second
 	}
 	return now.Sub(time.Unix(0, latest)).Abs() < tick
-}
-
-func copyFile(to io.Writer, path string) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	_, err = to.Write(content)
-	return err
 }
 
 // versionOf is the version of a file with this content.

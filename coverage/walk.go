@@ -62,11 +62,5 @@ func readIgnored(file string, folder []string) []gitignore.Pattern {
 
 // filesUnder returns the walked files in a folder.
 func (t *tree) filesUnder(dir string) []string {
-	return slices.DeleteFunc(slices.Clone(t.walk()), func(file string) bool { return !within(dir, file) })
-}
-
-// within reports whether file is dir, or lies in it.
-func within(dir, file string) bool {
-	rest, found := strings.CutPrefix(file, dir)
-	return dir == "." || found && (rest == "" || rest[0] == '/')
+	return slices.DeleteFunc(slices.Clone(t.walk()), func(file string) bool { return !Within(dir, file) })
 }

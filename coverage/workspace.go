@@ -2,7 +2,9 @@ package coverage
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"lanehand/server/proc"
@@ -53,6 +55,18 @@ func (w *Workspace) Rel(path string) string {
 		return filepath.ToSlash(rel)
 	}
 	return filepath.Clean(path)
+}
+
+// Within reports whether file is dir, or lies in it.
+func Within(dir, file string) bool {
+	rest, found := strings.CutPrefix(file, dir)
+	return dir == "." || found && (rest == "" || rest[0] == '/')
+}
+
+// Exists reports whether a path of the system can be reached.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Command prepares argv to run in a folder of the workspace, wrapped and with its environment.

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -46,7 +45,7 @@ func (s *suite) failure(own, all string) *coverage.Failure {
 	if at := crash.FindStringIndex(own); at != nil {
 		failure.Message = own[at[0]:at[1]]
 		for _, match := range frame.FindAllStringSubmatch(own[at[1]:], -1) {
-			if file := s.w.Rel(match[1]); !filepath.IsAbs(file) && exists(match[1]) {
+			if file := s.w.Rel(match[1]); !filepath.IsAbs(file) && coverage.Exists(match[1]) {
 				failure.File, failure.Line = file, number(match[2])
 				break
 			}
@@ -56,7 +55,7 @@ func (s *suite) failure(own, all string) *coverage.Failure {
 	// Logs look like errors, and the last one is the likelier to be an error.
 	if matches := logged.FindAllStringSubmatch(own, -1); matches != nil {
 		last := matches[len(matches)-1]
-		if file := path.Join(s.dir, last[1]); exists(s.w.Abs(file)) {
+		if file := path.Join(s.dir, last[1]); coverage.Exists(s.w.Abs(file)) {
 			failure.File, failure.Line = file, number(last[2])
 		}
 		if len(matches) == 1 && failure.File != "" {
@@ -95,9 +94,4 @@ func firstLines(output string) string {
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
-}
-
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
 }

@@ -86,7 +86,7 @@ func FuzzEvents(f *testing.F) {
 		if failed && run.result.Status != coverage.Failed {
 			t.Fatalf("a failure became %q", run.result.Status)
 		}
-		if failure := run.result.Failure; run.result.Status == coverage.Failed && (failure.Message == "" || failure.Line < 1 || !exists(w.Abs(failure.File))) {
+		if failure := run.result.Failure; run.result.Status == coverage.Failed && (failure.Message == "" || failure.Line < 1 || !coverage.Exists(w.Abs(failure.File))) {
 			t.Fatalf("%+v has no message or place", failure)
 		}
 		if failure := buildFailure(w.Root, events); failure.Message == "" {

@@ -121,7 +121,7 @@ func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Pr
 func (l *language) forgetRemoved() {
 	for _, held := range []*sync.Map{&l.parsed, &l.graphs} {
 		for path := range held.Range {
-			if !exists(path.(string)) {
+			if !coverage.Exists(path.(string)) {
 				held.Delete(path)
 			}
 		}

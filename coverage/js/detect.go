@@ -35,7 +35,7 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 	for _, s := range findSuites(w, files) {
 		usual := usualTests(s.dir, files)
 		unowned := slices.ContainsFunc(usual, func(file string) bool { _, owned := owners[file]; return !owned })
-		outer := slices.ContainsFunc(projects, func(p coverage.Project) bool { return p.Detail.(suite).configured && within(p.Dir, s.dir) })
+		outer := slices.ContainsFunc(projects, func(p coverage.Project) bool { return p.Detail.(suite).configured && coverage.Within(p.Dir, s.dir) })
 		if covered[[2]string{s.framework, s.dir}] || !s.configured && outer && !unowned {
 			continue
 		}
@@ -112,13 +112,9 @@ func (s suite) rank() string {
 func usualTests(dir string, files []string) []string {
 	var tests []string
 	for _, file := range files {
-		if isSource(file) && within(dir, file) && (doublestar.MatchUnvalidated("*.{test,spec}.*", path.Base(file)) || strings.Contains("/"+file, "/__tests__/")) {
+		if isSource(file) && coverage.Within(dir, file) && (doublestar.MatchUnvalidated("*.{test,spec}.*", path.Base(file)) || strings.Contains("/"+file, "/__tests__/")) {
 			tests = append(tests, file)
 		}
 	}
 	return tests
-}
-
-func within(dir, file string) bool {
-	return dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
 }

@@ -3,7 +3,6 @@ package js
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -83,10 +82,8 @@ func (r *run) locate(groups []string) (string, int) {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(r.w.Abs(r.project.Dir), file)
 		}
-		if line, _ := strconv.Atoi(groups[i+1]); line > 0 && isOwn(r.w, file) {
-			if _, err := os.Stat(file); err == nil {
-				return file, line
-			}
+		if line, _ := strconv.Atoi(groups[i+1]); line > 0 && isOwn(r.w, file) && coverage.Exists(file) {
+			return file, line
 		}
 	}
 	return "", 0

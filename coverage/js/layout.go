@@ -94,7 +94,7 @@ func inputs(dir string, files []string) []string {
 		name := path.Base(file)
 		// These decide how any module beside them is resolved and compiled, and a test may import from anywhere.
 		manifest := name == "package.json" || name == "jsconfig.json" || strings.HasPrefix(name, "tsconfig") && path.Ext(name) == ".json"
-		if manifest || slices.ContainsFunc(configurations, func(start string) bool { return strings.HasPrefix(name, start) }) && within(path.Dir(file), dir) {
+		if manifest || slices.ContainsFunc(configurations, func(start string) bool { return strings.HasPrefix(name, start) }) && coverage.Within(path.Dir(file), dir) {
 			found = append(found, file)
 		}
 	}

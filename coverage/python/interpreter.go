@@ -42,7 +42,7 @@ var managers = []struct {
 }
 
 func findInterpreter(ctx context.Context, w *coverage.Workspace, dir string) (*interpreter, error) {
-	argv, err := chooseInterpreter(ctx, w, dir)
+	argv, err := Interpreter(ctx, w, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +67,9 @@ func findInterpreter(ctx context.Context, w *coverage.Workspace, dir string) (*i
 	return python, nil
 }
 
-// chooseInterpreter prefers the settings, then the project's own environment, then the active one, then PATH.
-func chooseInterpreter(ctx context.Context, w *coverage.Workspace, dir string) ([]string, error) {
+// Interpreter returns the command of the Python that runs the code in a folder of the workspace. It prefers the
+// settings, then the project's own environment, then the active one, then PATH.
+func Interpreter(ctx context.Context, w *coverage.Workspace, dir string) ([]string, error) {
 	if argv := slices.Clone(w.Settings.Python); len(argv) > 0 {
 		if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
 			argv[0] = inCheckouts(w, argv[0])
@@ -81,9 +82,9 @@ func chooseInterpreter(ctx context.Context, w *coverage.Workspace, dir string) (
 		}
 	}
 	for _, manager := range managers {
-		if marker := inCheckouts(w, path.Join(dir, manager.marker)); exists(marker) {
+		if marker := inCheckouts(w, path.Join(dir, manager.marker)); coverage.Exists(marker) {
 			// A manager that is missing, or has made no environment yet, leaves the other choices.
-			if output, err := proc.Output(ctx, w.Command(dir, manager.argv...)); err == nil && exists(strings.TrimSpace(string(output))) {
+			if output, err := proc.Output(ctx, w.Command(dir, manager.argv...)); err == nil && coverage.Exists(strings.TrimSpace(string(output))) {
 				return []string{strings.TrimSpace(string(output))}, nil
 			}
 		}
@@ -115,7 +116,7 @@ func environments(w *coverage.Workspace, dir string) []string {
 			}
 			for _, name := range names {
 				candidate := filepath.Join(root, folder, name)
-				if exists(filepath.Join(candidate, "pyvenv.cfg")) || exists(filepath.Join(candidate, "conda-meta")) {
+				if coverage.Exists(filepath.Join(candidate, "pyvenv.cfg")) || coverage.Exists(filepath.Join(candidate, "conda-meta")) {
 					found = append(found, candidate)
 				}
 			}
@@ -143,16 +144,11 @@ func checkouts(w *coverage.Workspace) []string {
 // inCheckouts resolves a path in the first checkout that has it.
 func inCheckouts(w *coverage.Workspace, relative string) string {
 	for _, root := range checkouts(w) {
-		if candidate := filepath.Join(root, relative); exists(candidate) {
+		if candidate := filepath.Join(root, relative); coverage.Exists(candidate) {
 			return candidate
 		}
 	}
 	return w.Abs(relative)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func (i *interpreter) version() string {
@@ -172,9 +168,4 @@ func (i *interpreter) packagesDigest() string {
 		}
 	}
 	return shortDigest(names)
-}
-
-// Interpreter returns the command of the Python that runs the code in a folder, which starts from the workspace's root.
-func Interpreter(ctx context.Context, w *coverage.Workspace, dir string) ([]string, error) {
-	return chooseInterpreter(ctx, w, dir)
 }

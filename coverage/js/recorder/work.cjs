@@ -15,7 +15,7 @@ class Work {
   leans = new Set();
   #published = -1;
 
-  /** The trace in the form that events.go reads. What it leans on is published first. */
+  /** The trace in the form that trace.go reads. What it leans on is published first. */
   trace() {
     /** @type {Record<string, string>} */
     const hits = {};
