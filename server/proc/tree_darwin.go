@@ -1,13 +1,11 @@
 package proc
 
 import (
-	"os"
-
 	"golang.org/x/sys/unix"
 )
 
 func self() string {
-	path, _ := os.Executable()
+	path, _ := Self()
 	return path
 }
 

@@ -25,8 +25,14 @@ const Patience = 2 * time.Minute
 // Bin is the folder that Build filled.
 var Bin string
 
+// BuiltVariable names the folder that a test binary has built in, when it runs itself again.
+const BuiltVariable = "LANEHAND_TEST_BIN"
+
 // Build puts lanehand and the scripted agent into dir, with links to the few tools that tests call by name.
 func Build(dir string) error {
+	if Bin = os.Getenv(BuiltVariable); Bin != "" {
+		return nil
+	}
 	Bin = dir
 	for _, tool := range []string{"git", "go", "node"} {
 		if path, err := proc.Env(nil).LookPath(tool, ""); err == nil {

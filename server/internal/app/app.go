@@ -58,6 +58,7 @@ type App struct {
 	Config
 	router    ext.Router
 	store     *store.Store
+	home      home
 	questions *question.Board
 	sessions  *session.Manager
 	checkouts *checkout.Manager
@@ -84,6 +85,9 @@ func Open(config Config) (*App, error) {
 	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
 	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
 	a.worktrees, a.checkouts = worktree.New(a.Place), a.newCheckouts()
+	if err := a.settleIn(context.Background()); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	a.sessions, err = session.Open(session.Config{
 		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
 		OriginOf: a.worktrees.OriginOf, Released: a.debugger.EndFor, Prepare: a.takeBaseline, Checks: []session.Check{a.checkAction, a.checkRegimen},

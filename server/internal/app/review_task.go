@@ -164,8 +164,7 @@ func (a *App) undo(ctx context.Context, ref ext.UndoRef) (ext.UndoStep, error) {
 		return step, err
 	}
 	a.tasks.Restack(ctx, step.Review)
-	steps, err := a.checkouts.Steps(ctx)
-	return step, errors.Join(err, a.tasks.FollowUndo(ctx, steps))
+	return step, a.tasks.FollowUndo(ctx)
 }
 
 // startReview opens a task's own review for its session: an ad-hoc one would be of the queue's worktree.

@@ -63,5 +63,5 @@ func (a *App) planWriter(ctx context.Context, project string) *share.Writer {
 
 func (a *App) author(ctx context.Context) share.Author {
 	name, email := git.Open(a.Place, ext.CallerOf(ctx).Env).Identity(ctx)
-	return share.NewAuthor(name, email, a.Place.CommonDir)
+	return share.NewAuthor(name, email, a.home.Clone)
 }

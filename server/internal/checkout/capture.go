@@ -17,6 +17,9 @@ import (
 // capture takes a snapshot, and gives the session's change all that differs from the base and is not known to be another's.
 func (t *Turn) capture(ctx context.Context, lastMessage string) error {
 	m, s := t.m, t.site
+	if err := m.Store.CatchUp(); err != nil {
+		return err
+	}
 	m.mu.Lock()
 	certain := len(t.Others)
 	m.mu.Unlock()
@@ -27,12 +30,12 @@ func (t *Turn) capture(ctx context.Context, lastMessage string) error {
 	defer m.lock()()
 	c, err := m.find(ctx, t.Session)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errNoStart, err)
 	}
 	draft := c.draft()
 	found, err := t.compare(ctx, now, draft)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errNoStart, err)
 	}
 	edits, net, late := found.attribute(certain)
 	if err := t.takeIn(ctx, draft, edits, now.head); err != nil {

@@ -1,8 +1,8 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -116,7 +116,7 @@ func (m *Manager) find(ctx context.Context, id string) (*change, error) {
 func (m *Manager) load(record fileRecord) (*file, error) {
 	data, err := store.Blob(m.Store, record.Blob)
 	lines, unreadable := review.Decode(data, record.Letters)
-	if err = errors.Join(err, unreadable); err != nil {
+	if err = cmp.Or(err, unreadable); err != nil {
 		return nil, fmt.Errorf("cannot read the stored review of %s: %w", record.Path, err)
 	}
 	return &file{record, lines}, nil

@@ -35,7 +35,7 @@ func (m *Manager) Clean(ctx context.Context, others func() error) error {
 }
 
 func (m *Manager) unfinished() error {
-	if len(m.turns) > 0 {
+	if len(m.openTurns()) > 0 {
 		return ext.Errorf(ext.Conflict, "an agent is at work; wait for it, or cancel it")
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.changes)) {

@@ -63,7 +63,8 @@ type Manager struct {
 
 	mu      sync.Mutex
 	changes map[string]*change
-	turns   map[string]*Turn
+	// turns are under way, and missed have ended. Both are by session.
+	turns, missed map[string]*Turn
 	// editing holds the files that are being saved from within a review.
 	editing map[ext.ReviewFileRef]bool
 	// hooked remembers what hooks made of a tree, until the user has agreed to it.
@@ -76,7 +77,8 @@ type Manager struct {
 // New returns a manager. Call Recover before anything else.
 func New(config Config) *Manager {
 	m := &Manager{
-		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, editing: map[ext.ReviewFileRef]bool{}, hooked: map[string]string{},
+		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
+		editing: map[ext.ReviewFileRef]bool{}, hooked: map[string]string{},
 		board: board{sites: map[string]*site{}, files: map[string]int{}, asked: map[string]bool{}},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())

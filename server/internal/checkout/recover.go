@@ -90,7 +90,7 @@ func (m *Manager) pruneStore(ctx context.Context) error {
 		turns, err3 := turnRecords.All(tx)
 		err := errors.Join(err1, err2, err3)
 		var moves []moveRecord
-		for _, t := range m.turns {
+		for _, t := range m.openTurns() {
 			turns = append(turns, t.turnRecord)
 		}
 		for _, t := range turns {

@@ -26,6 +26,9 @@ func (m *Manager) withChange(ctx context.Context, id string, work func(*change) 
 // withStale is withChange for work that looks at the disk itself, at only the files that it needs.
 func (m *Manager) withStale(ctx context.Context, id string, work func(*change) error) error {
 	id = strings.ToUpper(id)
+	if err := m.takeInMissed(ctx, func(t *Turn) bool { return t.Session == id }); err != nil {
+		return err
+	}
 	if err := m.captureWatched(ctx, id); err != nil {
 		return err
 	}
@@ -153,7 +156,7 @@ func (c *change) reset() {
 func (m *Manager) openIn(s *site) (ids []string) {
 	defer m.lock()()
 	for id, c := range m.changes {
-		if c.isIn(s) && (c.Waiting > 0 || len(c.files) > 0 || m.turns[id] != nil && m.turns[id].Watched) {
+		if c.isIn(s) && (c.Waiting > 0 || len(c.files) > 0 || m.missed[id] != nil || m.turns[id] != nil && m.turns[id].Watched) {
 			ids = append(ids, id)
 		}
 	}

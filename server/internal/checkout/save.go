@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -122,21 +123,26 @@ type version struct {
 }
 
 func storeMoves(tx *store.Tx, moves []move) (records []moveRecord, err error) {
-	put := func(content review.Content) version {
-		key, failed := tx.PutBlob([]byte(content.Data))
-		err = errors.Join(err, failed)
-		return version{content.Mode, key}
-	}
+	records = recordsOf(moves, func(data []byte) string {
+		key, failed := tx.PutBlob(data)
+		err = cmp.Or(err, failed)
+		return key
+	})
+	return records, err
+}
+
+func recordsOf(moves []move, keyOf func([]byte) string) (records []moveRecord) {
+	put := func(content review.Content) version { return version{content.Mode, keyOf([]byte(content.Data))} }
 	for _, mv := range moves {
 		records = append(records, moveRecord{name(mv.path), put(mv.before), put(mv.after)})
 	}
-	return records, err
+	return records
 }
 
 func (m *Manager) loadMoves(records []moveRecord) (moves []move, err error) {
 	get := func(v version) review.Content {
 		data, failed := store.Blob(m.Store, v.Blob)
-		err = errors.Join(err, failed)
+		err = cmp.Or(err, failed)
 		return review.Content{Mode: v.Mode, Data: string(data)}
 	}
 	for _, record := range records {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -82,7 +83,9 @@ func (m *Manager) take(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if err := p.write(ctx); err != nil {
+	if err := p.write(ctx); errors.Is(err, errHalfDone) && p.Kind != "" {
+		return errors.Join(err, m.keepHalfDone(ctx, p))
+	} else if err != nil {
 		return errors.Join(err, m.forget(ctx, p.step))
 	}
 	if err := m.conclude(ctx, p.step); err != nil {
@@ -94,7 +97,7 @@ func (m *Manager) take(ctx context.Context, p *plan) error {
 	for _, t := range m.turns {
 		if p.Ref != nil && t.site == p.site && t.Head == p.Ref.From {
 			t.Head = p.Ref.To
-			err = errors.Join(err, m.Store.Update(ctx, "turn/head", t.store))
+			err = errors.Join(err, m.Store.Insist(ctx, "turn/head", t.store))
 		}
 	}
 	m.tellEditors(p.site, p.files)
@@ -136,15 +139,13 @@ func (p *plan) write(ctx context.Context) (err error) {
 	repo := p.site.repo(ctx)
 	var back []func() error
 	defer func() {
-		for _, undo := range slices.Backward(back) {
-			if err != nil {
-				err = errors.Join(err, undo())
-			}
+		if err != nil {
+			err = takeBack(err, back)
 		}
 	}()
 	if ref := p.Ref; ref != nil {
 		if err := repo.MoveRef(ctx, ref.Ref, ref.From, ref.To, "lanehand: "+p.Title); err != nil {
-			return ext.Errorf(ext.Conflict, "cannot move the branch, so nothing was changed: %v", err)
+			return fmt.Errorf("cannot move the branch: %w", err)
 		}
 		back = append(back, func() error { return repo.MoveRef(ctx, ref.Ref, ref.To, ref.From, "lanehand: taken back") })
 	}
@@ -156,7 +157,7 @@ func (p *plan) write(ctx context.Context) (err error) {
 	slices.SortStableFunc(p.files, func(a, b move) int { return cmp.Compare(a.after.Mode, b.after.Mode) })
 	for _, mv := range p.files {
 		if err := p.site.write(mv.path, mv.before, mv.after); err != nil {
-			return ext.Errorf(ext.Conflict, "nothing was changed: %v", err)
+			return err
 		}
 		back = append(back, func() error { return p.site.write(mv.path, mv.after, mv.before) })
 	}
@@ -164,6 +165,29 @@ func (p *plan) write(ctx context.Context) (err error) {
 		repo.RefreshIndex(ctx)
 	}
 	return nil
+}
+
+var errHalfDone = errors.New("some of it could not be put back")
+
+func takeBack(cause error, back []func() error) (err error) {
+	for _, undo := range slices.Backward(back) {
+		err = errors.Join(err, undo())
+	}
+	if err != nil {
+		return fmt.Errorf("%w, and %w: %w", cause, errHalfDone, err)
+	}
+	return ext.Errorf(ext.Conflict, "nothing was changed: %v", cause)
+}
+
+// keepHalfDone stores a step that got stuck as one to undo, since it may hold the only copy of what it replaced.
+func (m *Manager) keepHalfDone(ctx context.Context, p *plan) error {
+	half := step{ID: p.ID, Kind: p.Kind, Title: "Part of: " + p.Title, At: p.At, Root: p.Root, Review: p.Review, Epoch: p.Epoch, Files: p.Files, Index: p.Index}
+	if p.Ref != nil {
+		if tip, _ := p.site.repo(ctx).Resolve(ctx, p.Ref.Ref); tip == p.Ref.To {
+			half.Ref = p.Ref
+		}
+	}
+	return errors.Join(fmt.Errorf("once that is mended, `lanehand undo %s` puts it back", p.ID), m.conclude(ctx, half))
 }
 
 func setIndex(ctx context.Context, repo git.Repo, moves []move) error {
@@ -189,13 +213,15 @@ func reversed(moves []move) (back []move) {
 }
 
 func (m *Manager) forget(ctx context.Context, s step) error {
-	return m.Store.Update(ctx, "step/drop", func(tx *store.Tx) error { return steps.Delete(tx, s.ID) })
+	return m.Store.Insist(ctx, "step/drop", func(tx *store.Tx) error { return steps.Delete(tx, s.ID) })
 }
 
 func (m *Manager) conclude(ctx context.Context, s step) error {
-	return m.Store.Update(ctx, "step/"+string(s.Kind), func(tx *store.Tx) (err error) {
-		if s.Then != nil {
-			err = s.Then.write(tx)
+	then := s.Then
+	s.Pending, s.Then = false, nil
+	return m.Store.Insist(ctx, "step/"+string(s.Kind), func(tx *store.Tx) (err error) {
+		if then != nil {
+			err = then.write(tx)
 		}
 		// Undoing an undo puts the step before it back in force, and so on down the chain.
 		for id, undone := s.Undoes, true; id != ""; undone = !undone {
@@ -206,7 +232,7 @@ func (m *Manager) conclude(ctx context.Context, s step) error {
 			earlier.Undone = undone
 			err, id = errors.Join(err, steps.Put(tx, id, earlier)), earlier.Undoes
 		}
-		if s.Pending, s.Then = false, nil; s.Kind == "" {
+		if s.Kind == "" {
 			return errors.Join(err, steps.Delete(tx, s.ID))
 		}
 		return errors.Join(err, steps.Put(tx, s.ID, s))

@@ -118,6 +118,9 @@ func (m *Manager) await(ctx context.Context, s *site, start Start) error {
 
 func (t *Turn) begin(ctx context.Context, s *site, start Start) (err error) {
 	m := t.m
+	if err := m.takeInMissed(ctx, func(missed *Turn) bool { return missed.site == s }); err != nil {
+		return err
+	}
 	t.capturing.Lock()
 	defer t.capturing.Unlock()
 	t.site, t.Root = s, s.Root
@@ -172,7 +175,7 @@ func (t *Turn) rebase(base sight) {
 	t.Base, t.Skipped, t.Head, t.Since = base.Commit, base.Skipped, base.head, base.at
 }
 
-func (t *Turn) store(tx *store.Tx) error { return turnRecords.Put(tx, t.Session, t.turnRecord) }
+func (r turnRecord) store(tx *store.Tx) error { return turnRecords.Put(tx, r.Session, r) }
 
 func basePin(session string) string { return "turns/" + session + "/base" }
 func headPin(session string) string { return "turns/" + session + "/head" }
@@ -201,30 +204,12 @@ func (t *Turn) end(ctx context.Context, outcome ext.Outcome, lastMessage string)
 	}
 	defer m.lookSoon(ctx, t.site)
 	if err := t.capture(ctx, lastMessage); err != nil {
-		// The record stays, so the next start of the daemon tries again.
-		defer m.lock()()
-		delete(m.turns, t.Session)
-		return err
+		return m.miss(t, err)
 	}
 	if outcome == ext.TurnDone && !t.noCommit {
 		m.commitAfterTurn(ctx, t)
 	}
 	return nil
-}
-
-// recoverTurns ends the turns that a crash cut short. The agent of a terminal session outlives us, so its turn goes on.
-func (m *Manager) recoverTurns(ctx context.Context) error {
-	records, err := turnRecords.All(m.Store)
-	for _, record := range records {
-		s, failed := m.site(ctx, record.Root)
-		if t := (&Turn{m: m, turnRecord: record, site: s, ended: !record.Watched}); failed == nil && t.Watched {
-			m.turns[t.Session] = t
-		} else if failed == nil {
-			failed = t.capture(ctx, "")
-		}
-		err = errors.Join(err, failed)
-	}
-	return err
 }
 
 // captureWatched takes in what a terminal session has changed so far, unless that cannot be told from others' work now.
@@ -252,19 +237,19 @@ func (t *Turn) checkpoint(ctx context.Context) error {
 	return t.capture(ctx, "")
 }
 
-// noteInTurns tells the turns under way in a checkout of changes that are not their agents'.
-func (m *Manager) noteInTurns(s *site, except *Turn, moves ...move) error {
-	var err error
-	for _, t := range m.turns {
+// noteInTurns tells the turns that are yet to be taken in of changes in a checkout that are not their agents'.
+func (m *Manager) noteInTurns(s *site, except *Turn, moves ...move) (err error) {
+	for _, t := range m.openTurns() {
 		if t.site != s || t == except || len(moves) == 0 {
 			continue
 		}
-		err = errors.Join(err, m.Store.Update(m.ctx, "turn/others", func(tx *store.Tx) error {
-			records, err := storeMoves(tx, moves)
-			if t.Others = append(t.Others, records...); err != nil || t.Base == "" {
+		t.Others = append(t.Others, recordsOf(moves, store.BlobKey)...)
+		record := t.turnRecord
+		err = errors.Join(err, m.Store.Insist(m.ctx, "turn/others", func(tx *store.Tx) error {
+			if _, err := storeMoves(tx, moves); err != nil || record.Base == "" {
 				return err
 			}
-			return t.store(tx)
+			return record.store(tx)
 		}))
 	}
 	return err

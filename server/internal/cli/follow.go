@@ -71,7 +71,7 @@ func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.T
 		}
 		select {
 		case <-events.Ready():
-			f.show(events.Take())
+			f.show(ctx, events.Take())
 		case line, open := <-typed:
 			f.answer(ctx, line, open)
 		case <-interrupt:
@@ -80,13 +80,13 @@ func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.T
 				fmt.Fprintln(os.Stderr, "lanehand:", plain(failed.Error()))
 			}
 		case <-ended:
-			f.show(events.Take())
+			f.show(ctx, events.Take())
 			return result, err
 		}
 	}
 }
 
-func (f *follower) show(events []wire.Event) {
+func (f *follower) show(ctx context.Context, events []wire.Event) {
 	for _, event := range events {
 		if batch, ok := wire.As(event, ext.EntriesChanged); ok && batch.Session == f.turn.Session {
 			for _, entry := range batch.Entries {
@@ -99,6 +99,11 @@ func (f *follower) show(events []wire.Event) {
 			f.state = session.State
 		} else if open, ok := wire.As(event, ext.QuestionsChanged); ok {
 			f.showQuestion(open.Questions)
+		} else if event.Name == ext.Reset.Name {
+			f.printer.finish()
+			fmt.Fprintf(os.Stderr, "The output was not read for too long, so some is left out. `lanehand session show %s` has all of it.\n", f.turn.Session)
+			open, _ := ext.QuestionList.Call(ctx, f.api, ext.None{})
+			f.showQuestion(open)
 		}
 	}
 }

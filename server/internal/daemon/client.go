@@ -13,6 +13,9 @@ import (
 	"lanehand/server/proc"
 )
 
+// maxRequest has room for both versions of the largest file that an editor can report as saved.
+const maxRequest = 128 << 20
+
 // client is a connection as the daemon sees it.
 type client struct {
 	conn *wire.Conn
@@ -45,9 +48,19 @@ func (d *daemon) serve(socket net.Conn) {
 	}()
 
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
+		select {
+		case <-d.service.Displaced():
+			return nil, c.conn.Close() // the client starts a daemon where the repository is now
+		default:
+		}
 		if c.caller == nil {
 			return d.greet(c, m, socket)
 		}
+		if len(m.Params) > maxRequest {
+			return nil, ext.Errorf(ext.Invalid, "the request is over the limit of %d MiB; name files instead of quoting them", maxRequest>>20)
+		}
+		// A client that does not read gets no more work begun, so replies cannot pile up.
+		c.conn.AwaitWrites()
 		m.Release()
 		if m.Method == ext.TerminalOpen.Name || m.Method == ext.TerminalHold.Name {
 			d.hosts.Store(pid, true)

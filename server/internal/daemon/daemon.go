@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/proc"
 )
 
 // Service is the application that a daemon hosts.
@@ -24,6 +25,8 @@ type Service interface {
 	Authenticate(token string) (ext.Caller, error)
 	// Busy reports whether work runs or is due.
 	Busy() bool
+	// Displaced looks whether the repository has been moved or deleted. The channel closes once that is seen, by anyone.
+	Displaced() <-chan struct{}
 	Close() error
 }
 
@@ -56,21 +59,25 @@ type daemon struct {
 	leaving bool
 }
 
-// Run serves until ctx ends, a client stops it, or it has been idle. It returns at once if another daemon has the lock.
+// Run serves until ctx ends, a client stops it, it has been idle, or its repository is gone.
+// It returns at once if another daemon has the lock.
 func Run(ctx context.Context, config Config) (err error) {
 	if err := os.MkdirAll(config.StateDir, 0o700); err != nil {
-		return err
+		return unwritable(err)
 	}
 	lock := flock.New(filepath.Join(config.StateDir, lockFile))
 	if locked, err := lock.TryLock(); !locked {
-		return err
+		return unwritable(err)
 	}
 	defer lock.Close()
 	log, closeLog, err := openLog(config.StateDir)
 	if err != nil {
-		return err
+		return unwritable(err)
 	}
 	defer closeLog()
+	if err := proc.HoldSelf(filepath.Join(config.StateDir, programFile)); err != nil {
+		log.Warn("cannot hold on to the binary", zap.Error(err))
+	}
 
 	d := &daemon{Config: config, built: builtAt(), log: log, hub: &Hub{watchers: map[*client]bool{}}, clients: map[*client]bool{}}
 	ctx, d.stop = context.WithCancel(ctx)
@@ -98,8 +105,12 @@ func Run(ctx context.Context, config Config) (err error) {
 	d.mu.Unlock()
 	go d.accept(listener)
 	go d.accept(agents)
-	<-ctx.Done()
-	log.Info("stopping")
+	select {
+	case <-ctx.Done():
+		log.Info("stopping")
+	case <-d.service.Displaced():
+		log.Info("stopping, as the repository has been moved or deleted")
+	}
 	return nil
 }
 

@@ -22,6 +22,8 @@ const (
 	crashFile = "daemon.stderr"
 	// addressFile has the path of the socket, for clients whose environment would lead them to another.
 	addressFile = "daemon.address"
+	// programFile is a copy of its binary, made only once an upgrade has taken that away.
+	programFile = "daemon.bin"
 )
 
 // maxSocketPath is what every system allows.
@@ -44,7 +46,7 @@ func listen(stateDir string) (net.Listener, error) {
 		return nil, err
 	}
 	if err := errors.Join(os.Chmod(path, 0o600), os.WriteFile(filepath.Join(stateDir, addressFile), []byte(path), 0o600)); err != nil {
-		return nil, errors.Join(err, listener.Close())
+		return nil, errors.Join(unwritable(err), listener.Close())
 	}
 	return listener, nil
 }
@@ -93,6 +95,14 @@ func openLog(stateDir string) (log *zap.Logger, closeLog func(), err error) {
 	config := zap.NewProductionEncoderConfig()
 	config.EncodeTime = zapcore.ISO8601TimeEncoder
 	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.AddSync(file), zap.InfoLevel)), func() { _ = file.Close() }, nil
+}
+
+// unwritable adds the next step to a failure to write in the state folder.
+func unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w. Lanehand keeps its state in the git directory; see that this is writable and that the disk is not full", err)
 }
 
 // builtAt tells two builds of one version apart.

@@ -9,9 +9,6 @@ import (
 	"lanehand/server/internal/wire"
 )
 
-// maxQueued is how far a client may fall behind. Past that it is dropped, and takes a new snapshot when it returns.
-const maxQueued = 64 << 20
-
 // Hub numbers events and queues them for each client that watches, so that a stalled client holds up nobody.
 type Hub struct {
 	mu       sync.Mutex
@@ -38,7 +35,7 @@ func (h *Hub) Publish(event string, payload any) {
 		if !hears(c, event) {
 			continue
 		}
-		if c.queued > maxQueued {
+		if c.queued > wire.MaxBehind {
 			delete(h.watchers, c)
 			_ = c.conn.Close()
 			continue

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ const (
 	startLimit = time.Minute
 	retryEvery = 2 * time.Millisecond
 )
+
+const restartClient = "restart the editor or the agent that runs this copy of Lanehand, or upgrade it"
 
 // ErrNotRunning reports that a repository has no daemon.
 var ErrNotRunning = errors.New("no daemon is running for this repository")
@@ -76,6 +79,9 @@ func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error)
 	}
 	if err == nil && c.Info.Revision != ext.Revision {
 		_ = c.Close()
+		if c.Info.Revision > ext.Revision {
+			return nil, fmt.Errorf("the running daemon (version %s) is newer, and speaks another protocol; %s", c.Info.Version, restartClient)
+		}
 		return nil, fmt.Errorf("the running daemon (version %s, pid %d) is in use and speaks another protocol; let its work end, then run `lanehand daemon stop`", c.Info.Version, c.Info.PID)
 	}
 	return c, err
@@ -99,7 +105,18 @@ func (l Launcher) attach(ctx context.Context, stateDir string, visit Visit) (*Co
 		}
 		return nil, err
 	}
+	// A copy of a repository has the address of the original's daemon.
+	if theirs := filepath.Dir(c.Info.Log); theirs != stateDir && !sameFolder(theirs, stateDir) {
+		_ = c.Close()
+		return nil, ErrNotRunning
+	}
 	return c, nil
+}
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }
 
 // start may race with other clients: each starts a daemon, and the lock lets one of those stay.
@@ -119,8 +136,7 @@ func (l Launcher) start(ctx context.Context, stateDir string, visit Visit) (*Con
 		select {
 		case err := <-ended:
 			if ended = nil; err != nil {
-				output, _ := os.ReadFile(crashes)
-				return nil, fmt.Errorf("the daemon did not start: %s", strings.TrimPrefix(strings.TrimSpace(string(output[min(said, int64(len(output))):])), "lanehand: "))
+				return nil, fmt.Errorf("the daemon did not start: %w", lastWords(crashes, said, err))
 			}
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
@@ -132,18 +148,30 @@ func (l Launcher) start(ctx context.Context, stateDir string, visit Visit) (*Con
 	}
 }
 
+// lastWords is what a daemon wrote to the crash file after an offset. On a full disk it cannot, which we then find out too.
+func lastWords(crashes string, offset int64, ended error) error {
+	output, _ := os.ReadFile(crashes)
+	if words := strings.TrimSpace(string(output[min(offset, int64(len(output))):])); words != "" {
+		return errors.New(strings.TrimPrefix(words, "lanehand: "))
+	}
+	return cmp.Or(unwritable(os.WriteFile(crashes, fmt.Appendln(output, ended), 0o600)), ended)
+}
+
 // spawn also returns how much the crash file held before.
 func spawn(crashes, dir string) (<-chan error, int64, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, 0, err
 	}
+	if _, err := os.Stat(self); err != nil {
+		return nil, 0, fmt.Errorf("%s is gone, as after an upgrade; %s", self, restartClient)
+	}
 	if err := os.MkdirAll(filepath.Dir(crashes), 0o700); err != nil {
-		return nil, 0, err
+		return nil, 0, unwritable(err)
 	}
 	stderr, err := os.OpenFile(crashes, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, unwritable(err)
 	}
 	defer stderr.Close()
 	before, err := stderr.Stat()

@@ -50,7 +50,7 @@ func (r Repo) run(ctx context.Context, input string, args ...string) (string, er
 		cmd.Stdin = strings.NewReader(input)
 	}
 	out, err := proc.Output(ctx, cmd)
-	return string(out), err
+	return string(out), r.explain(err)
 }
 
 // line is run for a command that prints one value.

@@ -79,6 +79,9 @@ func (c *Camera) retrying(ctx context.Context, r Repo, pins []string) (Snapshot,
 	}
 	if err != nil {
 		c.Last, c.ForcedStamp = "", ""
+		if ctx.Err() == nil {
+			_ = c.reset(r) // on a full disk it may be half made
+		}
 		return shot, fmt.Errorf("cannot take a snapshot of %s: %w", r.Root, err)
 	}
 	return shot, nil

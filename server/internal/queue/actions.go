@@ -56,6 +56,10 @@ func (e *Edit) Do(old *task.Task, command ext.TaskCommand, origin task.Origin) e
 	if old.Is(ext.TaskFailed, ext.TaskDismissed) {
 		t.Run.Briefed = false
 	}
+	// An undo no longer decides the state of a task that has been given another.
+	if t.State != old.State {
+		t.Run.Step = ""
+	}
 	if e.caller.Role == ext.RoleUser && t.Is(ext.TaskQueued, ext.TaskReady) {
 		e.m.callers[t.ID] = e.caller.Env
 	}

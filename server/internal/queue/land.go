@@ -70,12 +70,18 @@ func (m *Manager) Finish(ctx context.Context, request ext.Finish) (ext.Finished,
 	if end == nil {
 		return done, err
 	}
-	stored := m.Edit(ctx, "task/finish", func(e *Edit) error {
-		end(e, e.Task(t.ID))
-		return nil
+	ctx = context.WithoutCancel(ctx)
+	stored := m.insist("how the review of "+t.ID+" ended", func() error {
+		defer m.Restack(ctx, t.ID)
+		return m.Edit(ctx, "task/finish", func(e *Edit) error {
+			end(e, e.Task(t.ID))
+			return nil
+		})
 	})
-	m.Restack(ctx, t.ID)
-	return done, errors.Join(err, stored)
+	if stored != nil {
+		done.Text += "\n" + stored.Error()
+	}
+	return done, err
 }
 
 func notInReview(t *task.Task) error {
@@ -95,6 +101,8 @@ func (m *Manager) land(ctx context.Context, id string, request ext.Finish) (done
 		return done, nil, err
 	}
 	switch {
+	case m.hasLanded(ctx, t):
+		done = ext.Finished{Outcome: ext.FinishCommitted, Text: fmt.Sprintf("It is committed already, as %.7s.", t.Run.Landing), Commit: t.Run.Landing}
 	case t.Run.Here && shown.FileCount == 0:
 		done = ext.Finished{Outcome: ext.FinishKept, Text: "Nothing of it is left uncommitted."}
 	case t.Run.Here:

@@ -85,10 +85,11 @@ func Open(config Config) (*Manager, error) {
 		runners: map[string]*runner{}, callers: map[string][]string{}, busy: map[string]*sync.Mutex{},
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
-	var failures [3]error
+	var failures [4]error
 	m.board.Tasks, failures[0] = taskRecords.All(m.Store)
 	m.board.Goals, failures[1] = goalRecords.All(m.Store)
 	m.board.Queues, failures[2] = queueRecords.All(m.Store)
+	m.board.Skipped, failures[3] = store.LastID(m.Store, "T")
 	return m, errors.Join(failures[:]...)
 }
 

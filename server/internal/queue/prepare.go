@@ -38,7 +38,7 @@ func (r *runner) prepare() (ending, error) {
 	return nil, nil
 }
 
-// takeWorktree also stores any work of the task's that the worktree holds beyond the last seal.
+// takeWorktree also stores any work that the worktree holds beyond the last seal, with the task that did it.
 func (r *runner) takeWorktree() error {
 	t := r.task()
 	r.tree = r.m.Worktrees.Tree(t.Queue)
@@ -50,8 +50,13 @@ func (r *runner) takeWorktree() error {
 	caller := ext.CallerOf(r.ctx)
 	caller.Env = r.tree.Environment(caller.Env, t.Origin.Root)
 	r.ctx = ext.WithCaller(r.ctx, caller)
-	if label := r.tree.Label(); label.Task == t.ID && !t.Run.Offered && t.Run.Worktree == t.Queue && r.tree.Exists() {
+	switch last := r.m.task(r.tree.Label().Task); {
+	case last == nil || last.Run.Offered || last.Run.Worktree != t.Queue || !r.tree.Exists():
+	case last.ID == t.ID:
 		return r.seal(func(*task.Task) {})
+	case last.Is(ext.TaskFailed, ext.TaskQueued):
+		// It may have failed just because its work could not be stored, as on a full disk.
+		return (&runner{m: r.m, id: last.ID, ctx: r.ctx, tree: r.tree}).seal(func(*task.Task) {})
 	}
 	return nil
 }

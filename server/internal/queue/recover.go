@@ -2,7 +2,11 @@ package queue
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
+
+	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/task"
@@ -16,12 +20,10 @@ func (m *Manager) Start() error {
 	}
 	landed := map[string]bool{}
 	for _, t := range board.Tasks {
-		if t.Run.Landing != "" && !t.Closed() {
-			tip, _ := m.repo(m.ctx).Resolve(m.ctx, t.Origin.Ref)
-			landed[t.ID], _ = m.repo(m.ctx).Contains(m.ctx, tip, t.Run.Landing)
-		}
+		landed[t.ID] = m.hasLanded(m.ctx, t)
 	}
 	m.work.Go(func() { m.prunePins(board) })
+	defer m.work.Go(func() { _ = m.FollowUndo(m.ctx) })
 	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
 		for _, t := range e.Tasks {
 			if landed[t.ID] {
@@ -32,6 +34,47 @@ func (m *Manager) Start() error {
 		}
 		return nil
 	})
+}
+
+// hasLanded reports whether an open task's commit is on its branch, which a crash or a full disk kept us from recording.
+func (m *Manager) hasLanded(ctx context.Context, t *task.Task) bool {
+	if t.Run.Landing == "" || t.Closed() {
+		return false
+	}
+	tip, _ := m.repo(ctx).Resolve(ctx, t.Origin.Ref)
+	landed, _ := m.repo(ctx).Contains(ctx, tip, t.Run.Landing)
+	return landed
+}
+
+// longestRetry bounds the pause between attempts to record something.
+const longestRetry = 5 * time.Second
+
+// insist records what has happened already. After a failure it tells the user, and goes on trying until Stop.
+func (m *Manager) insist(what string, record func() error) error {
+	err := record()
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("the board does not show %s until this is mended: %w", what, err)
+	m.Log.Error("cannot change the board", zap.Error(err))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ctx.Err() != nil {
+		return err
+	}
+	ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelError, Text: err.Error()})
+	m.work.Go(func() {
+		for pause := 50 * time.Millisecond; m.ctx.Err() == nil; pause = min(2*pause, longestRetry) {
+			select {
+			case <-time.After(pause):
+			case <-m.ctx.Done():
+			}
+			if record() == nil {
+				return
+			}
+		}
+	})
+	return err
 }
 
 // recover stores what an interrupted task has done. A turn that was cut short waits for the user; anything else goes on.
@@ -57,8 +100,20 @@ func (r *runner) recover() (ending, error) {
 	}, nil
 }
 
+// undoing is held, ahead of any task, while the board follows an undo.
+const undoing = "(undo)"
+
 // FollowUndo takes a task back to review when its landing has been undone, and to done when that has been undone in turn.
-func (m *Manager) FollowUndo(ctx context.Context, steps []ext.UndoStep) error {
+func (m *Manager) FollowUndo(ctx context.Context) error {
+	return m.insist("what was undone", func() error { return m.followSteps(context.WithoutCancel(ctx)) })
+}
+
+func (m *Manager) followSteps(ctx context.Context) error {
+	defer m.hold(undoing)()
+	steps, err := m.Checkouts.Steps(ctx)
+	if err != nil {
+		return err
+	}
 	undone := map[string]bool{}
 	for _, step := range steps {
 		undone[step.ID] = step.Undone

@@ -72,7 +72,7 @@ func (r *runner) guard(work func(*runner) (ending, error)) (end ending, err erro
 
 func (r *runner) conclude(end ending, failure error, took time.Duration) {
 	m, cause := r.m, context.Cause(r.ctx)
-	err := m.Edit(r.ctx, "task/end", func(e *Edit) error {
+	record := func(e *Edit) error {
 		e.afterwards = append(e.afterwards, func() {
 			if m.runners[r.id] == r {
 				delete(m.runners, r.id)
@@ -99,19 +99,18 @@ func (r *runner) conclude(end ending, failure error, took time.Duration) {
 			e.Change(t, (*task.Task).SendBack)
 		}
 		return nil
+	}
+	_ = m.insist("how "+r.id+" ended", func() error {
+		if err := m.Edit(r.ctx, "task/end", record); err != nil {
+			r.say(err.Error())
+			return err
+		}
+		if r.session != nil && !m.wantsSession(r.session.ID()) {
+			r.session.Release()
+		}
+		m.Restack(r.ctx, r.id)
+		return nil
 	})
-	if err != nil {
-		m.Log.Error("cannot store how a task ended", zap.String("task", r.id), zap.Error(err))
-		ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelError, Text: fmt.Sprintf("Cannot store how %s ended (%v). Mend that, then run `lanehand daemon stop`; its work is picked up again.", r.id, err)})
-		m.mu.Lock()
-		delete(m.runners, r.id)
-		m.mu.Unlock()
-		return
-	}
-	if r.session != nil && !m.wantsSession(r.session.ID()) {
-		r.session.Release()
-	}
-	m.Restack(r.ctx, r.id)
 }
 
 // wantsSession reports whether a task is about to use a session, whose agent is then worth keeping.

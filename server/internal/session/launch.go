@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/policy"
 	"lanehand/server/internal/settings"
+	"lanehand/server/proc"
 )
 
 // ServerName is what agents call our MCP server.
@@ -84,13 +86,21 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
 		terms:   t,
 		keyFrom: loaded.Agents[profile.ID].KeyFrom,
-		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable, submoduleLinks(scope.Root)}, t),
+		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable, submoduleLinks(scope.Root), madeAt(scope.Root)}, t),
 		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
 	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)
 	}
 	return l, nil
+}
+
+// madeAt tells a worktree from an earlier one at its path, in whose deleted folder an agent may still be running.
+func madeAt(root string) string {
+	if link, err := os.Lstat(filepath.Join(root, ".git")); err == nil && !link.IsDir() {
+		return link.ModTime().String()
+	}
+	return ""
 }
 
 // profile describes the session's agent, with the whole command that starts it.
@@ -113,7 +123,7 @@ func (s *Session) profile() (settings.Loaded, agents.Profile, error) {
 
 // servers are the MCP servers that the holder of a token gets.
 func (m *Manager) servers(token string) []agents.MCPServer {
-	self, _ := os.Executable()
+	self, _ := proc.Self()
 	return []agents.MCPServer{{
 		Name: ServerName, URL: m.ToolsURL, Token: token,
 		Command: []string{self, "mcp"}, Env: []string{ext.TokenVariable + "=" + token},

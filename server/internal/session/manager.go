@@ -130,6 +130,7 @@ func (m *Manager) Close() {
 	var closing sync.WaitGroup
 	for _, s := range m.all() {
 		closing.Go(s.Release)
+		closing.Go(s.flush)
 	}
 	m.dropSpares()
 	closing.Wait()

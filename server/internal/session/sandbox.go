@@ -98,7 +98,7 @@ func (m *Manager) confinement(loaded settings.Loaded, scope settings.Scope, mode
 		},
 	}
 	layout.Protected = append(layout.Protected, submoduleLinks(scope.Root)...)
-	if self, err := os.Executable(); err == nil {
+	if self, err := proc.Self(); err == nil {
 		layout.Protected = append(layout.Protected, self)
 	}
 	for _, folder := range slices.Concat(state, []string{config, userdir.Secrets(scope.Env), layout.Temp}) {

@@ -162,6 +162,16 @@ func (s *Session) transcript() (writer *transcript.Writer, err error) {
 	return s.writer, nil
 }
 
+// flush stores what a full disk has kept out of the conversation, if it can now.
+func (s *Session) flush() {
+	s.mu.Lock()
+	writer := s.writer
+	s.mu.Unlock()
+	if writer != nil {
+		_ = writer.Flush()
+	}
+}
+
 // Tell puts a notice into the conversation.
 func (s *Session) Tell(notice ext.Notice) {
 	s.mu.Lock()

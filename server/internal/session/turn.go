@@ -166,7 +166,7 @@ func (s *Session) finish(t *running, ended agents.Result, failure error) *runnin
 	}))
 	if stored != nil {
 		s.m.Log.Error("cannot store the end of a turn", zap.String("session", s.id), zap.Error(stored))
-		result.Outcome, result.Error = ext.TurnFailed, "cannot store the conversation: "+stored.Error()
+		result.Outcome, result.Error = ext.TurnFailed, "the end of the turn is not recorded, though what the agent wrote is in its files: "+stored.Error()
 		s.driving = false
 		s.publish()
 	}

@@ -103,6 +103,7 @@ func (s *Session) require(action ext.SessionAction) error {
 
 // Entries returns a stretch of the conversation.
 func (s *Session) Entries(stretch ext.EntryRange) (ext.Transcript, error) {
+	s.flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stretch.Session = s.id

@@ -6,16 +6,23 @@ import (
 	"fmt"
 )
 
+// BlobKey is the key that PutBlob gives these bytes.
+func BlobKey(data []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(data)) }
+
 // PutBlob stores bytes under a key made from them. They never change, so they stay out of the operation log.
 func (tx *Tx) PutBlob(data []byte) (string, error) {
-	key := fmt.Sprintf("%.16x", sha256.Sum256(data))
+	key := BlobKey(data)
 	_, err := tx.tx.Exec("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", key, data)
 	return key, err
 }
 
-// Blob returns stored bytes, or ErrMissing.
+// Blob returns stored bytes, or ErrMissing. They may be written to the user's files, and SQLite does not notice damage within a value.
 func Blob(from Reader, key string) ([]byte, error) {
-	return first(collect(from, func(rows *sql.Rows, data *[]byte) error { return rows.Scan(data) }, "SELECT data FROM blobs WHERE key = ?", key))
+	data, err := first(collect(from, func(rows *sql.Rows, data *[]byte) error { return rows.Scan(data) }, "SELECT data FROM blobs WHERE key = ?", key))
+	if err == nil && BlobKey(data) != key {
+		return nil, from.explain(errGarbled)
+	}
+	return data, err
 }
 
 // KeepBlobs removes every blob whose key is not in use.

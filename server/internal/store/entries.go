@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 	"math"
 	"slices"
 
@@ -62,6 +61,5 @@ func WholeEntry(from Reader, ref ext.EntryRef) (ext.Entry, error) {
 
 // LastEntry returns the index of a conversation's last entry, or 0.
 func LastEntry(from Reader, session string) (int, error) {
-	return first(collect(from, func(rows *sql.Rows, last *int) error { return rows.Scan(last) },
-		"SELECT coalesce(max(idx), 0) FROM entries WHERE session = ?", session))
+	return first(collect(from, scanInt, "SELECT coalesce(max(idx), 0) FROM entries WHERE session = ?", session))
 }

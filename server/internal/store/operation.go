@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -14,13 +16,60 @@ const keptOperations = 20_000
 
 // Update runs work as one operation of the caller in ctx. Its changes and its entry in the log commit together or not at all.
 func (s *Store) Update(ctx context.Context, name string, work func(*Tx) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.settle(); err != nil {
+		return err
+	}
+	return s.update(ctx, name, work)
+}
+
+// Insist is Update for what has happened already. If the disk refuses it now, it is written ahead of whatever comes next.
+func (s *Store) Insist(ctx context.Context, name string, work func(*Tx) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.owed = append(s.owed, func() error { return s.update(ctx, name, work) })
+	if err := s.settle(); !errors.Is(err, errUnwritable) {
+		return err
+	}
+	return nil
+}
+
+// settle writes what is owed. The caller holds writing.
+func (s *Store) settle() (err error) {
+	for len(s.owed) > 0 && err == nil {
+		if err = s.owed[0](); !errors.Is(err, errUnwritable) {
+			s.owed = s.owed[1:]
+		}
+	}
+	s.owing.Store(len(s.owed) > 0)
+	return err
+}
+
+// CatchUp writes what Insist could not.
+func (s *Store) CatchUp() error {
+	if !s.owing.Load() {
+		return nil
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.settle()
+}
+
+func (s *Store) update(ctx context.Context, name string, work func(*Tx) error) error {
+	select {
+	case <-s.Displaced():
+		return fmt.Errorf("%s has been moved or deleted; run Lanehand where the repository is now", s.path)
+	default:
+	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		return work(&Tx{tx: tx, operation: Operation{At: time.Now().UnixMilli(), Actor: ext.CallerOf(ctx).Actor(), Name: name}})
+		return work(&Tx{store: s, tx: tx, operation: Operation{At: time.Now().UnixMilli(), Actor: ext.CallerOf(ctx).Actor(), Name: name}})
 	})
 }
 
 // Tx is an operation under way.
 type Tx struct {
+	store     *Store
 	tx        *sql.Tx
 	operation Operation
 }
@@ -45,6 +94,17 @@ func (tx *Tx) NextID(prefix string) (string, error) {
 	var last int
 	err := tx.tx.QueryRow("INSERT INTO counters VALUES (?, 1) ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last", prefix).Scan(&last)
 	return prefix + strconv.Itoa(last), err
+}
+
+// SkipID sees to it that NextID gives only numbers above that of an id.
+func (tx *Tx) SkipID(prefix string, number int) error {
+	_, err := tx.tx.Exec("INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET last = max(last, excluded.last)", prefix, number)
+	return err
+}
+
+// LastID returns the last number given out or skipped with a prefix, or 0.
+func LastID(from Reader, prefix string) (int, error) {
+	return first(collect(from, scanInt, "SELECT coalesce(max(last), 0) FROM counters WHERE prefix = ?", prefix))
 }
 
 // Operations returns the latest entries of the log, newest first.
@@ -74,3 +134,5 @@ func (tx *Tx) log(change Change) error {
 }
 
 func (tx *Tx) queries() querier { return tx.tx }
+
+func (tx *Tx) explain(err error) error { return tx.store.explain(err) }

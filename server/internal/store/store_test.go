@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,5 +62,72 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	}
 	if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "newer Lanehand") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Whichever page is lost, each read gives what was written or says that the file is damaged.
+func TestDamageAnywhereIsNamedOrHarmless(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.db")
+	s, text := openAt(t, path), strings.Repeat("some text ", 900)
+	var key string
+	err := s.Update(t.Context(), "fill", func(tx *Tx) (err error) {
+		key, err = tx.PutBlob([]byte(text))
+		return errors.Join(err, notes.Put(tx, "a", text), notes.Put(tx, "b", text), tx.PutEntries("S1", []Entry{{Shown: ext.Entry{Index: 1, Text: text}}}))
+	})
+	if err = errors.Join(err, s.Close()); err != nil {
+		t.Fatal(err)
+	}
+	sound, _ := os.ReadFile(path)
+	check := func() error {
+		s, err := Open(path)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		all, err1 := notes.All(s)
+		blob, err2 := Blob(s, key)
+		entry, err3 := WholeEntry(s, ext.EntryRef{Session: "S1", Index: 1})
+		if err = cmp.Or(err1, err2, err3); err == nil && (!slices.Equal(all, []string{text, text}) || string(blob) != text || entry.Text != text) {
+			err = errors.New("wrong data")
+		}
+		return err
+	}
+	const page = 4096
+	named := 0
+	for at := 0; at < len(sound); at += page {
+		if err := os.WriteFile(path, slices.Concat(sound[:at], make([]byte, page), sound[at+page:]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := check(); err != nil {
+			if named++; !strings.Contains(err.Error(), path+" is damaged") {
+				t.Errorf("without page %d: %v", at/page, err)
+			}
+		}
+	}
+	if named < 10 {
+		t.Errorf("only %d of %d pages mattered", named, len(sound)/page)
+	}
+}
+
+func TestWhatTheDiskRefusesIsWrittenFirstLater(t *testing.T) {
+	s := openAt(t, filepath.Join(t.TempDir(), "state.db"))
+	room := func(pages int) {
+		if _, err := s.db.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	long := strings.Repeat("x", 1<<16)
+	later := func(tx *Tx) error { return notes.Put(tx, "b", "later") }
+	room(1)
+	if err := s.Insist(t.Context(), "owed", func(tx *Tx) error { return notes.Put(tx, "a", long) }); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Update(t.Context(), "later", later); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+		t.Errorf("a write got ahead of one that is owed: %v", err)
+	}
+	room(1000)
+	err := s.Update(t.Context(), "later", later)
+	if all, _ := notes.All(s); err != nil || !slices.Equal(all, []string{long, "later"}) {
+		t.Errorf("%d records, %v", len(all), err)
 	}
 }

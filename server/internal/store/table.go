@@ -9,7 +9,8 @@ import (
 )
 
 // Table is the records of one kind, kept as JSON: `var reviews = store.Table[record]("review")`.
-// T is a stored format, so give it explicit JSON names. Bytes that may not be UTF-8 belong in a []byte.
+// T is a stored format, so give it explicit JSON names. Bytes that may not be UTF-8 belong in a []byte, and an
+// absolute path under one of pathMembers.
 type Table[T any] string
 
 // ErrMissing reports an id with no record.
@@ -72,8 +73,13 @@ func scanJSON[T any](rows *sql.Rows, into *T) error {
 	if err := rows.Scan(&body); err != nil {
 		return err
 	}
-	return ext.Unmarshal(body, into)
+	if ext.Unmarshal(body, into) != nil {
+		return errGarbled
+	}
+	return nil
 }
+
+func scanInt(rows *sql.Rows, into *int) error { return rows.Scan(into) }
 
 func first[T any](all []T, err error) (T, error) {
 	if len(all) > 0 {

@@ -12,20 +12,22 @@ import (
 
 // Board is all tasks, goals and queues. An item on it is never changed, only replaced, so a board can be shared.
 type Board struct {
-	// Tasks are oldest first, as are Goals and Queues. None is ever removed, so T1 is the first.
+	// Tasks are oldest first, as are Goals and Queues. None is ever removed, so a task's Number is its place.
 	Tasks  []*Task
 	Goals  []*Goal
 	Queues []*Queue
+	// Skipped counts the ids that a database before this one gave out.
+	Skipped int
 }
 
 // Clone returns a board that can be changed without changing this one.
 func (b *Board) Clone() *Board {
-	return &Board{Tasks: slices.Clone(b.Tasks), Goals: slices.Clone(b.Goals), Queues: slices.Clone(b.Queues)}
+	return &Board{Tasks: slices.Clone(b.Tasks), Goals: slices.Clone(b.Goals), Queues: slices.Clone(b.Queues), Skipped: b.Skipped}
 }
 
 // NewID is the id of the next task, with its number.
 func (b *Board) NewID() (id string, number int) {
-	return "T" + strconv.Itoa(len(b.Tasks)+1), len(b.Tasks) + 1
+	return "T" + strconv.Itoa(b.Skipped+len(b.Tasks)+1), len(b.Tasks) + 1
 }
 
 // Put replaces a task, or adds the next one.
@@ -38,7 +40,8 @@ func (b *Board) Put(t *Task) {
 
 // Task finds a task by its exact id, or returns nil.
 func (b *Board) Task(id string) *Task {
-	if number, _ := strconv.Atoi(strings.TrimPrefix(id, "T")); number > 0 && number <= len(b.Tasks) && b.Tasks[number-1].ID == id {
+	number, _ := strconv.Atoi(strings.TrimPrefix(id, "T"))
+	if number -= b.Skipped; number > 0 && number <= len(b.Tasks) && b.Tasks[number-1].ID == id {
 		return b.Tasks[number-1]
 	}
 	return nil

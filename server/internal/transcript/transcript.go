@@ -15,8 +15,11 @@ import (
 	"lanehand/server/internal/store"
 )
 
-// flushEvery is the least time between two batches.
-const flushEvery = 30 * time.Millisecond
+const (
+	// flushEvery is the least time between two batches, and retryEvery the pause after one that the disk refused.
+	flushEvery = 30 * time.Millisecond
+	retryEvery = time.Second
+)
 
 // Writer appends to a conversation. A timer goroutine writes each batch, as does any caller of Flush.
 type Writer struct {
@@ -144,7 +147,7 @@ func (w *Writer) Whole(index int) (ext.Entry, error) {
 	return store.WholeEntry(w.store, ext.EntryRef{Session: w.session, Index: index})
 }
 
-// Flush stores the waiting batch, and then publishes it. After a failure the batch waits on.
+// Flush stores the waiting batch, and then publishes it. After a failure it is tried again.
 func (w *Writer) Flush() error {
 	w.flushing.Lock()
 	defer w.flushing.Unlock()
@@ -164,6 +167,7 @@ func (w *Writer) Flush() error {
 			it.changed, w.changed = true, append(w.changed, it)
 		}
 	}
+	w.schedule(retryEvery)
 	return err
 }
 
@@ -218,14 +222,19 @@ func (w *Writer) touch(it *item) {
 	if !it.changed {
 		it.changed, w.changed = true, append(w.changed, it)
 	}
-	if !w.scheduled {
-		w.scheduled = true
-		time.AfterFunc(max(flushEvery-time.Since(w.flushed), flushEvery/6), func() {
-			if err := w.Flush(); err != nil {
-				w.log.Error("cannot store the conversation", zap.String("session", w.session), zap.Error(err))
-			}
-		})
+	w.schedule(max(flushEvery-time.Since(w.flushed), flushEvery/6))
+}
+
+func (w *Writer) schedule(after time.Duration) {
+	if w.scheduled {
+		return
 	}
+	w.scheduled = true
+	time.AfterFunc(after, func() {
+		if err := w.Flush(); err != nil {
+			w.log.Error("cannot store the conversation", zap.String("session", w.session), zap.Error(err))
+		}
+	})
 }
 
 func (it *item) whole() ext.Entry {

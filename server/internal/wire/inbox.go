@@ -7,10 +7,14 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
+// MaxBehind is how many bytes of events may wait for a client. Past that it loses them, and takes a new snapshot.
+const MaxBehind = 64 << 20
+
 // Inbox passes events from a connection's reader to a goroutine that may itself call that connection.
 type Inbox struct {
 	mu     sync.Mutex
 	events []Event
+	size   int
 	ready  chan struct{}
 }
 
@@ -23,11 +27,14 @@ type Event struct {
 // NewInbox returns an empty inbox.
 func NewInbox() *Inbox { return &Inbox{ready: make(chan struct{}, 1)} }
 
-// Add keeps a copy of an event. It never blocks.
+// Add keeps a copy of an event. It never blocks: if too much waits, ext.Reset takes the place of all that.
 func (in *Inbox) Add(name string, payload []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.events = append(in.events, Event{name, bytes.Clone(payload)})
+	if in.size > MaxBehind {
+		in.events, in.size = []Event{{ext.Reset.Name, []byte(`{"seq":0}`)}}, 0
+	}
+	in.events, in.size = append(in.events, Event{name, bytes.Clone(payload)}), in.size+len(payload)
 	select {
 	case in.ready <- struct{}{}:
 	default:
@@ -41,7 +48,7 @@ func (in *Inbox) Ready() <-chan struct{} { return in.ready }
 func (in *Inbox) Take() (events []Event) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	events, in.events = in.events, nil
+	events, in.events, in.size = in.events, nil, 0
 	return events
 }
 

@@ -40,6 +40,7 @@ type Handler func(ctx context.Context, m *Message) (any, error)
 // Conn is one end of a connection. It implements ext.Client.
 type Conn struct {
 	rpc    jsonrpc2.Conn
+	frames *tolerant
 	stream io.Closer
 	log    *zap.Logger
 	ctx    context.Context
@@ -55,7 +56,8 @@ var ErrClosed = errors.New("the connection has closed")
 func New(transport io.ReadWriteCloser, log *zap.Logger) *Conn {
 	c := &Conn{stream: transport, log: log}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
-	c.rpc = jsonrpc2.NewConn(&tolerant{Stream: jsonrpc2.NewHeaderStream(transport), end: c.end}, jsonrpc2.WithCodec(codec{}))
+	c.frames = &tolerant{Stream: jsonrpc2.NewHeaderStream(transport), end: c.end}
+	c.rpc = jsonrpc2.NewConn(c.frames, jsonrpc2.WithCodec(codec{}))
 	return c
 }
 
@@ -124,6 +126,12 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 
 // Notify sends a notification.
 func (c *Conn) Notify(method string, params any) error { return c.rpc.Notify(c.ctx, method, params) }
+
+// AwaitWrites returns once the peer has taken the message that is being written, if any is.
+func (c *Conn) AwaitWrites() {
+	c.frames.writing.Lock()
+	defer c.frames.writing.Unlock()
+}
 
 // Context ends with the connection. Its cause is io.EOF after a clean end.
 func (c *Conn) Context() context.Context { return c.ctx }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
 )
 
 func connected(t *testing.T, handler Handler) (client, server *Conn) {
@@ -69,5 +71,16 @@ func TestLostPeerEndsTheCall(t *testing.T) {
 	}()
 	if err := client.Call(t.Context(), "slow", nil, nil); !errors.Is(err, ErrClosed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnInboxThatNobodyEmptiesStartsOver(t *testing.T) {
+	in, payload := NewInbox(), make([]byte, 1<<20)
+	for range MaxBehind/len(payload) + 1 {
+		in.Add("early", payload)
+	}
+	in.Add("late", nil)
+	if events := in.Take(); len(events) != 2 || events[0].Name != ext.Reset.Name || events[1].Name != "late" {
+		t.Errorf("%d events wait, from %s on", len(events), events[0].Name)
 	}
 }

@@ -140,11 +140,8 @@ func (t *Tree) Exists() bool {
 }
 
 func (t *Tree) create(ctx context.Context, want Contents) error {
-	// A folder that git has lost track of may still hold someone's files.
-	if entries, _ := os.ReadDir(t.Root); len(entries) > 1 {
-		if err := os.Rename(t.Root, fmt.Sprintf("%s.lost-%d", t.pool.dir+"-"+filepath.Base(t.Root), time.Now().Unix())); err != nil {
-			return err
-		}
+	if err := t.pool.setAside(t.Root); err != nil {
+		return err
 	}
 	main := git.Open(t.pool.place, ext.CallerOf(ctx).Env)
 	if err := errors.Join(main.RemoveWorktree(ctx, t.Root), os.MkdirAll(t.pool.dir, 0o700)); err != nil {
@@ -155,6 +152,19 @@ func (t *Tree) create(ctx context.Context, want Contents) error {
 	}
 	t.checkout = git.Place{}
 	return t.relabel(Label{Origin: want.Origin})
+}
+
+// setAside keeps a folder that git has lost track of, as it may still hold someone's files.
+func (p *Pool) setAside(folder string) error {
+	if !holdsFiles(folder) {
+		return nil
+	}
+	return os.Rename(folder, fmt.Sprintf("%s-%s.lost-%d", p.dir, filepath.Base(folder), time.Now().UnixNano()))
+}
+
+func holdsFiles(folder string) bool {
+	entries, _ := os.ReadDir(folder)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != ".git" })
 }
 
 // keepStray stores what has changed since the last seal, as when the user has tried things out here.
@@ -193,6 +203,9 @@ type Sealed struct {
 
 // Seal stores the worktree's files as a commit on its base, pinned under the given name.
 func (t *Tree) Seal(ctx context.Context, message, pin string) (sealed Sealed, err error) {
+	if !t.Exists() {
+		return sealed, ext.Errorf(ext.NotFound, "the worktree %s was deleted while the agent worked in it. What earlier turns did is kept; retry the task, and it gets a new one", t.Root)
+	}
 	label := t.Label()
 	repo, err := t.repo(ctx)
 	if err != nil {
@@ -230,7 +243,7 @@ func (t *Tree) Remove(ctx context.Context) (notes []string, err error) {
 			unstored := strings.Join(slices.Sorted(maps.Keys(skipped)), ", ")
 			return nil, errors.Join(err, ext.Errorf(ext.Conflict, "%s holds files that are stored nowhere else (%s); move or delete them first", t.Root, unstored))
 		}
-	} else if entries, _ := os.ReadDir(t.Root); len(entries) > 1 {
+	} else if holdsFiles(t.Root) {
 		return nil, ext.Errorf(ext.Conflict, "git no longer knows %s, so what it holds cannot be stored; look at it, and delete it yourself", t.Root)
 	}
 	if err := git.Open(t.pool.place, ext.CallerOf(ctx).Env).RemoveWorktree(ctx, t.Root); err != nil {
