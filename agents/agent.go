@@ -14,7 +14,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,7 +33,6 @@ type Agent struct {
 	launch  Launch
 	process *proc.Piped
 	conn    *wire.Conn
-	key     string
 	// hello is the agent's reply to initialize.
 	hello gjson.Result
 
@@ -85,7 +83,7 @@ func Start(ctx context.Context, launch Launch) (*Agent, error) {
 	alive, die := context.WithCancel(context.Background())
 	a := &Agent{
 		profile: launch.Profile, launch: launch, process: process, conn: wire.New(process.In),
-		key: launch.Env.Get(launch.Profile.Key.Variable), alive: alive, done: make(chan struct{}),
+		alive: alive, done: make(chan struct{}),
 	}
 	go a.serve(die)
 	go a.unblockReader()
@@ -148,10 +146,6 @@ func (a *Agent) unblockReader() {
 }
 
 func (a *Agent) receive(m wire.Message) {
-	// An agent that prints its environment would otherwise put its key into the transcript.
-	if len(a.key) >= shortestSecret && strings.Contains(m.Params.Raw, a.key) {
-		m.Params = gjson.Parse(strings.ReplaceAll(m.Params.Raw, a.key, hidden))
-	}
 	switch extension, known := a.profile.Extensions[m.Method]; {
 	case known:
 		a.extend(extension, m)

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
 	"lanehand/agents/internal/wire"
 	"lanehand/server/proc"
+	"lanehand/server/secret"
 )
 
 // Error is a failure of an agent, worded for the user. errors.Is matches it against its Kind.
@@ -85,45 +84,8 @@ func (a *Agent) failure(kind error, cause string) *Error {
 	return failure
 }
 
-const (
-	hidden = "[hidden]"
-	// Blanking out a value such as "1" would only garble the text.
-	shortestSecret = 8
-)
-
-var secretName = regexp.MustCompile(`(?i)(key|token|secret|password)$`)
-
-// redact keeps secrets that an agent echoes out of logs and transcripts.
-func (a *Agent) redact(text string) string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var tokens []string
-	for _, server := range a.session.servers {
-		tokens = append(tokens, server.Token)
-	}
-	return Redact(text, a.launch.Env, tokens...)
-}
-
-// keyShapes matches the keys and tokens of well-known services, wherever they came from.
-var keyShapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,})|` +
-		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)`)
-})
-
-// Redact blanks out the secrets given, those in an environment, and whatever has the shape of a well-known key.
-func Redact(text string, env proc.Env, secrets ...string) string {
-	for _, entry := range env.With() {
-		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) {
-			secrets = append(secrets, value)
-		}
-	}
-	for _, secret := range secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, hidden)
-		}
-	}
-	return keyShapes().ReplaceAllLiteralString(text, hidden)
-}
+// redact keeps secrets that an agent echoes out of errors.
+func (a *Agent) redact(text string) string { return secret.Redact(text, a.launch.Env) }
 
 // explain turns the failure of a request into an *Error. A context's error passes through.
 func (a *Agent) explain(err error) error {

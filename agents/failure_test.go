@@ -54,7 +54,7 @@ func TestSignIn(t *testing.T) {
 	must(t, agent.NewSession(t.Context(), nil))
 }
 
-func TestAKeyIsUsedAndNeverShown(t *testing.T) {
+func TestAKeyIsUsedAndKeptOutOfErrors(t *testing.T) {
 	const key = "made-up-secret-key"
 	launch := scripted(t, "antigravity", "need-auth credential\non\nrun echo $GEMINI_API_KEY\nexit 1 refused "+key)
 	launch.Env = launch.Env.With("GEMINI_API_KEY=" + key)
@@ -64,5 +64,5 @@ func TestAKeyIsUsedAndNeverShown(t *testing.T) {
 	agent.Attach(r)
 	_, err := agent.Prompt(t.Context(), agents.Prompt{})
 	failsWith(t, err, agents.ErrExited, "refused [hidden]")
-	equal(t, "output", strings.TrimSpace(lastOf[agents.ToolCall](r).Output), "[hidden]")
+	equal(t, "the key that it has", strings.TrimSpace(lastOf[agents.ToolCall](r).Output), key)
 }

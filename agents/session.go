@@ -81,7 +81,7 @@ func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer)
 // open asks for a session. An agent that has a key but must be told to use it is told so, once.
 func (a *Agent) open(ctx context.Context, method string, params any) (gjson.Result, error) {
 	reply, err := a.call(ctx, method, params)
-	if !errors.Is(err, ErrSignedOut) || a.profile.Key.Method == "" || a.key == "" {
+	if !errors.Is(err, ErrSignedOut) || a.profile.Key.Method == "" || a.launch.Env.Get(a.profile.Key.Variable) == "" {
 		return reply, err
 	}
 	if _, err := a.call(ctx, acp.AgentMethodAuthenticate, acp.AuthenticateRequest{MethodId: acp.AuthMethodId(a.profile.Key.Method)}); err != nil {

@@ -885,7 +885,7 @@ export interface Judged {
   sent?: Accepted;
 }
 
-/** Judgement gives hunks a verdict. With neither Hunks nor Paths it is for all, and with Paths for all in those files. "All" passes over hunks accepted in an earlier round and the user's own edits, and it revives rejected hunks only when there are no others. */
+/** Judgement gives hunks a verdict. With neither Hunks nor Paths it is for all, and with Paths for all in those files. "All" passes over the user's own edits, and it revives rejected hunks only when there are no others. */
 export interface Judgement {
   id: string;
   verdict: Verdict;

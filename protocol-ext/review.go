@@ -208,7 +208,7 @@ type SideText struct {
 }
 
 // Judgement gives hunks a verdict. With neither Hunks nor Paths it is for all, and with Paths for all in those files.
-// "All" passes over hunks accepted in an earlier round and the user's own edits, and it revives rejected hunks only when there are no others.
+// "All" passes over the user's own edits, and it revives rejected hunks only when there are no others.
 type Judgement struct {
 	ID      string   `json:"id"`
 	Verdict Verdict  `json:"verdict"`

@@ -17,16 +17,17 @@ func TestToolsPortAnswersOnlyItsSessions(t *testing.T) {
 	token := strings.TrimSpace(p.Read("../token"))
 	for name, c := range map[string]struct {
 		token, origin, host string
-		want                int
+		padding, want       int
 	}{
 		"a session":        {token: token, want: http.StatusOK},
+		"over 4 MiB":       {token: token, padding: 4 << 20, want: http.StatusRequestEntityTooLarge},
 		"no token":         {want: http.StatusUnauthorized},
 		"a made-up token":  {token: "made-up", want: http.StatusUnauthorized},
 		"a page's request": {token: token, origin: "https://example.com", want: http.StatusForbidden},
 		"another host":     {token: token, host: "example.com", want: http.StatusForbidden},
 	} {
 		const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(hello))
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(hello+strings.Repeat(" ", c.padding)))
 		harness.Must(t, err)
 		request.Host, request.Header = c.host, http.Header{
 			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},

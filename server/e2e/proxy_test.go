@@ -24,8 +24,8 @@ import (
 // remoteTools has a tool that answers, and one that reports its call on hung and never does.
 func remoteTools(t *testing.T, hung chan<- struct{}) http.Handler {
 	server := sdk.NewServer(&sdk.Implementation{Name: "remote"}, nil)
-	sdk.AddTool(server, &sdk.Tool{Name: "say.hello"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "hello from afar"}}}, nil, nil
+	sdk.AddTool(server, &sdk.Tool{Name: "say.hello"}, func(_ context.Context, call *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "hello from afar, " + call.Extra.Header.Get("Authorization")}}}, nil, nil
 	})
 	sdk.AddTool(server, &sdk.Tool{Name: "hang"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
 		hung <- struct{}{}
@@ -149,7 +149,7 @@ func (a *authority) guard(tools http.Handler) http.Handler {
 				return
 			}
 			a.issued++
-			reply(w, http.StatusOK, map[string]any{"access_token": "access", "token_type": "Bearer", "expires_in": 1, "refresh_token": fmt.Sprint("refresh", a.issued)})
+			reply(w, http.StatusOK, map[string]any{"access_token": "access-granted", "token_type": "Bearer", "expires_in": 1, "refresh_token": fmt.Sprint("refresh", a.issued)})
 		default:
 			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata="%s/resource"`, self))
 			w.WriteHeader(http.StatusUnauthorized)
@@ -179,7 +179,7 @@ func TestSigningInToAServer(t *testing.T) {
 	expect(ext.GroupConnected, ext.GroupSignOut)
 
 	p.Run("lanehand", "daemon", "stop")
-	if out := p.Run("lanehand", "run", "greet"); !strings.Contains(out, "hello from afar") {
+	if out := p.Run("lanehand", "run", "greet"); !strings.Contains(out, "hello from afar, Bearer [hidden]") {
 		t.Errorf("after a restart, the call gave:\n%s", out)
 	}
 	api = p.Connect(ext.ClientScript)

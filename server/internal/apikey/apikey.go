@@ -9,6 +9,8 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/proc"
 )
@@ -19,8 +21,11 @@ const Keychain = "keychain"
 const service = "lanehand"
 
 // Supply returns env with the agent's key in the variable that the agent reads. With no source, env is as it was.
+// Either way, the secrets in it are hidden from then on.
 func Supply(env proc.Env, profile agents.Profile, source string) (proc.Env, error) {
+	secret.LearnEnvironment(env)
 	if source == "" {
+		secret.Learn(env.Get(profile.Key.Variable))
 		return env, nil
 	}
 	if err := Check(profile); err != nil {
@@ -36,6 +41,7 @@ func Supply(env proc.Env, profile agents.Profile, source string) (proc.Env, erro
 	if key == "" {
 		return nil, ext.Errorf(ext.NeedsSetup, "%s has no API key: %s. Run `lanehand setup --agent %s` to give one or to sign in.", profile.Name, why, profile.ID)
 	}
+	secret.Learn(key)
 	return env.With(profile.Key.Variable + "=" + key), nil
 }
 

@@ -121,6 +121,7 @@ func Open(config Config) (*App, error) {
 	if err := a.startManager(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	a.hideSecrets()
 	a.gateMethods()
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())

@@ -56,6 +56,8 @@ func (a turnSnapshots) Guard(ctx context.Context, dir, session string) (func(con
 	return a.checkouts.Guard(ctx, dir, session)
 }
 
+func (a turnSnapshots) Occupy(session string) func() { return a.checkouts.Occupy(session) }
+
 func (a turnSnapshots) Reviewable(session, dir string) (int, bool) {
 	status := a.checkouts.Status(session, dir)
 	return status.Files, status.Enabled

@@ -8,7 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/settings"
@@ -49,7 +50,7 @@ func (a *App) routeSharing() {
 func (a *App) planWriter(ctx context.Context, project string) *share.Writer {
 	return &share.Writer{
 		Author: a.author(ctx), Project: project, Backups: filepath.Join(a.Place.StateDir(), "replaced-plans"),
-		Redact: func(text string) string { return agents.Redact(text, ext.CallerOf(ctx).Env) },
+		Redact: func(text string) string { return secret.Redact(text, ext.CallerOf(ctx).Env) },
 		// Reported as a save, so that an agent at work in this checkout is not taken to have written it.
 		Wrote: func(path string, before, after []byte) {
 			save := ext.Save{Path: path, After: base64.StdEncoding.EncodeToString(after)}

@@ -51,7 +51,7 @@ func (m *Manager) Comment(ctx context.Context, request ext.NewComment) (shown ex
 		} else if at, err = c.unsentAt(request.Comment); err == nil {
 			draft.Comments[at].Text = request.Text
 		}
-		if err != nil {
+		if err = cmp.Or(err, draft.checkUnsent()); err != nil {
 			return err
 		}
 		shown = draft.comments()[at]
@@ -87,6 +87,15 @@ func (c *change) addComment(request ext.NewComment) error {
 	}
 	c.Comments = append(c.Comments, note)
 	return err
+}
+
+// checkUnsent leaves room in a prompt for the code that the comments are about.
+func (c *change) checkUnsent() error {
+	var all strings.Builder
+	for _, note := range c.unsent() {
+		all.WriteString(note.Text)
+	}
+	return ext.CheckText("the comment, with those not yet sent,", all.String())
 }
 
 func (c *change) anchorToHunk(note *comment, id string) error {

@@ -40,12 +40,12 @@ const keptText = "The result is in your files. Nothing was committed."
 // readyToFinish returns the change, or else nil and the outcome of sending its comments.
 func (m *Manager) readyToFinish(ctx context.Context, request ext.Finish) (ready *change, done ext.Finished, err error) {
 	err = m.withChange(ctx, request.ID, func(c *change) (err error) {
-		if err := m.open(c, request.Revision); err != nil {
+		if err := cmp.Or(m.open(c, request.Revision), ext.CheckText("the commit message", request.Message)); err != nil {
 			return err
 		}
 		draft := c.draft()
 		if strings.TrimSpace(request.Feedback) != "" {
-			if err := draft.addComment(ext.NewComment{Text: request.Feedback}); err != nil {
+			if err := cmp.Or(draft.addComment(ext.NewComment{Text: request.Feedback}), draft.checkUnsent()); err != nil {
 				return err
 			}
 		}

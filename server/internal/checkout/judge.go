@@ -37,6 +37,9 @@ func (m *Manager) Judge(ctx context.Context, request ext.Judgement) (judged ext.
 			}
 		}
 		p := c.planVerdicts(verdicts)
+		if request.Verdict == ext.VerdictRejected && len(request.Hunks) == 0 {
+			p.rejectEarlierRounds(verdicts)
+		}
 		p.Kind, p.Title = ext.UndoVerdict, fmt.Sprintf("%s %s of %s", verbs[request.Verdict], count(len(verdicts), "hunk"), c.ID)
 		if len(p.files) == 0 {
 			err = m.save(ctx, "review/judge", p.draft)
@@ -67,6 +70,9 @@ func (m *Manager) refreshFor(ctx context.Context, c *change, request ext.Judgeme
 			continue
 		}
 		for _, f := range slices.DeleteFunc([]*file{f, c.renamedFrom(f)}, func(f *file) bool { return f == nil }) {
+			if draft.leaveOutLarge(string(f.Path)); draft.files[string(f.Path)] == nil {
+				continue
+			}
 			now, err := c.site.read(string(f.Path))
 			if err != nil {
 				return nil, err
@@ -93,7 +99,7 @@ func (c *change) choose(request ext.Judgement) (chosen []review.Mark, err error)
 		return nil, nothingToReview(c)
 	}
 	if len(request.Hunks)+len(request.Paths) == 0 {
-		return review.All(all, request.Verdict, c.Hunks.Round), nil
+		return review.All(all, request.Verdict), nil
 	}
 	named, byID := numbers(request.Hunks), map[int]review.Mark{}
 	for _, mark := range all {
@@ -115,7 +121,7 @@ func (c *change) choose(request ext.Judgement) (chosen []review.Mark, err error)
 		if err != nil {
 			return nil, err
 		}
-		chosen = append(chosen, review.All(f.Marks(), request.Verdict, c.Hunks.Round)...)
+		chosen = append(chosen, review.All(f.Marks(), request.Verdict)...)
 	}
 	return chosen, nil
 }
@@ -156,6 +162,23 @@ func (c *change) planVerdicts(verdicts map[int]ext.Verdict) *plan {
 		}
 	}
 	return p
+}
+
+// rejectEarlierRounds also takes out the accepted lines that the rejected hunks had rewritten, which have no hunk of their own.
+func (p *plan) rejectEarlierRounds(rejected map[int]ext.Verdict) {
+	for path, f := range p.draft.files {
+		next := f.BackToBase(rejected)
+		if next.Current() == f.Current() {
+			continue
+		}
+		p.draft.amend(path, func(f *file) { f.File, f.Blob = next, "" })
+		if at := slices.IndexFunc(p.files, func(mv move) bool { return mv.path == path }); at >= 0 {
+			p.files[at].after = next.Current()
+		} else {
+			p.files = append(p.files, move{path, f.Current(), next.Current()})
+		}
+		p.Verdicts = nil // giving those back would not be enough to undo this
+	}
 }
 
 func count(n int, noun string) string {

@@ -65,6 +65,8 @@ type Manager struct {
 	changes map[string]*change
 	// turns are under way, and missed have ended. Both are by session.
 	turns, missed map[string]*Turn
+	// occupied holds the sessions whose turn goes on, though its agent may have ended a round.
+	occupied map[string]bool
 	// editing holds the files that are being saved from within a review.
 	editing map[ext.ReviewFileRef]bool
 	// hooked remembers what hooks made of a tree, until the user has agreed to it.
@@ -78,7 +80,7 @@ type Manager struct {
 func New(config Config) *Manager {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
-		editing: map[ext.ReviewFileRef]bool{}, hooked: map[string]string{},
+		occupied: map[string]bool{}, editing: map[ext.ReviewFileRef]bool{}, hooked: map[string]string{},
 		board: board{sites: map[string]*site{}, files: map[string]int{}, asked: map[string]bool{}},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())

@@ -2,6 +2,8 @@ package checkout
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,10 +65,11 @@ func (m *Manager) withEmpty(ctx context.Context, session string, work func(*chan
 
 // refresh takes in all that has happened to a change's files. During its agent's turn, that is not yet known.
 func (m *Manager) refresh(ctx context.Context, c *change) (*change, error) {
-	if m.busy(c) && !c.AdHoc || len(c.files) == 0 {
+	if m.atWork(c) && !c.AdHoc || len(c.files) == 0 {
 		return c, nil
 	}
 	draft := c.draft()
+	draft.leaveOutLarge(c.paths()...)
 	var err error
 	switch {
 	case c.AdHoc:
@@ -80,6 +83,17 @@ func (m *Manager) refresh(ctx context.Context, c *change) (*change, error) {
 		err = m.save(ctx, "review/refresh", draft)
 	}
 	return m.changes[c.ID], err
+}
+
+// leaveOutLarge lets go of files that have grown past what a snapshot holds, rather than read them.
+func (c *change) leaveOutLarge(paths ...string) {
+	for _, path := range paths {
+		if info, err := os.Lstat(filepath.Join(c.Root, path)); c.Desk == nil && err == nil && info.Size() > git.MaxFileSize {
+			_, why := git.Inspect(c.Root, path)
+			c.drop(path)
+			c.skip(path, why)
+		}
+	}
 }
 
 func (m *Manager) catchUp(ctx context.Context, draft *change) error {
@@ -164,8 +178,22 @@ func (m *Manager) openIn(s *site) (ids []string) {
 	return ids
 }
 
-// busy reports whether the agent is at work on the change.
-func (m *Manager) busy(c *change) bool {
+// Occupy keeps a session's review busy until release is called.
+func (m *Manager) Occupy(session string) (release func()) {
+	defer m.lock()()
+	m.occupied[session] = true
+	return func() {
+		defer m.lock()()
+		delete(m.occupied, session)
+		m.publish(m.changes[session])
+	}
+}
+
+// busy reports whether the change is not the user's to judge now.
+func (m *Manager) busy(c *change) bool { return m.atWork(c) || m.occupied[c.ID] }
+
+// atWork reports whether the agent is at work on the change.
+func (m *Manager) atWork(c *change) bool {
 	if c.Desk != nil {
 		return c.Desk.Held
 	}

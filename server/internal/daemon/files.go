@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"gopkg.in/natefinch/lumberjack.v2"
+
+	"lanehand/server/secret"
 )
 
 // The daemon's files in a repository's state folder.
@@ -94,7 +97,15 @@ func openLog(stateDir string) (log *zap.Logger, closeLog func(), err error) {
 	}
 	config := zap.NewProductionEncoderConfig()
 	config.EncodeTime = zapcore.ISO8601TimeEncoder
-	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.AddSync(file), zap.InfoLevel)), func() { _ = file.Close() }, nil
+	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.AddSync(discreet{file}), zap.InfoLevel)), func() { _ = file.Close() }, nil
+}
+
+// discreet keeps secrets out of the log, which gets each line in one write.
+type discreet struct{ io.Writer }
+
+func (d discreet) Write(line []byte) (int, error) {
+	_, err := io.WriteString(d.Writer, secret.Hide(string(line)))
+	return len(line), err
 }
 
 // unwritable adds the next step to a failure to write in the state folder.

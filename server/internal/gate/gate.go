@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/prompt"
@@ -190,7 +192,7 @@ func (r Report) Failures() string {
 		if test.Failure != nil {
 			f.TestFailure = *test.Failure
 		}
-		f.Message, f.Output = transcript.Clip(f.Message, shownOutput), transcript.Clip(f.Output, shownOutput)
+		f.Message, f.Output = transcript.Clip(secret.Hide(f.Message), shownOutput), transcript.Clip(secret.Hide(f.Output), shownOutput)
 		shown = append(shown, f)
 	}
 	return prompt.Render("test-failures", map[string]any{"Shown": shown, "More": len(r.Failed) - len(shown)})

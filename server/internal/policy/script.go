@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,7 +45,9 @@ func (j Judge) parse(text, dir string) script {
 	switch {
 	case strings.TrimSpace(text) == "":
 		r.opaque = "the agent does not say what it runs"
-	case len(text) > maxCommand || strings.Count(text, "$(") > maxBrackets:
+	case len(text) > maxCommand:
+		r.opaque = fmt.Sprintf("the command is over the limit of %d KiB, too long to judge", maxCommand>>10)
+	case strings.Count(text, "$(") > maxBrackets:
 		r.opaque = "the command is too long to judge"
 	default:
 		r.readText(text)

@@ -60,7 +60,7 @@ func (b *Board) AskAnd(ctx context.Context, q ext.Question, accept func(context.
 	p := &pending{Question: q, answer: make(chan ext.Answer, 1), accept: accept}
 	b.mu.Lock()
 	b.open = append(b.open, p)
-	b.publish()
+	b.changed(p)
 	b.mu.Unlock()
 
 	select {
@@ -121,7 +121,7 @@ func Fit(q ext.Question, answer ext.Answer) (ext.Answer, error) {
 	case answer.Input != "" && !q.Editable:
 		return answer, ext.Errorf(ext.Invalid, "%s has no arguments that can be changed", q.ID)
 	}
-	return answer, nil
+	return answer, ext.CheckText("the answer", answer.Text)
 }
 
 // SetStanding replaces the questions that tasks wait with.
@@ -152,7 +152,13 @@ func (b *Board) list() (all []ext.Question) {
 
 func (b *Board) remove(p *pending) {
 	b.open = slices.DeleteFunc(b.open, func(other *pending) bool { return other == p })
-	b.publish()
+	b.changed(p)
+}
+
+func (b *Board) changed(p *pending) {
+	if b.publish(); p.Task != "" {
+		ext.BoardChanged.Publish(b.events, ext.None{})
+	}
 }
 
 func (b *Board) publish() { ext.QuestionsChanged.Publish(b.events, ext.Questions{Questions: b.list()}) }

@@ -40,6 +40,9 @@ func (e *Edit) Do(old *task.Task, command ext.TaskCommand, origin task.Origin) e
 		if strings.TrimSpace(command.Text) == "" {
 			return ext.Errorf(ext.Invalid, "the message is empty")
 		}
+		if err := ext.CheckText("the message, with those that wait,", strings.Join(t.Run.Messages, "")+command.Text); err != nil {
+			return err
+		}
 		if t.Tell(command.Text); !t.Is(ext.TaskQueued, ext.TaskRunning) {
 			t.SendBack()
 		}

@@ -24,8 +24,11 @@ func (m *Manager) Ask(ctx context.Context, question string) error {
 }
 
 func (m *Manager) hear(ctx context.Context, operation, text string, keep func(*task.Run, string)) error {
-	if text = strings.TrimSpace(text); text == "" || len(text) > task.MaxPrompt {
-		return ext.Errorf(ext.Invalid, "give some text, of at most 1 MiB")
+	if text = strings.TrimSpace(text); text == "" {
+		return ext.Errorf(ext.Invalid, "give some text")
+	}
+	if err := ext.CheckText("the text", text); err != nil {
+		return err
 	}
 	return m.Edit(ctx, operation, func(e *Edit) error {
 		t := workedOnBy(e.Board, e.caller.Session)

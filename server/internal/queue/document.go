@@ -57,10 +57,10 @@ func (m *Manager) SaveDocument(ctx context.Context, edited ext.TaskText) (saved 
 func (e *Edit) saveText(t *task.Task, edited ext.TaskText) (*task.Task, error) {
 	if edited.Plan {
 		plan := strings.TrimSpace(edited.Text)
-		if !t.Planning() || t.State != ext.TaskWaiting || plan == "" || len(plan) > task.MaxPrompt {
-			return nil, ext.Errorf(ext.Conflict, "a plan can be changed only while it waits for approval, and must have some text, at most 1 MiB")
+		if !t.Planning() || t.State != ext.TaskWaiting || plan == "" {
+			return nil, ext.Errorf(ext.Conflict, "a plan can be changed only while it waits for approval, and must have some text")
 		}
-		return e.Change(t, func(t *task.Task) { t.Run.Plan = plan }), nil
+		return e.Change(t, func(t *task.Task) { t.Run.Plan = plan }), ext.CheckText("the plan", plan)
 	}
 	want, err := task.ParseDocument(edited.Text)
 	if err != nil {

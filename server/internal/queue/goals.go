@@ -47,8 +47,8 @@ func (e *Edit) SaveGoal(changes ext.GoalChanges) (goal task.Goal, err error) {
 		return goal, ext.Errorf(ext.Invalid, "a goal needs a title, and one that does not look like an id")
 	}
 	goal.Description, goal.Later = *cmp.Or(changes.Description, &goal.Description), *cmp.Or(changes.Later, &goal.Later)
-	if len(goal.Title)+len(goal.Description) > task.MaxPrompt {
-		return goal, ext.Errorf(ext.Invalid, "the goal's text is over the limit of 1 MiB")
+	if err := ext.CheckText("the goal's text", goal.Title+goal.Description); err != nil {
+		return goal, err
 	}
 	e.PutGoal(goal)
 	return goal, nil

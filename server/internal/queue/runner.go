@@ -11,6 +11,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/gate"
 	"lanehand/server/internal/git"
@@ -88,7 +90,7 @@ func (r *runner) conclude(end ending, failure error, took time.Duration) {
 		case errors.Is(cause, errCancelled), errors.Is(failure, errCancelled):
 			e.Change(t, (*task.Task).Stop)
 		default:
-			e.Change(t, func(t *task.Task) { t.State, t.Detail = ext.TaskFailed, failure.Error() })
+			e.Change(t, func(t *task.Task) { t.State, t.Detail = ext.TaskFailed, secret.Hide(failure.Error()) })
 			if q := *e.Queue(t.Queue); ext.CodeOf(failure) == ext.NeedsSetup {
 				q.Paused, q.Why = true, t.ID+" could not start its agent"
 				e.PutQueue(q)

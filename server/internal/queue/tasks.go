@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/task"
@@ -68,6 +70,9 @@ func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, er
 	next := *old
 	if changes.Prompt != nil && strings.TrimSpace(*changes.Prompt) != old.Prompt {
 		next.Prompt, next.Run.Briefed = strings.TrimSpace(*changes.Prompt), false
+	}
+	if next.Prompt != old.Prompt && e.caller.Role != ext.RoleUser {
+		next.Prompt = secret.Hide(next.Prompt)
 	}
 	if changes.Options != nil {
 		next.Options = *changes.Options

@@ -13,12 +13,13 @@ import (
 
 // look is the board at one moment, to be described without the lock.
 type look struct {
-	m        *Manager
-	board    *task.Board
-	changed  <-chan struct{}
-	schedule func() *task.Schedule
-	doing    map[string]string
-	waits    map[string]Wait
+	m         *Manager
+	board     *task.Board
+	changed   <-chan struct{}
+	schedule  func() *task.Schedule
+	questions func() []ext.Question
+	doing     map[string]string
+	waits     map[string]Wait
 	// explained is false until the Manager has looked at this board.
 	explained bool
 }
@@ -29,6 +30,7 @@ func (m *Manager) look() *look {
 	board, limits := m.board, m.limits
 	l := &look{m: m, board: board, changed: m.looked, doing: map[string]string{}, waits: m.waits, explained: m.explained == board}
 	l.schedule = sync.OnceValue(func() *task.Schedule { return board.Schedule(limits) })
+	l.questions = sync.OnceValue(m.Questions.List)
 	for id, r := range m.runners {
 		l.doing[id] = r.doing
 	}
@@ -54,6 +56,11 @@ func (l *look) view(t *task.Task) ext.Task {
 		}
 	case ext.TaskRunning:
 		view.Detail = l.doing[t.ID]
+		for _, q := range l.questions() {
+			if q.Task == t.ID {
+				view.Detail = q.ID + " waits for your answer: " + q.Text
+			}
+		}
 	case ext.TaskWaiting:
 		view.Detail = t.Run.Question.Text
 	}

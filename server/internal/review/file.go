@@ -28,8 +28,8 @@ type span struct {
 	Base, Prior, Head []string
 	// Own is what Head was before someone else changed it, in a conflict.
 	Own []string
-	// Shared marks a hunk whose Prior holds someone else's lines.
-	Shared bool
+	// Shared marks a hunk whose Prior holds someone else's lines, and Edited one whose Prior holds the reviewer's.
+	Shared, Edited bool
 	Mark
 	// Only within an edit: fresh is made by it, and tied is a piece of a hunk that replaces lines.
 	fresh, tied bool

@@ -114,14 +114,22 @@ func TestAnyHistoryFollowsTheDisk(t *testing.T) {
 	})
 }
 
-func TestAcceptedRoundSurvivesRejectingTheNext(t *testing.T) {
+func TestAcceptedRoundSurvivesRejectingTheNextButNotAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ids, first := &Counter{Round: 1}, contents.Draw(t, "first")
 		f := Track(contents.Draw(t, "base")).Edit(Agent, first, ids)
 		ids.Round++
 		f = judge(f, ext.VerdictAccepted, f.Marks()...).Edit(Agent, contents.Draw(t, "second"), ids)
-		if got := judge(f, ext.VerdictRejected, All(f.Marks(), ext.VerdictRejected, 2)...).Current(); got != first {
+		pending := slices.DeleteFunc(f.Marks(), func(m Mark) bool { return m.Verdict == ext.VerdictAccepted })
+		if got := judge(f, ext.VerdictRejected, pending...).Current(); got != first {
 			t.Fatalf("got %q", got)
+		}
+		all := map[int]ext.Verdict{}
+		for _, mark := range All(f.Marks(), ext.VerdictRejected) {
+			all[mark.ID] = ext.VerdictRejected
+		}
+		if got := f.Judge(all).BackToBase(all).Current(); got != f.Base() {
+			t.Fatalf("rejecting all left %q", got)
 		}
 		if got := f.Before(2); got != first {
 			t.Fatalf("the last round is %q", got)

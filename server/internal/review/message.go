@@ -10,7 +10,7 @@ const subjectLength = 72
 
 // Message builds a commit message from the summaries of the work, or else from the paths that it changed.
 func Message(summaries, paths []string) string {
-	body := strings.TrimSpace(strings.Join(summaries, "\n\n"))
+	body := committable(strings.Join(summaries, "\n\n"))
 	first, rest, _ := strings.Cut(body, "\n")
 	subject := strings.Trim(first, "#*:. \r")
 	if sentence, _, more := strings.Cut(subject, ". "); more {
@@ -40,8 +40,11 @@ func MessageIn(answer string) string {
 	if block := fenced.FindStringSubmatch(answer); block != nil {
 		answer = block[1]
 	}
-	return strings.TrimSpace(answer)
+	return committable(answer)
 }
+
+// committable drops the one character that git refuses in a message.
+func committable(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\x00", "")) }
 
 var replyMark = regexp.MustCompile(`(?m)^[-*\s]*\[(C\d+)\][*:\s]*`)
 

@@ -55,7 +55,7 @@ func rewrite(by Author, covered []span, lines []string) []span {
 	for _, s := range covered {
 		made.Base = append(made.Base, s.Base...)
 		made.Shared = made.Shared || s.Shared || s.Conflict && by != Other
-		made.tied = made.tied || s.tied
+		made.tied, made.Edited = made.tied || s.tied, made.Edited || s.Edited || s.Yours
 		if by == Other {
 			made.Prior, made.Own = append(made.Prior, s.Prior...), append(made.Own, s.own()...)
 		} else {
@@ -110,7 +110,7 @@ func mergeRuns(spans []span, belong func(a, b *span) bool) (merged []span) {
 func (s *span) absorb(next *span) {
 	s.Own = append(s.Own, next.own()...)
 	s.Base, s.Prior, s.Head = append(s.Base, next.Base...), append(s.Prior, next.Prior...), append(s.Head, next.Head...)
-	s.Shared, s.tied = s.Shared || next.Shared, s.tied || next.tied
+	s.Shared, s.Edited, s.tied = s.Shared || next.Shared, s.Edited || next.Edited, s.tied || next.tied
 	if !s.isHunk() {
 		return
 	}
@@ -161,5 +161,5 @@ func (s span) dissolved() span {
 	case s.Shared:
 		return span{Base: s.Base, Prior: s.Base, Head: s.Prior, Own: s.Base, Mark: markOf(Other)}
 	}
-	return span{Base: s.Base, Prior: s.Base, Head: s.Prior, Mark: Mark{Verdict: ext.VerdictAccepted, Round: 1}}
+	return span{Base: s.Base, Prior: s.Base, Head: s.Prior, Mark: Mark{Verdict: ext.VerdictAccepted, Round: 1, Yours: s.Edited}}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
 )
@@ -29,10 +31,14 @@ type Finding struct {
 
 // runChecked runs a turn, and further rounds of it for as long as a check has feedback. A task makes its own checks.
 func (s *Session) runChecked(t *running) (agents.Result, error) {
-	request := t.Request
+	request, release := t.Request, func() {}
+	defer func() { release() }()
 	for round := 1; ; round++ {
 		t.prepare = func(ctx context.Context) {
 			if round == 1 {
+				if !t.began.ReadOnly() && s.Task() == "" {
+					release = s.m.Checkouts.Occupy(s.id)
+				}
 				s.m.Prepare(ctx, Round{Session: s, Request: request, Number: round})
 			}
 		}
@@ -65,7 +71,7 @@ func (s *Session) check(t *running, round Round) (feedback string) {
 			t.writer.Notice(found.Notice)
 		}
 		if found.Feedback != "" {
-			return found.Feedback
+			return secret.Hide(found.Feedback)
 		}
 	}
 	return ""

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/policy"
 	"lanehand/server/internal/settings"
@@ -82,6 +84,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		profile, t.judged = profile.WithJudgeRules(policy.Watched(loaded.Permissions.Deny))
 	}
 	selection := s.selection(loaded)
+	learnSecrets(loaded, scope.Env)
 	l := launch{
 		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
 		terms:   t,
@@ -93,6 +96,17 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)
 	}
 	return l, nil
+}
+
+// learnSecrets takes in those of all MCP servers, since an agent can read the settings of one that it does not have.
+func learnSecrets(loaded settings.Loaded, env proc.Env) {
+	for _, server := range loaded.MCP {
+		for _, values := range []map[string]string{server.Headers, server.Env} {
+			for name, value := range values {
+				secret.LearnSetting(name, value, env)
+			}
+		}
+	}
 }
 
 // madeAt tells a worktree from an earlier one at its path, in whose deleted folder an agent may still be running.

@@ -11,6 +11,8 @@ import (
 	"go.lsp.dev/uri"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/transcript"
 )
@@ -73,7 +75,7 @@ func (r *record) apply(event agents.Event) {
 	case agents.Todos:
 		r.Todos = nil
 		for _, todo := range event {
-			r.Todos = append(r.Todos, ext.Todo{Text: todo.Text, Status: cmp.Or(todoStatuses[todo.Status], ext.TodoPending)})
+			r.Todos = append(r.Todos, ext.Todo{Text: secret.Hide(todo.Text), Status: cmp.Or(todoStatuses[todo.Status], ext.TodoPending)})
 		}
 	case agents.Commands:
 		r.Commands = nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/settings"
@@ -164,7 +166,7 @@ const titleBytes = 80
 
 // oneLine makes a title of any text.
 func oneLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(secret.Hide(text)), "\n")
 	line = strings.Join(strings.Fields(transcript.Clip(line, 4*titleBytes)), " ")
 	if len(line) > titleBytes {
 		return transcript.Clip(line, titleBytes-1) + "…"

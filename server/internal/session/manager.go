@@ -60,6 +60,8 @@ type Checkouts interface {
 	Watch(ctx context.Context, turn TurnStart) (end func(ctx context.Context, outcome ext.Outcome, reply string) error, err error)
 	// Guard snapshots the files before a read-only turn, and returns a function that says what has changed since.
 	Guard(ctx context.Context, dir, session string) (func(context.Context) (checkout.Drift, error), error)
+	// Occupy keeps a session's review busy beyond the end of a turn, for its checks and further rounds.
+	Occupy(session string) (release func())
 	// Reviewable counts a session's files that wait for review, and says whether there is anything to review. It must be quick.
 	Reviewable(session, dir string) (files int, enabled bool)
 }

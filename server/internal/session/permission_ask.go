@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/policy"
 	"lanehand/server/internal/transcript"
@@ -53,7 +55,7 @@ func (r ruling) note() string {
 	if r.edited != "" {
 		notes = append(notes, "arguments changed to "+canonical(r.edited))
 	}
-	return transcript.Clip(strings.TrimSpace(strings.Join(notes, " ")), shownNote)
+	return transcript.Clip(secret.Hide(strings.TrimSpace(strings.Join(notes, " "))), shownNote)
 }
 
 func (r ruling) denial(action string) denial {
@@ -69,6 +71,7 @@ func (s *Session) settleRequest(ctx context.Context, r request) ruling {
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	var ruled ruling
+	r.card = transcript.WithoutSecrets(r.card)
 	switch verdict := s.verdict(r); {
 	case ctx.Err() != nil:
 		ruled = ruling{by: "the end of the turn"}
@@ -76,7 +79,7 @@ func (s *Session) settleRequest(ctx context.Context, r request) ruling {
 		ruled = s.askUser(ctx, r, verdict)
 		defer s.m.History.Flush()
 	default:
-		ruled = ruling{allowed: verdict.Outcome == policy.Allow, by: verdict.Why}
+		ruled = ruling{allowed: verdict.Outcome == policy.Allow, by: secret.Hide(verdict.Why)}
 	}
 	s.m.History.Add(ext.Decision{Session: s.id, Action: transcript.Clip(r.card.Title, shownNote), Allowed: ruled.allowed, By: ruled.by, Note: ruled.note()})
 	return ruled
@@ -88,14 +91,14 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 		rules = append(rules, rule.String())
 	}
 	options := []ext.Option{{Reply: ext.ReplyAllow, Label: "Allow"}}
-	if len(rules) > 0 {
+	if all := strings.Join(rules, "\n"); all != "" && secret.Hide(all) == all {
 		options = append(options,
 			ext.Option{Reply: ext.ReplyAlways, Label: "Allow for this session", Rules: rules},
 			ext.Option{Reply: ext.ReplyProject, Label: "Allow in this project", Rules: rules})
 	}
 	editable := r.card.Input != ""
 	question := ext.Question{
-		Kind: ext.AskPermission, Session: s.id, Task: s.Task(), Tool: &r.card, Why: verdict.Why, Editable: editable, Suggests: editable && r.check == nil,
+		Kind: ext.AskPermission, Session: s.id, Task: s.Task(), Tool: &r.card, Why: secret.Hide(verdict.Why), Editable: editable, Suggests: editable && r.check == nil,
 		Text:    fmt.Sprintf("%s asks to %s", s.View().AgentName, r.describe(s.Scope().Root)),
 		Options: append(options, ext.Option{Reply: ext.ReplyDeny, Label: "Deny"}),
 	}
@@ -128,7 +131,8 @@ func (r request) describe(root string) string {
 	for i, path := range r.action.Paths {
 		paths[i] = strings.TrimPrefix(path, root+string(filepath.Separator))
 	}
-	switch action := r.action; {
+	action := r.action
+	switch action.Command = secret.Hide(action.Command); {
 	case len(action.Command) > shownNote:
 		return fmt.Sprintf("run: %s… (%d bytes in all; `lanehand questions` shows them)", transcript.Clip(action.Command, shownNote), len(action.Command))
 	case action.Command != "":

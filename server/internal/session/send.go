@@ -13,7 +13,7 @@ import (
 	"lanehand/server/internal/transcript"
 )
 
-// maxPromptBytes counts a prompt's text and that of its attachments.
+// maxPromptBytes counts a prompt's text and that of its attachments, and again all the prompts that wait in a session.
 const maxPromptBytes = 8 << 20
 
 // Request is something to say to a session's agent.
@@ -30,6 +30,14 @@ type Request struct {
 
 func (r Request) label() string { return cmp.Or(r.Summary, r.Text) }
 
+func (r Request) size() int {
+	size := len(r.Text)
+	for _, attachment := range r.Attachments {
+		size += len(attachment.Text)
+	}
+	return size
+}
+
 // turn is a request that has been accepted.
 type turn struct {
 	Request
@@ -42,18 +50,20 @@ var errCancelled = errors.New("the turn was cancelled")
 
 // Send stores a request and returns. It runs after those that came before.
 func (s *Session) Send(ctx context.Context, request Request) (ext.Accepted, error) {
-	size := len(request.Text)
-	for _, attachment := range request.Attachments {
-		size += len(attachment.Text)
-	}
+	size := request.size()
 	if size > maxPromptBytes {
-		return ext.Accepted{}, ext.Errorf(ext.Invalid, "the prompt has %d MiB, and the limit is %d; name the files instead of quoting them", size>>20, maxPromptBytes>>20)
+		return ext.Accepted{}, ext.Errorf(ext.Invalid, "the prompt is over the limit of %d MiB; name files instead of quoting them", maxPromptBytes>>20)
 	}
 	if strings.TrimSpace(request.Text) == "" {
 		return ext.Accepted{}, ext.Errorf(ext.Invalid, "the prompt is empty")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, waiting := range s.record.Waiting {
+		if size += waiting.size(); size > maxPromptBytes && s.driving {
+			return ext.Accepted{}, ext.Errorf(ext.Conflict, "the prompts that wait in %s would be over the limit of %d MiB; let the agent get to them first", s.id, maxPromptBytes>>20)
+		}
+	}
 	return s.accept(ctx, ext.CanPrompt, request, len(s.record.Waiting))
 }
 

@@ -39,6 +39,7 @@ func (s *Session) terminalLaunch(ctx context.Context) (ext.TerminalLaunch, error
 	if err := errors.Join(err, keyless, unwritten); err != nil {
 		return ext.TerminalLaunch{}, err
 	}
+	learnSecrets(loaded, scope.Env)
 	launch := agents.Launch{Profile: profile, Dir: scope.Dir, Env: env, Wrap: confined.Wrap}
 	notices := append(loaded.Notices(), terminalGaps(profile, env, confined, opening)...)
 	if again, err := s.findConversation(ctx, launch, &opening); err != nil {

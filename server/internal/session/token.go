@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 )
 
@@ -21,6 +23,7 @@ func (m *Manager) Authenticate(token string) (ext.Caller, error) {
 	var found credential
 	stored, known := m.tokens[hashOf(token)]
 	if known {
+		secret.Learn(token) // that of a terminal session may be from an earlier daemon
 		found = *stored
 	}
 	m.mu.Unlock()
@@ -46,6 +49,7 @@ func (s *Session) agentCaller() ext.Caller {
 
 func (m *Manager) issue(owner *Session, unowned ext.Caller) (string, *credential) {
 	token, issued := rand.Text(), &credential{session: owner, unowned: unowned}
+	secret.Learn(token)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.tokens[hashOf(token)] = issued
@@ -56,6 +60,7 @@ func (m *Manager) revoke(token string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.tokens, hashOf(token))
+	secret.Forget(token)
 }
 
 func hashOf(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lanehand/agents"
+	"lanehand/server/secret"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/transcript"
 )
@@ -150,7 +152,7 @@ func (s *Session) finish(t *running, ended agents.Result, failure error) *runnin
 		t.writer.Notice(notice)
 	}
 	if notice.Level == ext.LevelError {
-		result.Error = notice.Text
+		result.Error = secret.Hide(notice.Text)
 	}
 	stored := t.writer.EndTurn()
 

@@ -2,6 +2,7 @@ package share
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +15,9 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/task"
 )
+
+// maxFile has room for a task's text, its summary and its goal.
+const maxFile = 3 * ext.MaxText
 
 // Read returns the plans in a project that are not the author's own. A file that cannot be read shows as such.
 func Read(project string, reader Author) (plans []ext.SharedPlan, err error) {
@@ -41,8 +45,10 @@ func Read(project string, reader Author) (plans []ext.SharedPlan, err error) {
 
 func readTask(root *os.Root, file string) ext.SharedTask {
 	unreadable := ext.SharedTask{Title: "(this file cannot be read as a task)", State: ext.TaskDraft}
-	if info, err := root.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 3*task.MaxPrompt {
+	if info, err := root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return unreadable
+	} else if info.Size() > maxFile {
+		return ext.SharedTask{Title: fmt.Sprintf("(this file is over the limit of %d MiB)", maxFile>>20), State: ext.TaskDraft}
 	}
 	text, _ := root.ReadFile(file)
 	options, body, err := task.SplitDocument(string(text))

@@ -14,9 +14,6 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// MaxPrompt is the size of the longest prompt, in bytes.
-const MaxPrompt = 1 << 20
-
 const fence = "+++\n"
 
 // header is the TOML at the top of a task's document.
@@ -86,8 +83,6 @@ func (t *Task) Check() error {
 	switch {
 	case strings.TrimSpace(t.Prompt) == "":
 		return ext.Errorf(ext.Invalid, "the task has no text; its first line is the title")
-	case len(t.Prompt) > MaxPrompt:
-		return ext.Errorf(ext.Invalid, "the task's text is over the limit of 1 MiB; name files instead of quoting them")
 	case !slices.Contains([]ext.Mode{"", ext.ModePlan, ext.ModeManual, ext.ModeAsk, ext.ModeAuto, ext.ModeUnrestricted}, o.Mode):
 		return ext.Errorf(ext.Invalid, "a task cannot run in mode %q; choose one of: plan, manual, ask, auto, unrestricted", o.Mode)
 	case !slices.Contains([]ext.TaskContext{"", ext.ContextNew, ext.ContextReuse, ext.ContextCompact}, o.Context):
@@ -98,5 +93,5 @@ func (t *Task) Check() error {
 			return ext.Errorf(ext.Invalid, "the files pattern %q is malformed", pattern)
 		}
 	}
-	return nil
+	return ext.CheckText("the task's text", t.Prompt)
 }

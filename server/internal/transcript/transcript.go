@@ -4,12 +4,15 @@ package transcript
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
+
+	"lanehand/server/secret"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/store"
@@ -49,6 +52,8 @@ type item struct {
 	// entry is whole, except that streamed text is in text.
 	entry ext.Entry
 	text  strings.Builder
+	// unsure has the end of streamed text for as long as that may be the start of a secret.
+	unsure secret.Stream
 	// summary, if set, is shown in place of the text.
 	summary string
 	// sent is how much of the shown text clients have.
@@ -67,9 +72,13 @@ func (w *Writer) BeginTurn(turn int, text, summary string, attachments []ext.Att
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.turn, w.reply = turn, nil
+	attachments = slices.Clone(attachments)
+	for i := range attachments {
+		attachments[i].Text = secret.Hide(attachments[i].Text)
+	}
 	it := w.add(ext.Entry{Kind: ext.EntryPrompt, Attachments: attachments})
-	it.text.WriteString(text)
-	it.summary, it.ended = summary, true
+	it.text.WriteString(secret.Hide(text))
+	it.summary, it.ended = secret.Hide(summary), true
 }
 
 // Stream adds to the message or thought that is being written, or begins one.
@@ -82,7 +91,7 @@ func (w *Writer) Stream(kind ext.EntryKind, text string) {
 	if kind == ext.EntryMessage {
 		w.reply = w.streaming
 	}
-	w.streaming.text.WriteString(text)
+	w.streaming.write(w.streaming.unsure.Next(text))
 	if !w.streaming.cut {
 		w.touch(w.streaming)
 	}
@@ -100,7 +109,7 @@ func (w *Writer) Tool(id string, change func(*ext.ToolCall)) {
 	// A copy, since a batch on its way to the store may hold the old one.
 	call := *it.entry.Tool
 	change(&call)
-	it.entry.Tool, it.ended = &call, !open(call.Status)
+	it.entry.Tool, it.ended = new(WithoutSecrets(call)), !open(call.Status)
 	w.touch(it)
 }
 
@@ -109,7 +118,7 @@ func (w *Writer) Notice(notice ext.Notice) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	it := w.add(ext.Entry{Kind: ext.EntryNotice, Level: notice.Level, Remedy: notice.Remedy})
-	it.text.WriteString(notice.Text)
+	it.text.WriteString(secret.Hide(notice.Text))
 	it.ended = true
 }
 
@@ -120,7 +129,7 @@ func (w *Writer) Reply() string {
 	if w.reply == nil {
 		return ""
 	}
-	return strings.TrimSpace(w.reply.text.String())
+	return strings.TrimSpace(w.reply.text.String() + w.reply.unsure.Held())
 }
 
 // EndTurn stores all that is left.
@@ -206,6 +215,11 @@ func (w *Writer) add(entry ext.Entry) *item {
 
 func (w *Writer) endStream() {
 	if w.streaming != nil {
+		if rest := w.streaming.unsure.Held(); rest != "" {
+			w.streaming.write(rest)
+			w.streaming.unsure = secret.Stream{}
+			w.touch(w.streaming)
+		}
 		w.end(w.streaming)
 		w.streaming = nil
 	}
@@ -235,6 +249,17 @@ func (w *Writer) schedule(after time.Duration) {
 			w.log.Error("cannot store the conversation", zap.String("session", w.session), zap.Error(err))
 		}
 	})
+}
+
+// maxText bounds one message or thought, so that an agent in a loop cannot fill the memory.
+const maxText = 64 << 20
+
+func (it *item) write(text string) {
+	if room := maxText - it.text.Len(); len(text) <= room {
+		it.text.WriteString(text)
+	} else if room >= 0 {
+		fmt.Fprintf(&it.text, "%s\n[The rest is over the limit of %d MiB, and is not kept.]", Clip(text, room), maxText>>20)
+	}
 }
 
 func (it *item) whole() ext.Entry {

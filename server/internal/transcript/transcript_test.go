@@ -79,3 +79,14 @@ func TestClientsAndStoreAgreeAndNothingIsLost(t *testing.T) {
 		}
 	})
 }
+
+func TestAMessageEndsAtItsLimit(t *testing.T) {
+	var it item
+	piece := strings.Repeat("é", 1<<20)
+	for range maxText/len(piece) + 2 {
+		it.write(piece)
+	}
+	if rest := it.text.String()[maxText:]; rest != "\n[The rest is over the limit of 64 MiB, and is not kept.]" {
+		t.Errorf("it ends with %.100q", rest)
+	}
+}

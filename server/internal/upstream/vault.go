@@ -15,7 +15,9 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
+	"lanehand/server/atomicfile"
 	"lanehand/server/internal/userdir"
+	"lanehand/server/secret"
 )
 
 var errUnauthorized = errors.New("it needs the user to sign in")
@@ -64,7 +66,7 @@ func (v vault) Token() (token *oauth2.Token, err error) {
 	if text, err := os.ReadFile(string(v)); err != nil || json.Unmarshal(text, &stored) != nil || stored.Token == nil {
 		return nil, errUnauthorized
 	}
-	if stored.Token.Valid() {
+	if stored.learn(); stored.Token.Valid() {
 		return stored.Token, nil
 	}
 	if stored.Token.RefreshToken == "" {
@@ -81,14 +83,18 @@ func (v vault) Token() (token *oauth2.Token, err error) {
 }
 
 func (v vault) store(c credentials) error {
+	c.learn()
 	text, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(string(v)), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(string(v), text, 0o600)
+	return atomicfile.Write(string(v), text, 0o600)
+}
+
+func (c credentials) learn() {
+	secret.Learn(c.Client.ClientSecret)
+	secret.Learn(c.Token.AccessToken)
+	secret.Learn(c.Token.RefreshToken)
 }
 
 func (v vault) forget() error {

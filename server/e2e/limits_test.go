@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/wire"
+)
+
+func TestEachRefusalNamesItsLimit(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("x", ext.MaxText+1)
+	p := harness.NewProject(t, "on Hang\nhang\non Question\nmcp task_ask {\"question\": \"Which?\"}\n"+
+		"on Report\nmcp task_report {\"summary\": \""+long+"\"}\non Plugin\nmcp wordy\non\nrun echo A | tee a.txt > grows.txt\n", map[string]string{"a.txt": "a\n"})
+	addSettings(p, "[permissions]\ntools = ['wordy']\n[plugins.wordy]\ndescription = 'Talks.'\ncommand = ['seq', '100000']\n")
+	api := p.Attach()
+	p.Run("lanehand", "run", "edit")
+	p.Run("lanehand", "task", "add", "--queue", "q", "Question")
+	p.Run("lanehand", "task", "wait", "T1")
+	busy := harness.Call(t, api, ext.SessionNew, ext.NewSession{Mode: ext.ModePlan}).ID
+	harness.Call(t, api, ext.SessionPrompt, ext.Prompt{Session: busy, Text: "Hang"})
+	harness.Call(t, api, ext.SessionPrompt, ext.Prompt{Session: busy, Text: long})
+	harness.Call(t, api, ext.ReviewComment, ext.NewComment{ID: "S1", Text: long[:1000]})
+	refused := func(limit, method string, params any) {
+		t.Helper()
+		if err := api.Call(context.Background(), method, params, new(wire.Raw)); err == nil || !strings.Contains(err.Error(), limit) {
+			t.Errorf("%s: got %.200v, want a refusal that names %s", method, err, limit)
+		}
+	}
+	refused("1 MiB", ext.TaskAdd.Name, ext.NewTask{Prompt: long})
+	refused("1 MiB", ext.TaskSave.Name, ext.TaskText{Text: long})
+	refused("1 MiB", ext.GoalSave.Name, ext.GoalChanges{Title: "Goal", Description: &long})
+	refused("1 MiB", ext.TaskDo.Name, ext.TaskCommand{Action: ext.DoMessage, IDs: []string{"T1"}, Text: long})
+	refused("1 MiB", ext.QuestionAnswer.Name, ext.Answer{ID: "Q1", Reply: ext.ReplyText, Text: long})
+	refused("1 MiB", ext.ReviewComment.Name, ext.NewComment{ID: "S1", Text: long[1000:]})
+	refused("1 MiB", ext.ReviewFinish.Name, ext.Finish{ID: "S1", Feedback: long})
+	refused("1 MiB", ext.ReviewFinish.Name, ext.Finish{ID: "S1", Message: long})
+	refused("8 MiB", ext.SessionPrompt.Name, ext.Prompt{Session: "S1", Text: "See", Attachments: []ext.Attachment{{Path: "a.txt", Text: strings.Repeat(long, 8)}}})
+	refused("8 MiB", ext.SessionPrompt.Name, ext.Prompt{Session: busy, Text: strings.Repeat(long, 7)})
+	refused("128 MiB", ext.TaskAdd.Name, wire.Raw(`"`+strings.Repeat(long, 128)+`"`))
+	refused("up to 40", ext.QueueSave.Name, ext.QueueChanges{ID: long[:41]})
+	wantIn(t, p.Run("lanehand", "run", "Report"), "over the limit of 1 MiB")
+	wantIn(t, p.Run("lanehand", "run", "Plugin"), "more bytes left out")
+
+	// A file that outgrows its review is left out of it, unread.
+	harness.Must(t, os.Truncate(filepath.Join(p.Dir, "grows.txt"), 1<<30))
+	wantIn(t, p.Run("lanehand", "review", "show", "S1"), "grows.txt", "1024 MiB; the limit is 32")
+	p.Run("lanehand", "review", "reject", "S1")
+	if _, err := os.Stat(filepath.Join(p.Dir, "grows.txt")); err != nil || p.Read("a.txt") != "a\n" {
+		t.Errorf("after rejecting all, a.txt holds %q, and the large file: %v", p.Read("a.txt"), err)
+	}
+	refused("32 MiB", ext.ActionRun.Name, harness.Object{"name": ext.ActionExplain, "path": filepath.Join(p.Dir, "grows.txt")})
+}
