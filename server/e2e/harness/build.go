@@ -29,6 +29,7 @@ var Bin string
 const BuiltVariable = "LANEHAND_TEST_BIN"
 
 // Build puts lanehand and the scripted agent into dir, with links to the few tools that tests call by name.
+// With GORACE set they detect races: "log_path=/tmp/race atexit_sleep_ms=0" has the daemons' reports outlast the tests.
 func Build(dir string) error {
 	if Bin = os.Getenv(BuiltVariable); Bin != "" {
 		return nil
@@ -47,9 +48,12 @@ func Build(dir string) error {
 			return err
 		}
 	}
-	return proc.Run(context.Background(), proc.Cmd{
-		Argv: []string{"go", "build", "-ldflags=-s -w", "-o", dir + "/", "lanehand/server/cmd/lanehand", "lanehand/agents/agenttest/cmd/scripted-agent"},
-	})
+	build := proc.Cmd{Argv: []string{"go", "build", "-ldflags=-s -w", "-o", dir + "/"}}
+	if os.Getenv("GORACE") != "" {
+		build.Argv, build.Env = append(build.Argv, "-race"), build.Env.With("CGO_ENABLED=1")
+	}
+	build.Argv = append(build.Argv, "lanehand/server/cmd/lanehand", "lanehand/agents/agenttest/cmd/scripted-agent")
+	return proc.Run(context.Background(), build)
 }
 
 // Home makes work/home with settings for the scripted agent, whose script is work/agent.script, and returns an environment
@@ -84,6 +88,7 @@ func Home(work string) (proc.Env, error) {
 		// These keep the search for agents out of /usr/local and /opt/homebrew.
 		"NPM_CONFIG_PREFIX=" + home, "HOMEBREW_PREFIX=" + home,
 		"GIT_CONFIG_NOSYSTEM=1", "LANEHAND_TOOLS=" + os.Getenv("LANEHAND_TOOLS"), "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0",
+		"GORACE=" + os.Getenv("GORACE"),
 	}, goEnv...), os.MkdirAll(temp, 0o700)
 }
 
