@@ -1,6 +1,8 @@
 package coverage
 
 import (
+	"lanehand/server/secret"
+
 	"cmp"
 	"maps"
 	"slices"
@@ -109,7 +111,7 @@ func (c *collector) unfinished(atLeast time.Duration) []runningTest {
 }
 
 func (c *collector) tidy(f *Failure) *Failure {
-	tidy := Failure{Message: shorten(f.Message, maxMessage), Line: f.Line, Output: shorten(f.Output, maxOutput)}
+	tidy := Failure{Message: shorten(secret.Hide(f.Message), maxMessage), Line: f.Line, Output: shorten(secret.Hide(f.Output), maxOutput)}
 	if f.File != "" {
 		tidy.File = c.w.Rel(f.File)
 	}

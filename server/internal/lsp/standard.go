@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -21,6 +22,8 @@ type standard struct {
 	*folder
 	// working has the last progress message of each session that shows one. It belongs to show.
 	working map[string]string
+	// shownTo is the number of the last event that the snapshot included. It belongs to show too.
+	shownTo int64
 	// nudged wakes tend.
 	nudged chan struct{}
 
@@ -41,6 +44,10 @@ func newStandard(f *folder) *standard {
 }
 
 func (v *standard) show(event wire.Event) {
+	// An older state after the snapshot's would end a session's progress, and then begin it again.
+	if (event.Name == ext.SessionChanged.Name || event.Name == ext.QuestionsChanged.Name) && gjson.GetBytes(event.Payload, "seq").Int() <= v.shownTo {
+		return
+	}
 	if session, ok := wire.As(event, ext.SessionChanged); ok {
 		v.progress(session)
 	} else if open, ok := wire.As(event, ext.QuestionsChanged); ok {
@@ -53,6 +60,7 @@ func (v *standard) show(event wire.Event) {
 		v.refresh()
 	} else if event.Name == ext.Reset.Name {
 		state, _ := ext.GetState.Call(v.ctx, v.folder, ext.None{})
+		v.shownTo = state.Seq
 		for _, notice := range state.Notices {
 			v.say(notice)
 		}

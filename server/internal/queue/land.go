@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"go.uber.org/zap"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/checkout"
-	"lanehand/server/internal/gate"
 	"lanehand/server/internal/task"
 )
 
@@ -209,69 +206,4 @@ func (m *Manager) CommitSoFar(ctx context.Context, id, message string) (done ext
 		t.Run.Base, t.Run.Head, t.Result.Commit = work.Head, work.Head, landed.Commit
 	}))
 	return ext.Finished{Outcome: ext.FinishCommitted, Text: fmt.Sprintf("Committed as %.7s.", landed.Commit), Commit: landed.Commit, Undo: landed.Undo}, err
-}
-
-// retire puts away what a closed task no longer needs. The caller holds mu.
-func (m *Manager) retire(t *task.Task) {
-	ctx, last := m.onBehalfOf(t), m.board.Queue(t.Queue)
-	delete(m.callers, t.ID)
-	if t.Run.Session == "" || m.ctx.Err() != nil {
-		return
-	}
-	shared := workedOnBy(m.board, t.Run.Session) != nil || last != nil && last.Session == t.Run.Session && m.reusedIn(last.ID)
-	m.work.Go(func() {
-		defer m.hold(t.ID)()
-		if !m.task(t.ID).Closed() {
-			return
-		}
-		err := m.Checkouts.Withdraw(ctx, t.ID)
-		if s, missing := m.Sessions.Get(t.Run.Session); missing == nil && !shared {
-			err = errors.Join(err, s.EndTask(ctx))
-		}
-		if err != nil && m.ctx.Err() == nil {
-			m.Log.Warn("cannot put a task away", zap.String("task", t.ID), zap.Error(err))
-		}
-	})
-}
-
-func (m *Manager) reusedIn(queue string) bool {
-	for _, t := range m.board.Lanes()[queue] {
-		if t.Run.Session == "" && reuses(t) {
-			return true
-		}
-	}
-	return false
-}
-
-// tryTree is the worktree in which the user tries out a task whose own has moved on.
-const tryTree = "_try"
-
-// Open returns a folder that holds a task's work.
-func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
-	board, _ := m.Board()
-	t, err := board.Find(id)
-	if err != nil {
-		return "", err
-	}
-	switch own := m.Worktrees.Tree(t.Run.Worktree); {
-	case t.Run.Here:
-		return t.Origin.Dir(), nil
-	case t.Run.Head == "":
-		return "", ext.Errorf(ext.Conflict, "%s has no worktree yet", t.ID)
-	case !t.Run.Offered && own.Label().Task == t.ID:
-		return own.Folder(t.Origin.Folder), nil
-	}
-	defer m.hold(t.ID)()
-	t = m.task(t.ID)
-	commit, _, err := m.apply(ctx, t, t.Run.Base)
-	if err != nil {
-		return "", err
-	}
-	caller := ext.CallerOf(ctx)
-	caller.Dir = t.Origin.Dir()
-	err = m.Gate.Visit(ext.WithCaller(ctx, caller), tryTree, gate.Change{Root: t.Origin.Root, Origin: t.Origin.Root}, commit, func(ctx context.Context, _ string) error {
-		dir = ext.CallerOf(ctx).Dir
-		return nil
-	})
-	return dir, err
 }

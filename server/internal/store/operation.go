@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -22,38 +21,6 @@ func (s *Store) Update(ctx context.Context, name string, work func(*Tx) error) e
 		return err
 	}
 	return s.update(ctx, name, work)
-}
-
-// Insist is Update for what has happened already. If the disk refuses it now, it is written ahead of whatever comes next.
-func (s *Store) Insist(ctx context.Context, name string, work func(*Tx) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.owed = append(s.owed, func() error { return s.update(ctx, name, work) })
-	if err := s.settle(); !errors.Is(err, errUnwritable) {
-		return err
-	}
-	return nil
-}
-
-// settle writes what is owed. The caller holds writing.
-func (s *Store) settle() (err error) {
-	for len(s.owed) > 0 && err == nil {
-		if err = s.owed[0](); !errors.Is(err, errUnwritable) {
-			s.owed = s.owed[1:]
-		}
-	}
-	s.owing.Store(len(s.owed) > 0)
-	return err
-}
-
-// CatchUp writes what Insist could not.
-func (s *Store) CatchUp() error {
-	if !s.owing.Load() {
-		return nil
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	return s.settle()
 }
 
 func (s *Store) update(ctx context.Context, name string, work func(*Tx) error) error {
@@ -105,18 +72,6 @@ func (tx *Tx) SkipID(prefix string, number int) error {
 // LastID returns the last number given out or skipped with a prefix, or 0.
 func LastID(from Reader, prefix string) (int, error) {
 	return first(collect(from, scanInt, "SELECT coalesce(max(last), 0) FROM counters WHERE prefix = ?", prefix))
-}
-
-// Operations returns the latest entries of the log, newest first.
-func Operations(from Reader, limit int) ([]Operation, error) {
-	return collect(from, func(rows *sql.Rows, o *Operation) error { return rows.Scan(&o.Seq, &o.At, &o.Actor, &o.Name) },
-		"SELECT seq, at, actor, name FROM operations ORDER BY seq DESC LIMIT ?", limit)
-}
-
-// Changes returns what an operation did, in order.
-func Changes(from Reader, operation int64) ([]Change, error) {
-	return collect(from, func(rows *sql.Rows, c *Change) error { return rows.Scan(&c.Kind, &c.ID, &c.Before, &c.After) },
-		"SELECT kind, id, before, after FROM changes WHERE operation = ? ORDER BY rowid", operation)
 }
 
 func (tx *Tx) log(change Change) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -43,11 +44,11 @@ func TestStateAndLogCommitTogether(t *testing.T) {
 	if all, err := notes.All(s); err != nil || !slices.Equal(all, []string{"two", "other"}) {
 		t.Errorf("records: %q, %v", all, err)
 	}
-	log, err := Operations(s, 10)
+	log, err := operations(s, 10)
 	if err != nil || len(log) != 3 || log[0].Name != "write two" || log[0].Actor != "S4" {
 		t.Fatalf("log: %+v, %v", log, err)
 	}
-	if changes, err := Changes(s, log[0].Seq); err != nil || string(changes[0].Before) != `"one"` || string(changes[0].After) != `"two"` {
+	if changes, err := changesOf(s, log[0].Seq); err != nil || string(changes[0].Before) != `"one"` || string(changes[0].After) != `"two"` {
 		t.Errorf("changes: %q, %v", changes, err)
 	}
 	if _, err := notes.Get(s, "c"); !errors.Is(err, ErrMissing) {
@@ -130,4 +131,16 @@ func TestWhatTheDiskRefusesIsWrittenFirstLater(t *testing.T) {
 	if all, _ := notes.All(s); err != nil || !slices.Equal(all, []string{long, "later"}) {
 		t.Errorf("%d records, %v", len(all), err)
 	}
+}
+
+// operations returns the latest entries of the log, newest first.
+func operations(from Reader, limit int) ([]Operation, error) {
+	return collect(from, func(rows *sql.Rows, o *Operation) error { return rows.Scan(&o.Seq, &o.At, &o.Actor, &o.Name) },
+		"SELECT seq, at, actor, name FROM operations ORDER BY seq DESC LIMIT ?", limit)
+}
+
+// changesOf returns what an operation did, in order.
+func changesOf(from Reader, operation int64) ([]Change, error) {
+	return collect(from, func(rows *sql.Rows, c *Change) error { return rows.Scan(&c.Kind, &c.ID, &c.Before, &c.After) },
+		"SELECT kind, id, before, after FROM changes WHERE operation = ? ORDER BY rowid", operation)
 }
