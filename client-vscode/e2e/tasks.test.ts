@@ -74,15 +74,6 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await editor.enter("Which separator?", "Semicolons");
   await row(editor, "Review", /^main.*3 tasks/).waitFor();
   await editor.status.getByText("3 tasks to review").waitFor();
-  // The queue's worktree holds changes, which are not the user's.
-  await expect
-    .poll(() =>
-      page
-        .locator(".activitybar")
-        .getByLabel(/pending change/)
-        .count(),
-    )
-    .toBe(0);
 
   // Finishing one review opens the queue's next.
   await editor.hoverAction(row(editor, "Review", /^main/), "Start Review");
@@ -108,6 +99,11 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await row(editor, "History", new RegExp(`T3 Document the format.*${commit}`)).click();
   await page.locator(".view-line", { hasText: /Described\sthe\sformat/ }).waitFor();
   await editor.screenshot("tasks history");
+
+  // The queue's worktree holds changes that are not the user's, so Source Control has been made to close it.
+  await editor.command("Git: Reopen Closed Repositories...");
+  await page.locator(".quick-input-widget .monaco-list-row", { hasText: "lanehand/worktrees" }).waitFor();
+  await page.keyboard.press("Escape");
 
   await editor.command("Notifications: Show Notifications");
   const report = page.locator(".notifications-center .notification-list-item", { hasText: /Committed.*Committed/ });
