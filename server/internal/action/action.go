@@ -105,8 +105,8 @@ func (p Project) gather(ctx context.Context, a *ext.Action, e *evidence, goal *G
 	case a.Name == ext.ActionFixTest:
 		goal.Test = a.ID
 		// A title is often cut short, and an id begins with the file.
-		if e.Failure, err = p.failureOf(ctx, a.ID); err == nil && e.Failure.Test.ID == a.ID {
-			return cmp.Or(e.Failure.Test.Name, a.ID), nil
+		if e.Failure, err = p.failureOf(ctx, a.ID); err == nil && e.Failure.ID == a.ID {
+			return cmp.Or(e.Failure.Name, a.ID), nil
 		}
 		return a.ID, err
 	case (a.Name == ext.ActionAsk || a.Name == ext.ActionFixException) && strings.TrimSpace(a.Text) == "":
