@@ -93,13 +93,14 @@ func TestAttachments(t *testing.T) {
 	launch := scripted(t, "mine", "on\nsay-prompt")
 	writeFile(t, filepath.Join(launch.Dir, "a #1.go"), "package a")
 	writeFile(t, filepath.Join(launch.Dir, "shot.png"), "picture")
+	writeFile(t, filepath.Join(launch.Dir, "large.png"), strings.Repeat("x", 5<<20+1))
 	agent, r := open(t, launch), &recorder{}
 	agent.Attach(r)
 	_, err := agent.Prompt(t.Context(), agents.Prompt{Text: "Look.", Files: []agents.File{
-		{Path: "a #1.go"}, {Path: "shot.png"}, {Path: "unsaved.go", Text: "not on disk"},
+		{Path: "a #1.go"}, {Path: "shot.png"}, {Path: "large.png"}, {Path: "unsaved.go", Text: "not on disk"},
 	}})
 	must(t, err)
-	contains(t, r.text(), "Look.\nfile://", "/a%20%231.go\nimage/png\n", "/unsaved.go\nnot on disk")
+	contains(t, r.text(), "Look.\nfile://", "/a%20%231.go\nimage/png\n", "/large.png\n", "/unsaved.go\nnot on disk")
 
 	_, err = agent.Prompt(t.Context(), agents.Prompt{Files: []agents.File{{Path: "gone.go"}}})
 	failsWith(t, err, os.ErrNotExist, "cannot attach gone.go")

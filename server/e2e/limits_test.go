@@ -2,10 +2,14 @@ package e2e
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
@@ -55,4 +59,41 @@ func TestEachRefusalNamesItsLimit(t *testing.T) {
 		t.Errorf("after rejecting all, a.txt holds %q, and the large file: %v", p.Read("a.txt"), err)
 	}
 	refused("32 MiB", ext.ActionRun.Name, harness.Object{"name": ext.ActionExplain, "path": filepath.Join(p.Dir, "grows.txt")})
+}
+
+func TestAnAgentCannotBuryTheUser(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, "", map[string]string{"a.txt": "a\n"})
+	p.Attach()
+	agent := p.Greet(ext.Greeting{Kind: ext.ClientAgent, Dir: p.Dir, Env: p.Env})
+	for i := range 500 {
+		harness.Call(t, agent, ext.TaskFile, ext.AgentNote{Text: fmt.Sprint("Problem ", i)})
+	}
+	if _, err := ext.TaskFile.Call(t.Context(), agent, ext.AgentNote{Text: "One more"}); err == nil || !strings.Contains(err.Error(), "500 drafts") {
+		t.Errorf("a further draft gives %v", err)
+	}
+	for i := range 1000 {
+		harness.Call(t, agent, ext.FindingAdd, ext.Finding{Path: "a.txt", Line: 1, Message: fmt.Sprint("Finding ", i)})
+	}
+	if _, err := ext.FindingAdd.Call(t.Context(), agent, ext.Finding{Path: "a.txt", Line: 1, Message: "One more"}); err == nil || !strings.Contains(err.Error(), "1000 findings") {
+		t.Errorf("a further finding gives %v", err)
+	}
+}
+
+func TestAnOversizedServerIsRefused(t *testing.T) {
+	t.Parallel()
+	offering := func(tools, size int) string {
+		server := sdk.NewServer(&sdk.Implementation{Name: "large"}, nil)
+		for i := range tools {
+			server.AddTool(&sdk.Tool{Name: fmt.Sprint("t", i), InputSchema: harness.Object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Repeat("x", size)}}}, nil
+			})
+		}
+		return serve(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true}))
+	}
+	p := harness.NewProject(t, "on\nmcp wordy_t0\n", nil)
+	addSettings(p, "[permissions]\ntools = ['wordy_*']\n[mcp]\nmany = { url = %q }\nwordy = { url = %q }\n", offering(1001, 0), offering(1, 65<<20))
+	wantIn(t, groupOf(t, harness.Call(t, p.Attach(), ext.ToolList, ext.ToolsRef{Wait: true}), "many").Detail, "more than 1000 tools")
+	out := p.Run("lanehand", "run", "go")
+	wantIn(t, out[:min(len(out), 1000)], "exceeded 67108864 bytes")
 }

@@ -74,7 +74,7 @@ func (r *runner) guard(work func(*runner) (ending, error)) (end ending, err erro
 
 func (r *runner) conclude(end ending, failure error, took time.Duration) {
 	m, cause := r.m, context.Cause(r.ctx)
-	record := func(e *Edit) error {
+	record := func(e *Edit) {
 		e.afterwards = append(e.afterwards, func() {
 			if m.runners[r.id] == r {
 				delete(m.runners, r.id)
@@ -100,10 +100,13 @@ func (r *runner) conclude(end ending, failure error, took time.Duration) {
 		if t = e.Task(r.id); len(t.Run.Messages) > 0 && t.Is(ext.TaskReview, ext.TaskWaiting) && failure == nil {
 			e.Change(t, (*task.Task).SendBack)
 		}
-		return nil
 	}
 	_ = m.insist("how "+r.id+" ended", func() error {
-		if err := m.Edit(r.ctx, "task/end", record); err != nil {
+		err := m.Edit(r.ctx, "task/end", func(e *Edit) error {
+			record(e)
+			return nil
+		})
+		if err != nil {
 			r.say(err.Error())
 			return err
 		}

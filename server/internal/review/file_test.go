@@ -258,3 +258,12 @@ func TestNotesNameWhatADiffHides(t *testing.T) {
 		}
 	}
 }
+
+func TestRejectingAllKeepsTheReviewersLinesThatTheAgentRewrote(t *testing.T) {
+	ids := &Counter{Round: 1}
+	f := Track(regular("a\n")).Edit(Agent, regular("b\n"), ids).Edit(Reviewer, regular("mine\n"), ids).Edit(Agent, regular("c\n"), ids)
+	all := map[int]ext.Verdict{f.Marks()[0].ID: ext.VerdictRejected}
+	if got := f.Judge(all).BackToBase(all).Current(); got != regular("mine\n") {
+		t.Errorf("got %q", got)
+	}
+}
