@@ -10,7 +10,7 @@ import (
 	"lanehand/server/internal/queue"
 )
 
-// A review's id may be that of a task, or the name of a queue. A queue stands for its tasks in review, in order; it shows
+// A review's id may be that of a task or its session, or the name of a queue. A queue stands for its tasks in review, in order; it shows
 // their hunks as T3/H1.
 
 // reviewID returns the id under which checkouts know a review. For a queue that is its first task's.
@@ -19,7 +19,7 @@ func (a *App) reviewID(id string) string {
 	if members, isQueue := a.inReview(id); isQueue && len(members) > 0 {
 		id = members[0]
 	}
-	if t, err := board.Find(id); err == nil {
+	if t, err := board.Find(cmp.Or(a.tasks.TaskOf(strings.ToUpper(id)), id)); err == nil {
 		return queue.ReviewOf(t)
 	}
 	return strings.ToUpper(id)
@@ -70,7 +70,10 @@ func (a *App) showReview(ctx context.Context, query ext.ReviewQuery) (all ext.Re
 		}
 		all.ID, all.Title, all.Round, all.Actions = query.ID, strings.TrimSpace(all.Title+" "+id), max(all.Round, one.Round), one.Actions
 		all.Summary = strings.TrimSpace(all.Summary + "\n" + id + ": " + one.Summary)
-		all.Files, all.Comments, all.Checks = append(all.Files, one.Files...), append(all.Comments, one.Comments...), append(all.Checks, one.Checks...)
+		all.Files, all.Comments = append(all.Files, one.Files...), append(all.Comments, one.Comments...)
+		for _, check := range one.Checks {
+			all.Checks = append(all.Checks, id+": "+check)
+		}
 		addCounts(&all.ReviewSummary, one.ReviewSummary)
 		return nil
 	})
@@ -130,9 +133,7 @@ func (a *App) finishReview(ctx context.Context, request ext.Finish) (done ext.Fi
 		one := request
 		one.ID = strings.ToUpper(id)
 		board, _ := a.tasks.Board()
-		if owner := board.Task(a.tasks.TaskOf(one.ID)); owner != nil && owner.Run.Here {
-			one.ID = owner.ID
-		}
+		one.ID = cmp.Or(a.tasks.TaskOf(one.ID), one.ID)
 		switch t := board.Task(one.ID); {
 		case t == nil:
 			done, err = a.checkouts.Finish(ctx, one)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
+	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
@@ -90,7 +92,8 @@ func (r *runner) moveWorktree() (ending, error) {
 	}
 	if t.Run.Base == "" {
 		ctx := ext.WithCaller(m.ctx, ext.CallerOf(r.ctx))
-		m.work.Go(func() { r.noteUncommitted(ctx) })
+		r.noted = sync.OnceFunc(func() { r.noteUncommitted(ctx) })
+		time.AfterFunc(time.Second, r.noted)
 	}
 	return nil, r.change("task/prepare", func(t *task.Task) {
 		t.Run.Base, t.Run.Head, t.Run.Stack, t.Run.Offered, t.Run.Worktree = placed.base, placed.head, placed.stack, false, t.Queue
@@ -101,7 +104,7 @@ func (r *runner) moveWorktree() (ending, error) {
 	})
 }
 
-// noteUncommitted runs beside the agent, since it has to look at every file of the user's.
+// noteUncommitted runs once the agent has had time to start, since it has to look at every file of the user's.
 func (r *runner) noteUncommitted(ctx context.Context) {
 	origin := r.task().Origin
 	place, err := r.m.Place.Locate(ctx, origin.Root, ext.CallerOf(ctx).Env)

@@ -43,6 +43,8 @@ type runner struct {
 	files []git.LineChanges
 	// free gives the worktree up.
 	free func()
+	// noted returns once the task has its note on the user's uncommitted work, if it needs one.
+	noted func()
 }
 
 // ending gives a running task its next state.
@@ -50,7 +52,7 @@ type ending func(e *Edit, t *task.Task)
 
 // launch starts a running task's goroutine. The caller holds mu.
 func (m *Manager) launch(t *task.Task, work func(*runner) (ending, error)) {
-	r := &runner{m: m, id: t.ID, free: func() {}}
+	r := &runner{m: m, id: t.ID, free: func() {}, noted: func() {}}
 	r.ctx, r.cancel = context.WithCancelCause(m.onBehalfOf(t))
 	m.runners[t.ID] = r
 	m.work.Go(func() {
@@ -58,6 +60,7 @@ func (m *Manager) launch(t *task.Task, work func(*runner) (ending, error)) {
 		started := time.Now()
 		end, err := r.guard(work)
 		r.free()
+		r.noted()
 		r.conclude(end, err, time.Since(started))
 	})
 }

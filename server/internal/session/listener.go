@@ -65,8 +65,8 @@ func (l *listener) Event(event agents.Event) {
 func (r *record) apply(event agents.Event) {
 	switch event := event.(type) {
 	case agents.Title:
-		if !r.Named {
-			r.Title = cmp.Or(oneLine(string(event)), r.Title)
+		if title := oneLine(string(event)); !r.Named && title != r.Opening {
+			r.Title = cmp.Or(title, r.Title)
 		}
 	case agents.Context:
 		if r.Usage.ContextUsed = &event.Used; event.Size > 0 {

@@ -114,8 +114,13 @@ func (m *Manager) confinement(loaded settings.Loaded, scope settings.Scope, mode
 		layout.Writable = []string{scope.Root}
 	}
 	// No setting or variable opens a hole in what is protected.
+	closed = slices.DeleteFunc(closed, func(shut string) bool { return shut == "" })
+	for i, shut := range closed {
+		closed[i] = realPath(shut)
+	}
 	further := slices.DeleteFunc(slices.Concat(furtherWritable(loaded, scope), sandbox.Caches(scope.Env)), func(folder string) bool {
-		return slices.ContainsFunc(closed, func(shut string) bool { return shut != "" && isWithin(realPath(shut), realPath(folder)) })
+		folder = realPath(folder)
+		return slices.ContainsFunc(closed, func(shut string) bool { return isWithin(shut, folder) })
 	})
 	layout.Writable = slices.Concat(layout.Writable, further, state)
 	return Confinement{bwrap, layout}, nil

@@ -89,6 +89,8 @@ type record struct {
 type conversation struct {
 	// AgentSession is the agent's own id for it, from the first prompt on.
 	AgentSession string `json:"agentSession,omitzero"`
+	// Opening is how its first prompt began. Some agents give that back as the title, with our instructions in it.
+	Opening string `json:"opening,omitzero"`
 	// Told is the read-only mode that the agent was last told of, if any.
 	Told        ext.Mode `json:"told,omitzero"`
 	ToldRegimen bool     `json:"toldRegimen,omitzero"`

@@ -138,6 +138,7 @@ func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
 		if !strings.HasPrefix(t.Text, "/") {
 			prompt.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], prompt.Text), "\n\n"), nil
 			prompt.Text += r.tellMode(t.began) + r.tellRegimen(t.began)
+			r.Opening = cmp.Or(r.Opening, oneLine(strings.Join(strings.Fields(transcript.Clip(prompt.Text, 1<<10)), " ")))
 		}
 	})
 }

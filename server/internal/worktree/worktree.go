@@ -120,8 +120,10 @@ func (t *Tree) Move(ctx context.Context, want Contents) (notes []string, err err
 	if err := t.relabel(label); err != nil {
 		return nil, err
 	}
-	if files != label.Files {
+	if label.Files == "" {
 		err = repo.Show(ctx, files)
+	} else if files != label.Files {
+		err = repo.Show(ctx, label.Files, files)
 	}
 	if err = errors.Join(err, repo.Detach(ctx, want.Base)); err != nil {
 		return nil, fmt.Errorf("cannot move the worktree %s: %w", t.Root, err)
