@@ -52,9 +52,26 @@ func TestAcceptedRoundStaysWhenTheNextIsRejected(t *testing.T) {
 		t.Fatalf("the last round is %q", last.Text)
 	}
 	f.restart()
-	f.reject("S1")
+	shown, err := f.Show(f.ctx, ext.ReviewQuery{ID: "S1"})
+	f.must(err)
+	for _, file := range shown.Files {
+		for _, hunk := range file.Hunks {
+			if hunk.Verdict == ext.VerdictPending {
+				f.reject("S1", hunk.ID)
+			}
+		}
+	}
 	f.commitReview("S1")
 	f.want("git show HEAD:a.txt HEAD:new.txt; git status -s", "1 one 3 4 5 6 7 8 9 1 2 3")
+
+	// Rejecting all goes further, and can be undone.
+	_, err = f.Undo(f.ctx, ext.UndoRef{})
+	f.must(err)
+	f.reject("S1")
+	f.want("git status -s; test ! -e new.txt", "")
+	_, err = f.Undo(f.ctx, ext.UndoRef{})
+	f.must(err)
+	f.want("cat a.txt new.txt", "1 one 3 4 5 6 7 8 9 1 2 3")
 }
 
 func TestFilesThatWeDidNotWriteAreNotTouched(t *testing.T) {
