@@ -103,8 +103,9 @@ const exitGrace = time.Second
 // transport also returns a function that ends a server that we started, and gives its own failure if it had one.
 func (s Spec) transport(ctx context.Context) (sdk.Transport, func() error, error) {
 	if s.URL != "" {
-		transport, err := s.overHTTP(s.vault())
-		return transport, func() error { return nil }, err
+		tokens := &lease{vault: s.vault()}
+		transport, err := s.overHTTP(tokens)
+		return transport, tokens.end, err
 	}
 	variables, err := s.expand(s.Env)
 	if err != nil {

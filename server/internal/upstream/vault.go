@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,7 +23,7 @@ import (
 
 var errUnauthorized = errors.New("it needs the user to sign in")
 
-// vault is the file that holds one server's tokens. As an OAuth handler it uses and renews them, and never opens a browser.
+// vault is the file that holds one server's tokens. It renews them, and never opens a browser.
 type vault string
 
 // credentials are all that renewing a token needs.
@@ -41,7 +42,32 @@ func (v vault) holds() bool {
 	return err == nil
 }
 
-func (v vault) TokenSource(context.Context) (oauth2.TokenSource, error) { return v, nil }
+// lease is a vault as one connection uses it. Its end waits for a renewal and allows no further one, since a daemon
+// that exits in the middle of one loses the only refresh token that works.
+type lease struct {
+	vault
+	mu    sync.Mutex
+	last  *oauth2.Token
+	ended bool
+}
+
+func (l *lease) TokenSource(context.Context) (oauth2.TokenSource, error) { return l, nil }
+
+func (l *lease) Token() (_ *oauth2.Token, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.ended {
+		l.last, err = l.vault.Token()
+	}
+	return l.last, err
+}
+
+func (l *lease) end() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ended = true
+	return nil
+}
 
 func (v vault) Authorize(_ context.Context, _ *http.Request, response *http.Response) error {
 	_ = response.Body.Close()
