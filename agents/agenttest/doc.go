@@ -33,7 +33,7 @@
 //
 //	say TEXT                 a line of the answer; say-part sends TEXT with no line end
 //	think TEXT               a thought
-//	run COMMAND              run a shell command without asking; LANEHAND_PROMPT holds the prompt
+//	run COMMAND              run a shell command without asking; LANEHAND_PROMPT holds the prompt, LANEHAND_HISTORY all so far
 //	ask COMMAND              ask permission, then run it
 //	read PATH                read a file without asking
 //	edit PATH OLD NEW        ask permission with a diff, then replace the first OLD

@@ -81,7 +81,8 @@ func (t *turn) shell(s step) tool {
 			var output bytes.Buffer
 			cmd := proc.Cmd{Argv: []string{"sh", "-c", "exec 2>&1\n" + command}, Dir: t.current().dir, Stdout: &output}
 			// The system limits the size of a variable.
-			cmd.Env = cmd.Env.With("LANEHAND_PROMPT=" + t.prompt[:min(len(t.prompt), 100_000)])
+			clip := func(text string) string { return text[:min(len(text), 100_000)] }
+			cmd.Env = cmd.Env.With("LANEHAND_PROMPT="+clip(t.prompt), "LANEHAND_HISTORY="+clip(strings.Join(t.current().prompts, "\n")))
 			err := proc.Run(t.ctx, cmd)
 			return output.String(), err
 		},

@@ -16,10 +16,11 @@ import (
 )
 
 // The agent writes a file of its own. Every fifth task also adds its id to the one line of shared.txt, which conflicts.
-const chaosAgent = `id=$(printf %s "$LANEHAND_PROMPT" | sed -n 's/^Job \([0-9]*\)$/\1/p' | head -n 1)
-if [ -n "$id" ]; then
-	echo "$id" > "job-$id.txt"
+// It goes by the whole conversation, since a kill may come between a prompt and the work.
+const chaosAgent = `id=$(printf %s "$LANEHAND_HISTORY" | sed -n 's/^Job \([0-9]*\)$/\1/p' | head -n 1)
+if [ -n "$id" ] && [ ! -e "job-$id.txt" ]; then
 	if [ $((id % 5)) = 0 ]; then echo " j$id" >> shared.txt; fi
+	echo "$id" > "job-$id.txt"
 fi
 if [ $(wc -l < shared.txt) -gt 1 ]; then
 	words=$(grep -o 'j[0-9]*' shared.txt | sort -u | tr '\n' ' ')
@@ -80,7 +81,7 @@ func TestTasksSurviveKills(t *testing.T) {
 	commits := strings.Fields(p.Run("git", "rev-list", "HEAD"))
 	for i, task := range harness.Call(t, api, ext.TaskList, ext.TaskQuery{}).Tasks {
 		if !slices.Contains(landed, fmt.Sprintf("job-%d.txt", i+1)) || (i+1)%5 == 0 && !slices.Contains(shared, fmt.Sprint("j", i+1)) {
-			t.Errorf("the work of %s is lost: %+v", task.ID, task.Result)
+			t.Errorf("the work of %s is lost: %+v\n%s", task.ID, task.Result, p.Run("lanehand", "task", "show", task.ID)+p.Run("lanehand", "session", "show", task.Session))
 		}
 		if !slices.Contains(commits, task.Result.Commit) {
 			t.Errorf("the commit of %s is not on the branch: %+v", task.ID, task.Result)
