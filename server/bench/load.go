@@ -80,7 +80,7 @@ func benchEndurance(b *bench) {
 	flat("resident MB", early.memory>>20, late.memory>>20)
 	flat("goroutines", early.goroutines, late.goroutines)
 	flat("open files", early.files, late.files)
-	flat("refs of ours", early.refs, late.refs)
+	b.report("after 200 and 1,000 tasks: refs of ours, which are kept for a week", fmt.Sprint(early.refs, " and ", late.refs), "", true)
 	b.report("after 200 and 1,000 tasks: MB of our files, worktrees included", fmt.Sprint(early.disk>>20, " and ", late.disk>>20), "", true)
 }
 

@@ -116,8 +116,12 @@ func (p Place) toCheck(ctx context.Context, name string, files []string) ([]stri
 func (p Place) sources(under string, files []string) []string {
 	languages := p.languages()
 	return slices.DeleteFunc(slices.Clone(files), func(path string) bool {
-		return !within(under, path) || !slices.ContainsFunc(languages, func(l language) bool { return l.reads(path) }) || !isFile(path) || !p.readable(path)
+		return !within(under, path) || !isSource(languages, path) || !isFile(path) || !p.readable(path)
 	})
+}
+
+func isSource(languages []language, path string) bool {
+	return slices.ContainsFunc(languages, func(l language) bool { return l.reads(path) })
 }
 
 type group struct {

@@ -1,13 +1,16 @@
 package analysis
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
@@ -46,9 +49,9 @@ func (s *Service) Lookup(ctx context.Context, place Place, query ext.CodeName) (
 	if err != nil {
 		return "", err
 	}
-	mentioning := slices.DeleteFunc(place.sources(under, files), func(path string) bool {
+	mentioning := slices.DeleteFunc(place.sources(under, q.candidates(under, files)), func(path string) bool {
 		text, _ := read(path)
-		return !strings.Contains(text, q.word) || !q.mention.MatchString(text)
+		return !q.mention.MatchString(text)
 	})
 	var answers, notes []string
 	failure := ext.Errorf(ext.NotFound, "no source file defines or uses %s", query.Name)
@@ -66,6 +69,25 @@ func (s *Service) Lookup(ctx context.Context, place Place, query ext.CodeName) (
 		return "", failure
 	}
 	return strings.Join(append(answers, notes...), "\n\n"), nil
+}
+
+// candidates is a quick first pass over every source file, for those that have the word at all.
+func (q search) candidates(under string, files []string) []string {
+	languages, word, found := q.languages(), []byte(q.word), make([]string, len(files))
+	var readers sync.WaitGroup
+	stride := runtime.GOMAXPROCS(0)
+	for first := range stride {
+		readers.Go(func() {
+			var content bytes.Buffer
+			for i := first; i < len(files); i += stride {
+				if path := files[i]; within(under, path) && isSource(languages, path) && readInto(&content, path) == nil && bytes.Contains(content.Bytes(), word) {
+					found[i] = path
+				}
+			}
+		})
+	}
+	readers.Wait()
+	return slices.DeleteFunc(found, func(path string) bool { return path == "" })
 }
 
 func (q search) answer(ctx context.Context, s *server, paths []string) (answers []string, err error) {

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -87,17 +88,32 @@ func isFile(path string) bool {
 
 // read returns a file's text as a server is given it.
 func read(path string) (string, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil || !info.Mode().IsRegular():
-		return "", ext.Errorf(ext.NotFound, "there is no file %s", path)
-	case info.Size() > maxFileBytes:
-		return "", ext.Errorf(ext.Invalid, "%s is over %d MiB, too large to analyse", path, maxFileBytes>>20)
+	var content bytes.Buffer
+	if err := readInto(&content, path); err != nil {
+		return "", err
 	}
-	content, err := os.ReadFile(path)
-	if strings.Contains(string(content), "\x00") {
+	if bytes.IndexByte(content.Bytes(), 0) >= 0 {
 		return "", ext.Errorf(ext.Invalid, "%s is binary, or not UTF-8", path)
 	}
-	return clean(string(content)), err
+	return clean(content.String()), nil
+}
+
+// readInto lets a search through many files reuse one buffer.
+func readInto(content *bytes.Buffer, path string) error {
+	switch info, err := os.Stat(path); {
+	case err != nil || !info.Mode().IsRegular():
+		return ext.Errorf(ext.NotFound, "there is no file %s", path)
+	case info.Size() > maxFileBytes:
+		return ext.Errorf(ext.Invalid, "%s is over %d MiB, too large to analyse", path, maxFileBytes>>20)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content.Reset()
+	_, err = content.ReadFrom(file)
+	return err
 }
 
 func clean(text string) string {

@@ -146,6 +146,10 @@ func (f findings) attribute(certain int) (edits, net, late []move) {
 		}
 	}
 	for _, path := range f.paths {
+		if whole := (move{path, f.before[path], f.after[path]}); len(byPath[path]) == 0 && whole.before != whole.after {
+			edits, net = append(edits, whole), append(net, whole) // the usual case needs no diff
+			continue
+		}
 		at, lines, ids := f.before[path], review.Track(f.before[path]), &review.Counter{}
 		agent := func(to review.Content) {
 			if to != at {
