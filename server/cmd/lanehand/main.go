@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"os"
+	"runtime"
 	"time"
 
 	"go.uber.org/zap"
@@ -38,6 +39,8 @@ func main() {
 }
 
 func serveDaemon(ctx context.Context, dir string) error {
+	// The MCP library allocates half a megabyte a call. This ballast keeps that from starting a collection every few calls.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	place, err := git.Locate(ctx, dir, nil)
 	if err != nil {
 		return err
