@@ -45,9 +45,9 @@ func main() {
 			return err
 		})
 	}
-	flag.IntVar(&o.rounds, "rounds", 5, "timed runs for the cost of recording")
+	flag.IntVar(&o.rounds, "rounds", 7, "timed runs for the cost of recording")
 	flag.IntVar(&o.faults, "faults", 70, "faults to seed")
-	flag.IntVar(&o.edits, "edits", 5, "edits to time from save to result")
+	flag.IntVar(&o.edits, "edits", 3, "edits to time from save to result")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed for choosing faults")
 	flag.StringVar(&o.sources, "sources", "**", "`glob` of the sources to seed faults in; test files never are")
 	flag.StringVar(&o.data, "data", "**/{testdata,fixtures}/**", "`glob` of the data files to seed faults in")
