@@ -19,7 +19,9 @@ import (
 func (r Repo) shadow() Repo {
 	return r.with("GIT_DIR="+r.shadowDir(), "GIT_WORK_TREE="+r.Root, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects")).
 		withIndex(filepath.Join(r.shadowDir(), "index")).
-		configured("core.autocrlf=false", "core.checkStat=default", "core.trustctime=true", "core.preloadIndex=true")
+		configured("core.autocrlf=false", "core.checkStat=default", "core.trustctime=true", "core.preloadIndex=true").
+		// A split index is rewritten only where it has changed.
+		configured("core.splitIndex=true", "splitIndex.sharedIndexExpire=now")
 }
 
 func (r Repo) shadowDir() string { return filepath.Join(r.GitDir, "lanehand", "shadow") }
