@@ -2,7 +2,7 @@ import type { Locator, Page } from "playwright-core";
 import { type Editor, expect, type Project, test } from "../e2e/harness";
 import { ms, quantile } from "./figures";
 
-const windows = 5;
+const windows = 9;
 const rows = ".part.sidebar .monaco-list-row";
 
 // The sizes are those of the server's benchmark `interfaces`.
