@@ -201,7 +201,11 @@ func TestStandardEditorGetsProgressAndQuestions(t *testing.T) {
 		t.Errorf("the file has %q", got)
 	}
 
-	e.Tell("window/workDoneProgress/cancel", object{"token": start("second").Get("token").Str})
+	token := start("second").Get("token").Str
+	if !strings.HasPrefix(token, "S2 ") {
+		t.Fatalf("progress began for %s", token)
+	}
+	e.Tell("window/workDoneProgress/cancel", object{"token": token})
 	if got := harness.Call(t, e, ext.SessionWait, ext.Accepted{Session: "S2", Turn: 1}).Outcome; got != ext.TurnCancelled {
 		t.Errorf("the cancelled turn ended as %s", got)
 	}

@@ -22,7 +22,9 @@ type standard struct {
 	*folder
 	// working has the last progress message of each session that shows one. It belongs to show.
 	working map[string]string
-	// shownTo is the number of the last event that the snapshot included. It belongs to show too.
+	// updated has the time of each session as it was last shown. A snapshot can be newer than the events that follow it.
+	updated map[string]int64
+	// shownTo is the number of the last event that the snapshot included. Both belong to show too.
 	shownTo int64
 	// nudged wakes tend.
 	nudged chan struct{}
@@ -36,7 +38,7 @@ type standard struct {
 }
 
 func newStandard(f *folder) *standard {
-	v := &standard{folder: f, working: map[string]string{}, nudged: make(chan struct{}, 1), reviews: map[string]ext.ReviewSummary{}}
+	v := &standard{folder: f, working: map[string]string{}, updated: map[string]int64{}, nudged: make(chan struct{}, 1), reviews: map[string]ext.ReviewSummary{}}
 	if !f.server.options.Views {
 		go v.tend()
 	}
@@ -44,8 +46,7 @@ func newStandard(f *folder) *standard {
 }
 
 func (v *standard) show(event wire.Event) {
-	// An older state after the snapshot's would end a session's progress, and then begin it again.
-	if (event.Name == ext.SessionChanged.Name || event.Name == ext.QuestionsChanged.Name) && gjson.GetBytes(event.Payload, "seq").Int() <= v.shownTo {
+	if event.Name == ext.QuestionsChanged.Name && gjson.GetBytes(event.Payload, "seq").Int() <= v.shownTo {
 		return
 	}
 	if session, ok := wire.As(event, ext.SessionChanged); ok {
@@ -81,9 +82,10 @@ func (v *standard) say(notice ext.Notice) {
 }
 
 func (v *standard) progress(session ext.Session) {
-	if !v.server.showsProgress {
+	if !v.server.showsProgress || session.Updated < v.updated[session.ID] {
 		return
 	}
+	v.updated[session.ID] = session.Updated
 	token := protocol.String(session.ID + " " + v.uri.String())
 	message := strings.TrimSuffix(string(session.State)+": "+session.Detail, ": ")
 	shown, begun := v.working[session.ID]

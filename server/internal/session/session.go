@@ -129,7 +129,7 @@ func (s *Session) scope() settings.Scope {
 func (s *Session) save(ctx context.Context, operation string, change func(*record)) error {
 	next := s.record
 	change(&next)
-	next.Updated = time.Now().UnixMilli()
+	next.Updated = max(time.Now().UnixMilli(), s.record.Updated+1) // clients order states by it
 	if err := s.m.Store.Update(ctx, operation, func(tx *store.Tx) error { return records.Put(tx, s.id, next) }); err != nil {
 		return err
 	}
