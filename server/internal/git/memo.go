@@ -30,7 +30,8 @@ func (c *Camera) recall(ctx context.Context, r Repo) {
 	if config := r.env.Get("XDG_CONFIG_HOME"); config != "" {
 		usual = filepath.Join(config, "git", "ignore")
 	}
-	c.excludes, _ = r.line(ctx, "", "config", "--type=path", "--default="+usual, "core.excludesFile")
+	file, _ := r.line(ctx, "", "config", "--type=path", "--default="+usual, "core.excludesFile")
+	c.excludes = stampOfFile(file)
 	var kept memo
 	if data, _ := os.ReadFile(r.memoFile()); gob.NewDecoder(bytes.NewReader(data)).Decode(&kept) == nil && kept.Stamp == c.stampOf(r) {
 		c.memo = kept
@@ -46,13 +47,15 @@ func (c *Camera) remember(r Repo) {
 	}
 }
 
-func (c *Camera) stampOf(r Repo) (all string) {
-	for _, file := range []string{filepath.Join(r.shadowDir(), "index"), c.excludes} {
-		if info, err := os.Stat(file); err == nil {
-			all += file + ":" + stamp(info) + " "
-		}
+func (c *Camera) stampOf(r Repo) string {
+	return stampOfFile(filepath.Join(r.shadowDir(), "index")) + " " + c.excludes
+}
+
+func stampOfFile(file string) string {
+	if info, err := os.Stat(file); err == nil {
+		return file + ":" + stamp(info)
 	}
-	return all
+	return file + ":"
 }
 
 func (r Repo) memoFile() string { return filepath.Join(r.shadowDir(), "memo") }

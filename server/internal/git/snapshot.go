@@ -36,7 +36,7 @@ type Skip struct {
 type Camera struct {
 	mu sync.Mutex
 	memo
-	// excludes is the path of the user's own ignore file, known from the first snapshot on.
+	// excludes is the stamp of the user's own ignore file at the first snapshot. A later edit is for the next daemon to see.
 	excludes string
 }
 
