@@ -1,14 +1,14 @@
 package coverage
 
 import (
-	"lanehand/server/secret"
-
 	"cmp"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"lanehand/server/secret"
 )
 
 // collector is the Reporter of one discovery or run.

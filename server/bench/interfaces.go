@@ -99,7 +99,7 @@ func newDriver(b *bench, scale int) *driver {
 }
 
 func (d *driver) turn(session, text string) {
-	harness.Call(d, d.editor, ext.SessionWait, harness.Call(d, d.editor, ext.SessionPrompt, ext.Prompt{Session: session, Text: text}))
+	converse(d.bench, d.editor, session, text)
 }
 
 func (d *driver) edit() { d.turn(d.editing, "do-edit") }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	ext "lanehand/protocol-ext"
@@ -20,26 +19,25 @@ func benchStreams(b *bench) {
 	round := "think Looking.\nread a.txt\nburst 200\nrun sleep 0.05\n"
 	p := harness.NewProject(b, "on\nrun touch ../started/$$\nwait ../go\n"+strings.Repeat(round, 100), map[string]string{"a.txt": strings.Repeat("text\n", 400)})
 	started := filepath.Join(p.Work, "started")
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+fmt.Sprintf("[sandbox]\nwritable = [%q]\n", started))
+	p.AddSettings("[sandbox]\nwritable = [%q]\n", started)
 	harness.Must(b, os.Mkdir(started, 0o755))
 	editor := p.Editor()
 	pid := harness.Call(b, editor, ext.DaemonStatus, ext.None{}).PID
-	var turns sync.WaitGroup
+	var turns []ext.Accepted
 	for range sessions {
 		id := harness.Call(b, editor, ext.SessionNew, ext.NewSession{Mode: ext.ModePlan}).ID
-		turn := harness.Call(b, editor, ext.SessionPrompt, ext.Prompt{Session: id, Text: "Stream"})
-		turns.Go(func() {
-			if result := harness.Call(b, editor, ext.SessionWait, turn); result.Outcome != ext.TurnDone {
-				b.Fatalf("a turn did not end well: %+v", result)
-			}
-		})
+		turns = append(turns, harness.Call(b, editor, ext.SessionPrompt, ext.Prompt{Session: id, Text: "Stream"}))
 	}
 	harness.Until(b, "all to start", func() bool {
 		all, _ := os.ReadDir(started)
 		return len(all) == sessions
 	})
 	p.Write("../go", "")
-	turns.Wait()
+	for _, turn := range turns {
+		if result := harness.Call(b, editor, ext.SessionWait, turn); result.Outcome != ext.TurnDone {
+			b.Fatalf("a turn did not end well: %+v", result)
+		}
+	}
 	peak := status(b, pid, "VmHWM") >> 10
 	b.report("32 streaming sessions: the daemon's peak memory", fmt.Sprint(peak, " MB"), "under 150 MB", peak < 150)
 
@@ -54,7 +52,7 @@ func benchStreams(b *bench) {
 func benchEndurance(b *bench) {
 	const batch, first, all = 20, 200, 1000
 	p := harness.NewProject(b, "on\nrun date +%N > \"$(basename \"$PWD\").txt\"\nburst 50\nmcp task_report {\"summary\": \"Done.\"}\n", map[string]string{"a.txt": "a\n"})
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+"[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
+	p.AddSettings("[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
 	api := p.Attach()
 	land := func(count int) footprint {
 		for range count / batch {

@@ -78,7 +78,7 @@ func runPlan(b *bench, plan []planned, shape func(i int, task *ext.NewTask)) pla
 		files[fmt.Sprintf("part%d.txt", i)] = "start\n"
 	}
 	p := harness.NewProject(b, planScript(plan), files)
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+"[commit]\nmode = 'after-task'\n[sandbox]\nenabled = false\n")
+	p.AddSettings("[commit]\nmode = 'after-task'\n[sandbox]\nenabled = false\n")
 	api := p.Attach()
 	harness.Call(b, api, ext.GoalSave, ext.GoalChanges{Title: "Plan", Later: new(true)})
 	for i, t := range plan {

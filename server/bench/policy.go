@@ -54,13 +54,12 @@ func benchSessionCalls(b *bench) {
 
 	request := `{"toolCall": {"toolCallId": "c", "kind": "execute", "rawInput": {"command": "` + longCommand + `"}}, "options": [{"kind": "allow_once", "optionId": "yes"}]}`
 	p := harness.NewProject(b, "on do-ask\n"+strings.Repeat(" request session/request_permission "+request+"\n", policyRuns)+holdToken+"on\n say Ready.\n", nil)
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+
-		fmt.Sprintf("[permissions]\ncommands = ['go test *', 'tail *']\ntools = ['remote_*']\n[mcp.remote]\nurl = %q\n", remote.URL))
+	p.AddSettings("[permissions]\ncommands = ['go test *', 'tail *']\ntools = ['remote_*']\n[mcp.remote]\nurl = %q\n", remote.URL)
 	api := p.Connect(ext.ClientScript)
 	session := harness.Call(b, api, ext.SessionNew, ext.NewSession{}).ID
 	turn := func(text string) time.Duration {
 		return measure(5, func() {
-			harness.Call(b, api, ext.SessionWait, harness.Call(b, api, ext.SessionPrompt, ext.Prompt{Session: session, Text: text}))
+			converse(b, api, session, text)
 		}).median()
 	}
 	empty := turn("nothing")

@@ -16,7 +16,7 @@ func benchSessions(b *bench) {
 	editor := p.Editor()
 	session := harness.Call(b, editor, ext.SessionNew, ext.NewSession{}).ID
 	turn := func(text string) {
-		harness.Call(b, editor, ext.SessionWait, harness.Call(b, editor, ext.SessionPrompt, ext.Prompt{Session: session, Text: text}))
+		converse(b, editor, session, text)
 	}
 	turn("start")
 	b.report("a whole short turn, with its snapshots, over LSP", ms(measure(20, func() { turn("again") }).median()), "", true)
@@ -39,4 +39,9 @@ func benchSessions(b *bench) {
 		return harness.Call(b, editor, ext.SessionEntry, ext.EntryRef{Session: session, Index: last.Index}).Text
 	})
 	rate("the command line", func() string { return p.Run("lanehand", "run", "--session", session, "burst") })
+}
+
+// converse runs one turn to its end.
+func converse(b *bench, api ext.Client, session, text string) {
+	harness.Call(b, api, ext.SessionWait, harness.Call(b, api, ext.SessionPrompt, ext.Prompt{Session: session, Text: text}))
 }

@@ -23,7 +23,7 @@ const (
 )
 
 // workload fills a project with files from Go's own distribution, and a generated module whose tests are quick to run.
-// Its agent's prompt "edit" changes every 40th line of some of those files.
+// Its agent's prompt "do-edit" changes every 40th line of some of those files.
 func workload(b *bench, scale int) *harness.Project {
 	p := harness.NewProject(b, "", map[string]string{"go.mod": "module work\n\ngo 1.22\n"})
 	root := strings.TrimSpace(p.Run("go", "env", "GOROOT"))
@@ -56,7 +56,7 @@ func workload(b *bench, scale int) *harness.Project {
 	}
 	p.Write("../agent.script", "on do-edit\nrun xargs sed -i '0~40s|$| // changed|' < ../changed\nsay Edited.\n"+
 		"on do-talk\n"+strings.Repeat("think Looking at the module.\nread go.mod\n", usualEntries*scale/2)+holdToken+"on\nsay Done.\n")
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+"[testing]\nregimen = 'none'\n")
+	p.AddSettings("[testing]\nregimen = 'none'\n")
 	p.Env = p.Env.With("PATH=" + p.Env.Get("PATH") + ":" + filepath.Join(os.Getenv("LANEHAND_TOOLS"), "delve", "bin"))
 	p.Write(".gitignore", "token\n")
 	p.Run("git", "add", "-A")

@@ -18,7 +18,7 @@ func benchWorktree(b *bench) {
 		files[fmt.Sprintf("src/%d/%d/file%d.txt", i%50, i%1000, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 40)
 	}
 	p := harness.NewProject(b, "on\nrun date +%s%N > time.txt\nmcp task_report {\"summary\": \"Done.\"}\n", files)
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+"[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
+	p.AddSettings("[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
 	plain := 0
 	theirs := measure(3, func() {
 		plain++

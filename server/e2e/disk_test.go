@@ -125,7 +125,7 @@ func newDisk(t *testing.T) disk {
 	p := harness.NewProject(mounted{t}, diskAgent, map[string]string{"a.txt": "a\n", "b.txt": "b\n", "c.txt": "c\n"})
 	// The agent fills the disk from its home folder, and keeps its conversations on another.
 	p.Env = p.Env.With("TMPDIR=" + t.TempDir())
-	addSettings(p, "[sandbox]\nenabled = false\n[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
+	p.AddSettings("[sandbox]\nenabled = false\n[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
 	return disk{p, t}
 }
 

@@ -21,7 +21,7 @@ func TestEachRefusalNamesItsLimit(t *testing.T) {
 	long := strings.Repeat("x", ext.MaxText+1)
 	p := harness.NewProject(t, "on Hang\nhang\non Question\nmcp task_ask {\"question\": \"Which?\"}\n"+
 		"on Report\nmcp task_report {\"summary\": \""+long+"\"}\non Plugin\nmcp wordy\non\nrun echo A | tee a.txt > grows.txt\n", map[string]string{"a.txt": "a\n"})
-	addSettings(p, "[permissions]\ntools = ['wordy']\n[plugins.wordy]\ndescription = 'Talks.'\ncommand = ['seq', '100000']\n")
+	p.AddSettings("[permissions]\ntools = ['wordy']\n[plugins.wordy]\ndescription = 'Talks.'\ncommand = ['seq', '100000']\n")
 	api := p.Attach()
 	p.Run("lanehand", "run", "edit")
 	p.Run("lanehand", "task", "add", "--queue", "q", "Question")
@@ -92,7 +92,7 @@ func TestAnOversizedServerIsRefused(t *testing.T) {
 		return serve(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true}))
 	}
 	p := harness.NewProject(t, "on\nmcp wordy_t0\n", nil)
-	addSettings(p, "[permissions]\ntools = ['wordy_*']\n[mcp]\nmany = { url = %q }\nwordy = { url = %q }\n", offering(1001, 0), offering(1, 65<<20))
+	p.AddSettings("[permissions]\ntools = ['wordy_*']\n[mcp]\nmany = { url = %q }\nwordy = { url = %q }\n", offering(1001, 0), offering(1, 65<<20))
 	wantIn(t, groupOf(t, harness.Call(t, p.Attach(), ext.ToolList, ext.ToolsRef{Wait: true}), "many").Detail, "more than 1000 tools")
 	out := p.Run("lanehand", "run", "go")
 	wantIn(t, out[:min(len(out), 1000)], "exceeded 67108864 bytes")

@@ -83,7 +83,7 @@ func TestOwnActionReachesARunningEditor(t *testing.T) {
 	p := harness.NewProject(t, "", nil)
 	e := p.Editor()
 	for _, title := range []string{"Translate", "Shorten"} {
-		addSettings(p, "[[actions]]\ntitle = %q\nprompt = 'Do it.'\n", title)
+		p.AddSettings("[[actions]]\ntitle = %q\nprompt = 'Do it.'\n", title)
 		harness.Until(t, title+" is offered", func() bool {
 			offered := codeActions(e, "a.go", harness.Range(0, 0, 2, 0), object{"diagnostics": []object{}})
 			return offered[len(offered)-1].Get("title").Str == title+" with agent"

@@ -24,7 +24,7 @@ func nextQuestion(t *testing.T, api ext.Client) ext.Question {
 func TestABroaderModeIsAnnouncedBeforeTheWork(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, "on\n say Worked.\n", nil)
-	addSettings(p, "[agents.gemini]\ncommand = ['scripted-agent', '%s/agent.script']\n", p.Work)
+	p.AddSettings("[agents.gemini]\ncommand = ['scripted-agent', '%s/agent.script']\n", p.Work)
 	p.Run("lanehand", "run", "--agent", "gemini", "--mode", "chat", "go")
 	if out := p.Run("lanehand", "session", "show", "S1"); !strings.Contains(out, "It can still read") || !strings.Contains(out, "Worked.") {
 		t.Errorf("with nobody to ask, the turn gave:\n%s", out)

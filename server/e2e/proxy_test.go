@@ -44,10 +44,6 @@ func serve(t *testing.T, handler http.Handler) string {
 	return server.URL
 }
 
-func addSettings(p *harness.Project, format string, args ...any) {
-	p.Write(harness.UserSettings, p.Read(harness.UserSettings)+fmt.Sprintf(format, args...))
-}
-
 func groupOf(t *testing.T, box ext.Toolbox, id string) ext.ToolGroup {
 	t.Helper()
 	at := slices.IndexFunc(box.Groups, func(g ext.ToolGroup) bool { return g.ID == id })
@@ -70,7 +66,7 @@ func TestAHangingServerStallsOnlyItsOwnCalls(t *testing.T) {
 		tools.ServeHTTP(w, r)
 	}))
 	p.Env = p.Env.With("REMOTE_KEY=made-up")
-	addSettings(p, `
+	p.AddSettings(`
 [permissions]
 tools = ["a_*", "b_*"]
 [mcp]
@@ -160,7 +156,7 @@ func (a *authority) guard(tools http.Handler) http.Handler {
 func TestSigningInToAServer(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, "on\n mcp remote_say_hello\n", nil)
-	addSettings(p, "[permissions]\ntools = ['remote_*']\n[mcp.remote]\nurl = %q\n", serve(t, new(authority).guard(remoteTools(t, nil)))+"/mcp")
+	p.AddSettings("[permissions]\ntools = ['remote_*']\n[mcp.remote]\nurl = %q\n", serve(t, new(authority).guard(remoteTools(t, nil)))+"/mcp")
 	api, ref := p.Connect(ext.ClientScript), ext.ToolRef{ID: "remote"}
 	expect := func(status ext.GroupStatus, action ext.GroupAction) {
 		t.Helper()

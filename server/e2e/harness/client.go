@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"path/filepath"
 
@@ -13,6 +14,12 @@ import (
 
 // UserSettings is the path of the user's settings, from the repository.
 const UserSettings = "../home/.config/lanehand/config.toml"
+
+// AddSettings appends to the user's settings, as by fmt.Sprintf.
+func (p *Project) AddSettings(format string, args ...any) {
+	p.T.Helper()
+	p.Write(UserSettings, p.Read(UserSettings)+fmt.Sprintf(format, args...))
+}
 
 // Connect starts the project's daemon and greets it as the user. Any kind but a script counts as someone who can be asked.
 func (p *Project) Connect(kind ext.ClientKind) ext.Client {

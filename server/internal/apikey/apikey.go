@@ -9,10 +9,9 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/proc"
+	"lanehand/server/secret"
 )
 
 // Keychain is the source that stands for the system keychain. Any other is "$" and a variable's name.

@@ -8,13 +8,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/share"
 	"lanehand/server/internal/task"
+	"lanehand/server/secret"
 )
 
 const shareAfter = 200 * time.Millisecond

@@ -11,8 +11,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/gate"
 	"lanehand/server/internal/git"
@@ -21,6 +19,7 @@ import (
 	"lanehand/server/internal/task"
 	"lanehand/server/internal/transcript"
 	"lanehand/server/internal/worktree"
+	"lanehand/server/secret"
 )
 
 // runner sees one task from its start to its next state. All that it decides by is stored, so another can take over.

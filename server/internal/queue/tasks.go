@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/task"
+	"lanehand/server/secret"
 )
 
 // Add creates a task.

@@ -4,10 +4,9 @@ import (
 	"context"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
+	"lanehand/server/secret"
 )
 
 // Check looks at what a conversation's turn has done, once the agent has finished. ctx is the agent's, and ends with the turn.

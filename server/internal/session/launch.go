@@ -7,12 +7,11 @@ import (
 	"path/filepath"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/policy"
 	"lanehand/server/internal/settings"
 	"lanehand/server/proc"
+	"lanehand/server/secret"
 )
 
 // ServerName is what agents call our MCP server.

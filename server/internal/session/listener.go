@@ -11,10 +11,9 @@ import (
 	"go.lsp.dev/uri"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/transcript"
+	"lanehand/server/secret"
 )
 
 // listener turns what an agent does into the session's entries and state.

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/prompt"
 	"lanehand/server/internal/settings"
 	"lanehand/server/internal/store"
 	"lanehand/server/internal/transcript"
+	"lanehand/server/secret"
 )
 
 // Update renames the session or changes its agent, mode or model. A new mode holds at once, a new model from the next turn.

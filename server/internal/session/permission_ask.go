@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/policy"
 	"lanehand/server/internal/transcript"
+	"lanehand/server/secret"
 )
 
 // request is something that needs permission.

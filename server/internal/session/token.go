@@ -5,9 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
+	"lanehand/server/secret"
 )
 
 // credential is what a token stands for. It belongs to the manager's lock.

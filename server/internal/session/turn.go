@@ -11,10 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lanehand/agents"
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/transcript"
+	"lanehand/server/secret"
 )
 
 // keptReply bounds the last message as it is kept outside the transcript.

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
+	"lanehand/server/secret"
 )
 
 // item is an entry that may still change.

@@ -11,10 +11,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"lanehand/server/secret"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/store"
+	"lanehand/server/secret"
 )
 
 const (
