@@ -118,7 +118,8 @@ func sameFolder(a, b string) bool {
 
 // Stop ends the daemon and waits until it has put everything away.
 func (c *Connection) Stop(ctx context.Context) error {
-	if _, err := ext.DaemonStop.Call(ctx, c, ext.None{}); err != nil {
+	// The daemon may be gone before its answer is out.
+	if _, err := ext.DaemonStop.Call(ctx, c, ext.None{}); err != nil && !errors.Is(err, wire.ErrClosed) {
 		return err
 	}
 	<-c.Context().Done()
