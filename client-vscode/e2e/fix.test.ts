@@ -76,7 +76,7 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
   await editor.screenshot("review");
 
   await editor
-    .lens(/Reject$/)
+    .lensButton(/Reject$/)
     .last()
     .click();
   await editor.lens("Rejected").waitFor();

@@ -46,10 +46,10 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await page.keyboard.insertText("Document the format");
   await page.keyboard.press("Control+s");
   await row(editor, "Plan", /T3 Document the format.*draft/).waitFor();
-  await editor.lens("Mode and Context").click();
+  await editor.lensButton("Mode and Context").click();
   await editor.pick("Reuse the session");
   await page.locator(".view-line", { hasText: /context\s=\s'reuse'/ }).waitFor();
-  await editor.lens("Mode and Context").click();
+  await editor.lensButton("Mode and Context").click();
   await editor.pick("New session");
   await page.locator(".view-line", { hasText: /context\s=\s'new'/ }).waitFor();
   await editor.screenshot("tasks plan");
@@ -81,7 +81,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await page.locator(".tab", { hasText: "totals.csv (Review)" }).waitFor();
   await page.locator(".statusbar").getByText("Commit 1 hunk").click();
   await page.locator(".tab", { hasText: "header.csv (Review)" }).waitFor();
-  await editor.lens("Accept").waitFor();
+  await editor.lensButton("Accept").waitFor();
   await editor.screenshot("tasks review");
   await page.locator(".activitybar").getByLabel("Lanehand Tasks").first().click();
   await editor.hoverAction(row(editor, "Review", /^main.*2 tasks/), "Commit Queue Without Review");

@@ -24,8 +24,9 @@ export class Editor {
     }, 3);
   }
 
+  /** The command stores the open tabs first. The browser's own reload loses those of the last few seconds. */
   async reload(): Promise<void> {
-    await this.page.reload();
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
     await this.status.waitFor();
   }
 
@@ -45,6 +46,11 @@ export class Editor {
 
   lens(text: string | RegExp): Locator {
     return this.page.locator(".codelens-decoration:visible > :is(a, span)", { hasText: text });
+  }
+
+  /** A lens that acts. While VS Code asks for lenses again it shows the old ones as plain text, which ignores a click. */
+  lensButton(text: string | RegExp): Locator {
+    return this.page.locator(".codelens-decoration:visible > a", { hasText: text });
   }
 
   notification(text: string | RegExp): Locator {
