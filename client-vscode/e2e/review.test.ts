@@ -22,7 +22,7 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await editor.status.getByText("1 to review").click();
 
   // Accepting by key moves on to the next hunk, which gets the comment.
-  await editor.lens("Accept").first().waitFor();
+  await editor.lensButton("Accept").first().waitFor();
   await page.keyboard.press("Alt+y");
   await editor.lens("Accepted").waitFor();
   await page.getByText("Ln 8, Col 1").waitFor();
@@ -43,6 +43,7 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
 
   // The review comes back with the window.
   await editor.reload();
+  await editor.lensButton("Accept").first().waitFor();
   await editor.lens("New in round 2").waitFor();
   await page.locator(".editor.modified .view-line", { hasText: "info" }).click();
   await page.keyboard.press("End");
@@ -54,7 +55,12 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await page.locator('.monaco-editor.focused[data-uri$="message"]').waitFor();
   await page.keyboard.press("Control+a");
   await page.keyboard.insertText("Wait longer");
-  await editor.lens(/^Commit$/).click();
+
+  // So do the message and its choices.
+  await page.keyboard.press("Control+s");
+  await page.locator(".tab.dirty").waitFor({ state: "hidden" });
+  await editor.reload();
+  await editor.lensButton(/^Commit$/).click();
   await editor.notification("Committed").waitFor();
 
   const result = limits

@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Finish, Finished } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { count } from "../core/words";
-import { askInEditor } from "./ask";
+import { askInEditor, leftOpen, type Subject } from "./ask";
 import type { Reviews } from "./store";
 import { offerUndo } from "./undo";
 
@@ -19,6 +20,7 @@ export function registerFinish(context: Context, reviews: Reviews): void {
   // The server decides between committing and sending; the two names let each button say which it will be.
   for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
   registerFinishButton(context, reviews);
+  context.quietly(() => resume(context, reviews));
   context.command("review.keep", () => start({ noCommit: true }));
   context.command("review.commitWithMessage", async () => {
     const message = await vscode.window.showInputBox({
@@ -58,16 +60,31 @@ export async function finish(context: Context, repository: Repository, request: 
     return undefined;
   }
   if (finished.outcome === "committed" || finished.outcome === "kept") return finished;
-  const next = await chooseNext(context, finished);
+  return goOn(context, repository, { id: randomUUID(), folder: repository.folder, finished });
+}
+
+async function goOn(context: Context, repository: Repository, subject: Subject): Promise<Finished | undefined> {
+  const next = await chooseNext(context, subject);
   return next && finish(context, repository, next);
 }
 
-async function chooseNext(
-  context: Context,
-  { outcome, text, message = "", output = "", patch = "", paths = [], next }: Finished,
-): Promise<Finish | undefined> {
+/** Offers the choices again in tabs from before a reload. The server refuses one whose review has moved since. */
+async function resume(context: Context, reviews: Reviews): Promise<void> {
+  await context.ready;
+  for (const subject of await leftOpen(context)) {
+    const repository = context.folderOf(vscode.Uri.parse(subject.folder));
+    if (!repository) continue;
+    void context.attempt(async () => {
+      const closed = await goOn(context, repository, subject).finally(reviews.refresh);
+      if (closed) await offerUndo(context, repository, closed.text, [closed.undo]);
+    });
+  }
+}
+
+async function chooseNext(context: Context, subject: Subject): Promise<Finish | undefined> {
+  const { outcome, text, message = "", output = "", patch = "", paths = [], next } = subject.finished;
   const ask = (name: string, language: string, content: string) =>
-    askInEditor(context, { name, language, content, text, steps: next });
+    askInEditor(context, subject, { name, language, content, text, steps: next });
   switch (outcome) {
     case "confirm": {
       // As git-commit, the tab would get the git extension's own Commit button, which only closes it.
