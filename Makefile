@@ -43,7 +43,7 @@ test: node_modules/.package-lock.json
 e2e: e2e-go e2e-browser
 
 e2e-go:
-	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors
+	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node
 	go test -count=1 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 e2e-browser: node_modules/.package-lock.json
@@ -53,6 +53,7 @@ e2e-browser: node_modules/.package-lock.json
 lint: node_modules/.package-lock.json
 	.ci/install golangci-lint python-lint js
 	'$(LANEHAND_TOOLS)/golangci-lint/bin/golangci-lint' run
+	GOOS=windows '$(LANEHAND_TOOLS)/golangci-lint/bin/golangci-lint' run ./server/proc ./server/e2e/windows
 	npm run lint
 	npm run typecheck
 	'$(LANEHAND_TOOLS)/python-lint/bin/ruff' check

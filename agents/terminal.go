@@ -114,9 +114,10 @@ func expandLines(source string, data any) ([]string, error) {
 	return strings.FieldsFunc(text.String(), func(r rune) bool { return r == '\n' }), err
 }
 
+// toJSON spells out percent signs, which a .cmd launcher on Windows cannot be given.
 func toJSON(value any) string {
 	text, _ := json.Marshal(value)
-	return string(text)
+	return strings.ReplaceAll(string(text), "%", `\u0025`)
 }
 
 // formatEach takes pairs of a format and a list, and returns every item in its format.

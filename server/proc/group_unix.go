@@ -9,7 +9,12 @@ import (
 	"syscall"
 )
 
-func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+// runInGroup runs the program in a group of its own. Cancelling asks rather than kills, so that git removes its lock files.
+func runInGroup(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	return cmd.Run()
+}
 
 func ownSession(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
@@ -23,8 +28,8 @@ func withholdInherited() {
 	}
 }
 
-// terminateGroup asks rather than kills, so that git removes its lock files.
-func terminateGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGTERM) }
+// protectArguments has nothing to do: a program gets its arguments as a list.
+func protectArguments(*exec.Cmd) error { return nil }
 
 func exitCode(exit *exec.ExitError) int {
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok {

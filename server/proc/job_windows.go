@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"os"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -10,23 +9,40 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func ownGroup(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	return cmd.SysProcAttr
 }
 
 func ownSession(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.DETACHED_PROCESS}
+	attributes(cmd).CreationFlags = windows.CREATE_NEW_PROCESS_GROUP | windows.DETACHED_PROCESS
 }
 
 // withholdInherited has nothing to do: a child gets only the handles that it is given.
 func withholdInherited() {}
 
-func terminateGroup(leader *os.Process) error { return leader.Kill() }
-
 func exitCode(exit *exec.ExitError) int { return exit.ExitCode() }
 
 // Parent is unknown on Windows, where a job object holds a tree together.
 func Parent(int) int { return 0 }
+
+// runInGroup runs the program in a job, which cancelling ends: a launcher's program is not the process that we started.
+func runInGroup(cmd *exec.Cmd) error {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(job) }()
+	cmd.Cancel = func() error { return errors.Join(windows.TerminateJobObject(job, 1), cmd.Process.Kill()) }
+	if err := startInJob(cmd, job); err != nil {
+		return err
+	}
+	return cmd.Wait()
+}
 
 // startContained puts the program in a job that Windows ends when our handle to it closes.
 func startContained(cmd *exec.Cmd) (release func(), err error) {
@@ -40,20 +56,33 @@ func startContained(cmd *exec.Cmd) (release func(), err error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		ownGroup(cmd)
-		err = cmd.Start()
+		err = startInJob(cmd, job)
 	}
 	if err != nil {
 		release()
 		return nil, err
 	}
-	var assigned error
-	err = cmd.Process.WithHandle(func(handle uintptr) {
-		assigned = windows.AssignProcessToJobObject(job, windows.Handle(handle))
-	})
-	if err = errors.Join(err, assigned); err != nil {
-		release()
-		return nil, errors.Join(err, cmd.Process.Kill())
-	}
 	return release, nil
+}
+
+// startInJob holds the program still until it is in the job, so that no child of it starts outside.
+func startInJob(cmd *exec.Cmd, job windows.Handle) error {
+	attributes(cmd).CreationFlags = windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW | windows.CREATE_SUSPENDED
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	var failed error
+	err := cmd.Process.WithHandle(func(handle uintptr) {
+		if failed = windows.AssignProcessToJobObject(job, windows.Handle(handle)); failed != nil {
+			return
+		}
+		if status, _, _ := resumeProcess.Call(handle); status != 0 {
+			failed = windows.NTStatus(status)
+		}
+	})
+	if err = errors.Join(err, failed); err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	return err
 }

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// Cmd describes a process. Argv is never given to a shell.
+// Cmd describes a process. No shell interprets Argv.
 type Cmd struct {
 	Argv []string
 	Dir  string
@@ -51,9 +51,7 @@ func Run(ctx context.Context, c Cmd) error {
 	if err != nil {
 		return err
 	}
-	ownGroup(cmd)
-	cmd.Cancel = func() error { return terminateGroup(cmd.Process) }
-	err = cmd.Run()
+	err = runInGroup(cmd)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -111,7 +109,7 @@ func (c Cmd) prepare(ctx context.Context) (*exec.Cmd, *tail, error) {
 		cmd.Stderr = io.MultiWriter(stderr, c.Stderr)
 	}
 	cmd.WaitDelay = pipeGrace
-	return cmd, stderr, nil
+	return cmd, stderr, protectArguments(cmd)
 }
 
 func (c Cmd) explain(err error, stderr *tail) error {
