@@ -26,6 +26,13 @@ test("the title bar explains code, and the Testing view fixes a failing test", a
   await editor.webview.getByText("Checked: tax_test.go::TestTax passes.").waitFor();
   expect(await project.read("tax.go")).toContain("cents / 5");
   await editor.screenshot("fix-test");
+
+  // The editor's own PATH has no lanehand.
+  await editor.command("Terminal: Create New Terminal");
+  const screen = page.locator(".xterm-rows");
+  await screen.getByText("$").waitFor();
+  await page.locator(".xterm-helper-textarea").pressSequentially("lanehand session list\n");
+  await screen.getByText("S2").waitFor();
 });
 
 test("an exception in VS Code's own debugger goes to the agent with its stack and locals", async ({ project, editor }) => {

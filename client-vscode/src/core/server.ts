@@ -1,3 +1,4 @@
+import path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 import type { EditorOptions } from "@protocol";
@@ -17,6 +18,11 @@ export function startServer(context: Context): void {
       await connect();
     },
   };
+  // Messages name `lanehand` commands, which should work in the editor's terminal with only the extension installed.
+  const programs = path.dirname(binaryPath(context.extension));
+  const terminals = context.extension.environmentVariableCollection;
+  if (path.isAbsolute(programs)) terminals.append("PATH", path.delimiter + programs);
+  else terminals.clear();
   context.command("restart", () => vscode.commands.executeCommand("workbench.action.restartExtensionHost"));
   context.command("showLog", () => client.outputChannel.show());
   context.folderCommand("showDaemonLog", async (folder) => {
