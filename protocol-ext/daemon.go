@@ -90,7 +90,9 @@ type State struct {
 	// Repository is the same for all folders that share a daemon.
 	Repository string `json:"repository"`
 	// Root is the top of the caller's checkout.
-	Root      string     `json:"root"`
+	Root string `json:"root"`
+	// Worktrees is the folder that holds our worktrees, whose changes are not the user's.
+	Worktrees string     `json:"worktrees"`
 	Sessions  []Session  `json:"sessions"`
 	Questions []Question `json:"questions"`
 	// Notices hold for as long as their cause does, such as settings that are not trusted.

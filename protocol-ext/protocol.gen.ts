@@ -157,6 +157,8 @@ export interface Methods {
   "lanehand/task/add": { params: NewTask; result: Task };
   /** Ends the calling session's turn with a question for the user. */
   "lanehand/task/ask": { params: AgentNote; result: None };
+  /** Returns the modes and contexts that a task can run in, and those that it has. */
+  "lanehand/task/choices": { params: TaskRef; result: TaskChoices };
   /** Lands a task without review. It is `review/finish` for the task's id. */
   "lanehand/task/commit": { params: TaskRef; result: Finished };
   /** Does one of a task's `actions`, other than edit, review and open, which a client does itself. */
@@ -1522,6 +1524,8 @@ export interface State {
   repository: string;
   /** Root is the top of the caller's checkout. */
   root: string;
+  /** Worktrees is the folder that holds our worktrees, whose changes are not the user's. */
+  worktrees: string;
   sessions: Session[];
   questions: Question[];
   /** Notices hold for as long as their cause does, such as settings that are not trusted. */
@@ -1572,6 +1576,14 @@ export interface TaskChanges {
   after?: string[];
   /** Options replaces all of them. */
   options?: TaskOptions;
+}
+
+/** TaskChoices is what a picker of a task's options shows. Mode and Context are those in force, defaults included. */
+export interface TaskChoices {
+  modes: Choice[];
+  mode: Mode;
+  contexts: Choice[];
+  context: TaskContext;
 }
 
 /** TaskCommand does one action to some tasks: to all of them, or to none. */

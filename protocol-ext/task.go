@@ -7,6 +7,8 @@ var (
 	TaskList = method[TaskQuery, TaskPage]("task/list")
 	// TaskGet returns one task, with its texts.
 	TaskGet = method[TaskRef, TaskDetail]("task/get")
+	// TaskChoose returns the modes and contexts that a task can run in, and those that it has.
+	TaskChoose = method[TaskRef, TaskChoices]("task/choices")
 	// TaskUpdate changes a task.
 	TaskUpdate = method[TaskChanges, Task]("task/update")
 	// TaskDo does one of a task's `actions`, other than edit, review and open, which a client does itself.
@@ -113,6 +115,14 @@ type TaskOptions struct {
 	Context TaskContext `json:"context,omitzero"`
 	// Priority is higher for a task that the Manager should place sooner.
 	Priority int `json:"priority,omitzero"`
+}
+
+// TaskChoices is what a picker of a task's options shows. Mode and Context are those in force, defaults included.
+type TaskChoices struct {
+	Modes    []Choice    `json:"modes"`
+	Mode     Mode        `json:"mode"`
+	Contexts []Choice    `json:"contexts"`
+	Context  TaskContext `json:"context"`
 }
 
 // TaskContext says which conversation a task runs in.

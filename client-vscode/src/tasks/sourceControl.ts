@@ -1,3 +1,4 @@
+import path from "node:path";
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
 
@@ -7,14 +8,17 @@ interface Git {
   onDidOpenRepository: vscode.Event<{ rootUri: vscode.Uri }>;
 }
 
-const ours = /\/lanehand\/worktrees\/[^/]+-[0-9a-f]{8}\/[^/]+$/;
+function within(inner: vscode.Uri, outer: vscode.Uri): boolean {
+  return `${inner.fsPath}${path.sep}`.startsWith(`${outer.fsPath}${path.sep}`);
+}
 
 /** Source Control opens every worktree that it finds. It would count a task's work as the user's, and offer to discard it. */
 export function keepWorktreesOutOfSourceControl(context: Context): void {
   const close = ({ rootUri }: { rootUri: vscode.Uri }) => {
     // A window that was opened on a task's work keeps it.
-    const opened = vscode.workspace.workspaceFolders?.some(({ uri }) => `${uri.path}/`.startsWith(`${rootUri.path}/`));
-    if (ours.test(rootUri.path) && !opened) context.quietly(async () => vscode.commands.executeCommand("git.close", rootUri));
+    const opened = vscode.workspace.workspaceFolders?.some(({ uri }) => within(uri, rootUri));
+    const ours = context.folders.some(({ state }) => state && within(rootUri, vscode.Uri.file(state.worktrees)));
+    if (ours && !opened) context.quietly(async () => vscode.commands.executeCommand("git.close", rootUri));
   };
   context.quietly(async () => {
     await context.ready;

@@ -160,7 +160,7 @@ func (a *App) state(ctx context.Context, _ ext.None) (ext.State, error) {
 	if err != nil {
 		return state, err
 	}
-	state.Root = scope.Root
+	state.Root, state.Worktrees = scope.Root, a.worktrees.Folder()
 	if loaded, invalid := settings.Load(scope); invalid != nil {
 		state.Notices = []ext.Notice{{Level: ext.LevelError, Text: invalid.Error()}}
 	} else {

@@ -21,6 +21,7 @@ func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskAdd, a.tasks.Add)
 	ext.Handle(a.router, ext.TaskList, withoutContext(a.tasks.List))
 	ext.Handle(a.router, ext.TaskGet, func(_ context.Context, ref ext.TaskRef) (ext.TaskDetail, error) { return a.tasks.Get(ref.ID) })
+	ext.Handle(a.router, ext.TaskChoose, withoutContext(a.tasks.Choices))
 	ext.Handle(a.router, ext.TaskUpdate, a.tasks.Update)
 	ext.Handle(a.router, ext.TaskDo, a.tasks.Do)
 	ext.Handle(a.router, ext.TaskCommit, func(ctx context.Context, ref ext.TaskRef) (ext.Finished, error) {

@@ -109,7 +109,7 @@ func (s *server) forward(ctx context.Context, m *wire.Message) (any, error) {
 }
 
 func (f *folder) connected(conn *daemon.Connection) {
-	f.events.Add(ext.Reset.Name, []byte(`{"seq":0}`))
+	f.events.Add(wire.Reset.Name, wire.Reset.Payload)
 	context.AfterFunc(conn.Context(), func() { time.AfterFunc(reconnectAfter, f.connect) })
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/session"
 	"lanehand/server/internal/task"
 )
 
@@ -121,6 +122,25 @@ func (m *Manager) Get(id string) (ext.TaskDetail, error) {
 	return ext.TaskDetail{
 		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy, Branch: t.Origin.Branch(), Notes: t.Run.Notes,
 	}, nil
+}
+
+// Choices returns the modes and contexts that a task can be given.
+func (m *Manager) Choices(ref ext.TaskRef) (ext.TaskChoices, error) {
+	t, err := m.look().board.Find(ref.ID)
+	if err != nil {
+		return ext.TaskChoices{}, err
+	}
+	options := task.WithDefaults(t.Options)
+	choices := ext.TaskChoices{Mode: options.Mode, Contexts: task.Contexts, Context: options.Context}
+	for _, mode := range session.Modes(ext.KindConversation) {
+		if mode.ID == string(ext.ModePlan) {
+			mode.Description = "Writes a plan first, for you to edit and approve"
+		}
+		if slices.Contains(task.Modes, ext.Mode(mode.ID)) {
+			choices.Modes = append(choices.Modes, mode)
+		}
+	}
+	return choices, nil
 }
 
 // Overview returns goals, queues and counts.

@@ -1,14 +1,11 @@
 package task
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
 	ext "lanehand/protocol-ext"
@@ -30,9 +27,10 @@ type header struct {
 
 // Document writes a task for editing. Its first line of text is the title.
 func Document(t ext.NewTask) string {
+	t.TaskOptions = WithDefaults(t.TaskOptions)
 	top, _ := toml.Marshal(header{
 		Goal: t.Goal, After: t.After, Files: t.Files, Agent: t.Agent, Model: t.Model,
-		Mode: cmp.Or(t.Mode, ext.ModeAuto), Context: cmp.Or(t.Context, ext.ContextNew), Priority: t.Priority,
+		Mode: t.Mode, Context: t.Context, Priority: t.Priority,
 	})
 	return fence + string(top) + fence + "\n" + strings.TrimSpace(t.Prompt) + "\n"
 }
@@ -75,23 +73,4 @@ func Version(text string) string {
 	sum := fnv.New64a()
 	_, _ = sum.Write([]byte(text))
 	return fmt.Sprintf("%x", sum.Sum64())
-}
-
-// Check refuses a prompt or options that no task could run with.
-func (t *Task) Check() error {
-	o := t.Options
-	switch {
-	case strings.TrimSpace(t.Prompt) == "":
-		return ext.Errorf(ext.Invalid, "the task has no text; its first line is the title")
-	case !slices.Contains([]ext.Mode{"", ext.ModePlan, ext.ModeManual, ext.ModeAsk, ext.ModeAuto, ext.ModeUnrestricted}, o.Mode):
-		return ext.Errorf(ext.Invalid, "a task cannot run in mode %q; choose one of: plan, manual, ask, auto, unrestricted", o.Mode)
-	case !slices.Contains([]ext.TaskContext{"", ext.ContextNew, ext.ContextReuse, ext.ContextCompact}, o.Context):
-		return ext.Errorf(ext.Invalid, "there is no context %q; choose one of: new, reuse, compact", o.Context)
-	}
-	for _, pattern := range o.Files {
-		if !doublestar.ValidatePattern(pattern) {
-			return ext.Errorf(ext.Invalid, "the files pattern %q is malformed", pattern)
-		}
-	}
-	return ext.CheckText("the task's text", t.Prompt)
 }

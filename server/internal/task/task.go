@@ -149,10 +149,10 @@ func (t *Task) Planning() bool { return t.Options.Mode == ext.ModePlan && !t.Run
 
 // Mode is the mode that its agent works in now.
 func (t *Task) Mode() ext.Mode {
-	if t.Options.Mode == "" || t.Options.Mode == ext.ModePlan && t.Run.Approved {
+	if t.Options.Mode == ext.ModePlan && t.Run.Approved {
 		return ext.ModeAuto
 	}
-	return t.Options.Mode
+	return WithDefaults(t.Options).Mode
 }
 
 // HasChange reports whether the task has work in a worktree that has not landed.

@@ -24,6 +24,9 @@ type Event struct {
 	Payload []byte
 }
 
+// Reset tells a client that it has missed events.
+var Reset = Event{ext.Reset.Name, []byte(`{"seq":0}`)}
+
 // NewInbox returns an empty inbox.
 func NewInbox() *Inbox { return &Inbox{ready: make(chan struct{}, 1)} }
 
@@ -32,7 +35,7 @@ func (in *Inbox) Add(name string, payload []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.size > MaxBehind {
-		in.events, in.size = []Event{{ext.Reset.Name, []byte(`{"seq":0}`)}}, 0
+		in.events, in.size = []Event{Reset}, 0
 	}
 	in.events, in.size = append(in.events, Event{name, bytes.Clone(payload)}), in.size+len(payload)
 	select {

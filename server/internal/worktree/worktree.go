@@ -40,6 +40,9 @@ func New(place git.Place) *Pool {
 	return &Pool{place: place, dir: filepath.Join(data, "worktrees", folder), trees: map[string]*Tree{}}
 }
 
+// Folder holds the pools of all repositories.
+func (p *Pool) Folder() string { return filepath.Dir(p.dir) }
+
 // Tree is one worktree. Whoever has taken it is alone in using it.
 type Tree struct {
 	Root  string
