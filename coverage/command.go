@@ -75,10 +75,15 @@ func commandFailure(err error, log *os.File) *Failure {
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		exit.Stderr = ""
 	}
-	end := make([]byte, maxOutput)
+	const cut = "[...]\n"
+	end := make([]byte, maxOutput-len(cut))
+	skipped := max(0, stampOf(log.Name()).size-int64(len(end)))
 	// The file is shorter than the buffer more often than not.
-	n, _ := log.ReadAt(end, max(0, stampOf(log.Name()).size-maxOutput))
+	n, _ := log.ReadAt(end, skipped)
 	output := strings.TrimSpace(strings.ToValidUTF8(string(end[:n]), ""))
+	if skipped > 0 {
+		output = cut + output
+	}
 	lines := strings.Split(output, "\n")
 	return &Failure{Message: strings.TrimSpace(err.Error() + "\n" + strings.Join(lines[max(0, len(lines)-15):], "\n")), Output: output}
 }
