@@ -8,12 +8,18 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/store"
+	"lanehand/server/internal/task"
 	"lanehand/server/internal/wire"
+	"lanehand/server/proc"
 )
 
 func TestEachRefusalNamesItsLimit(t *testing.T) {
@@ -96,4 +102,61 @@ func TestAnOversizedServerIsRefused(t *testing.T) {
 	wantIn(t, groupOf(t, harness.Call(t, p.Attach(), ext.ToolList, ext.ToolsRef{Wait: true}), "many").Detail, "more than 1000 tools")
 	out := p.Run("lanehand", "run", "go")
 	wantIn(t, out[:min(len(out), 1000)], "exceeded 67108864 bytes")
+}
+
+func TestLongCodeAndOutputAreCutWithAMark(t *testing.T) {
+	t.Parallel()
+	long := "first\n" + strings.Repeat("é, é\n", 30_000) + "last\n"
+	p := harness.NewProject(t, "on Copy\nrun cp long.txt copy.txt\non\nsay-prompt\n", map[string]string{"long.txt": long})
+	p.AddSettings("[testing]\ncommand = ['sh', '-c', 'cat long.txt; exit 1']\nregimen = 'none'\n")
+	api := p.Attach()
+	wantCut := func(text string, limit int, parts ...string) {
+		t.Helper()
+		if len(text) < limit-10 || len(text) > limit+2000 || strings.ContainsRune(text, utf8.RuneError) {
+			t.Errorf("got %d bytes for a limit of %d, ending in %q", len(text), limit, text[max(0, len(text)-200):])
+		}
+		wantIn(t, text, parts...)
+	}
+
+	p.Run("lanehand", "run", "Copy")
+	p.Run("lanehand", "review", "comment", "S1", "H1", "-m", "Why?")
+	sent := harness.Call(t, api, ext.ReviewFinish, ext.Finish{ID: "S1"}).Sent
+	harness.Call(t, api, ext.SessionWait, *sent)
+	entries := harness.Call(t, api, ext.SessionEntries, ext.EntryRange{Session: "S1"}).Entries
+	wantCut(entries[len(entries)-1].Text, 16<<10, "+first", "[...]", "Why?")
+
+	wantCut(p.Run("lanehand", "action", "explain", "long.txt"), 48<<10, "first", "too long to quote")
+
+	out, _ := proc.Output(t.Context(), p.Cmd("lanehand", "test", "--json"))
+	wantCut(gjson.GetBytes(out, "tests.0.failure.output").Str, 64<<10, "[...]", "last")
+}
+
+func TestALandedTasksCommitsGoAfterAWeek(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, "on\nrun echo more >> a.txt\nmcp task_report {\"summary\": \"Done.\"}\n", map[string]string{"a.txt": "a\n"})
+	for _, id := range []string{"T1", "T2"} {
+		p.Run("lanehand", "task", "add", "--queue", "q", "Add a line")
+		p.Run("lanehand", "task", "wait", id)
+		p.Run("lanehand", "task", "commit", id)
+	}
+	p.Run("lanehand", "daemon", "stop")
+	pinned := func(id string) bool { return p.Run("git", "for-each-ref", "refs/lanehand/tasks/"+id) != "" }
+	if !pinned("T1") {
+		t.Fatal("T1 lost its commit at once")
+	}
+
+	db, err := store.Open(filepath.Join(p.Dir, ".git/lanehand/state.db"))
+	harness.Must(t, err)
+	tasks := store.Table[task.Task]("task")
+	old, err := tasks.Get(db, "T1")
+	harness.Must(t, err)
+	old.Result.Finished -= (8 * 24 * time.Hour).Milliseconds()
+	harness.Must(t, db.Update(t.Context(), "age", func(tx *store.Tx) error { return tasks.Put(tx, "T1", old) }))
+	harness.Must(t, db.Close())
+
+	p.Attach()
+	harness.Until(t, "T1's commit to go", func() bool { return !pinned("T1") })
+	if !pinned("T2") {
+		t.Error("T2 lost its commit too")
+	}
 }

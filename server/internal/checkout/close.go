@@ -82,7 +82,9 @@ func (m *Manager) takeClose(ctx context.Context, p *plan) error {
 	if err := m.take(ctx, p); err != nil {
 		return err
 	}
-	if err := errors.Join(m.unpin(ctx, p.draft), m.pruneStore(ctx)); err != nil {
+	err := m.unpin(ctx, p.draft)
+	m.pruning.Do(func() { err = errors.Join(err, m.pruneStore(ctx)) })
+	if err != nil {
 		m.Log.Warn("cannot prune", zap.Error(err))
 	}
 	return nil

@@ -220,7 +220,7 @@ func (m *Manager) Withdraw(ctx context.Context, id string) error {
 			return err
 		}
 		err := m.Store.Update(ctx, "desk/withdraw", func(tx *store.Tx) error {
-			all, err := steps.All(tx)
+			all, err := steps.Since(tx, string(changeRecords), id)
 			for _, s := range all {
 				if s.Review == id {
 					err = errors.Join(err, steps.Delete(tx, s.ID))
@@ -229,6 +229,7 @@ func (m *Manager) Withdraw(ctx context.Context, id string) error {
 			return errors.Join(err, changeRecords.Delete(tx, id))
 		})
 		delete(m.changes, id)
+		m.board.forget(c)
 		return errors.Join(err, os.RemoveAll(c.Root))
 	})
 }

@@ -8,10 +8,10 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// offer commits what a script does on top of base in a worktree, and offers that as T1.
-func (f *fixture) offer(base, script, summary string) Offer {
+// offer commits what a script does on top of main in a worktree, and offers that as T1.
+func (f *fixture) offer(script, summary string) Offer {
 	f.Helper()
-	ids := strings.Fields(f.sh("[ -e ../task ] || git worktree add -q --detach ../task; cd ../task; git checkout -qf --detach " + base +
+	ids := strings.Fields(f.sh("[ -e ../task ] || git worktree add -q --detach ../task; cd ../task; git checkout -qf --detach main" +
 		"; git rev-parse HEAD\n" + script + "\ngit add -A; git commit -qm Work; git rev-parse HEAD"))
 	offer := Offer{ID: "T1", Title: "The task", Session: "S1", Origin: f.dir, Base: ids[0], Head: ids[1], Summary: summary}
 	f.must(f.Offer(f.ctx, offer))
@@ -21,7 +21,7 @@ func (f *fixture) offer(base, script, summary string) Offer {
 func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	const work = "swap a.txt 1 good; swap a.txt 3 bad; echo new > new.txt"
 	f := newFixture(t, "")
-	first := f.offer("main", work, "Do the task.")
+	first := f.offer(work, "Do the task.")
 	if tree, err := f.Reviewed(f.ctx, "T1"); tree != "" || err != nil {
 		t.Fatalf("an untouched desk gave %q, %v", tree, err)
 	}
@@ -30,7 +30,7 @@ func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	f.must(f.Offer(f.ctx, first))
 	f.sh("swap a.txt 9 moved; git commit -qam Moved; rm -r .git/lanehand/desks")
 	f.restart()
-	f.offer("main", work, "")
+	f.offer(work, "")
 	f.sh("swap .git/lanehand/desks/T1/a.txt 5 hand")
 	f.wantReview("T1", "a.txt modified H1:accepted H2:rejected H4:yours new.txt added H3:pending")
 	tree, err := f.Reviewed(f.ctx, "T1")
@@ -41,7 +41,7 @@ func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	if f.must(err); done.Outcome != ext.FinishSent || !f.show("T1").Busy {
 		t.Fatalf("got %+v", done)
 	}
-	f.offer("main", "git read-tree -u --reset "+tree+"; swap a.txt 7 more", "[C1] Added.")
+	f.offer("git read-tree -u --reset "+tree+"; swap a.txt 7 more", "[C1] Added.")
 	f.wantReview("T1", "a.txt modified H1:accepted H2:rejected H4:yours H5:pending new.txt added H3:pending")
 	if shown := f.show("T1"); shown.Round != 2 || shown.Comments[0].Reply != "Added." {
 		t.Fatalf("got %+v", shown)

@@ -9,8 +9,10 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
@@ -72,6 +74,8 @@ type Manager struct {
 	// hooked remembers what hooks made of a tree, until the user has agreed to it.
 	hooked  map[string]string
 	written writeLog
+	// pruning reads every step, so not each finished review pays for it.
+	pruning rate.Sometimes
 
 	board board
 }
@@ -81,7 +85,8 @@ func New(config Config) *Manager {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
 		occupied: map[string]bool{}, editing: map[ext.ReviewFileRef]bool{}, hooked: map[string]string{},
-		board: board{sites: map[string]*site{}, files: map[string]int{}, asked: map[string]bool{}},
+		pruning: rate.Sometimes{Interval: time.Hour},
+		board:   board{sites: map[string]*site{}, files: map[string]int{}, asked: map[string]bool{}},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m

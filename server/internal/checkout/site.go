@@ -42,6 +42,13 @@ type board struct {
 	news  bool
 }
 
+func (b *board) forget(desk *change) {
+	b.Lock()
+	defer b.Unlock()
+	delete(b.files, desk.ID)
+	delete(b.sites, desk.Root)
+}
+
 // Status says what a session has to review.
 type Status struct {
 	// Files counts those of its own that wait.

@@ -32,7 +32,8 @@ func (m *Manager) Clean(ctx context.Context) (removed int, err error) {
 // pinnedFor is how long a landed task's own commits are kept, for undoing the landing.
 const pinnedFor = 7 * 24 * time.Hour
 
-func (m *Manager) prunePins(board *task.Board) {
+func (m *Manager) prunePins() {
+	board, _ := m.Board()
 	err := m.unpin(m.ctx, board, func(t *task.Task) bool {
 		return t.State == ext.TaskDone && time.Since(time.UnixMilli(t.Result.Finished)) > pinnedFor
 	})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/checkout"
@@ -67,6 +68,8 @@ type Manager struct {
 	// later, and last of all a branch's, under which tasks land one at a time.
 	busy   map[string]*sync.Mutex
 	resume *time.Timer
+	// pruning lets go of old tasks' commits: at start, and then now and again as tasks close.
+	pruning rate.Sometimes
 }
 
 var (
@@ -83,6 +86,7 @@ func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		Config: config, board: &task.Board{}, limits: task.Limits{Running: 1, InReview: 1}, changed: make(chan struct{}), looked: make(chan struct{}),
 		runners: map[string]*runner{}, callers: map[string][]string{}, busy: map[string]*sync.Mutex{},
+		pruning: rate.Sometimes{Interval: time.Hour},
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	var failures [4]error

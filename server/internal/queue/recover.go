@@ -22,7 +22,7 @@ func (m *Manager) Start() error {
 	for _, t := range board.Tasks {
 		landed[t.ID] = m.hasLanded(m.ctx, t)
 	}
-	m.work.Go(func() { m.prunePins(board) })
+	m.work.Go(func() { m.pruning.Do(m.prunePins) })
 	defer m.work.Go(func() { _ = m.FollowUndo(m.ctx) })
 	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
 		for _, t := range e.Tasks {

@@ -17,6 +17,7 @@ func (m *Manager) retire(t *task.Task) {
 	}
 	shared := workedOnBy(m.board, t.Run.Session) != nil || last != nil && last.Session == t.Run.Session && m.reusedIn(last.ID)
 	m.work.Go(func() {
+		defer m.pruning.Do(m.prunePins)
 		defer m.hold(t.ID)()
 		if !m.task(t.ID).Closed() {
 			return

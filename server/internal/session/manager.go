@@ -164,7 +164,9 @@ func (m *Manager) List() (views []ext.Session) {
 func (m *Manager) Refresh() {
 	for _, s := range m.all() {
 		s.mu.Lock()
-		s.publish()
+		if files, _ := m.Checkouts.Reviewable(s.id, s.record.Dir); !s.record.Closed || files != s.published.Changes {
+			s.publish()
+		}
 		s.mu.Unlock()
 	}
 }

@@ -48,6 +48,9 @@ func (s *Session) EndTask(ctx context.Context) error {
 	defer s.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.driving {
+		s.caller, s.results = ext.Caller{}, nil
+	}
 	return s.save(ctx, "session/task", func(r *record) { r.Task, r.Closed = "", !s.driving })
 }
 

@@ -48,7 +48,8 @@ func (s *Session) view() ext.Session {
 	}
 	var reviewable bool
 	view.Changes, reviewable = s.m.Checkouts.Reviewable(r.ID, r.Dir)
-	view.Actions = s.actions(reviewable)
+	// A closed session offers only its own changes, so that a busy checkout does not keep changing all that ever ran there.
+	view.Actions = s.actions(reviewable && (!r.Closed || view.Changes > 0))
 	return view
 }
 

@@ -144,3 +144,25 @@ func changesOf(from Reader, operation int64) ([]Change, error) {
 	return collect(from, func(rows *sql.Rows, c *Change) error { return rows.Scan(&c.Kind, &c.ID, &c.Before, &c.After) },
 		"SELECT kind, id, before, after FROM changes WHERE operation = ? ORDER BY rowid", operation)
 }
+
+func TestTheLogDropsOnlyItsOldestOperations(t *testing.T) {
+	s := openAt(t, filepath.Join(t.TempDir(), "state.db"))
+	write := func(name string) {
+		if err := s.Update(t.Context(), name, func(tx *Tx) error { return notes.Put(tx, name, name) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("first")
+	write("second")
+	if _, err := s.db.Exec("UPDATE sqlite_sequence SET seq = ?", keptOperations); err != nil {
+		t.Fatal(err)
+	}
+	write("last")
+
+	log, err := operations(s, 10)
+	changes, _ := first(collect(s, scanInt, "SELECT count(*) FROM changes"))
+	all, _ := notes.All(s)
+	if err != nil || len(log) != 2 || log[1].Name != "second" || changes != 2 || len(all) != 3 {
+		t.Errorf("log %+v, %d changes, records %q: %v", log, changes, all, err)
+	}
+}

@@ -30,6 +30,13 @@ func (t Table[T]) Under(from Reader, prefix string) ([]T, error) {
 		string(t), prefix, prefix+"\U0010FFFF")
 }
 
+// Since returns the records that were created after one of any table, at a cost that does not grow with older ones.
+func (t Table[T]) Since(from Reader, table, id string) ([]T, error) {
+	// The plus sign keeps SQLite from walking the whole kind by its index.
+	return collect(from, scanJSON[T], "SELECT body FROM records WHERE +kind = ? AND position > (SELECT position FROM records WHERE kind = ? AND id = ?) ORDER BY position",
+		string(t), table, id)
+}
+
 // Latest returns the records created last, in the order of their creation.
 func (t Table[T]) Latest(from Reader, limit int) ([]T, error) {
 	return collect(from, scanJSON[T], "SELECT body FROM (SELECT body, position FROM records WHERE kind = ? ORDER BY position DESC LIMIT ?) ORDER BY position", string(t), limit)
