@@ -187,14 +187,19 @@ func (t *Turn) takeIn(ctx context.Context, draft *change, edits []move, head str
 	for _, edit := range edits {
 		draft.edit(edit.path, review.Agent, edit.before, edit.after)
 	}
-	committed, err := t.site.repo(ctx).Diff(ctx, t.Head, head)
+	// Commits that were there before, or were made elsewhere, are not a verdict's to take back.
+	start := t.site.repo(ctx).BuiltOn(ctx, head, t.Head)
+	if start != t.Head && len(edits) > 0 {
+		draft.annotate("head", []string{fmt.Sprintf("HEAD moved to %.7s during a turn, so some hunks may come from commits. Rejecting those changes your files, and no commit.", start)})
+	}
+	committed, err := t.site.repo(ctx).Diff(ctx, start, head)
 	if err != nil {
 		return fmt.Errorf("cannot see what was committed during the turn: %w", err)
 	}
 	for path := range committed.New {
 		draft.amend(path, func(f *file) {
-			own := commitRange{t.Head, head}
-			if f.Own != nil {
+			own := commitRange{start, head}
+			if f.Own != nil && start == t.Head {
 				own.From = f.Own.From
 			}
 			f.Own = &own

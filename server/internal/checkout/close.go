@@ -8,6 +8,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
+	"lanehand/server/internal/review"
 )
 
 // planClose ends a review. Rejected lines that had been staged leave the index too.
@@ -39,8 +40,8 @@ func (c *change) planClose(ctx context.Context) (*plan, error) {
 	proposed, err = repo.Clean(ctx, c.Head, proposed)
 	current, failed := repo.Clean(ctx, c.Head, current)
 	for path, content := range proposed {
-		if staged[path] == content {
-			p.index = append(p.index, move{path, content, current[path]})
+		if without, _ := review.Merge(content, staged[path], current[path]); without != staged[path] {
+			p.index = append(p.index, move{path, staged[path], without})
 		}
 	}
 	return p, errors.Join(err, failed)
@@ -60,22 +61,23 @@ func (m *Manager) keep(ctx context.Context, c *change, said string) (done ext.Fi
 }
 
 // close lands the commit of a review. The files hold its lines already, so they only get what hooks changed.
-func (m *Manager) close(ctx context.Context, c *change, offer proposal, made commit) (undo string, err error) {
+// As with `git commit FILE`, a staged version of the same lines gives way; restaged names such files.
+func (m *Manager) close(ctx context.Context, c *change, offer proposal, made commit) (undo string, restaged []string, err error) {
 	p, err := c.planClose(ctx)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if err := p.addBranch(ctx, offer.tip, made); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	if _, err := p.addIndex(ctx); err != nil {
-		return "", err
+	if restaged, err = p.addIndex(ctx); err != nil {
+		return "", nil, err
 	}
 	if _, err := p.addFiles(ctx, offer.tree, made.tree); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	err = m.takeClose(ctx, p)
-	return p.ID, err
+	return p.ID, restaged, err
 }
 
 func (m *Manager) takeClose(ctx context.Context, p *plan) error {

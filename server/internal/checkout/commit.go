@@ -187,6 +187,12 @@ func (p *plan) addFiles(ctx context.Context, from, to string) (overlaps []string
 		form := before.nearest(path, now[path])
 		moves = append(moves, move{path, before[form][path], after[form][path]})
 	}
-	p.files, overlaps = carry(moves, now)
-	return overlaps, nil
+	if p.files, overlaps = carry(moves, now); p.Ref == nil {
+		return overlaps, nil
+	}
+	// What a sparse checkout leaves out is not deleted, and changes only in the index.
+	hidden, err := repo.Hidden(ctx, overlaps)
+	return slices.DeleteFunc(overlaps, func(path string) bool {
+		return now[path].Mode == review.Absent && slices.Contains(hidden[git.SkipWorktree], path)
+	}), err
 }

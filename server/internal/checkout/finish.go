@@ -86,7 +86,15 @@ func (m *Manager) commitChange(ctx context.Context, c *change, request ext.Finis
 	if len(offer.paths) == 0 {
 		return m.keep(ctx, c, "Nothing is left to commit.")
 	}
-	return m.commitReview(ctx, c, request, offer, mode, func(c *change, made commit) (string, error) { return m.close(ctx, c, offer, made) })
+	var restaged []string
+	done, err = m.commitReview(ctx, c, request, offer, mode, func(c *change, made commit) (undo string, err error) {
+		undo, restaged, err = m.close(ctx, c, offer, made)
+		return undo, err
+	})
+	if len(restaged) > 0 {
+		done.Text += fmt.Sprintf("\nOther versions of the same lines were staged in %s. They were replaced, and undo brings them back.", listed(restaged))
+	}
+	return done, err
 }
 
 // commitReview takes a review's proposal through message, hooks and gate. land runs under the lock, and returns its step.

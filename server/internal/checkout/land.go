@@ -108,7 +108,7 @@ func (m *Manager) merge(ctx context.Context, landing Landing) (offer proposal, e
 	repo := s.repo(ctx)
 	tip, err := repo.Resolve(ctx, ref)
 	if err != nil || tip == "" {
-		return offer, cmp.Or(err, ext.Errorf(ext.NotFound, "there is no branch %s to land on", landing.Branch))
+		return offer, cmp.Or(err, ext.Errorf(ext.NotFound, "there is no branch %s to land on; make it again with `git branch %[1]s`, or finish with --no-commit to get the work in your files", landing.Branch))
 	}
 	work, err := repo.Diff(ctx, landing.Base, landing.Result)
 	if err != nil {

@@ -25,7 +25,7 @@ func (c *change) propose(ctx context.Context) (offer proposal, rests []string, e
 	if err != nil {
 		return offer, nil, err
 	}
-	parents, err := c.beforeOwnCommits(ctx, committed)
+	parents, doubtful, err := c.beforeOwnCommits(ctx, tip.Commit, committed)
 	if err != nil {
 		return offer, nil, err
 	}
@@ -48,7 +48,10 @@ func (c *change) propose(ctx context.Context) (offer proposal, rests []string, e
 		if results[path] == committed[path] || merged == committed[path] {
 			continue
 		}
-		if edits[path] = merged; !clean || c.files[path].HoldsOthersLines() {
+		// The other name of a file that was never committed is all the user's lines.
+		source := c.renamedFrom(c.files[path])
+		movedIn := source != nil && parents[string(source.Path)].Mode == review.Absent
+		if edits[path] = merged; !clean || doubtful[path] || movedIn || c.files[path].HoldsOthersLines() {
 			rests = append(rests, path)
 		}
 	}
@@ -56,27 +59,39 @@ func (c *change) propose(ctx context.Context) (offer proposal, rests []string, e
 	return offer, rests, err
 }
 
-// beforeOwnCommits returns HEAD's files as if the agent had made no commits, so that verdicts apply to those too.
-func (c *change) beforeOwnCommits(ctx context.Context, committed git.Files) (git.Files, error) {
-	parents, byRange := maps.Clone(committed), map[commitRange][]string{}
+// beforeOwnCommits returns HEAD's files without the review's lines that were committed during its turns, so that verdicts
+// apply to those too. The user's lines in those commits stay. A file is doubtful where the two cannot be told apart.
+func (c *change) beforeOwnCommits(ctx context.Context, head string, committed git.Files) (parents git.Files, doubtful map[string]bool, err error) {
+	repo, byRange := c.site.repo(ctx), map[commitRange]git.Files{}
 	for path, f := range c.files {
-		if f.Own != nil {
-			byRange[*f.Own] = append(byRange[*f.Own], path)
+		if f.Own == nil {
+			continue
+		}
+		if byRange[*f.Own] == nil {
+			byRange[*f.Own] = git.Files{}
+		}
+		byRange[*f.Own][path] = f.Base()
+		if _, created := f.Created(); created {
+			byRange[*f.Own][path] = review.Content{}
 		}
 	}
-	for own, paths := range byRange {
-		from, err := c.site.repo(ctx).ReadTree(ctx, own.From, paths)
-		to, failed := c.site.repo(ctx).ReadTree(ctx, own.To, paths)
-		if err := errors.Join(err, failed); err != nil {
-			return nil, err
+	parents, doubtful = maps.Clone(committed), map[string]bool{}
+	for own, bases := range byRange {
+		paths := slices.Collect(maps.Keys(bases))
+		bases, err1 := repo.Clean(ctx, head, bases)
+		from, err2 := repo.ReadTree(ctx, own.From, paths)
+		to, err3 := repo.ReadTree(ctx, own.To, paths)
+		if err := errors.Join(err1, err2, err3); err != nil {
+			return nil, nil, err
 		}
 		for _, path := range paths {
-			if without, clean := review.Merge(to[path], from[path], committed[path]); clean {
-				parents[path] = without
+			users, sure := review.Reached(from[path], bases[path], to[path])
+			if without, clean := review.Merge(to[path], users, committed[path]); clean {
+				parents[path], doubtful[path] = without, !sure
 			}
 		}
 	}
-	return parents, nil
+	return parents, doubtful, nil
 }
 
 func newProposal(ctx context.Context, s *site, tip git.Tip, edits git.Files) (proposal, error) {

@@ -145,10 +145,16 @@ func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) 
 	if err != nil {
 		return err
 	}
+	onward, _ := c.site.repo(ctx).Contains(ctx, head, c.Head)
 	for path, f := range c.files {
 		content, known := now[path]
 		stored := committed.like(path, f.Current())
-		if f.Own == nil && f.Live() && stored != f.Base() && (stored == f.Current() || known && stored == content) {
+		if f.Own != nil || !f.Live() || stored == f.Base() {
+			continue
+		}
+		// A file also matches HEAD while its hunks are in a stash, after a pull or on another branch.
+		asItIsNow := known && stored == content && (onward || c.Head == "") && f.Edit(review.Other, content, &review.Counter{}).Live()
+		if stored == f.Current() || asItIsNow {
 			c.drop(path)
 		}
 	}

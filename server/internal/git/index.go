@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -29,13 +30,47 @@ func (r Repo) AwaitIndex() error {
 	return ErrIndexLocked
 }
 
-// SetIndex changes entries of the index, all or none, and leaves the rest as they are.
-func (r Repo) SetIndex(ctx context.Context, entries Entries) (err error) {
+// Hidden returns those of the paths whose files git has been told to overlook, by the option that did so.
+func (r Repo) Hidden(ctx context.Context, paths []string) (map[string][]string, error) {
+	hidden := map[string][]string{}
+	return hidden, r.eachListed(ctx, paths, []string{"ls-files", "-s", "-v", "-z"}, func(path string, fields []string) {
+		if tag := fields[0]; tag == "S" || tag == "s" {
+			hidden[SkipWorktree] = append(hidden[SkipWorktree], path)
+		}
+		if tag := fields[0]; tag == "h" || tag == "s" {
+			hidden["--assume-unchanged"] = append(hidden["--assume-unchanged"], path)
+		}
+	})
+}
+
+// SkipWorktree is also how a sparse checkout leaves files out.
+const SkipWorktree = "--skip-worktree"
+
+// SetIndex changes entries of the index, all or none, and leaves the rest as they are. Hidden files stay hidden.
+func (r Repo) SetIndex(ctx context.Context, entries Entries) error {
+	hidden, err := r.Hidden(ctx, slices.DeleteFunc(entries.Paths(), func(path string) bool { return entries[path].ID == "" }))
+	if err == nil {
+		err = r.whenIndexIsFree(func() error { return r.setEntries(ctx, entries) })
+	}
+	if err != nil {
+		return err
+	}
+	for option, paths := range hidden {
+		// The entries are set, so a failure here must not have the caller take the branch back.
+		_ = r.whenIndexIsFree(func() error {
+			_, err := r.run(ctx, nulList(paths), "update-index", option, "-z", "--stdin")
+			return err
+		})
+	}
+	return nil
+}
+
+func (r Repo) whenIndexIsFree(write func() error) (err error) {
 	for range 3 {
 		if err = r.AwaitIndex(); err != nil {
 			return err
 		}
-		if err = r.setEntries(ctx, entries); err == nil {
+		if err = write(); err == nil {
 			return nil
 		}
 	}

@@ -96,12 +96,17 @@ func (r Repo) TreeEntries(ctx context.Context, tree string, paths []string) (Ent
 	return r.entries(ctx, paths, 2, "ls-tree", "-r", "-z", tree)
 }
 
-// entries reads a listing whose lines are fields, a tab and a path.
 func (r Repo) entries(ctx context.Context, paths []string, idField int, args ...string) (Entries, error) {
-	found, wanted := Entries{}, map[string]bool{}
+	found := Entries{}
+	return found, r.eachListed(ctx, paths, args, func(path string, fields []string) { found[path] = entry(fields[0], fields[idField]) })
+}
+
+// eachListed reads a listing whose lines are fields, a tab and a path.
+func (r Repo) eachListed(ctx context.Context, paths, args []string, take func(path string, fields []string)) error {
 	if len(paths) == 0 {
-		return found, nil
+		return nil
 	}
+	wanted := map[string]bool{}
 	for _, path := range paths {
 		wanted[path] = true
 	}
@@ -112,11 +117,10 @@ func (r Repo) entries(ctx context.Context, paths []string, idField int, args ...
 	items, err := r.list(ctx, args...)
 	for _, item := range items {
 		if head, path, _ := strings.Cut(item, "\t"); wanted[path] {
-			fields := strings.Fields(head)
-			found[path] = entry(fields[0], fields[idField])
+			take(path, strings.Fields(head))
 		}
 	}
-	return found, err
+	return err
 }
 
 // Read returns the entries' contents. That of a submodule is its commit's id.

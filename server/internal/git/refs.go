@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"lanehand/server/proc"
@@ -51,6 +52,29 @@ func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	base, err := r.optional(ctx, "merge-base", tip, commit)
 	return base == commit, err
 }
+
+// BuiltOn returns the commit on top of which all of HEAD's latest commits were made in this checkout, going back no further
+// than since. It is since unless HEAD came by other means too, such as a pull, a reset or a switch, or has no reflog.
+func (r Repo) BuiltOn(ctx context.Context, head, since string) string {
+	if head == since {
+		return head
+	}
+	log, _ := r.list(ctx, "log", "-z", "--walk-reflogs", "--max-count=1000", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+	for i, entry := range log {
+		commit, action, _ := strings.Cut(entry, " ")
+		var earlier string
+		if i+1 < len(log) && !strings.HasPrefix(action, "commit (initial)") {
+			earlier, _, _ = strings.Cut(log[i+1], " ")
+		}
+		if commit != head || head == since || earlier != commit && !commitAction.MatchString(action) {
+			break
+		}
+		head = earlier
+	}
+	return head
+}
+
+var commitAction = regexp.MustCompile(`^(commit( \((amend|initial)\))?|cherry-pick|revert|am):`)
 
 // MoveRef moves a ref only if it is still at from. "" is no commit.
 func (r Repo) MoveRef(ctx context.Context, ref, from, to, reason string) error {

@@ -267,3 +267,18 @@ func TestRejectingAllKeepsTheReviewersLinesThatTheAgentRewrote(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestReachedKeepsJustTheEditsThatBothMade(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var from, ours, to, want strings.Builder
+		// Unchanged lines part the edits, of which each is ours, theirs or both's.
+		for i, by := range rapid.SliceOfN(rapid.SampledFrom([]string{"ours", "theirs", "both"}), 1, 8).Draw(t, "edits") {
+			for text, edited := range map[*strings.Builder]bool{&from: false, &ours: by != "theirs", &to: by != "ours", &want: by == "both"} {
+				fmt.Fprintf(text, "line %d, edited: %t\nbetween %[1]d\n", i, edited)
+			}
+		}
+		if got, sure := Reached(regular(from.String()), regular(ours.String()), regular(to.String())); !sure || got.Data != want.String() {
+			t.Fatalf("got %q, %t", got.Data, sure)
+		}
+	})
+}

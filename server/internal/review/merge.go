@@ -31,6 +31,40 @@ func Merge(base, winner, other Content) (merged Content, clean bool) {
 	return join(apply(lines, 0, len(lines), edits)), clean
 }
 
+// Reached returns from with those of its edits towards ours that to has made as well, or has written over.
+// sure is false if it has written over any.
+func Reached(from, ours, to Content) (reached Content, sure bool) {
+	switch {
+	case ours == from || to == from:
+		return from, true
+	case ours == to || !from.IsText() || !ours.IsText() || !to.IsText():
+		return ours, ours == to
+	}
+	lines := from.lines()
+	sides := [2][]edit{diff(lines, ours.lines()), diff(lines, to.lines())}
+	var edits []edit
+	sure = true
+	for len(sides[0])+len(sides[1]) > 0 {
+		if region, taken := nextRegion(&sides); len(taken[1]) > 0 {
+			theirs := apply(lines, region.start, region.end, taken[1])
+			for _, e := range taken[0] {
+				edits, sure = append(edits, e), sure && holds(theirs, e.lines)
+			}
+		}
+	}
+	return join(apply(lines, 0, len(lines), edits)), sure
+}
+
+// holds reports whether lines has all of part, in order.
+func holds(lines, part []string) bool {
+	for _, line := range lines {
+		if len(part) > 0 && line == part[0] {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
+}
+
 // nextRegion takes the first edit from sides, and all that overlap it, directly or through one another.
 func nextRegion(sides *[2][]edit) (region edit, taken [2][]edit) {
 	side := 0
