@@ -160,8 +160,12 @@ func (a *App) finishReview(ctx context.Context, request ext.Finish) (done ext.Fi
 }
 
 func (a *App) undo(ctx context.Context, ref ext.UndoRef) (ext.UndoStep, error) {
+	board, _ := a.tasks.Board()
+	if t := board.Task(strings.ToUpper(ref.ID)); t != nil && t.Closed() {
+		ref.ID = cmp.Or(t.Run.Step, ref.ID)
+	}
 	step, err := a.checkouts.Undo(ctx, ref)
-	if board, _ := a.tasks.Board(); err != nil || len(board.Tasks) == 0 {
+	if err != nil || len(board.Tasks) == 0 {
 		return step, err
 	}
 	a.tasks.Restack(ctx, step.Review)

@@ -3,12 +3,16 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/git"
 	"lanehand/server/internal/review"
 	"lanehand/server/internal/store"
@@ -92,6 +96,9 @@ func (m *Manager) find(ctx context.Context, id string) (*change, error) {
 	if c == nil {
 		return nil, nil
 	}
+	if c.isGone() {
+		return nil, ext.Errorf(ext.NotFound, "the checkout %s, which held the changes of %s, is gone", c.Root, id)
+	}
 	if c.files != nil {
 		return c, nil
 	}
@@ -139,6 +146,12 @@ func (c *change) draft() *change {
 // isIn reports whether the change is in a checkout, or on a desk that is meant for it.
 func (c *change) isIn(s *site) bool {
 	return c.Root == s.Root || c.Desk != nil && c.Desk.Origin == s.Root
+}
+
+// isGone reports whether the change's checkout has been removed, as by `git worktree remove`.
+func (c *change) isGone() bool {
+	_, err := os.Stat(c.Root)
+	return c.Desk == nil && errors.Is(err, fs.ErrNotExist)
 }
 
 func (c *change) paths() []string { return slices.Sorted(maps.Keys(c.files)) }

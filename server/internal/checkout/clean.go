@@ -39,7 +39,7 @@ func (m *Manager) unfinished() error {
 		return ext.Errorf(ext.Conflict, "an agent is at work; wait for it, or cancel it")
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.changes)) {
-		if c := m.changes[id]; c.Waiting > 0 && c.Desk == nil {
+		if c := m.changes[id]; c.Waiting > 0 && c.Desk == nil && !c.isGone() {
 			return ext.Errorf(ext.Conflict, "%s has changes that wait for review; finish that first", id)
 		}
 	}

@@ -24,6 +24,8 @@ type Offer struct {
 	Origin string
 	// Base and Head are commits, which the caller keeps from being collected.
 	Base, Head string
+	// Reviewed, if set, is a commit of Head as an earlier review left it. Its rejections and edits are made again.
+	Reviewed string
 	// Summary is the agent's last message, or "" when the work has only been moved to another base.
 	Summary string
 }
@@ -71,11 +73,33 @@ func (m *Manager) Offer(ctx context.Context, offer Offer) error {
 			return err
 		}
 	}
+	if offer.Reviewed != "" {
+		if err := p.replay(ctx, offer.Reviewed); err != nil {
+			return err
+		}
+	}
 	if summary, _ := review.Replies(offer.Summary); summary != "" && !slices.Contains(draft.Summaries, summary) {
 		draft.Summaries = append(draft.Summaries, summary)
 	}
 	draft.reply(offer.Summary, func(note comment) bool { return note.Sent != nil && note.Reply == "" })
 	return m.take(ctx, p)
+}
+
+// replay has the reviewer change the desk's files to those of a commit.
+func (p *plan) replay(ctx context.Context, reviewed string) error {
+	files, err1 := p.site.repo(ctx).ReadTree(ctx, reviewed, p.draft.paths())
+	onDisk, err2 := p.site.readAll(p.draft.paths())
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	files, p.files = p.site.asSeen(files), nil
+	for _, path := range p.draft.paths() {
+		p.draft.edit(path, review.Reviewer, p.draft.files[path].Current(), files[path])
+		if files[path] != onDisk[path] {
+			p.files = append(p.files, move{path, onDisk[path], files[path]})
+		}
+	}
+	return nil
 }
 
 // restock moves a draft from the old offer to its new one, and returns what that does to the desk's files.

@@ -30,7 +30,9 @@ func (r *runner) offer(tests string) (ending, error) {
 			return nil, err
 		}
 	}
-	if err := m.Checkouts.Annotate(r.ctx, ReviewOf(t), "tests", append([]string{"Tests: " + tests}, t.Result.Flags...)); err != nil {
+	err = errors.Join(m.Checkouts.Annotate(r.ctx, ReviewOf(t), "tests", append([]string{"Tests: " + tests}, t.Result.Flags...)),
+		m.Checkouts.Annotate(r.ctx, ReviewOf(t), "left out", r.leftOut), m.summarizeHere(r.ctx, t))
+	if err != nil {
 		return nil, err
 	}
 	landed := func(*Edit, *task.Task) {}
@@ -51,6 +53,21 @@ func (r *runner) offer(tests string) (ending, error) {
 		e.PutQueue(q)
 		landed(e, e.Change(t, reached))
 	}, nil
+}
+
+// summarizeHere has a review in the user's checkout go by the reports of its tasks, not by their turns' last words.
+func (m *Manager) summarizeHere(ctx context.Context, t *task.Task) error {
+	if !t.Run.Here {
+		return nil
+	}
+	var summaries []string
+	board, _ := m.Board()
+	for _, other := range board.Tasks {
+		if (other.ID == t.ID || other.State == ext.TaskReview && ReviewOf(other) == ReviewOf(t)) && other.Result.Summary != "" {
+			summaries = append(summaries, other.Result.Summary)
+		}
+	}
+	return m.Checkouts.Summarize(ctx, ReviewOf(t), summaries)
 }
 
 // Finish ends a round of a task's review: its comments send it back to the agent, and without any it lands.
@@ -91,6 +108,9 @@ func notInReview(t *task.Task) error {
 // land finishes a task's review. The ending, if there is one, gives the task the state that results, also after an error.
 func (m *Manager) land(ctx context.Context, id string, request ext.Finish) (done ext.Finished, _ ending, err error) {
 	defer m.hold(id)()
+	if err := m.rehome(ctx, id); err != nil {
+		return done, nil, err
+	}
 	t := m.task(id)
 	request.ID = ReviewOf(t)
 	shown, err := m.Checkouts.Show(ctx, ext.ReviewQuery{ID: request.ID, Path: "/"})

@@ -26,6 +26,9 @@ func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
 		return own.Folder(t.Origin.Folder), nil
 	}
 	defer m.hold(t.ID)()
+	if err := m.rehome(ctx, t.ID); err != nil {
+		return "", err
+	}
 	t = m.task(t.ID)
 	commit, _, err := m.apply(ctx, t, t.Run.Base)
 	if err != nil {

@@ -67,6 +67,9 @@ func (r *runner) takeWorktree() error {
 func (r *runner) moveWorktree() (ending, error) {
 	m := r.m
 	defer m.hold(r.id)()
+	if err := m.rehome(r.ctx, r.id); err != nil {
+		return nil, err
+	}
 	if err := r.takeWorktree(); err != nil {
 		return nil, err
 	}
@@ -97,6 +100,7 @@ func (r *runner) moveWorktree() (ending, error) {
 	}
 	return nil, r.change("task/prepare", func(t *task.Task) {
 		t.Run.Base, t.Run.Head, t.Run.Stack, t.Run.Offered, t.Run.Worktree = placed.base, placed.head, placed.stack, false, t.Queue
+		t.Run.Reviewed = ""
 		if t.Note(append(notes, placed.notes...)...); len(placed.conflicts) > 0 {
 			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
 			t.Tell(prompt.Render("task-conflict", placed.conflicts))

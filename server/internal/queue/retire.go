@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"context"
 	"errors"
 
 	"go.uber.org/zap"
@@ -22,7 +23,10 @@ func (m *Manager) retire(t *task.Task) {
 		if !m.task(t.ID).Closed() {
 			return
 		}
-		err := m.Checkouts.Withdraw(ctx, t.ID)
+		err := m.keepReviewed(ctx, m.task(t.ID))
+		if err == nil {
+			err = m.Checkouts.Withdraw(ctx, t.ID)
+		}
 		if s, missing := m.Sessions.Get(t.Run.Session); missing == nil && !shared {
 			err = errors.Join(err, s.EndTask(ctx))
 		}
@@ -30,6 +34,22 @@ func (m *Manager) retire(t *task.Task) {
 			m.Log.Warn("cannot put a task away", zap.String("task", t.ID), zap.Error(err))
 		}
 	})
+}
+
+// keepReviewed stores what verdicts and the reviewer's edits made of a task, for an undo and for those that build on it.
+func (m *Manager) keepReviewed(ctx context.Context, t *task.Task) error {
+	tree, err := m.Checkouts.Reviewed(ctx, t.ID)
+	if err != nil || tree == "" {
+		return err
+	}
+	commit, err := m.repo(ctx).Note(ctx, tree, t.Run.Head, t.ID+" as it was reviewed")
+	if err == nil {
+		err = m.repo(ctx).Pin(ctx, map[string]string{pinOf(t.ID): commit})
+	}
+	if err != nil {
+		return err
+	}
+	return m.change(ctx, "task/reviewed", t.ID, func(t *task.Task) { t.Run.Reviewed = commit })
 }
 
 func (m *Manager) reusedIn(queue string) bool {

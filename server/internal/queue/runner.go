@@ -40,6 +40,8 @@ type runner struct {
 	lastSent, said []string
 	// files is the change as it was last sealed.
 	files []git.LineChanges
+	// leftOut says which files are not in that, and why.
+	leftOut []string
 	// free gives the worktree up.
 	free func()
 	// noted returns once the task has its note on the user's uncommitted work, if it needs one.

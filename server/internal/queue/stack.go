@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -91,7 +92,9 @@ func (m *Manager) addLanded(ctx context.Context, board *task.Board, t *task.Task
 		if d.State != ext.TaskDone || d.Run.Head == d.Run.Base || d.Origin.Ref == t.Origin.Ref && d.Result.Commit != "" {
 			continue
 		}
-		head, conflicts, err := m.apply(ctx, d, p.base)
+		release := m.hold(id)
+		head, conflicts, err := m.apply(ctx, m.task(id), p.base)
+		release()
 		if err != nil || len(conflicts) > 0 {
 			p.notes = append(p.notes, fmt.Sprintf("%s is not on %s and does not apply there, so its change is not included.", id, t.Origin.Branch()))
 			continue
@@ -109,6 +112,7 @@ func (m *Manager) apply(ctx context.Context, t *task.Task, onto string) (commit 
 		base, head, _, err = m.Proposed(ctx, t.Run.Session)
 	} else if t.Run.Offered {
 		tree, err = m.Checkouts.Reviewed(ctx, t.ID)
+		tree = cmp.Or(tree, t.Run.Reviewed)
 	}
 	switch {
 	case err != nil || base == head:

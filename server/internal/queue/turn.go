@@ -128,6 +128,7 @@ func (r *runner) seal(also func(*task.Task)) error {
 		now := r.session.View().Usage
 		used, r.spent = now.Since(r.spent), now
 	}
+	r.leftOut = work.Notes
 	return r.change("task/seal", func(t *task.Task) {
 		t.Run.Base, t.Run.Head, t.Result.Changed = work.Base, work.Head, nil
 		if len(r.files) == 0 {

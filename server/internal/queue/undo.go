@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 
 	ext "lanehand/protocol-ext"
@@ -42,18 +43,30 @@ func (m *Manager) followUndo(ctx context.Context, t *task.Task) error {
 	defer m.Restack(ctx, t.ID)
 	defer m.hold(t.ID)()
 	if !t.Closed() {
-		return m.change(ctx, "task/redo", t.ID, func(t *task.Task) { t.State = ext.TaskDone })
+		return m.change(ctx, "task/redo", t.ID, func(t *task.Task) {
+			t.State, t.Result.Commit, t.Run.Landing = ext.TaskDone, cmp.Or(t.Run.Landing, t.Result.Commit), ""
+		})
 	}
-	if !t.Run.Here {
-		if err := m.Checkouts.Offer(ctx, offerOf(t, t.Run.Base, t.Run.Head, t.Result.Summary)); err != nil {
+	if t = m.task(t.ID); !t.Run.Here {
+		offer := offerOf(t, t.Run.Base, t.Run.Head, t.Result.Summary)
+		offer.Reviewed = t.Run.Reviewed
+		if err := m.Checkouts.Offer(ctx, offer); err != nil {
 			return err
 		}
 	}
+	// A commit that has left the branch is no longer the task's result, but a redo may land it again.
+	undone := *t
+	undone.State, undone.Run.Landing = ext.TaskReview, t.Result.Commit
+	gone := !m.hasLanded(ctx, &undone)
 	return m.Edit(ctx, "task/undo", func(e *Edit) error {
 		if e.Queue(t.Queue) == nil {
 			e.PutQueue(task.Queue{ID: t.Queue, Here: t.Run.Here})
 		}
-		e.Change(e.Task(t.ID), func(t *task.Task) { t.State, t.Result.Finished = ext.TaskReview, 0 })
+		e.Change(e.Task(t.ID), func(t *task.Task) {
+			if t.State, t.Result.Finished, t.Run.Reviewed = ext.TaskReview, 0, ""; gone {
+				t.Run.Landing, t.Result.Commit = t.Result.Commit, ""
+			}
+		})
 		return nil
 	})
 }

@@ -65,6 +65,8 @@ type Run struct {
 	Worktree string `json:"worktree,omitzero"`
 	// Offered is true from when Head goes to review until the agent has it back.
 	Offered bool `json:"offered,omitzero"`
+	// Reviewed is a commit of Head as its review left it, if that differs. It is kept for when the review has been put away.
+	Reviewed string `json:"reviewed,omitzero"`
 	// Conflicts are the files that were handed to the agent with conflict markers.
 	Conflicts []string `json:"conflicts,omitzero"`
 	// Prompt is on its way to the agent as turn number Turn, or being worked on.
