@@ -1,11 +1,16 @@
 package coverage
 
-import "context"
+import (
+	"context"
+	"path"
+	"slices"
+)
 
 // Checker is a Language whose code can fail to build without any test depending on the fault.
 type Checker interface {
 	// Check reports, through Broken, what does not build. It follows a run of a project's stale tests.
-	Check(ctx context.Context, w *Workspace, p Project, r Reporter) error
+	// untested are the folders with edits in which that ran no test.
+	Check(ctx context.Context, w *Workspace, p Project, untested []string, r Reporter) error
 }
 
 // editedSource is a version of a file that differs from a recorded one.
@@ -21,14 +26,24 @@ func (e *Engine) check(ctx context.Context, w *Workspace, checker Checker, pl *p
 	if err != nil {
 		return err
 	}
-	needed := false
+	needed, tested := false, map[string]bool{}
+	for _, target := range pl.targets {
+		tested[path.Dir(target.File)] = true
+	}
+	var untested []string
 	for edited := range pl.edited {
-		needed = needed || edited.project == pl.project.key() && !q.builds[edited] && (edited.declares || !pl.loaded[edited.file])
+		if edited.project != pl.project.key() || q.builds[edited] {
+			continue
+		}
+		if dir := path.Dir(edited.file); !tested[dir] && !slices.Contains(untested, dir) {
+			untested = append(untested, dir)
+		}
+		needed = needed || edited.declares || !pl.loaded[edited.file]
 	}
 	q.end()
-	if needed {
+	if needed || len(untested) > 0 {
 		found := newCollector(w, progress.observe)
-		if err := checker.Check(ctx, w, pl.project.Project, found); err != nil || len(found.broken) > 0 {
+		if err := checker.Check(ctx, w, pl.project.Project, untested, found); err != nil || len(found.broken) > 0 {
 			return err
 		}
 	}

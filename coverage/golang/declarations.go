@@ -54,7 +54,7 @@ func (w *walker) header() {
 	for _, spec := range w.file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		name := importName(spec, imported)
-		if w.imports[name] = imported; !qualifiers[name] && imported != "embed" && imported != "unsafe" {
+		if w.imports[name] = imported; !qualifiers[name] && imported != "embed" && imported != "unsafe" || slices.Contains(registering, imported) {
 			effects = append(effects, name+" "+imported)
 		}
 	}
@@ -71,6 +71,9 @@ func (w *walker) header() {
 		w.node(node).End, w.salts[node] = 0, strings.Join(effects, "\n")
 	}
 }
+
+// registering lists the standard packages that others depend on for their init, and that also have names to use.
+var registering = []string{"expvar", "image/gif", "image/jpeg", "image/png", "net/http/pprof"}
 
 var versionSuffix = regexp.MustCompile(`[/.]v\d+$`)
 
@@ -217,6 +220,11 @@ func (w *walker) mayAct(e ast.Expr) (acts bool) {
 			acts = acts || !w.isHarmless(n)
 		case *ast.SliceExpr, *ast.TypeAssertExpr:
 			acts = true
+		case *ast.IndexExpr:
+			// A name in brackets is more often a type argument or a map's key, which cannot be out of range.
+			literal, _ := n.Index.(*ast.BasicLit)
+			_, computed := n.Index.(*ast.BinaryExpr)
+			acts = acts || computed || literal != nil && literal.Kind == token.INT
 		}
 		return !acts
 	})

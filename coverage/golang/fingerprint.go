@@ -40,7 +40,7 @@ func (w *walker) fingerprint() {
 	for node, text := range w.ownText(lexemes) {
 		n, salt := w.node(node), w.salts[node]
 		if n.Parent < 0 {
-			salt += constraint
+			salt += constraint + w.file.Name.Name
 		}
 		if valued, ok := w.repeats[node]; ok && valued != node {
 			salt, n.Uses = salt+w.node(valued).Hash, append(n.Uses, w.node(valued).Uses...)

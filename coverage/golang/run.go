@@ -1,9 +1,7 @@
 package golang
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -130,32 +128,4 @@ func (o *overlay) flags() []string {
 		flags = append(flags, "-ldflags="+strings.TrimSpace(linker+" -checklinkname=0"))
 	}
 	return flags
-}
-
-// Check compiles the module and its tests, since an edit that no test reaches can still break the build.
-func (l *language) Check(ctx context.Context, w *coverage.Workspace, p coverage.Project, r coverage.Reporter) error {
-	// With the overlay, what the tests have just built is in the cache.
-	o, err := l.prepare(ctx, w, p, []string{allPackages})
-	if _, refused := errors.AsType[*proc.ExitError](err); refused {
-		r.Broken(path.Join(p.Dir, "go.mod"), coverage.Failure{Message: err.Error()})
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer os.RemoveAll(o.dir)
-	failed, err := compile(ctx, w, p, "-overlay="+o.manifest())
-	if len(failed) > 0 {
-		failed, err = compile(ctx, w, p)
-	}
-	for _, pkg := range failed {
-		failure := buildFailure(w.Abs(p.Dir), strings.TrimPrefix(pkg.Error.Pos+": "+pkg.Error.Err, ": "))
-		r.Broken(cmp.Or(failure.File, pkg.Dir, p.Dir), failure)
-	}
-	return err
-}
-
-// compile returns the packages that fail to build.
-func compile(ctx context.Context, w *coverage.Workspace, p coverage.Project, flags ...string) ([]*listedPackage, error) {
-	listed, err := listPackages(ctx, w, p, slices.Concat(flags, []string{"-deps", "-export", allPackages})...)
-	return slices.DeleteFunc(listed, func(pkg *listedPackage) bool { return pkg.Error == nil }), err
 }

@@ -77,10 +77,20 @@ func (o *overlay) readOwners(content string) map[string]*owner {
 		} else if kind == "turn" {
 			own.ended = value == "0"
 		} else if text, err := strconv.Unquote(value); err == nil && !o.p.Detail.(*toolchain).owns(text) || kind == "start" {
-			own.note(kind, text)
+			own.note(o.refine(kind, text), text)
 		}
 	}
 	return owners
+}
+
+// refine takes a look at a file of the project for a read, since the test may have used its size.
+func (o *overlay) refine(kind, file string) string {
+	if kind == "probe" && !filepath.IsAbs(o.w.Rel(file)) {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			return "read"
+		}
+	}
+	return kind
 }
 
 func (o *owner) note(kind, value string) {
