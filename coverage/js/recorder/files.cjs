@@ -5,6 +5,7 @@ const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
+const { cloneable } = require("./clones.cjs");
 const { isOwn, isSource } = require("./session.cjs");
 
 /** @typedef {import("./work.cjs").FactKind} FactKind */
@@ -134,7 +135,7 @@ function watchVariables(variables, current) {
     if (typeof name !== "string" || name in Object.prototype || inherited.delete(name)) return;
     if (observer?.heeds?.(callers() ?? []) !== false) observer?.note("variables", name);
   };
-  return new Proxy(variables, {
+  const standIn = new Proxy(variables, {
     ownKeys(target) {
       const names = Reflect.ownKeys(target);
       const caller = callers()?.[0] ?? "";
@@ -146,6 +147,7 @@ function watchVariables(variables, current) {
     has: (target, name) => (note(name), Reflect.has(target, name)),
     set: (target, name, value) => Reflect.set(target, name, value),
   });
+  return cloneable(standIn);
 }
 
 module.exports = { watchFiles, watchVariables, intercept };

@@ -5,6 +5,7 @@ const childProcess = require("node:child_process");
 const { syncBuiltinESMExports } = require("node:module");
 const path = require("node:path");
 const threads = require("node:worker_threads");
+const { withoutStandIns } = require("./clones.cjs");
 const { intercept } = require("./files.cjs");
 const { isOwn, newKey, requestFile } = require("./session.cjs");
 
@@ -57,6 +58,7 @@ function watchProcesses(current) {
     construct(target, args, newTarget) {
       const script = String(args[0]).replace(/^file:\/\//, "");
       if (args[1]?.eval || isOwn(path.resolve(script))) current()?.note("trees", project);
+      if (args[1]?.workerData) args[1] = { ...args[1], workerData: withoutStandIns(args[1].workerData) };
       return Reflect.construct(target, args, newTarget);
     },
   });
