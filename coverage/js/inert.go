@@ -7,13 +7,15 @@ import (
 	"github.com/grafana/sobek/token"
 )
 
-// inert reports whether evaluating a part of the top level can neither fail nor have an effect.
+// inert reports whether evaluating a part of the top level can neither fail nor have an effect, given what it
+// demands of its names.
 func (o *outliner) inert(node ast.Node) bool {
 	switch n := node.(type) {
 	case nil, *ast.NumberLiteral, *ast.StringLiteral, *ast.BooleanLiteral, *ast.NullLiteral, *ast.RegExpLiteral,
 		*ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
 		return true
 	case *ast.Identifier:
+		o.demandValue(n)
 		b, declared := o.top[n.Name.String()]
 		return b.ready || !declared && slices.Contains(builtIns, n.Name.String())
 	case *ast.VariableStatement:
@@ -28,7 +30,7 @@ func (o *outliner) inert(node ast.Node) bool {
 	case *ast.ClassDeclaration:
 		return o.inert(n.Class)
 	case *ast.ClassLiteral:
-		return o.inert(n.SuperClass) && allInert(o, n.Body...)
+		return o.inertBase(n.SuperClass) && allInert(o, n.Body...)
 	case *ast.MethodDefinition:
 		return !n.Computed || o.inert(n.Key)
 	case *ast.FieldDefinition:
@@ -59,6 +61,18 @@ func (o *outliner) inert(node ast.Node) bool {
 		return o.harmless(n.Callee) && allInert(o, n.ArgumentList...)
 	}
 	return false
+}
+
+func (o *outliner) inertBase(base ast.Expression) bool {
+	name, ok := base.(*ast.Identifier)
+	if !ok {
+		return base == nil
+	}
+	if builtIn := o.builtIn(name); builtIn != "" {
+		return !slices.Contains([]string{"NaN", "Infinity", "Math"}, builtIn)
+	}
+	o.demandBase(name)
+	return name.Name != "undefined" && o.inert(name)
 }
 
 var builtIns = []string{

@@ -22,7 +22,7 @@ type language struct{}
 var recorder embed.FS
 
 // outlineRevision changes whenever the same source would get another outline.
-const outlineRevision = "2"
+const outlineRevision = "3"
 
 var revision = sync.OnceValue(func() string { return outlineRevision + "-" + coverage.Digest(recorder) })
 

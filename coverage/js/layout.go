@@ -23,7 +23,9 @@ type layout struct {
 	Roots []string `json:"roots"`
 	// Configuration are the modules that make up its configuration.
 	Configuration []string `json:"configuration"`
-	Toolchain     string   `json:"toolchain"`
+	// BuiltinModules are Node's own. Only jest lists them.
+	BuiltinModules []string `json:"builtinModules"`
+	Toolchain      string   `json:"toolchain"`
 	// Basis stands for all that the answer was derived from.
 	Basis string `json:"basis"`
 }
@@ -62,7 +64,46 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 		_ = errors.Join(os.MkdirAll(filepath.Dir(saved), 0o700), os.WriteFile(saved, content, 0o600))
 	}
 	p.Inputs, p.Toolchain = append(p.Inputs, found.Configuration...), found.Toolchain
+	if p.Framework == "jest" {
+		p.Inputs = append(p.Inputs, found.packageMocks(w, p.Dir, runner, files)...)
+	}
 	return found, nil
+}
+
+// packageMocks returns the folders that hold mocks of packages, which jest takes from a __mocks__ at any depth.
+func (l *layout) packageMocks(w *coverage.Workspace, dir, runner string, files []string) []string {
+	var folders []string
+	for _, file := range files {
+		_, name, isMock := strings.Cut("/"+file, "/__mocks__/")
+		if !isMock || !coverage.Within(dir, file) {
+			continue
+		}
+		name = packageOf(strings.TrimSuffix(name, path.Ext(name)))
+		if slices.Contains(l.BuiltinModules, strings.TrimPrefix(name, "node:")) || isInstalled(name, w.Abs(file)) || isInstalled(name, runner) {
+			folders = append(folders, path.Dir(file))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// packageOf returns the package that a specifier such as "@scope/name/part" leads into.
+func packageOf(specifier string) string {
+	parts := strings.Split(specifier, "/")
+	if strings.HasPrefix(specifier, "@") && len(parts) > 1 {
+		return path.Join(parts[:2]...)
+	}
+	return parts[0]
+}
+
+// isInstalled reports whether a file could import a package.
+func isInstalled(name, from string) bool {
+	for ; from != filepath.Dir(from); from = filepath.Dir(from) {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(from), "node_modules", name)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // isOwn reports whether a path is in the workspace, and not in an installed package.

@@ -2,7 +2,6 @@ package js
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/grafana/sobek/ast"
 	"github.com/grafana/sobek/file"
@@ -12,17 +11,17 @@ import (
 
 // module adds the top level, where names are defined.
 func (o *outliner) module() {
-	o.top = map[string]binding{}
+	o.top, o.demands = map[string]binding{}, map[demand]int{}
 	for _, statement := range o.Body {
 		if s, ok := statement.(*ast.ImportDeclaration); ok {
 			for _, pair := range importsOf(s) {
-				o.top[pair.to] = binding{imported: pair.from, ready: true}
+				o.top[pair.to] = binding{imported: pair.from, source: sourceOf(s), ready: true}
 			}
 		}
 		declaration := declarationIn(statement)
 		_, hoisted := declaration.(*ast.FunctionDeclaration)
 		for _, name := range namesOf(declaration) {
-			o.top[name] = binding{ready: hoisted}
+			o.top[name] = binding{ready: hoisted, class: isClass(declaration)}
 		}
 	}
 	for _, statement := range o.Body {
@@ -36,6 +35,7 @@ func (o *outliner) module() {
 			o.define(s, statement.Idx0(), namesOf(s))
 		}
 	}
+	o.addDemands()
 }
 
 // define adds a top-level statement. One that can neither fail nor have effects matters only to the users of its names.
@@ -64,7 +64,7 @@ func (o *outliner) define(statement ast.Statement, at file.Idx, names []string) 
 		o.nodes = o.nodes[:before]
 	}
 	for _, name := range namesOf(statement) {
-		o.top[name] = binding{ready: true}
+		o.top[name] = binding{ready: true, class: isClass(statement)}
 	}
 }
 
@@ -94,8 +94,12 @@ func exportsOf(list *ast.NamedExports) []renaming {
 	return pairs
 }
 
+func sourceOf(s *ast.ImportDeclaration) string {
+	return cmp.Or(s.FromClause, &ast.FromClause{ModuleSpecifier: s.ModuleSpecifier}).ModuleSpecifier.String()
+}
+
 func (o *outliner) imports(s *ast.ImportDeclaration) {
-	source := cmp.Or(s.FromClause, &ast.FromClause{ModuleSpecifier: s.ModuleSpecifier}).ModuleSpecifier.String()
+	source := sourceOf(s)
 	o.load(s.Idx, "import", source)
 	for _, pair := range importsOf(s) {
 		o.link(s.Idx, source, exported(pair.from), pair.to)
@@ -117,26 +121,38 @@ func (o *outliner) exports(s *ast.ExportDeclaration) {
 		for _, pair := range pairs {
 			o.link(s.Idx, source, exported(pair.from), exported(pair.to))
 			o.link(s.Idx, source, contents(pair.from), contents(pair.to))
+			o.link(s.Idx, source, extensible(pair.from), extensible(pair.to))
 		}
 	case s.NamedExports != nil:
 		for _, pair := range exportsOf(s.NamedExports) {
 			o.exportLocal(s.Idx, pair)
 		}
 	case isAlias && o.top[alias.Name.String()].ready:
+		o.demandValue(alias)
 		o.exportLocal(s.Idx, renaming{alias.Name.String(), "default"})
 	case s.IsDefault:
-		o.define(declaration, s.Idx, append(namesOf(declaration), exported("default")))
+		o.exportDeclared(declaration, s.Idx, []string{"default"})
 	default:
-		names := namesOf(declaration)
-		for _, name := range slices.Clone(names) {
-			names = append(names, exported(name))
-		}
-		o.define(declaration, s.Idx, names)
+		o.exportDeclared(declaration, s.Idx, namesOf(declaration))
 	}
+}
+
+func (o *outliner) exportDeclared(declaration ast.Statement, at file.Idx, exports []string) {
+	names := namesOf(declaration)
+	for _, name := range exports {
+		names = append(names, exported(name))
+		if isClass(declaration) {
+			o.link(at, "", "class "+name, extensible(name))
+		} else {
+			names = append(names, extensible(name))
+		}
+	}
+	o.define(declaration, at, names)
 }
 
 func (o *outliner) exportLocal(at file.Idx, pair renaming) {
 	o.link(at, "", pair.from, exported(pair.to))
+	o.link(at, "", o.extensibility(pair.from), extensible(pair.to))
 	if imported := o.top[pair.from].imported; imported != "" {
 		o.link(at, "", contents(imported), contents(pair.to))
 	}
@@ -169,6 +185,11 @@ func declarationIn(statement ast.Statement) ast.Statement {
 	default:
 		return &ast.ExpressionStatement{Expression: s.AssignExpression}
 	}
+}
+
+func isClass(statement ast.Statement) bool {
+	_, ok := statement.(*ast.ClassDeclaration)
+	return ok
 }
 
 func namesOf(statement ast.Statement) []string {

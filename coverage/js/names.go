@@ -12,8 +12,12 @@ import (
 type binding struct {
 	// imported is the export that it was imported from, or namespace.
 	imported string
+	// source is the module that it was imported from.
+	source string
 	// ready says that reading it at this point of the module cannot fail.
 	ready bool
+	// class says that a class declaration makes it.
+	class bool
 }
 
 const namespace = "*"
@@ -27,6 +31,21 @@ func contents(name string) string {
 		return coverage.AnyName
 	}
 	return ".*" + name
+}
+
+// extensible names whether an export can be a base class, which no edit inside a class changes.
+func extensible(name string) string { return ".class " + name }
+
+// extensibility returns the name that decides whether a top-level name can be a base class.
+func (o *outliner) extensibility(name string) string {
+	switch b := o.top[name]; {
+	case b.imported != "":
+		return extensible(b.imported)
+	case b.class:
+		return "class " + name
+	default:
+		return name
+	}
 }
 
 // reference reads a name, with the members that are taken from it.
@@ -74,7 +93,35 @@ func (d *draft) call(e *ast.CallExpression) {
 		d.Uses = append(d.Uses, coverage.AnyName)
 	}
 	d.write("call")
-	d.read(e.Callee, e.ArgumentList, e.RightParenthesis)
+	if filler := enumFiller(e); filler != nil {
+		// Other compilers give its members no lines, or inline them, so they count as part of the statement.
+		d.read(filler.Start, filler.ParameterList, filler.Body)
+	} else {
+		d.read(e.Callee)
+	}
+	d.read(e.ArgumentList, e.RightParenthesis)
+}
+
+// enumFiller returns the function in `((E) => {...})(E || {})`, which is esbuild's form of an enum or a namespace.
+func enumFiller(e *ast.CallExpression) *ast.ArrowFunctionLiteral {
+	filler, ok := e.Callee.(*ast.ArrowFunctionLiteral)
+	if !ok || filler.Async || len(e.ArgumentList) != 1 || !startsEmpty(e.ArgumentList[0]) {
+		return nil
+	}
+	return filler
+}
+
+// startsEmpty reports whether an expression comes down to {} the first time, as `E || (E = {})` does.
+func startsEmpty(e ast.Expression) bool {
+	switch e := e.(type) {
+	case *ast.AssignExpression:
+		return startsEmpty(e.Right)
+	case *ast.BinaryExpression:
+		return startsEmpty(e.Right)
+	case *ast.ObjectLiteral:
+		return len(e.Value) == 0
+	}
+	return false
 }
 
 func calleeName(callee ast.Expression) string {

@@ -55,7 +55,7 @@ func outline(source []byte, loader api.Loader) (result coverage.Outline) {
 	}
 	o := &outliner{program: p}
 	if loader != api.LoaderJSX {
-		o.nodes = append(o.nodes, typesNode(source, p.code, loader))
+		o.nodes = append(o.nodes, typesNode(source, p, loader))
 	}
 	if found := pragmas().FindAll(source, -1); found != nil {
 		o.nodes = append(o.nodes, coverage.Node{Kind: coverage.Statement, Parent: -1, Start: 1, Hash: hashOf(bytes.Join(found, nil))})
@@ -82,6 +82,8 @@ type outliner struct {
 	nodes []coverage.Node
 	// top holds the names that the module declares or imports.
 	top map[string]binding
+	// demands gives the first line at which each is made.
+	demands map[demand]int
 }
 
 // draft is a node whose syntax is being read.

@@ -138,6 +138,11 @@ func TestWhatCompilingDropsStillCounts(t *testing.T) {
 	}{
 		{"let a: string", "let a: number", coverage.Function},
 		{"interface A { b: 'x' }", "interface A { b?: 'x' }", coverage.Function},
+		{"function f(a: string, b: number) {}", "function f(a: number, b: string) {}", coverage.Function},
+		{"import { A, B } from 'a'; let a: A = A, b: B = B", "import { A, B } from 'a'; let a: B = A, b: A = B", coverage.Function},
+		{"interface A { b?: B; c: B }", "interface A { b: B; c?: B }", coverage.Function},
+		{"interface A { b: B[]; c: B }", "interface A { b: B; c: B[] }", coverage.Function},
+		{"declare const enum A { b = 1 }", "declare const enum A { b = 2 }", coverage.Function},
 		{"@d class A { constructor(b: B) {} }", "@d class A { constructor(b: C) {} }", coverage.Statement},
 		{"/** @jest-environment node */", "/** @jest-environment jsdom */", coverage.Statement},
 		{"// @vitest-environment node\n", "// @vitest-environment jsdom\n", coverage.Statement},
@@ -148,6 +153,24 @@ func TestWhatCompilingDropsStillCounts(t *testing.T) {
 		})
 		if len(changed) != 1 || changed[0].Kind != c.want {
 			t.Errorf("%s changed %+v, want one %s", c.after, changed, c.want)
+		}
+	}
+}
+
+func TestCodeIsNoPartOfTheTypes(t *testing.T) {
+	const types = `import { Size } from "./a"; interface A { width?: 1 | 1000; kind: "a" | null; list: Size[] }
+export function f(size: Size, width = [] as const): void {`
+	for _, loader := range []api.Loader{api.LoaderTS, api.LoaderTSX} {
+		want := meaning(t, types+"}", loader)[typesIndex]
+		for _, body := range []string{
+			"const kind = size.width ? size?.width : size['width']; return { kind, width: null, list: [] };",
+			"/* 😀 */ if (!width[1] && width < 1_000) return new Size('a', -1, 0x10, 1.50, undefined);",
+			"for (const { width: list } of size) use((kind) => -1, async function width() {}, `${width}`);",
+			"class B extends Size { kind = 1; get width() { return typeof this.list; } }",
+		} {
+			if got := meaning(t, types+body+"}", loader)[typesIndex]; got.Hash != want.Hash {
+				t.Errorf("the types changed with %s", body)
+			}
 		}
 	}
 }

@@ -16,8 +16,9 @@ type trace struct {
 	// Hits lists each file's lines between commas. A negative one enters a function, and 0 loads the file.
 	Hits                                           map[string]string
 	Reads, Probes, Writes, Trees, Variables, Leans []string
-	// Whole are the sources that ran without probes. Typed are those whose types were checked.
-	Whole, Typed []string
+	// Whole are the sources that ran without probes. Typed are those whose types were checked. Data are the other files
+	// that were imported.
+	Whole, Typed, Data []string
 }
 
 func (r *run) convert(t *trace) *coverage.Trace {
@@ -25,7 +26,8 @@ func (r *run) convert(t *trace) *coverage.Trace {
 		return nil
 	}
 	converted := &coverage.Trace{
-		Hits: make(map[string]coverage.Hits, len(t.Hits)), Reads: t.Reads, Probes: t.Probes, Trees: t.Trees, Leans: t.Leans,
+		Hits: make(map[string]coverage.Hits, len(t.Hits)), Reads: slices.Concat(t.Reads, t.Data),
+		Probes: t.Probes, Trees: t.Trees, Leans: t.Leans,
 		// A new inline snapshot moves the lines of its test file, as an edit does.
 		Writes:    slices.DeleteFunc(t.Writes, func(file string) bool { _, isTest := r.targets[file]; return isTest }),
 		Variables: slices.DeleteFunc(t.Variables, func(name string) bool { return strings.HasPrefix(name, "LANEHAND_JS_") }),
@@ -40,10 +42,13 @@ func (r *run) convert(t *trace) *coverage.Trace {
 			case line < 0:
 				hits.Entered = append(hits.Entered, -line)
 			default:
-				converted.Probes = append(converted.Probes, rivals(file)...)
+				converted.Probes = append(converted.Probes, r.rivals(file)...)
 			}
 		}
 		converted.Hits[file] = hits
+	}
+	for _, file := range slices.Concat(t.Whole, t.Data) {
+		converted.Probes = append(converted.Probes, r.rivals(file)...)
 	}
 	for _, file := range t.Whole {
 		lines := r.allLines(file)
@@ -67,19 +72,26 @@ func (r *run) allLines(file string) []int {
 	return slices.Clip(r.lines[file])
 }
 
-// preferred gives the extensions that an import without one would take first.
-var preferred = map[string][]string{".ts": {".js"}, ".jsx": {".js", ".ts"}, ".tsx": {".js", ".ts"}}
+// extensions gives the order in which each runner tries them by default, for an import that has none.
+var extensions = map[string][]string{
+	"jest":   {".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json"},
+	"vitest": {".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"},
+}
 
 // rivals returns the files that would be loaded in place of this one, if they existed.
-func rivals(file string) []string {
-	extension := filepath.Ext(file)
+func (r *run) rivals(file string) []string {
+	order, extension := extensions[r.project.Framework], filepath.Ext(file)
+	rank := slices.Index(order, extension)
+	if rank < 0 {
+		return nil
+	}
 	stem := strings.TrimSuffix(file, extension)
 	var files []string
-	for _, other := range preferred[extension] {
+	for _, other := range order[:rank] {
 		files = append(files, stem+other)
 	}
 	if filepath.Base(stem) == "index" {
-		for _, other := range []string{".js", ".ts", ".jsx", ".tsx"} {
+		for _, other := range order {
 			files = append(files, filepath.Dir(file)+other)
 		}
 	}

@@ -23,7 +23,7 @@ if (isMainThread && process.env.LANEHAND_JS_CHILD) {
       told.add(`${kind}:${value}`);
       emit({ shared: key, trace: { [kind]: [value] } });
     },
-    loaded: (file) => observer.note(isSource(file) ? "whole" : "reads", file),
+    loaded: (file) => observer.note(isSource(file) ? "whole" : "data", file),
   };
   emit({ shared: key, trace: {} });
   watchScripts(observer.loaded);

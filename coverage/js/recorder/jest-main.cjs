@@ -1,6 +1,7 @@
 // Starts jest's own command line, with the project's configuration and our reporter.
 "use strict";
 
+const { builtinModules } = require("node:module");
 const path = require("node:path");
 const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs");
 const { recordStartup } = require("./startup.cjs");
@@ -26,7 +27,8 @@ async function listFiles() {
     const { tests } = await new SearchSource(context).getTestPaths(globalConfig, config);
     files.push(...tests.map((test) => test.path));
   }
-  emit({ layout: { files, roots: configs.map(({ rootDir }) => rootDir), configuration, toolchain: toolchain() } });
+  const roots = configs.map(({ rootDir }) => rootDir);
+  emit({ layout: { files, roots, configuration, builtinModules, toolchain: toolchain() } });
   process.exit(0);
 }
 

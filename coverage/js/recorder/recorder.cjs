@@ -117,7 +117,7 @@ class Recorder {
    * @param {string} file
    * @param {FactKind} kind
    */
-  loaded(file, kind = isSource(file) ? "whole" : "reads") {
+  loaded(file, kind = isSource(file) ? "whole" : "data") {
     this.followed.add(file);
     for (const work of [...this.running, this.legacy]) work.items.add(`${kind}:${file}`);
   }

@@ -14,7 +14,7 @@ function recordStartup() {
   /** @type {import("./files.cjs").Observer} */
   const observer = {
     note: (kind, value) => void (trace[kind] ??= []).push(value),
-    loaded: (file) => observer.note(isSource(file) ? "whole" : "reads", file),
+    loaded: (file) => observer.note(isSource(file) ? "whole" : "data", file),
     // The runner itself reads the whole project.
     heeds: (callers) =>
       isUsers((callers.find((file) => !file.startsWith("node:internal/modules/")) ?? "").replace(/^file:\/\//, "")),

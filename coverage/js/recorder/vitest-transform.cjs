@@ -1,6 +1,7 @@
 // Instruments the modules that Vite serves to vitest.
 "use strict";
 
+const { readFileSync } = require("node:fs");
 const path = require("node:path");
 const { cached } = require("./cache.cjs");
 const { instrument, instrumentWhole } = require("./instrument.cjs");
@@ -11,7 +12,7 @@ const { isOwn, isSource } = require("./session.cjs");
  * @typedef {object} PluginContext
  * @property {{ name: string }} [environment]
  * @property {(code: string) => import("./syntax.cjs").Node} parse
- * @property {() => import("./maps.cjs").SourceMap & { sourcesContent?: string[] }} getCombinedSourcemap
+ * @property {() => import("./maps.cjs").SourceMap} getCombinedSourcemap
  */
 
 /** @typedef {{ code: string, map: object | null }} Output */
@@ -25,20 +26,22 @@ function transformer(startup) {
     if (!isOwn(name)) return undefined;
     const file = path.resolve(name);
     startup.loaded(file);
-    if (!isSource(file) || /(^|&)(raw|url|worker)\b/.test(query ?? "")) return { code: code + loading(file, "reads"), map: null };
+    if (/(^|&)(raw|url|worker)\b/.test(query ?? "")) return { code: code + loading(file, "reads"), map: null };
+    const folders = isSource(file) || /\.(vue|svelte)$/.test(file) ? globbedFolders(file, sourceOf(file)) : "";
+    if (!isSource(file)) return { code: code + loading(file, "data") + folders, map: null };
 
     const map = context.getCombinedSourcemap();
-    return cached(`${context.environment?.name} ${id}`, [code, map.mappings], () => rewrite(file, code, map, context));
+    const output = cached(`${context.environment?.name} ${id}`, [code, map.mappings], () => rewrite(file, code, map, context));
+    return { ...output, code: output.code + folders };
   };
 
   /** @type {(file: string, code: string, map: ReturnType<PluginContext["getCombinedSourcemap"]>, context: PluginContext) => Output} */
   function rewrite(file, code, map, context) {
     const mappings = maps.decode(map, file);
     const program = mappings && parse(context, code);
-    const folders = globbedFolders(file, map.sourcesContent?.[0] ?? "");
-    if (!program) return { code: instrumentWhole(file, code) + folders, map: null };
+    if (!program) return { code: instrumentWhole(file, code), map: null };
     const result = instrument(file, code, program, mappings);
-    return { code: result.code + folders, map: { version: 3, sources: [file], names: [], mappings: maps.encode(result.moved) } };
+    return { code: result.code, map: { version: 3, sources: [file], names: [], mappings: maps.encode(result.moved) } };
   }
 }
 
@@ -57,6 +60,18 @@ function parse(context, code) {
 /** @type {(file: string, kind: import("./work.cjs").FactKind) => string} */
 function loading(file, kind) {
   return `\n;globalThis.__lanehand?.loaded(${JSON.stringify(file)},"${kind}");`;
+}
+
+/**
+ * A module as it was written, which not every plugin's source map keeps. One that a plugin makes up has no file.
+ * @type {(file: string) => string}
+ */
+function sourceOf(file) {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
 }
 
 /**

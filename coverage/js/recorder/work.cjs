@@ -4,7 +4,7 @@
 const { emit, newKey } = require("./session.cjs");
 
 /** @typedef {{ module: { file: string, lines: (index: number) => string, hit: Uint8Array }, index: number }} Probe */
-/** @typedef {"reads" | "probes" | "writes" | "trees" | "variables" | "leans" | "whole" | "typed"} FactKind */
+/** @typedef {"reads" | "probes" | "writes" | "trees" | "variables" | "leans" | "whole" | "typed" | "data"} FactKind */
 /** @typedef {Probe | `${FactKind}:${string}`} Item */
 
 class Work {
