@@ -36,6 +36,7 @@ func (j *judge) follow(origins []int32, file string, d *delta) {
 	m := &impact{judge: j, marks: map[int32]map[int32]string{}, seen: map[scopedName]bool{}}
 	declares := slices.ContainsFunc(d.edits, func(e edit) bool { return len(e.names) > 0 })
 	j.edited[editedSource{j.project.key(), file, j.tree.load(file).version, declares}] = true
+	displaced := d.displaced()
 	for _, e := range d.edits {
 		place, node := fmt.Sprintf("%s:%d", file, e.line), e.node
 		if node == d.old.root() {
@@ -47,13 +48,45 @@ func (j *judge) follow(origins []int32, file string, d *delta) {
 			}
 		}
 		for _, name := range e.names {
-			m.enqueue(changedName{source: origins[0], name: name, gone: !d.now.defined[name], place: place})
+			m.enqueue(changedName{source: origins[0], name: name, gone: !d.now.defined[name] || displaced[name], place: place})
 		}
 	}
 	for i := 0; i < len(m.pending); i++ {
 		m.markUsers(m.pending[i])
 	}
 	m.blame(origins)
+}
+
+// displaced returns the names that some type, or the top level, no longer has, whether or not another part of the file does.
+func (d *delta) displaced() map[string]bool {
+	now, names := d.now.members(), map[string]bool{}
+	for member := range d.old.members() {
+		if !now[member] {
+			names[member.name] = true
+		}
+	}
+	return names
+}
+
+// members returns the names that a file defines, each with the names of the nodes around its definition as its scope.
+func (s *shape) members() map[scopedName]bool {
+	members := map[scopedName]bool{}
+	for i, node := range s.Nodes {
+		for _, name := range node.Defines {
+			member, own := scopedName{name: name}, true
+			for outer := s.parent(int32(i)); own && outer != s.root(); outer = s.parent(outer) {
+				// A member also defines its type's names, which stay when it goes.
+				own = !slices.Contains(s.Nodes[outer].Defines, name)
+				if label := s.Nodes[outer].Name; label != "" {
+					member.scope += label + " "
+				}
+			}
+			if own {
+				members[member] = true
+			}
+		}
+	}
+	return members
 }
 
 // wholeFile stands for a node that all who loaded a file have hit.
