@@ -13,6 +13,8 @@ from .tree import Outliner
 
 def outline(source: bytes) -> dict[str, object]:
     try:
+        # Parsing alone lets some errors through, such as an await in a plain function.
+        compile(source, "<source>", "exec", dont_inherit=True)
         return {"nodes": Outliner(ast.parse(source)).nodes}
     except SyntaxError as error:
         return {"invalid": f"line {error.lineno}: {error.msg}"}

@@ -55,6 +55,8 @@ class Risks:
         # What is risky only when it is edited itself, and what also when a value in it changes.
         self.fixed: list[object] = []
         self.live: list[object] = []
+        # Further names whose change is a risk.
+        self.names: set[str] = set()
 
     def add(self, node: ast.expr | None) -> None:
         if node is None or isinstance(node, ast.Constant) or self.type_of(node):

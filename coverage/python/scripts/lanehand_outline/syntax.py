@@ -11,6 +11,9 @@ ANY_NAME = "*"
 DOCSTRINGS = ".__doc__"
 # Marks the top-level names of a module, so that an import does not depend on some method of the same name.
 IMPORTABLE = ".."
+ANNOTATIONS = ".__annotations__"
+# Marks a name that changes only when its value becomes or stops being a list, a dict or a set.
+MUTABLE = ".__mutable__"
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -19,6 +22,8 @@ BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _REFLECTION = {"globals", "vars", "dir", "eval", "exec", "getmembers", "from_object", "__subclasses__"}
 _LOOKUPS = {"getattr", "hasattr", "attrgetter", "methodcaller"}
 _DOC_READERS = {"getdoc", "help", "pydoc", "render_doc"}
+_HINT_READERS = {"get_type_hints", "get_annotations"}
+_HINT_HOLDERS = {"annotation", "annotations", "return_annotation"}
 _DOTTED = re.compile(r"[\w.:]{1,200}")
 _FIELD = re.compile(r"\{[\w\[\]]*\.([\w.]+)")
 
@@ -65,6 +70,8 @@ class Syntax:
             self.members.add("." + node.attr)
             if node.attr == "__dict__" and not _is_self(node.value):
                 self.members.add(ANY_NAME)
+            elif node.attr in _HINT_HOLDERS:
+                self.members.add(ANNOTATIONS)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             # As in getattr(x, "name"), patch("module.name") and "{x.name}".format(x=x).
             for path in [node.value] if _DOTTED.fullmatch(node.value) else _FIELD.findall(node.value):
@@ -88,6 +95,8 @@ class Syntax:
             self.members.add(ANY_NAME)
         elif name in _DOC_READERS:
             self.members.add(DOCSTRINGS)
+        elif name in _HINT_READERS:
+            self.members.add(ANNOTATIONS)
 
 
 def _is_self(node: ast.expr) -> bool:

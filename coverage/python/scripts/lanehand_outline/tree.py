@@ -8,16 +8,21 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable
 from typing import Any
 
+from .hints import UNSURE, SomeClass, Trial, bound_value
+from .members import add_members, is_enum, is_mutable, mutable_through
 from .risks import Risks, is_class_hook, is_harmless, is_module_hook
 from .syntax import (
+    ANNOTATIONS,
     ANY_NAME,
     BLOCKS,
     DOCSTRINGS,
     FUNCTIONS,
     IMPORTABLE,
+    MUTABLE,
     Syntax,
     bound_names,
     docstring,
@@ -39,12 +44,14 @@ class Scope:
         # The names of the classes around it, which a change of any member also changes.
         self.classes: list[str] = []
         self.known: dict[str, type | None] = {}
+        # What an annotation would find under each name.
+        self.values: dict[str, object] = {}
         self.members: set[str] = set()
 
     def inner(self) -> Scope:
         scope = Scope()
         scope.is_function, scope.locals = self.is_function, self.locals
-        scope.classes, scope.known = self.classes, dict(self.known)
+        scope.classes, scope.known, scope.values = self.classes, dict(self.known), dict(self.values)
         return scope
 
     def defines(self, names: Iterable[str]) -> list[str]:
@@ -71,16 +78,26 @@ class Outliner:
         )
         self._docstrings = [docstring(module)]
         self._member_names: list[str] = []
+        self._enums: set[str] = set()
+        # The names in functions' annotations, and by their hashes the parts of any annotation that may fail.
+        self._hinted: set[str] = set()
+        self._doubts: dict[str, ast.expr] = {}
 
-        # Node 1 uses every name, and only a recorder can hit it. Node 2 is all docstrings, which few tests read.
+        # Node 1 uses every name, and only a recorder can hit it. Then come annotations and docstrings, which few
+        # tests read. Annotations that are evaluated stand at the top, where a name that is gone breaks the import.
         self._add("function", _TOP, (0, 0), Syntax(), name="<names>")
         every_name = self.nodes[self._add("statement", 0, (0, 0), Syntax())]
+        hints = self._add("declaration", _TOP if self._evaluates_annotations else 0, (0, 0), Syntax())
         docs = self.nodes[self._add("declaration", _TOP, (0, 0), Syntax(), name="a docstring")]
         self._block(module.body, _TOP, Scope())
         every_name["uses"] = ["__doc__", *sorted(self._globals - {"*"})]
         every_name["hash"] = Syntax(sorted(self._globals), sorted(self._member_names)).hash
         docs["defines"] = ["__doc__", DOCSTRINGS]
         docs["hash"] = Syntax([text for text in self._docstrings if text]).hash
+        self.nodes[hints].update(defines=[ANNOTATIONS], uses=sorted(self._hinted))
+        # One guard for each, wherever and however often it occurs: what worked in one annotation works in the next.
+        for _, doubt in sorted(self._doubts.items()):
+            self._add("statement", hints, (doubt.lineno, doubt.lineno), Syntax(doubt))
 
     def _add(self, kind: str, parent: int, lines: tuple[int, int], syntax: Syntax, **fields: object) -> int:
         node = {"kind": kind, "parent": parent, "start": lines[0], "end": lines[1], "hash": syntax.hash}
@@ -117,7 +134,7 @@ class Outliner:
         names = [] if scope.is_function else sorted(bound_names(walk_scope(_head(statement))) - {"*"})
         defines = scope.defines(names) if names else []
         at = self._add("statement", parent, _lines(statement), syntax, uses=uses, defines=defines)
-        self._bind(scope, names, None)
+        self._bind(scope, names, None, UNSURE)
         for field in BLOCKS:
             block = getattr(statement, field, None)
             if block and isinstance(block[0], ast.stmt):
@@ -149,27 +166,41 @@ class Outliner:
             # The strings in __all__ or __slots__ name things without depending on their values.
             (risks.live if Syntax(value).variables else risks.fixed).append(statement)
         risks.add(value)
-        self._add_annotations(risks, [getattr(statement, "annotation", None)])
+        self._add_annotations(risks, [getattr(statement, "annotation", None)], scope)
         self._guard(risks, statement, parent, scope)
         # One node a name, or a change of one imported name would pass for a change of all.
         for part in _split_import(statement):
             syntax, own = Syntax(part), sorted(bound_names(walk_scope([part])) - {"*"})
             fields = {"name": ", ".join(own), "defines": scope.defines(own), "uses": self._uses(syntax, scope)}
             self._add("declaration", parent, _lines(statement), syntax, **fields)
-        self._bind(scope, names, risks.type_of(value))
+            self._mutability(part, own, parent, _lines(statement))
+            self._bind(scope, own, risks.type_of(value), bound_value(part, scope.values))
+
+    def _mutability(self, definition: ast.stmt, names: list[str], parent: int, lines: tuple[int, int]) -> None:
+        """Add a node for whether the names are mutable, which a dataclass depends on without caring for the value."""
+        value = getattr(definition, "value", None)
+        uses = mutable_through(value)
+        if isinstance(definition, ast.ImportFrom) and definition.names[0].asname:
+            uses = [MUTABLE + definition.names[0].name]
+        if uses or is_mutable(value):
+            defines = [MUTABLE + name for name in names]
+            self._add("declaration", parent, lines, Syntax(defines, uses), defines=defines, uses=uses)
 
     def _function(self, function: ast.FunctionDef | ast.AsyncFunctionDef, parent: int, scope: Scope) -> None:
         arguments = function.args
         parameters = [node for node in ast.iter_child_nodes(arguments) if isinstance(node, ast.arg)]
         defaults = [*arguments.defaults, *filter(None, arguments.kw_defaults)]
+        annotations = [function.returns, *(parameter.annotation for parameter in parameters)]
         self._docstrings.append(docstring(function))
-        if self._only_declarations_around(parent):
+        self._hinted.update(self._uses(Syntax(annotations), scope), _quoted_names(annotations))
+        is_certain = self._only_declarations_around(parent)
+        if is_certain:
             risks = Risks(scope.known)
             for default in defaults:
                 risks.add(default)
             for decorator in function.decorator_list:
                 risks.add_decorator(decorator)
-            self._add_annotations(risks, [function.returns, *(parameter.annotation for parameter in parameters)])
+            self._add_annotations(risks, annotations, scope)
             if scope.is_hook(function.name) or not all(map(is_harmless, function.decorator_list)):
                 # A decorator may read the signature and the docstring, and hand the function to anyone.
                 risks.live += [function, docstring(function)]
@@ -192,7 +223,8 @@ class Outliner:
         uses = self._uses(Syntax(function.decorator_list, defaults), scope)
         defines = scope.defines([function.name])
         at = self._add("function", parent, _lines(function), syntax, name=function.name, defines=defines, uses=uses)
-        self._bind(scope, [function.name], None)
+        # For an annotation, a function is like any other object that is no type.
+        self._bind(scope, [function.name], None, object() if is_certain else UNSURE)
 
         inner = scope.inner()
         inner.is_function = True
@@ -205,6 +237,11 @@ class Outliner:
             collects = function.name == "__init_subclass__" or any(node.arg == "bases" for node in parameters)
             first = self.nodes[at + 1]
             first["uses"] = [*first.get("uses", ()), scope.classes[0], *([ANY_NAME] if collects else ())]
+        if not scope.is_function and not (scope.classes and function.name.endswith("__")):
+            # A namesake may take its place where nobody names it, as a test or a fixture.
+            name = ("." if scope.classes else IMPORTABLE) + function.name
+            end = _lines(function)[1]
+            self._add("declaration", at, (end, end), Syntax(), uses=[name])
 
     def _class(self, cls: ast.ClassDef, parent: int, scope: Scope) -> None:
         syntax = Syntax(cls, _unseen(cls.body))
@@ -213,12 +250,7 @@ class Outliner:
         if self._only_declarations_around(parent):
             kind = "declaration"
             risks = Risks(scope.known)
-            if cls.bases or cls.keywords or cls.decorator_list:
-                # A field can be an error for lacking a default, or for having a mutable one.
-                risks.fixed += [
-                    cls,
-                    [type(node.value).__name__ for node in cls.body if isinstance(node, ast.AnnAssign)],
-                ]
+            add_members(risks, cls, self._enums)
             for base in cls.bases:
                 risks.add_names(base)
             for decorator in cls.decorator_list:
@@ -233,21 +265,30 @@ class Outliner:
         inner = scope.inner()
         inner.is_class, inner.classes = True, [*scope.classes, *defines]
         self._block(cls.body, at, inner)
-        self._bind(scope, [cls.name], None)
+        self._bind(scope, [cls.name], None, SomeClass if kind == "declaration" else UNSURE)
+        if is_enum(cls, self._enums):
+            self._enums.add(cls.name)
 
-    def _add_annotations(self, risks: Risks, annotations: list[ast.expr | None]) -> None:
-        for annotation in annotations if self._evaluates_annotations else ():
+    def _add_annotations(self, risks: Risks, annotations: list[ast.expr | None], scope: Scope) -> None:
+        trial = Trial(scope.values)
+        for annotation in filter(None, annotations if self._evaluates_annotations else ()):
             risks.add_names(annotation)
+            trial.value_of(annotation)
+        for part in trial.untried:
+            risks.add(part)
+        for doubt in trial.doubts:
+            self._doubts.setdefault(Syntax(doubt).hash, doubt)
 
     def _guard(self, risks: Risks, definition: ast.stmt, parent: int, scope: Scope) -> None:
         if risks.fixed or risks.live:
             line = _lines(definition)[0]
-            uses = self._uses(Syntax(risks.live), scope)
+            uses = [*self._uses(Syntax(risks.live), scope), *sorted(risks.names)]
             self._add("statement", parent, (line, line), Syntax(risks.fixed, risks.live), uses=uses)
 
-    def _bind(self, scope: Scope, names: list[str], kind: type | None) -> None:
+    def _bind(self, scope: Scope, names: list[str], kind: type | None, value: object) -> None:
         if not scope.is_function:
             scope.known.update(dict.fromkeys(names, kind))
+            scope.values.update(dict.fromkeys(names, value))
             if scope.classes:
                 scope.members.update(names)
                 self._member_names += names
@@ -276,7 +317,16 @@ def _is_definition(statement: ast.stmt) -> bool:
 def _split_import(statement: ast.stmt) -> list[ast.stmt]:
     if isinstance(statement, ast.ImportFrom):
         return [ast.ImportFrom(statement.module, [alias], statement.level) for alias in statement.names]
+    if isinstance(statement, ast.Import):
+        return [ast.Import([alias]) for alias in statement.names]
     return [statement]
+
+
+def _quoted_names(annotations: list[ast.expr | None]) -> list[str]:
+    """Return the names in the parts of annotations that are strings, such as "list[Id]"."""
+    parts = [part for annotation in filter(None, annotations) for part in ast.walk(annotation)]
+    texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+    return ["." + word for text in texts for word in re.findall(r"\w+", text)]
 
 
 def _is_silent(statement: ast.stmt, scope: Scope) -> bool:
