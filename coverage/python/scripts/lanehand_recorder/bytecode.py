@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import importlib
-import os
 import sys
 from contextlib import suppress
 from typing import Any
 
 from .places import INSTALLED, Places
-from .system import real
+from .system import __builtins__, os, time  # noqa: F401
 
 # Python compares times in whole seconds; some file systems keep only even ones.
 _BLIND_SECONDS = 3
@@ -27,7 +26,7 @@ def reuse_installed(places: Places) -> None:
         if type(path) is str and not args and not options and places.of_code(path)[0] in INSTALLED:
             folder, _, name = path.rpartition(os.sep)
             theirs = f"{folder}{os.sep}__pycache__{os.sep}{name.removesuffix('py')}{ending}"
-            if real.access(theirs, os.F_OK):
+            if os.access(theirs, os.F_OK):
                 return theirs
         return diverted(path, *args, **options)
 
@@ -37,9 +36,9 @@ def reuse_installed(places: Places) -> None:
 def distrust_if_fresh(source: str) -> None:
     """Drop the bytecode of a file saved just now: another edit of the same size and second would not be noticed."""
     with suppress(OSError):
-        if sys.pycache_prefix and real.stat(source).st_mtime > real.time() - _BLIND_SECONDS:
+        if sys.pycache_prefix and os.stat(source).st_mtime > time.time() - _BLIND_SECONDS:
             folder, name = os.path.split(os.path.splitdrive(os.path.abspath(source))[1])
             folder = sys.pycache_prefix + folder
-            for compiled in real.listdir(folder):
+            for compiled in os.listdir(folder):
                 if compiled.startswith(name.removesuffix("py")):
-                    real.remove(os.path.join(folder, compiled))
+                    os.remove(os.path.join(folder, compiled))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Mapping
@@ -11,9 +10,11 @@ from typing import Any
 
 from .job import JOB
 from .recorder import Recorder
+from .system import __builtins__, os, real  # noqa: F401
 from .variables import note_whole_environment
 
 _SCRIPTS = os.path.dirname(os.path.dirname(__file__))
+_PYTHON = os.path.realpath(sys.executable)
 # Options under which Python does not load sitecustomize from PYTHONPATH.
 _ISOLATING = re.compile(r"-[bBdiOPqRsuvx]*[EIS]")
 # These run system tools to learn about the machine.
@@ -44,7 +45,7 @@ class Spawns:
             if _records_itself(program, argv, os.environ if env is None else env, cwd):
                 return
         # Above this frame are a lambda and the audit hook.
-        if not recorder.places.caller(sys._getframe(2).f_back).went_through(*_SURVEYORS):
+        if not recorder.places.caller(real.frame(2).f_back).went_through(*_SURVEYORS):
             recorder.lose_sight()
             note_whole_environment(recorder)
 
@@ -74,12 +75,16 @@ def _find(program: str, settings: Mapping[str, str], cwd: Any) -> str:
 
 
 def _is_our_python(path: str) -> bool:
-    return os.path.realpath(path) == os.path.realpath(sys.executable)
+    return os.path.realpath(path) == _PYTHON
 
 
 def _shebang(path: str) -> list[str]:
-    with suppress(OSError), open(path, "rb") as file:
-        line = file.readline(512)
+    with suppress(OSError):
+        fd = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            line = os.read(fd, 512).partition(b"\n")[0]
+        finally:
+            os.close(fd)
         if line.startswith(b"#!"):
             return os.fsdecode(line[2:]).split()
     return []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from .objects import identity
 from .spans import Span, Unit
+from .system import __builtins__  # noqa: F401
 from .watches import Watch
 
 if TYPE_CHECKING:

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from json import loads
 
 from .job import Job, Log
-from .system import real
+from .system import __builtins__, os  # noqa: F401
 
 
 class Family:
     def __init__(self, job: Job, owner: str) -> None:
-        self._fd = real.open(_roll(job, owner), os.O_RDONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+        self._fd = os.open(_roll(job, owner), os.O_RDONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
         self._unfinished = b""
         self._alive: dict[str, int] = {}
 
     def recently_alive(self) -> list[str]:
         """Return the keys of the processes that have been alive at any time since the last call."""
-        while chunk := real.read(self._fd, 1 << 12):
+        while chunk := os.read(self._fd, 1 << 12):
             *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
             self._alive.update((member["key"], member["pid"]) for member in map(loads, lines))
         keys = list(self._alive)
@@ -28,7 +27,7 @@ class Family:
 
 def join(job: Job, owner: str, key: str) -> None:
     """Tell the runner that this process records under key."""
-    Log(_roll(job, owner)).send(key=key, pid=real.getpid())
+    Log(_roll(job, owner)).send(key=key, pid=os.getpid())
 
 
 def _roll(job: Job, owner: str) -> str:
@@ -39,7 +38,7 @@ def _may_be_alive(pid: int) -> bool:
     # Windows has no harmless signal to ask with.
     if sys.platform != "win32":
         try:
-            real.kill(pid, 0)
+            os.kill(pid, 0)
         except OSError as error:
             return not isinstance(error, ProcessLookupError)
     return True

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
+import os as shared_os
 import sys
 from collections.abc import Callable
 from functools import update_wrapper
-from os import O_RDWR, O_TRUNC, O_WRONLY, fsdecode
-from os.path import abspath
 from stat import S_ISREG
 from types import FrameType
 from typing import Any
@@ -15,6 +13,7 @@ from typing import Any
 from .places import Caller, Place
 from .recorder import Recorder
 from .spans import Fact
+from .system import __builtins__, os, real  # noqa: F401
 
 # These read sources only to run or to quote them.
 _QUOTERS = ("warnings", "_py_warnings", "traceback", "doctest", "runpy")
@@ -42,32 +41,32 @@ class Files:
         for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             if os.stat in supported:
                 supported.add(stat)
-        os.stat = stat
+        shared_os.stat = stat
         for name in _QUESTIONS:
-            setattr(os.path, name, _Question(getattr(os.path, name), self._asked))
+            setattr(shared_os.path, name, _Question(getattr(shared_os.path, name), self._asked))
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
-        if flags & (O_WRONLY | O_RDWR):
-            self._touch("writes", path, sys._getframe(1).f_back)
-        if not flags & (O_WRONLY | O_TRUNC):
-            self._touch("reads", path, sys._getframe(1).f_back)
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            self._touch("writes", path, real.frame(1).f_back)
+        if not flags & (os.O_WRONLY | os.O_TRUNC):
+            self._touch("reads", path, real.frame(1).f_back)
 
     def _on_read(self, path: object) -> None:
-        self._touch("reads", path, sys._getframe(1).f_back)
+        self._touch("reads", path, real.frame(1).f_back)
 
     def _on_database(self, path: object) -> None:
-        self._touch("reads", path, sys._getframe(1).f_back)
-        self._touch("writes", path, sys._getframe(1).f_back)
+        self._touch("reads", path, real.frame(1).f_back)
+        self._touch("writes", path, real.frame(1).f_back)
 
     def _on_list(self, path: object) -> None:
-        self._touch("reads", "." if path is None else path, sys._getframe(1).f_back)
+        self._touch("reads", "." if path is None else path, real.frame(1).f_back)
 
     def _on_write(self, path: object, *_: object) -> None:
-        self._touch("writes", path, sys._getframe(1).f_back)
+        self._touch("writes", path, real.frame(1).f_back)
 
     def _on_rename(self, source: object, target: object, *_: object) -> None:
         for path in (source, target):
-            self._touch("writes", path, sys._getframe(1).f_back)
+            self._touch("writes", path, real.frame(1).f_back)
 
     def _asked(self, path: object, answer: object, frame: FrameType | None) -> None:
         if frame is not None and frame.f_globals.get("__name__") == "linecache":
@@ -80,8 +79,8 @@ class Files:
     def _touch(self, fact: Fact, path: Any, frame: FrameType | None) -> None:
         recorder = self._recorder
         try:
-            spelled = fsdecode(path)
-            place, name = recorder.places.of_path(abspath(spelled))
+            spelled = os.fsdecode(path)
+            place, name = recorder.places.of_path(os.path.abspath(spelled))
         except (TypeError, ValueError, OSError):
             # A descriptor, or a path that the call itself will refuse.
             return
@@ -115,7 +114,7 @@ class Files:
         if caller.place is not Place.LIBRARY and not caller.went_through("linecache", "gettext"):
             return
         entry = None
-        frame: FrameType | None = sys._getframe()
+        frame: FrameType | None = real.frame()
         while frame is not None and recorder.places.of_code(frame.f_code.co_filename)[0] is not Place.PROJECT:
             entry, frame = frame, frame.f_back
         if frame is not None and entry is not None:
@@ -141,11 +140,11 @@ def _is_incidental(caller: Caller, name: str, frame: FrameType | None) -> bool:
 class _Question:
     """Stands in for a function that asks about a path. Like a built-in, it does not turn into a method."""
 
-    def __init__(self, real: Callable[..., Any], tell: Callable[[object, object, FrameType | None], None]) -> None:
-        update_wrapper(self, real)
+    def __init__(self, asker: Callable[..., Any], tell: Callable[[object, object, FrameType | None], None]) -> None:
+        update_wrapper(self, asker)
         # Pickle finds it again by module and name.
-        self.__module__ = "os" if real is os.stat else "os.path"
-        self._real = real
+        self.__module__ = "os" if asker is os.stat else "os.path"
+        self._real = asker
         self._tell = tell
 
     def __call__(self, path: Any, *args: Any, **options: Any) -> Any:
@@ -155,7 +154,7 @@ class _Question:
             return answer
         finally:
             if options.get("dir_fd") is None:
-                self._tell(path, answer, sys._getframe().f_back)
+                self._tell(path, answer, real.frame().f_back)
 
     def __reduce__(self) -> str:
         return self._real.__name__

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from operator import is_not
 
+from .system import __builtins__  # noqa: F401
 from .watches import Watch
 
 # How many links from a name are followed.

@@ -21,6 +21,7 @@ from .graph import DEPTH, Node, Root
 from .objects import identity
 from .places import Place, Places
 from .spans import name_of_code
+from .system import __builtins__  # noqa: F401
 from .watches import Container, Namespace, Scopes, Slot, Watch
 
 Names = frozenset[str]

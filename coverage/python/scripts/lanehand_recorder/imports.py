@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import importlib
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from typing import Any, TypeVar
 from .places import INSTALLED, Place
 from .recorder import Recorder
 from .spans import Span
+from .system import __builtins__, os, real  # noqa: F401
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -38,14 +38,14 @@ class Imports:
         ) -> ModuleType:
             module = real_import(name, globals, locals, fromlist, level)
             if not globals:
-                self._imported(name, None, fromlist or (), sys._getframe().f_back)
+                self._imported(name, None, fromlist or (), real.frame().f_back)
             elif name.partition(".")[0] in packages or of_code(str(globals.get("__file__")))[0] not in INSTALLED:
-                self._imported("." * level + name, globals.get("__package__"), fromlist or (), sys._getframe().f_back)
+                self._imported("." * level + name, globals.get("__package__"), fromlist or (), real.frame().f_back)
             return module
 
         def traced_import_module(name: str, package: str | None = None) -> ModuleType:
             module = real_import_module(name, package)
-            self._imported(name, package, (), sys._getframe().f_back)
+            self._imported(name, package, (), real.frame().f_back)
             return module
 
         builtins.__import__ = _disguise(traced_import, real_import)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from json import JSONEncoder, load
 
-from .system import real
+from .system import __builtins__, os  # noqa: F401
 
 JOB = "LANEHAND_PYTHON_JOB"
 # Set in whatever a test starts, to the token of the runner above it.
@@ -42,15 +41,15 @@ class Log:
         if lines and not self._is_open():
             self._open()
         while lines:
-            lines = lines[real.write(self._fd, lines) :]
+            lines = lines[os.write(self._fd, lines) :]
 
     def _open(self) -> None:
-        self._fd = real.open(self._path, _APPEND, 0o600)
-        self._inode = real.fstat(self._fd).st_ino
+        self._fd = os.open(self._path, _APPEND, 0o600)
+        self._inode = os.fstat(self._fd).st_ino
 
     def _is_open(self) -> bool:
         # A daemon closes every descriptor, and our number may then be one of its own files.
         try:
-            return bool(real.fstat(self._fd).st_ino == self._inode)
+            return bool(os.fstat(self._fd).st_ino == self._inode)
         except OSError:
             return False

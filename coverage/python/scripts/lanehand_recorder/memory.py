@@ -15,6 +15,7 @@ from .extents import Extent, Extents
 from .heap import ANY_CODE, Heap
 from .objects import Cache
 from .spans import Span, Unit
+from .system import __builtins__  # noqa: F401
 
 if TYPE_CHECKING:
     from .recorder import Recorder

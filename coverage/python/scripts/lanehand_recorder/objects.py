@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
-import gc
 from contextlib import suppress
 from threading import local
 from types import CellType, FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any
+
+from .system import __builtins__, gc  # noqa: F401
 
 # Serves as id does, which raises an audit event and so is several times slower under our hook.
 identity = object.__hash__

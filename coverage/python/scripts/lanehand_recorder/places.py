@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import enum
-import os
 import sys
-from os.path import abspath, dirname, normcase, realpath
 from types import FrameType
 
 from .job import Job
-from .system import real
+from .system import __builtins__, os  # noqa: F401
 
 
 class Place(enum.Enum):
@@ -36,15 +34,15 @@ class Places:
         groups = {
             Place.PASSING: [*_SYSTEM, *temporary, job.scratch],
             Place.LIBRARY: [sys.prefix, sys.base_prefix, *(entry for entry in sys.path if entry.endswith("-packages"))],
-            Place.STANDARD: [dirname(os.__file__)],
-            Place.RUNNER: [dirname(dirname(__file__))],
+            Place.STANDARD: [os.path.dirname(os.__file__)],
+            Place.RUNNER: [os.path.dirname(os.path.dirname(__file__))],
             Place.PROJECT: [job.root],
         }
         places = {
-            normcase(os.path.join(spelling, "")): place
+            os.path.normcase(os.path.join(spelling, "")): place
             for place, folders in groups.items()
             for folder in filter(None, folders)
-            for spelling in (folder, realpath(folder))
+            for spelling in (folder, os.path.realpath(folder))
         }
         # The longest match decides, as a virtual environment is often inside the project.
         self._folders = sorted(places.items(), key=lambda item: -len(item[0]))
@@ -52,7 +50,7 @@ class Places:
 
     def of_path(self, path: str) -> tuple[Place, str]:
         """Return where an absolute path lies, and its name in a trace."""
-        probe = normcase(path) + os.sep
+        probe = os.path.normcase(path) + os.sep
         for folder, place in self._folders:
             if probe.startswith(folder):
                 if place is Place.PROJECT:
@@ -74,14 +72,14 @@ class Places:
             return Place.STANDARD, filename
         if filename.startswith("<"):
             return Place.PASSING, filename
-        place, name = self.of_path(abspath(filename))
+        place, name = self.of_path(os.path.abspath(filename))
         if place in INSTALLED:
             # py.path reads files for whoever calls it, as pathlib does.
-            return Place.STANDARD if dirname(name).endswith(os.path.join("_pytest", "_py")) else place, name
+            return Place.STANDARD if os.path.dirname(name).endswith(os.path.join("_pytest", "_py")) else place, name
         # Code is also compiled under names that no file has.
-        if not real.access(filename, os.F_OK):
+        if not os.access(filename, os.F_OK):
             return Place.PASSING, filename
-        return self.of_path(realpath(filename))
+        return self.of_path(os.path.realpath(filename))
 
     def caller(self, frame: FrameType | None) -> Caller:
         """Find on whose behalf the standard library is working."""

@@ -101,4 +101,5 @@ def cause(error: BaseException | None) -> BaseException | None:
     """Look through the errors in which pytest wraps a failed import."""
     while error is not None and error.__cause__ and type(error).__module__.startswith("_pytest"):
         error = error.__cause__
-    return error
+    # For two modules of one name, pytest's report says more than its error does.
+    return None if type(error).__name__ == "ImportPathMismatchError" else error

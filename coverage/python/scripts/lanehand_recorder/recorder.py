@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from .job import Job, Log
 from .memory import Memory
 from .places import Place, Places
 from .spans import Fact, Span, Unit
+from .system import __builtins__, os, real  # noqa: F401
 
 
 class _Open(NamedTuple):
@@ -94,7 +94,7 @@ class Recorder:
 
     def _on_settrace(self) -> None:
         # A debugger or coverage tool takes the tracer's place. These modules only put back what was there.
-        frame = sys._getframe(1).f_back
+        frame = real.frame(1).f_back
         if frame and frame.f_globals.get("__name__") not in ("threading", "doctest", tracers.__name__):
             self.lose_sight()
 
@@ -254,9 +254,13 @@ class Recorder:
         self.note("exposed", unit.file, self.every_name)
         module = str(frame.f_globals.get("__name__"))
         self.packages.add(module.partition(".")[0])
-        if self._is_child or self._stack[-1].frame is frame:
+        if self._stack[-1].frame is frame:
             return
-        span = self.new_span("the import of " + unit.file)
+        span = self.current if self._is_child else self.new_span("the import of " + unit.file)
+        for rival in _rivals(unit.file, module):
+            self.note("probes", rival, span)
+        if self._is_child:
+            return
         span.note("loaded", unit.file)
         self._imports[unit.file] = span.key
         self.note("leans", span.key)
@@ -294,3 +298,12 @@ class Recorder:
             else:
                 self.close(entry.span)
                 self.memory.everywhere.add_scope(frame.f_globals)
+
+
+def _rivals(file: str, module: str) -> Iterator[str]:
+    """Yield the files that would take the place of a module, or of a package above it that has no __init__.py."""
+    stem = file.removesuffix(".py").removesuffix("/__init__")
+    yield stem + "/__init__.py"
+    for _ in range(module.count(".")):
+        if stem := stem.rpartition("/")[0]:
+            yield from (stem + "/__init__.py", stem + ".py")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from types import CodeType
 from typing import Literal
 
+from .system import __builtins__  # noqa: F401
+
 # The lists of a trace. An exposed file is one of whose names any may have been used.
 Fact = Literal["reads", "probes", "writes", "trees", "variables", "leans", "loaded", "exposed"]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 import traceback
 from collections import Counter
@@ -16,7 +15,7 @@ from .objects import class_namespace
 from .places import Place
 from .recorder import Recorder
 from .spans import Span
-from .system import real
+from .system import os, time
 
 # The one test of a file that skips itself on import.
 WHOLE_FILE = "(module)"
@@ -103,12 +102,14 @@ class Suite:
         span = Span(recorder.unique("the test " + test["name"]))
         for shared in (recorder.session, *leans):
             span.note("leans", shared.key)
-        began = real.perf_counter_ns()
+        began = time.perf_counter_ns()
         with recorder.within(span):
             self._depend_on_file(test["file"])
             yield outcome
+        if _is_unseen_loan(test, span):
+            recorder.note("exposed", test["file"], span)
         status = "failed" if outcome.failure else "skipped" if outcome.skipped else "passed"
-        result = {**test, "status": status, "duration": real.perf_counter_ns() - began, "failure": outcome.failure}
+        result = {**test, "status": status, "duration": time.perf_counter_ns() - began, "failure": outcome.failure}
         recorder.log.send(finished=result, trace=recorder.take_test(span))
 
     def _depend_on_file(self, file: str) -> None:
@@ -165,6 +166,14 @@ class Suite:
             "line": place[1],
             "output": _cut(output, _OUTPUT_LIMIT),
         }
+
+
+def _is_unseen_loan(test: Test, span: Span) -> bool:
+    """Return whether a test comes from elsewhere and its function left no trace, so an override would go unnoticed."""
+    if test["line"] or test["name"] == WHOLE_FILE or not test["file"].endswith(".py"):
+        return False
+    function = test["name"].partition("[")[0].rpartition("::")[2]
+    return all(unit.code.co_name != function for unit in span.units)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from .objects import identity
 from .spans import Unit
+from .system import __builtins__, real  # noqa: F401
 
 
 class Listener(Protocol):
@@ -72,18 +73,18 @@ class SetTrace(Tracer):
         self._locals: dict[Unit, Callable[[FrameType, str, object], Any]] = {}
         self._global = self._on_call
         threading.settrace(self._global)
-        sys.settrace(self._global)
+        real.settrace(self._global)
 
     def stop(self) -> None:
-        sys.settrace(None)
+        real.settrace(None)
 
     def rearm(self, unit: Unit) -> None:
         """Do nothing, as nothing is ever switched off."""
 
     def recover(self) -> bool:
-        if sys.gettrace() is self._global:
+        if real.gettrace() is self._global:
             return False
-        sys.settrace(self._global)
+        real.settrace(self._global)
         return True
 
     def _on_call(self, frame: FrameType, _event: str, _arg: object) -> Any:
@@ -157,7 +158,7 @@ if sys.version_info >= (3, 12):
             if unit is not None and self.units.setdefault(identity(code), unit) is unit:
                 self.rearm(unit)
                 if unit.framed:
-                    self._listener.called(unit, sys._getframe(1))
+                    self._listener.called(unit, real.frame(1))
                 self._hit(unit, 0)
             return monitoring.DISABLE
 
@@ -165,7 +166,7 @@ if sys.version_info >= (3, 12):
             unit = self.units[identity(code)]
             if unit.is_module:
                 self.rearm(unit)
-            wanted = unit.framed and self._listener.called(unit, sys._getframe(1))
+            wanted = unit.framed and self._listener.called(unit, real.frame(1))
             self._hit(unit, 0)
             return None if wanted else monitoring.DISABLE
 
@@ -180,7 +181,7 @@ if sys.version_info >= (3, 12):
         def _on_end(self, code: CodeType, _offset: int, _value: object) -> None:
             unit = self.units.get(identity(code))
             if unit is not None and unit.framed:
-                self._listener.returned(sys._getframe(1))
+                self._listener.returned(real.frame(1))
 
     Best = Monitoring
 else:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 from .places import Place
 from .recorder import Recorder
+from .system import __builtins__, os, real  # noqa: F401
 
 # Stands for the set of names, which a listing of the environment depends on.
 _ALL = "*"
@@ -21,7 +20,7 @@ def watch_variables(recorder: Recorder) -> None:
     real_get, real_iterate = environ.__getitem__, environ.__iter__
 
     def note(name: str) -> None:
-        caller = recorder.places.caller(sys._getframe(1).f_back)
+        caller = recorder.places.caller(real.frame(1).f_back)
         if caller.place is not Place.RUNNER and not caller.went_through(*_COURIERS):
             # A library reads its variables once, for all tests.
             recorder.note("variables", name, recorder.session if caller.place is Place.LIBRARY else None)

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from .objects import identity, is_dunder
+from .system import __builtins__  # noqa: F401
 
 # Values that may be new, each with the attribute that it is under, if any.
 Stored = Sequence[tuple[str, object]]
