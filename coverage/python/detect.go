@@ -23,6 +23,12 @@ var variables = []string{
 	"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "TZ", "LC_ALL",
 }
 
+// detail is a project's Detail.
+type detail struct {
+	python  *interpreter
+	clashes clashes
+}
+
 // Detect returns the projects that can run, and an error for each of the others.
 func (language) Detect(ctx context.Context, w *coverage.Workspace, files []string) ([]coverage.Project, error) {
 	if chosen := w.Settings.Frameworks; len(chosen) > 0 && !slices.Contains(chosen, pytest) && !slices.Contains(chosen, unittest) {
@@ -97,10 +103,14 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	if framework == pytest && !python.Pytest {
 		return nil, fmt.Errorf("they need pytest, which %s does not have; install it there, or name another interpreter as python under [testing]", python.Executable)
 	}
+	d := detail{python: python}
+	if framework == pytest {
+		d.clashes = findClashes(config, found[pytest], files)
+	}
 	return &coverage.Project{
-		Dir: dir, Framework: framework, TestFiles: found[framework], Variables: variables, Detail: python, ExactLoads: true,
+		Dir: dir, Framework: framework, TestFiles: found[framework], Variables: variables, Detail: d, ExactLoads: true,
 		// Digests stand in for Inputs, so that neither a comment nor the place of the environment counts as a change.
-		Toolchain: fmt.Sprintf("Python %s (packages %s, pytest settings %s)", python.version(), python.packagesDigest(), config.digest),
+		Toolchain: fmt.Sprintf("Python %s (packages %s, pytest settings %s)%s", python.version(), python.packagesDigest(), config.digest, d.clashes.remark()),
 		Watch:     slices.Concat(config.consulted, python.watch, conftests(files)),
 	}, nil
 }

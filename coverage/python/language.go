@@ -58,7 +58,7 @@ func (language) Outline(ctx context.Context, w *coverage.Workspace, p coverage.P
 	if err != nil {
 		return nil, err
 	}
-	command := w.Command(folder, p.Detail.(*interpreter).Executable, "-E", "-S", "-m", "lanehand_outline")
+	command := w.Command(folder, p.Detail.(detail).python.Executable, "-E", "-S", "-m", "lanehand_outline")
 	command.Stdin = bytes.NewReader(request)
 	var outlines []coverage.Outline
 	err = decodeOutput(ctx, command, &outlines)

@@ -48,7 +48,7 @@ func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, req
 	ended := make(chan error, 1)
 	go func() { ended <- coverage.Exec(ctx, command) }()
 
-	events := &events{folder: job, reporter: r, offsets: map[string]int64{}}
+	events := &events{folder: job, reporter: clashReporter{r, p.Detail.(detail).clashes, request.Targets}, offsets: map[string]int64{}}
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
@@ -82,7 +82,7 @@ func prepare(w *coverage.Workspace, p coverage.Project, request request, job str
 			runner = append(runner, "--collect-only")
 		}
 	}
-	python := p.Detail.(*interpreter)
+	python := p.Detail.(detail).python
 	command := w.Command(p.Dir, slices.Concat(python.argv, runner, w.Settings.Args[p.Framework])...)
 	command.Env = command.Env.Without("LANEHAND_PYTHON_OWNER", "PYTHONDONTWRITEBYTECODE").With(
 		"LANEHAND_PYTHON_JOB="+job,
