@@ -44,15 +44,30 @@ async function runFile(globalConfig, config, environment, runtime, file, ...rest
     if (result.snapshot.added + result.snapshot.updated > 0) recorder.note("writes", snapshots);
     return result;
   } finally {
-    // JSON, files that the transformers leave alone, and a custom environment have no probes.
-    for (const loaded of [...worker.read.keys(), ...Object.keys(require.cache)]) {
-      if (!isOwn(loaded)) continue;
-      if (worker.checksTypes && /\.[cm]?tsx?$/.test(loaded)) recorder.note("typed", loaded);
-      if (!recorder.followed.has(loaded)) recorder.loaded(loaded);
-    }
+    noteUnprobed(recorder);
     follower.finish();
     Object.assign(worker, { file: undefined, paused: 0 });
   }
+}
+
+/**
+ * Types, JSON, files that the transformers leave alone, and a custom environment have no probes.
+ * @param {import("./recorder.cjs").Recorder} recorder
+ */
+function noteUnprobed(recorder) {
+  const files = [...worker.read.keys(), ...Object.keys(require.cache)].filter(isOwn);
+  for (const file of files) {
+    if (worker.checksTypes && isTypeScript(file)) recorder.note("typed", file);
+    if (!recorder.followed.has(file)) recorder.loaded(file);
+  }
+  for (const file of new Set(files.flatMap((compiled) => worker.compiledWith.get(compiled) ?? []))) {
+    if (isTypeScript(file) && !recorder.followed.has(file)) recorder.note("typed", file);
+  }
+}
+
+/** @type {(file: string) => boolean} */
+function isTypeScript(file) {
+  return /\.[cm]?tsx?$/.test(file);
 }
 
 class Follower {

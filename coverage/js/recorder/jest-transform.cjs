@@ -16,8 +16,8 @@ async function createTransformer({ module, options: transformerConfig }) {
     ? await require(resolveFromRunner("@jest/core", "jest-util")).requireOrImportModule(module)
     : { process: unchanged };
   const inner = loaded.createTransformer ? await loaded.createTransformer(transformerConfig) : loaded;
-  if (/[\\/]ts-jest[\\/]/.test(module ?? ""))
-    worker.checksTypes = transformerConfig?.diagnostics !== false && !transformerConfig?.isolatedModules;
+  const isTsJest = /[\\/]ts-jest[\\/]/.test(module ?? "");
+  if (isTsJest) worker.checksTypes = transformerConfig?.diagnostics !== false && !transformerConfig?.isolatedModules;
 
   /** @type {(method: string, source: string, file: string, options: Options) => any} */
   const call = (method, source, file, options) => {
@@ -30,7 +30,15 @@ async function createTransformer({ module, options: transformerConfig }) {
     }
   };
   /** @type {(key: string | undefined, source: string, file: string, options: Options) => string} */
-  const cacheKey = (key, source, file, { configString }) => digest([key ?? "", __dirname, file, source, configString]);
+  const cacheKey = (key, source, file, options) => {
+    // Asked for a key a second time, ts-jest looks only at the files that this one imports, however warm its cache is.
+    if (isTsJest)
+      worker.compiledWith.set(
+        file,
+        probedBy(() => call("getCacheKey", source, file, options)),
+      );
+    return digest([key ?? "", __dirname, file, source, options.configString]);
+  };
 
   /** @type {Record<string, ((source: string, file: string, options: Options) => unknown) | undefined>} */
   const transformer = {
@@ -42,6 +50,19 @@ async function createTransformer({ module, options: transformerConfig }) {
       withProbes(await call(inner.processAsync ? "processAsync" : "process", ...args), args[0], args[1]),
   };
   return transformer;
+}
+
+/** @type {(action: () => void) => string[]} */
+function probedBy(action) {
+  /** @type {Set<string>} */
+  const files = new Set();
+  worker.listener = { note: (kind, file) => kind === "probes" && files.add(file), loaded() {} };
+  try {
+    action();
+  } finally {
+    worker.listener = undefined;
+  }
+  return [...files];
 }
 
 /** @type {(code: string) => Output} */

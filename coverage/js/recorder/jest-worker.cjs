@@ -15,10 +15,14 @@ const worker = {
   read: new Map(),
   /** Whether a transformer fails a file for its type errors. */
   checksTypes: false,
+  /** @type {Map<string, string[]>} The files whose types go into each compiled one, though they may never load. */
+  compiledWith: new Map(),
+  /** @type {import("./files.cjs").Observer | undefined} Takes the place of the tests in watching files. */
+  listener: undefined,
 };
 
 const current = () => (worker.paused > 0 ? undefined : worker.file?.recorder);
-watchFiles(current);
+watchFiles(() => worker.listener ?? current());
 watchProcesses(current);
 
 Object.defineProperty(globalThis, "__lanehandAttach", {
