@@ -34,6 +34,9 @@ func (m *Manager) atWork(c *change) bool {
 
 // open refuses work on a change that the agent is busy with, or that is not the one that the user saw.
 func (m *Manager) open(c *change, revision int) error {
+	if c.Desk != nil && c.Desk.Held {
+		return ext.Errorf(ext.Conflict, "%s has gone back to its agent; wait for it, or if it has failed, run `lanehand task retry %[1]s`", c.ID)
+	}
 	if m.busy(c) {
 		return ext.Errorf(ext.Conflict, "%s is still working; wait, or stop it with `lanehand session cancel %[1]s`", c.Session)
 	}

@@ -3,6 +3,7 @@ package checkout
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -15,36 +16,58 @@ import (
 func (c *change) planClose(ctx context.Context) (*plan, error) {
 	p := &plan{step: step{Kind: ext.UndoFinish, Title: "Finish " + c.ID, Closed: c.whole()}, site: c.site, draft: c.draft()}
 	p.draft.reset()
-	proposed, current := git.Files{}, git.Files{}
-	var paths []string
-	for path, f := range c.files {
-		if f.Proposed() != f.Current() && !c.site.Private {
-			proposed[path], current[path], paths = f.Proposed(), f.Current(), append(paths, path)
+	var err error
+	p.index, err = c.withoutRejected(ctx, func(repo git.Repo, paths []string) (git.Files, error) {
+		staged, err1 := readIndex(ctx, repo, paths)
+		committed, err2 := repo.ReadTree(ctx, c.Head, paths)
+		changed := git.Files{}
+		for _, path := range paths {
+			if staged[path] != committed[path] {
+				changed[path] = staged[path]
+			}
 		}
+		return changed, errors.Join(err1, err2)
+	})
+	return p, err
+}
+
+// rejectedInHead names the files whose rejected lines HEAD has.
+func (c *change) rejectedInHead(ctx context.Context) []string {
+	moves, _ := c.withoutRejected(ctx, func(repo git.Repo, paths []string) (git.Files, error) {
+		head, err1 := repo.Resolve(ctx, "HEAD")
+		committed, err2 := repo.ReadTree(ctx, head, paths)
+		all := git.Files{}
+		for _, path := range paths {
+			all[path] = committed[path]
+		}
+		return all, errors.Join(err1, err2)
+	})
+	return slices.Sorted(slices.Values(pathsOf(moves)))
+}
+
+// withoutRejected takes the rejected lines out of the stored versions of files that read returns.
+func (c *change) withoutRejected(ctx context.Context, read func(git.Repo, []string) (git.Files, error)) (moves []move, err error) {
+	paths := slices.DeleteFunc(c.paths(), func(path string) bool { return c.files[path].Proposed() == c.files[path].Current() })
+	if len(paths) == 0 || c.site.Private {
+		return nil, nil
 	}
 	repo := c.site.repo(ctx)
-	staged, err := readIndex(ctx, repo, paths)
+	stored, err := read(repo, paths)
 	if err != nil {
 		return nil, err
 	}
-	committed, err := repo.ReadTree(ctx, c.Head, paths)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		if staged[path] == committed[path] {
-			delete(proposed, path)
-			delete(current, path)
-		}
+	proposed, current := git.Files{}, git.Files{}
+	for path := range stored {
+		proposed[path], current[path] = c.files[path].Proposed(), c.files[path].Current()
 	}
 	proposed, err = repo.Clean(ctx, c.Head, proposed)
 	current, failed := repo.Clean(ctx, c.Head, current)
-	for path, content := range proposed {
-		if without, _ := review.Merge(content, staged[path], current[path]); without != staged[path] {
-			p.index = append(p.index, move{path, staged[path], without})
+	for path, content := range stored {
+		if without, _ := review.Merge(proposed[path], content, current[path]); without != content {
+			moves = append(moves, move{path, content, without})
 		}
 	}
-	return p, errors.Join(err, failed)
+	return moves, errors.Join(err, failed)
 }
 
 func (m *Manager) keep(ctx context.Context, c *change, said string) (done ext.Finished, err error) {

@@ -69,6 +69,14 @@ const (
 
 // commitChange commits a change as it was when c was read. It runs without the lock, as it may wait for hooks and the agent.
 func (m *Manager) commitChange(ctx context.Context, c *change, request ext.Finish, mode string) (done ext.Finished, err error) {
+	defer func() {
+		if err != nil || len(done.Next) > 0 {
+			return
+		}
+		if paths := c.rejectedInHead(ctx); len(paths) > 0 {
+			done.Text += fmt.Sprintf("\nHEAD still has rejected lines of %s, from commits that were pulled or rebased. Their removal is in your files, uncommitted.", listed(paths))
+		}
+	}()
 	if err := c.site.needRepository("committing"); err != nil {
 		return done, fmt.Errorf("%w, or keep the result with `lanehand review finish %s --no-commit`", err, c.ID)
 	}

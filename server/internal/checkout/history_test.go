@@ -107,3 +107,24 @@ func TestLandingOutsideASparseCheckout(t *testing.T) {
 	f.must(err)
 	f.want("git show HEAD:out/o; git status -s; ls", "o more a.txt in")
 }
+
+func TestRejectedLinesThatStayInHeadAreNamed(t *testing.T) {
+	f := newFixture(t, "")
+	f.sh("git checkout -qb theirs; git commit -q --allow-empty -m Theirs; git checkout -q main")
+	f.turn("S1", "swap a.txt 1 bad; git commit -qam Own; git rebase -q theirs")
+	f.reject("S1")
+	if done := f.finish(ext.Finish{ID: "S1"}, ext.FinishKept); !strings.Contains(done.Text, "HEAD still has rejected lines of a.txt") {
+		t.Errorf("it says %q", done.Text)
+	}
+}
+
+func TestRejectingACommittedDeletionLeavesTheUsersLineUncommitted(t *testing.T) {
+	f := newFixture(t, "")
+	f.sh("swap a.txt 9 mine")
+	f.turn("S1", "git rm -qf a.txt; git commit -qm Own")
+	f.reject("S1")
+	if done := f.finish(ext.Finish{ID: "S1"}, ext.FinishCommitted); strings.Contains(done.Text, "still has") {
+		t.Errorf("it says %q", done.Text)
+	}
+	f.want("git show HEAD:a.txt; tail -n 1 a.txt", "1 2 3 4 5 6 7 8 9 mine")
+}

@@ -47,7 +47,7 @@ func printReview(out io.Writer, review ext.Review) {
 	}
 	switch {
 	case review.Busy:
-		fmt.Fprintln(out, yellow.paint(review.Session+" is still working; this is the review as its last turn left it."))
+		fmt.Fprintln(out, yellow.paint("The agent has not handed the work back; this is the review as its last turn left it."))
 	case review.FileCount == 0:
 		fmt.Fprintln(out, "There is nothing to review.")
 	default:

@@ -12,7 +12,7 @@ import (
 	"lanehand/server/internal/task"
 )
 
-// Clean removes the worktrees, and the commits of finished tasks. It refuses while any task's work has not landed.
+// Clean removes the worktrees, and the commits of tasks that are done. It refuses while any task's work has not landed.
 func (m *Manager) Clean(ctx context.Context) (removed int, err error) {
 	board, _ := m.Board()
 	for _, t := range board.Tasks {
@@ -26,7 +26,7 @@ func (m *Manager) Clean(ctx context.Context) (removed int, err error) {
 		}
 		removed++
 	}
-	return removed, m.unpin(ctx, board, func(t *task.Task) bool { return t.State == ext.TaskDone || t.State == ext.TaskDismissed })
+	return removed, m.unpin(ctx, board, func(t *task.Task) bool { return t.State == ext.TaskDone })
 }
 
 // pinnedFor is how long a landed task's own commits are kept, for undoing the landing.

@@ -22,7 +22,7 @@ func (r *runner) offer(tests string) (ending, error) {
 	reached := func(t *task.Task) {
 		t.State, t.Result.Tests, t.Run.Offered, t.Run.Waived, t.Run.Conflicts = ext.TaskReview, tests, true, false, nil
 		if len(r.files) == 0 {
-			t.State, t.Detail = ext.TaskDone, "It left nothing to commit."
+			t.State, t.Detail, t.Run.Step = ext.TaskDone, "It left nothing to commit.", t.Run.OwnStep
 		}
 	}
 	if len(r.files) > 0 && !t.Run.Here {
@@ -123,6 +123,9 @@ func (m *Manager) land(ctx context.Context, id string, request ext.Finish) (done
 	case t.Run.Here && shown.FileCount == 0:
 		done = ext.Finished{Outcome: ext.FinishKept, Text: "Nothing of it is left uncommitted."}
 	case t.Run.Here:
+		if err := m.isAlone(t); err != nil && request.Unreviewed {
+			return done, nil, err
+		}
 		done, err = m.Checkouts.Finish(ctx, request)
 	default:
 		if shown.Unsent == 0 && request.Feedback == "" && shown.Pending+shown.Accepted > 0 {
@@ -149,9 +152,12 @@ func (m *Manager) land(ctx context.Context, id string, request ext.Finish) (done
 // closeReview closes the tasks of a review that has been finished. Tasks that shared a session here share one review.
 func (e *Edit) closeReview(review string, done ext.Finished, rejected bool) {
 	for _, t := range e.Tasks {
-		if t.State == ext.TaskReview && ReviewOf(t) == review {
+		if t.State != ext.TaskReview && ReviewOf(t) == review && !t.Run.Settled {
+			e.Change(t, func(t *task.Task) { t.Run.Settled = true })
+		} else if t.State == ext.TaskReview && ReviewOf(t) == review {
 			e.Change(t, func(t *task.Task) {
 				t.State, t.Detail, t.Run.Landing, t.Run.Step = ext.TaskDone, "", "", done.Undo
+				t.Run.Undone, t.Run.Kept, t.Run.Settled = "", done.Commit == "", true
 				if t.Result.Commit = cmp.Or(done.Commit, t.Result.Commit); rejected {
 					t.State, t.Detail = ext.TaskDismissed, "All of it was rejected."
 				}
@@ -166,6 +172,17 @@ func ReviewOf(t *task.Task) string {
 		return t.Run.Session
 	}
 	return t.ID
+}
+
+// isAlone refuses to commit, unseen, a review that also holds the lines of a task that was given up or is unfinished.
+func (m *Manager) isAlone(t *task.Task) error {
+	board, _ := m.Board()
+	for _, other := range board.Tasks {
+		if other.ID != t.ID && ReviewOf(other) == ReviewOf(t) && !other.Is(ext.TaskReview, ext.TaskDone) && !other.Run.Settled && len(other.Result.Changed) > 0 {
+			return ext.Errorf(ext.Conflict, "%s shares its session, and so its changes, with %s, which is %s; choose the hunks with `lanehand review walk %[1]s`", t.ID, other.ID, other.State)
+		}
+	}
+	return nil
 }
 
 // comesFirst refuses to land a task ahead of one that it was built and tested on.
@@ -223,7 +240,7 @@ func (m *Manager) CommitSoFar(ctx context.Context, id, message string) (done ext
 		return ext.Finished{Outcome: ext.FinishKept, Text: "Nothing is left to commit."}, nil
 	}
 	err = errors.Join(tree.Rebase(ctx, work.Head), m.change(ctx, "task/commit", id, func(t *task.Task) {
-		t.Run.Base, t.Run.Head, t.Result.Commit = work.Head, work.Head, landed.Commit
+		t.Run.Base, t.Run.Head, t.Run.OwnStep, t.Result.Commit = work.Head, work.Head, landed.Undo, landed.Commit
 	}))
 	return ext.Finished{Outcome: ext.FinishCommitted, Text: fmt.Sprintf("Committed as %.7s.", landed.Commit), Commit: landed.Commit, Undo: landed.Undo}, err
 }

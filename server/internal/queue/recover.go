@@ -42,8 +42,7 @@ func (m *Manager) hasLanded(ctx context.Context, t *task.Task) bool {
 		return false
 	}
 	tip, _ := m.repo(ctx).Resolve(ctx, t.Origin.Ref)
-	landed, _ := m.repo(ctx).Contains(ctx, tip, t.Run.Landing)
-	return landed
+	return m.contains(ctx, tip, t.Run.Landing)
 }
 
 // longestRetry bounds the pause between attempts to record something.

@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/task"
 )
 
@@ -41,6 +42,10 @@ func (m *Manager) keepReviewed(ctx context.Context, t *task.Task) error {
 	tree, err := m.Checkouts.Reviewed(ctx, t.ID)
 	if err != nil || tree == "" {
 		return err
+	}
+	// Work that was rejected whole stays as the agent left it, like any that is dismissed.
+	if base, _ := m.repo(ctx).Resolve(ctx, t.Run.Base+"^{tree}"); base == tree && t.State == ext.TaskDismissed {
+		return nil
 	}
 	commit, err := m.repo(ctx).Note(ctx, tree, t.Run.Head, t.ID+" as it was reviewed")
 	if err == nil {

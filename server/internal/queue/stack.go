@@ -89,7 +89,7 @@ func (m *Manager) placeBase(ctx context.Context, t *task.Task) (p placement, err
 func (m *Manager) addLanded(ctx context.Context, board *task.Board, t *task.Task, p *placement) error {
 	for _, id := range t.After {
 		d := board.Task(id)
-		if d.State != ext.TaskDone || d.Run.Head == d.Run.Base || d.Origin.Ref == t.Origin.Ref && d.Result.Commit != "" {
+		if d.State != ext.TaskDone || d.Run.Head == d.Run.Base || d.Origin.Ref == t.Origin.Ref && !d.Run.Kept {
 			continue
 		}
 		release := m.hold(id)

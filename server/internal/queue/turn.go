@@ -140,6 +140,8 @@ func (r *runner) seal(also func(*task.Task)) error {
 		summary, _ := review.Replies(t.Run.Reported)
 		t.Result.Flags, t.Result.Usage, t.Result.Summary = gate.Weakened(r.files), t.Result.Usage.Plus(used), cmp.Or(summary, t.Result.Summary)
 		t.Note(work.Notes...)
+		// It is no longer the work that an undo took back, or that a finished review held.
+		t.Run.Step, t.Run.Undone, t.Run.Settled = "", "", false
 		also(t)
 	})
 }

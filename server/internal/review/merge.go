@@ -35,7 +35,7 @@ func Merge(base, winner, other Content) (merged Content, clean bool) {
 // sure is false if it has written over any.
 func Reached(from, ours, to Content) (reached Content, sure bool) {
 	switch {
-	case ours == from || to == from:
+	case ours == from || to == from || to.Mode == Absent:
 		return from, true
 	case ours == to || !from.IsText() || !ours.IsText() || !to.IsText():
 		return ours, ours == to

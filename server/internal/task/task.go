@@ -86,6 +86,13 @@ type Run struct {
 	// Landing is the commit that is about to land, so that a crash cannot hide that it did. Step undoes one that has.
 	Landing string `json:"landing,omitzero"`
 	Step    string `json:"step,omitzero"`
+	// Undone is the commit that undoing Step took off the branch. OwnStep undoes the agent's latest commit.
+	Undone  string `json:"undone,omitzero"`
+	OwnStep string `json:"ownStep,omitzero"`
+	// Kept is true if its review ended without a commit.
+	Kept bool `json:"kept,omitzero"`
+	// Settled is true, for a task in the user's checkout, once the review that held its lines has been finished.
+	Settled bool `json:"settled,omitzero"`
 	// Question is what a waiting task waits for.
 	Question *Question `json:"question,omitzero"`
 	Notes    []string  `json:"notes,omitzero"`
