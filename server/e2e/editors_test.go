@@ -139,12 +139,7 @@ func documented(t *testing.T, language string) (blocks []string) {
 func startInTerminal(t *testing.T, p *harness.Project, program string) terminalEditor {
 	s := screen{t, p, filepath.Join(t.TempDir(), "tmux")}
 	s.tmux("new-session", "-d", "-x", "200", "-y", "60", filepath.Join(os.Getenv("LANEHAND_TOOLS"), "editors", "bin", program), "shop.go")
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(s.text())
-		}
-		s.tmux("kill-server")
-	})
+	t.Cleanup(s.close)
 	s.await("var Total = missing")
 	return terminalEditor{screen: s}
 }

@@ -5,7 +5,10 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 
 	"lanehand/agents/agenttest/model"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/proc"
 )
 
 // interfaces holds, for each agent, the files that skip its first-run questions, and text that shows it is ready.
@@ -84,13 +88,22 @@ type screen struct {
 func openScreen(t *testing.T, p *harness.Project, args ...string) screen {
 	s := screen{t, p, filepath.Join(t.TempDir(), "tmux")}
 	s.tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50", "sh", "-c", `trap : INT; lanehand session open "$@"; trap "" INT; sleep 600`, "sh"}, args...)...)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(s.text())
-		}
-		s.tmux("kill-server")
-	})
+	t.Cleanup(s.close)
 	return s
+}
+
+// close ends what runs under tmux, and waits. Left to hang up, an editor saves its state while its home is being removed.
+func (s screen) close() {
+	if s.t.Failed() {
+		s.t.Log(s.text())
+	}
+	server, err := strconv.Atoi(strings.TrimSpace(s.tmux("display-message", "-p", "#{pid}")))
+	harness.Must(s.t, err)
+	started := append(proc.Descendants(server), server)
+	for _, pid := range started {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	harness.Until(s.t, "the terminal's programs to end", func() bool { return !slices.ContainsFunc(started, harness.Running) })
 }
 
 func (s screen) tmux(args ...string) string {

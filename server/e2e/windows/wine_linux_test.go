@@ -34,7 +34,11 @@ func TestE2EUnderWine(t *testing.T) {
 
 	run("wine", "winecfg", "-v", "win10")
 	// This ends the server of our own prefix, if it is still there.
-	defer func() { _ = proc.Run(context.Background(), proc.Cmd{Argv: []string{"wineserver", "--kill"}, Env: env}) }()
+	defer func() {
+		for _, option := range []string{"--kill", "--wait"} {
+			_ = proc.Run(context.Background(), proc.Cmd{Argv: []string{"wineserver", option}, Env: env})
+		}
+	}()
 	harness.Must(t, os.WriteFile(dir+"/random.def", []byte(randomLibrary), 0o600))
 	run("ld", "-m", "i386pep", "--shared", "--entry=0", dir+"/random.def", "-o", dir+"/wine/drive_c/windows/system32/bcryptprimitives.dll")
 
