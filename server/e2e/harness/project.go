@@ -32,11 +32,7 @@ func NewProject(t T, script string, files map[string]string) *Project {
 	p.Env, err = Home(work)
 	Must(t, err)
 	Must(t, os.Mkdir(p.Dir, 0o755))
-	t.Cleanup(func() {
-		StopDaemons(work)
-		// A tool's own helper, such as Go's telemetry, may write once more as it ends.
-		Until(t, "the project to be removed", func() bool { return os.RemoveAll(work) == nil })
-	})
+	t.Cleanup(func() { StopDaemons(work) })
 	p.Write("../agent.script", script)
 	for name, text := range files {
 		p.Write(name, text)
