@@ -16,7 +16,7 @@ linters:
           deny:
             - { pkg: os/exec, desc: only server/proc starts processes }
         sql:
-          files: ["$all", "!$test", "!**/server/internal/store/*.go"]
+          files: ["$all", "!$test", "!**/server/internal/storage/store/*.go"]
           deny:
             - { pkg: database/sql, desc: only store speaks SQL }
         libraries:
@@ -25,33 +25,85 @@ linters:
             - { pkg: lanehand/server/internal, desc: libraries know nothing of the server }
             - { pkg: go.lsp.dev/protocol, desc: libraries know nothing of editors }
         pure:
-          files: ["**/internal/review/*.go", "**/internal/policy/*.go", "**/internal/task/*.go", "!$test"]
+          files: ["**/internal/rules/**", "!$test"]
+          list-mode: lax
+          allow: [lanehand/server/internal/rules]
           deny:
             - { pkg: os$, desc: pure rules do no I/O }
             - { pkg: net, desc: pure rules do no I/O }
             - { pkg: time$, desc: pure rules have no clock }
-            - { pkg: lanehand/server, desc: pure rules depend on no other part }
-        io:
-          files: ["**/internal/git/*.go", "**/internal/store/*.go", "**/internal/settings/*.go", "!$test"]
+            - { pkg: lanehand/server, desc: pure rules depend on no other layer }
+        storage:
+          files: ["**/internal/storage/**", "!$test"]
           list-mode: lax
-          allow: [lanehand/server/internal/review, lanehand/server/internal/policy, lanehand/server/internal/userdir]
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
           deny:
-            - { pkg: lanehand/server/internal, desc: I/O packages know nothing of their callers }
-        orchestration:
-          files: ["**/internal/checkout/*.go", "**/internal/session/*.go", "**/internal/testrun/*.go", "**/internal/setup/*.go", "**/internal/queue/*.go", "**/internal/debug/*.go", "**/internal/manager/*.go", "**/internal/worktree/*.go", "**/internal/gate/*.go", "**/internal/app/*.go", "**/internal/action/*.go", "**/internal/analysis/*.go", "**/internal/share/*.go", "**/internal/toolbox/*.go", "!$test"]
-          deny:
-            - { pkg: lanehand/server/internal/lsp, desc: imports point away from translation }
-            - { pkg: lanehand/server/internal/mcp$, desc: imports point away from translation }
-            - { pkg: lanehand/server/internal/cli, desc: imports point away from translation }
-            - { pkg: lanehand/server/internal/daemon, desc: imports point away from translation }
-        translation:
-          files: ["**/internal/lsp/*.go", "**/internal/mcp/*.go", "**/internal/cli/*.go", "**/internal/daemon/*.go", "!$test"]
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        place:
+          files: ["**/internal/place/**", "!$test"]
           list-mode: lax
-          allow: [lanehand/server/internal/daemon, lanehand/server/internal/wire]
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
+            - lanehand/server/internal/place
           deny:
-            - { pkg: lanehand/server/internal, desc: translation sees only the API }
-            - { pkg: lanehand/agents, desc: translation sees only the API }
-            - { pkg: lanehand/coverage, desc: translation sees only the API }
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        tools:
+          files: ["**/internal/tools/**", "!$test"]
+          list-mode: lax
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
+            - lanehand/server/internal/place
+            - lanehand/server/internal/tools
+          deny:
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        conversation:
+          files: ["**/internal/conversation/**", "!$test"]
+          list-mode: lax
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
+            - lanehand/server/internal/place
+            - lanehand/server/internal/tools
+            - lanehand/server/internal/conversation
+          deny:
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        work:
+          files: ["**/internal/work/**", "!$test"]
+          list-mode: lax
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
+            - lanehand/server/internal/place
+            - lanehand/server/internal/tools
+            - lanehand/server/internal/conversation
+            - lanehand/server/internal/work
+          deny:
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          list-mode: lax
+          allow:
+            - lanehand/server/internal/rules
+            - lanehand/server/internal/storage
+            - lanehand/server/internal/place
+            - lanehand/server/internal/tools
+            - lanehand/server/internal/conversation
+            - lanehand/server/internal/work
+            - lanehand/server/internal/app
+          deny:
+            - { pkg: lanehand/server/internal, desc: a layer imports only those below it }
+        edge:
+          files: ["**/internal/edge/**", "!$test"]
+          list-mode: lax
+          allow: [lanehand/server/internal/edge/daemon]
+          deny:
+            - { pkg: lanehand/server/internal, desc: the edge sees only the API }
+            - { pkg: lanehand/agents, desc: the edge sees only the API }
+            - { pkg: lanehand/coverage, desc: the edge sees only the API }
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -254,6 +254,8 @@ export interface Events {
   "lanehand/sessionChanged": Session;
   /** Says that a settings page on show is out of date. */
   "lanehand/settingsChanged": None;
+  /** Says how far a landing, a finish or an undo has come. A quick one sends nothing. */
+  "lanehand/stepProgressed": StepProgress;
   /** Carries news of any run, an agent's too. After the last of a run, stale marks and coverage have changed. */
   "lanehand/testProgressed": TestProgress;
   /** Says that a picker on show is out of date: take `lanehand/tool/list` again. */
@@ -1530,6 +1532,21 @@ export interface State {
   questions: Question[];
   /** Notices hold for as long as their cause does, such as settings that are not trusted. */
   notices: Notice[];
+}
+
+/** StepProgress is the state of a landing, a finish or an undo that takes a while. */
+export interface StepProgress {
+  /** Key is the same in all the events about one piece of work. */
+  key: string;
+  /** Title names the work, such as "Committing T3". */
+  title: string;
+  /** Doing is its present stage, such as "running the pre-commit hook" or "writing files". */
+  doing: string;
+  /** Done and Total count the files of a stage that has any. */
+  done?: number;
+  total?: number;
+  /** Ended is true in the last event, however the work went. */
+  ended?: boolean;
 }
 
 /** Switch turns something on or off. */

@@ -5,7 +5,25 @@ var (
 	UndoList = method[None, []UndoStep]("undo/list")
 	// Undo takes a step back, keeping edits made since, and returns the step that undoes the undo. An overlap refuses it, with code 4009.
 	Undo = method[UndoRef, UndoStep]("undo")
+
+	// StepProgressed says how far a landing, a finish or an undo has come. A quick one sends nothing.
+	StepProgressed = event[StepProgress]("stepProgressed")
 )
+
+// StepProgress is the state of a landing, a finish or an undo that takes a while.
+type StepProgress struct {
+	// Key is the same in all the events about one piece of work.
+	Key string `json:"key"`
+	// Title names the work, such as "Committing T3".
+	Title string `json:"title"`
+	// Doing is its present stage, such as "running the pre-commit hook" or "writing files".
+	Doing string `json:"doing"`
+	// Done and Total count the files of a stage that has any.
+	Done  int `json:"done,omitzero"`
+	Total int `json:"total,omitzero"`
+	// Ended is true in the last event, however the work went.
+	Ended bool `json:"ended,omitzero"`
+}
 
 // UndoRef names a step.
 type UndoRef struct {

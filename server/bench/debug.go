@@ -11,7 +11,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/dap"
+	"lanehand/server/internal/tools/dap"
 	"lanehand/server/proc"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/wire"
+	"lanehand/server/wire"
 )
 
 // benchLSP asks gopls and Lanehand for the code actions of one diagnostic in one real file: Go's own flag package.

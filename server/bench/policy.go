@@ -13,7 +13,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/policy"
+	"lanehand/server/internal/rules/policy"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
 )

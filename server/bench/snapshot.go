@@ -12,9 +12,9 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/checkout"
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/store"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/work/checkout"
 	"lanehand/server/proc"
 )
 

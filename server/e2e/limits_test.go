@@ -16,10 +16,10 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/store"
-	"lanehand/server/internal/task"
-	"lanehand/server/internal/wire"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/store"
 	"lanehand/server/proc"
+	"lanehand/server/wire"
 )
 
 func TestEachRefusalNamesItsLimit(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/wire"
+	"lanehand/server/wire"
 )
 
 type object = harness.Object

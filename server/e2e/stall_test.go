@@ -13,7 +13,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
-	"lanehand/server/internal/wire"
+	"lanehand/server/wire"
 )
 
 // stalled is a client that writes to the daemon and does not read.

@@ -13,11 +13,11 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/app"
-	"lanehand/server/internal/cli"
-	"lanehand/server/internal/daemon"
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/lsp"
-	"lanehand/server/internal/mcp"
+	"lanehand/server/internal/edge/cli"
+	"lanehand/server/internal/edge/daemon"
+	"lanehand/server/internal/edge/lsp"
+	"lanehand/server/internal/edge/mcp"
+	"lanehand/server/internal/storage/git"
 )
 
 // version is set by the Makefile.

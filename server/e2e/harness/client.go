@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/wire"
+	"lanehand/server/wire"
 )
 
 // UserSettings is the path of the user's settings, from the repository.

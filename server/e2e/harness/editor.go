@@ -12,8 +12,8 @@ import (
 	"go.lsp.dev/uri"
 	"go.uber.org/zap"
 
-	"lanehand/server/internal/wire"
 	"lanehand/server/proc"
+	"lanehand/server/wire"
 )
 
 // Object is a JSON object, for LSP messages written as an editor would send them.

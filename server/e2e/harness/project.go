@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/daemon"
+	"lanehand/server/internal/edge/daemon"
 	"lanehand/server/proc"
 )
 

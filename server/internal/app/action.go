@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/action"
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/session"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/work/action"
 )
 
 func (a *App) routeActions() {

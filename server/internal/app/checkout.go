@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/checkout"
-	"lanehand/server/internal/session"
-	"lanehand/server/internal/settings"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/work/checkout"
 )
 
 func (a *App) newCheckouts() *checkout.Manager {

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/git"
+	"lanehand/server/internal/storage/git"
 )
 
 func (a *App) clean(ctx context.Context) (cleaned ext.Cleaned, err error) {

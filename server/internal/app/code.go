@@ -4,10 +4,10 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/analysis"
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/policy"
-	"lanehand/server/internal/userdir"
+	"lanehand/server/internal/rules/policy"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/userdir"
+	"lanehand/server/internal/tools/analysis"
 )
 
 func (a *App) routeCode() {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/debug"
+	"lanehand/server/internal/tools/debug"
 )
 
 func (a *App) routeDebugging() {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/action"
-	"lanehand/server/internal/store"
-	"lanehand/server/internal/transcript"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/work/action"
 )
 
 var findings = store.Table[ext.Finding]("finding")
@@ -44,7 +44,7 @@ func (a *App) addFinding(ctx context.Context, finding ext.Finding) (ext.Finding,
 	}
 	text, err := action.ReadText(finding.Path)
 	lines := strings.Split(text, "\n")
-	finding.Severity, finding.Message = cmp.Or(finding.Severity, "warning"), transcript.Clip(strings.TrimSpace(finding.Message), 4<<10)
+	finding.Severity, finding.Message = cmp.Or(finding.Severity, "warning"), prompt.Clip(strings.TrimSpace(finding.Message), 4<<10)
 	switch below, _ := filepath.Rel(scope.Root, finding.Path); {
 	case err != nil || !filepath.IsLocal(below):
 		return finding, ext.Errorf(ext.NotFound, "%s is no text file of this checkout", finding.Path)

@@ -10,8 +10,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/store"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
 // home is where the repository was when the records were written.

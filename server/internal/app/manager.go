@@ -4,7 +4,7 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/manager"
+	"lanehand/server/internal/work/manager"
 )
 
 func (a *App) startManager() (err error) {

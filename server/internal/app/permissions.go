@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/settings"
+	"lanehand/server/internal/storage/settings"
 )
 
 func (a *App) routePermissions() {

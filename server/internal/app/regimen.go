@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/checkout"
-	"lanehand/server/internal/gate"
-	"lanehand/server/internal/session"
-	"lanehand/server/internal/worktree"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/work/checkout"
+	"lanehand/server/internal/work/gate"
 	"lanehand/server/proc"
 )
 

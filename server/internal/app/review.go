@@ -4,7 +4,7 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/git"
+	"lanehand/server/internal/storage/git"
 )
 
 func (a *App) routeReviews() {

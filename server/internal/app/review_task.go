@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/queue"
+	"lanehand/server/internal/work/queue"
 )
 
 // A review's id may be that of a task or its session, or the name of a queue. A queue stands for its tasks in review, in order; it shows

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/prompt"
-	"lanehand/server/internal/session"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/rules/prompt"
 )
 
 func (a *App) routeSessions() {

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/session"
-	"lanehand/server/internal/setup"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/conversation/setup"
 )
 
 func (a *App) routeSetup() {

@@ -9,10 +9,10 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/git"
-	"lanehand/server/internal/settings"
-	"lanehand/server/internal/share"
-	"lanehand/server/internal/task"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/work/share"
 	"lanehand/server/secret"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/gate"
-	"lanehand/server/internal/queue"
+	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/queue"
 )
 
 func (a *App) openTasks() (err error) {

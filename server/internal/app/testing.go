@@ -4,8 +4,8 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/settings"
-	"lanehand/server/internal/testrun"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/tools/testrun"
 )
 
 func (a *App) routeTesting() {

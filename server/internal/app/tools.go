@@ -4,9 +4,9 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/session"
-	"lanehand/server/internal/toolbox"
-	"lanehand/server/internal/upstream"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/conversation/toolbox"
+	"lanehand/server/internal/conversation/upstream"
 )
 
 // gated has the methods that an agent may also call from its shell, each with the tool whose rules it follows there.

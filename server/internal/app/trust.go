@@ -4,7 +4,7 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/settings"
+	"lanehand/server/internal/storage/settings"
 )
 
 func (a *App) routeTrust() {

@@ -1,0 +1,144 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/policy"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/proc"
+	"lanehand/server/secret"
+)
+
+// ServerName is what agents call our MCP server.
+const ServerName = "lanehand"
+
+// launch is how to start an agent for a session as it is now.
+type launch struct {
+	agents.Launch
+	// root names the shelf for a spare, and is "" if a spare would not serve another session.
+	root string
+	// key differs whenever a process that was started from one launch cannot serve the other.
+	key string
+	// tools differs with the tools on offer, which agents read only when they start.
+	tools string
+	terms terms
+	// keyFrom is where the API key comes from, if we supply one.
+	keyFrom string
+}
+
+// terms are what an agent's process was started under. They last as long as it does.
+type terms struct {
+	sandboxed, readOnly bool
+	// judged is true when the agent's own judge has our rules.
+	judged bool
+	// asking keeps an unrestricted agent asking, so that deny rules can be applied.
+	asking bool
+}
+
+// contain reports whether the sandbox stands behind what we allow in a mode. What an agent's judge sends us, it doubts.
+func (t terms) contain(mode ext.Mode, agent *agents.Agent) bool {
+	return t.sandboxed && (t.readOnly || !mode.ReadOnly()) && t.stance(agent, mode) != agents.OwnJudge
+}
+
+// stance keeps the agent asking, so that we answer for it, unless a mode of its own does the job better.
+func (t terms) stance(agent *agents.Agent, mode ext.Mode) agents.Stance {
+	wanted := agents.Asking
+	switch {
+	case mode == ext.ModeUnrestricted && !t.asking:
+		wanted = agents.Unrestricted
+	case mode == ext.ModeAuto && t.judged:
+		wanted = agents.OwnJudge
+	case mode.ReadOnly() && !t.readOnly && agent.Profile().Support != agents.Tested:
+		// We cannot count on it to ask, so with no read-only sandbox its own planning mode is a second guard.
+		wanted = agents.ReadOnly
+	}
+	if agent.Supports(wanted) {
+		return wanted
+	}
+	return agents.Asking
+}
+
+// launch reads the settings afresh, so that a change applies from the next turn.
+func (s *Session) launch(ctx context.Context) (launch, error) {
+	scope, mode := s.Scope(), s.Mode()
+	loaded, profile, err := s.profile()
+	if err != nil {
+		return launch{}, err
+	}
+	confined, err := s.m.confinement(loaded, scope, mode, profile.StateFolders(scope.Env))
+	if err != nil {
+		return launch{}, err
+	}
+	t := terms{sandboxed: confined.Confines(), asking: len(loaded.Permissions.Deny) > 0}
+	t.readOnly = t.sandboxed && mode.ReadOnly()
+	switch mode {
+	case ext.ModeChat:
+		profile = profile.WithoutTools()
+	case ext.ModeAuto:
+		profile, t.judged = profile.WithJudgeRules(policy.Watched(loaded.Permissions.Deny))
+	}
+	selection := s.selection(loaded)
+	learnSecrets(loaded, scope.Env)
+	l := launch{
+		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
+		terms:   t,
+		keyFrom: loaded.Agents[profile.ID].KeyFrom,
+		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable, submoduleLinks(scope.Root), madeAt(scope.Root)}, t),
+		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
+	}
+	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {
+		l.root = fmt.Sprint(scope.Root, t.readOnly)
+	}
+	return l, nil
+}
+
+// learnSecrets takes in those of all MCP servers, since an agent can read the settings of one that it does not have.
+func learnSecrets(loaded settings.Loaded, env proc.Env) {
+	for _, server := range loaded.MCP {
+		for _, values := range []map[string]string{server.Headers, server.Env} {
+			for name, value := range values {
+				secret.LearnSetting(name, value, env)
+			}
+		}
+	}
+}
+
+// madeAt tells a worktree from an earlier one at its path, in whose deleted folder an agent may still be running.
+func madeAt(root string) string {
+	if link, err := os.Lstat(filepath.Join(root, ".git")); err == nil && !link.IsDir() {
+		return link.ModTime().String()
+	}
+	return ""
+}
+
+// profile describes the session's agent, with the whole command that starts it.
+func (s *Session) profile() (settings.Loaded, agents.Profile, error) {
+	scope := s.Scope()
+	loaded, err := settings.Load(scope)
+	if err != nil {
+		return loaded, agents.Profile{}, err
+	}
+	profile, err := ProfileOf(s.View().Agent, loaded, scope)
+	if err == nil {
+		// Found here, since a relative path in the settings starts from the project, not from the session's folder.
+		profile.Command, err = profile.Find(scope.Env, loaded.ProjectDir)
+	}
+	if err != nil {
+		return loaded, profile, setupError(err, loaded)
+	}
+	return loaded, profile, nil
+}
+
+// servers are the MCP servers that the holder of a token gets.
+func (m *Manager) servers(token string) []agents.MCPServer {
+	self, _ := proc.Self()
+	return []agents.MCPServer{{
+		Name: ServerName, URL: m.ToolsURL, Token: token,
+		Command: []string{self, "mcp"}, Env: []string{ext.TokenVariable + "=" + token},
+	}}
+}

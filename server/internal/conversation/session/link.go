@@ -1,0 +1,179 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/storage/apikey"
+)
+
+// link is a live agent process with its conversation open.
+type link struct {
+	*agents.Agent
+	key, tools string
+	terms      terms
+	credential *credential
+}
+
+// open starts an agent on a new conversation, or on an earlier one. owner is nil for a spare.
+func (m *Manager) open(ctx context.Context, l launch, conversation string, owner *Session) (*link, error) {
+	env, err := apikey.Supply(l.Env, l.Profile, l.keyFrom)
+	if err != nil {
+		return nil, err
+	}
+	token, credential := m.issue(owner, ext.Caller{Role: ext.RoleAgent, Dir: l.Dir, Env: l.Env})
+	l.Env = env.With(ext.TokenVariable + "=" + token)
+	agent, err := agents.Start(ctx, l.Launch)
+	if err != nil {
+		m.revoke(token)
+		return nil, err
+	}
+	go func() {
+		<-agent.Done()
+		m.revoke(token)
+	}()
+	if conversation == "" {
+		err = agent.NewSession(ctx, m.servers(token))
+	} else {
+		err = agent.LoadSession(ctx, conversation, m.servers(token))
+	}
+	if err != nil {
+		agent.Close()
+		return nil, err
+	}
+	return &link{Agent: agent, key: l.key, tools: l.tools, terms: l.terms, credential: credential}, nil
+}
+
+func (l *link) alive() bool {
+	select {
+	case <-l.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// connect returns the session's agent, ready for a prompt: the one it has, the spare, or a new one.
+func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
+	l, err := s.launch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	agent, r, followed := s.link, s.record, s.followed || s.caller.Client == ext.ClientEditor
+	s.mu.Unlock()
+	if agent != nil && (agent.key != l.key || agent.tools != l.tools && agent.CanLoad() || !agent.alive()) {
+		if agent.alive() && !agent.CanLoad() {
+			if r, err = s.startOver(t); err != nil {
+				return nil, err
+			}
+		}
+		agent.Close()
+		agent = nil
+	}
+	if agent == nil && r.AgentSession == "" {
+		agent = s.m.takeSpare(ctx, l, s)
+	}
+	if agent == nil {
+		if agent, err = s.m.open(ctx, l, r.AgentSession, s); err != nil {
+			return nil, err
+		}
+		if r.AgentSession != "" && r.Usage.Cost != nil {
+			agent.SetCostSoFar(*r.Usage.Cost)
+		}
+	}
+	if followed && l.root != "" {
+		s.m.keepSpare(l)
+	}
+	s.note(func(*record) { s.link = agent })
+	agent.Attach(&listener{session: s, agent: agent.Agent, writer: t.writer})
+	if err := agent.SetStance(ctx, agent.terms.stance(agent.Agent, s.Mode())); err != nil {
+		return nil, err
+	}
+	return agent, s.useModel(ctx, agent)
+}
+
+// startOver prepares a new conversation for an agent that must restart, as for another sandbox, and cannot reload its own.
+func (s *Session) startOver(t *running) (record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.writer.Notice(ext.Notice{
+		Level: ext.LevelWarning,
+		Text:  s.record.AgentName + " must restart for the new mode or settings, and cannot reload a conversation. It is given the latest messages.",
+	})
+	err := s.recap(&s.record, t.Number)
+	return s.record, err
+}
+
+func (s *Session) useModel(ctx context.Context, agent *link) error {
+	offered, current := agent.Models()
+	var wanted string
+	s.note(func(r *record) {
+		r.Models, r.Compact = nil, agent.CompactCommand()
+		for _, model := range offered {
+			r.Models = append(r.Models, ext.Choice(model))
+		}
+		if r.Model == "" {
+			r.Model = current
+		}
+		wanted = r.Model
+	})
+	if wanted == current {
+		return nil
+	}
+	return agent.SetModel(ctx, wanted)
+}
+
+// followMode brings a live agent to the mode just chosen. One that cannot follow is ended rather than left freer than asked.
+func (s *Session) followMode() {
+	s.mu.Lock()
+	agent := s.link
+	s.mu.Unlock()
+	if agent == nil {
+		return
+	}
+	if err := agent.SetStance(s.m.ctx, agent.terms.stance(agent.Agent, s.Mode())); err != nil {
+		s.m.Log.Warn("cannot change mode", zap.String("session", s.id), zap.Error(err))
+		agent.Close()
+	}
+}
+
+// releaseWhenIdle frees the agent's memory after a pause; the next prompt reloads the conversation. The caller holds the lock.
+func (s *Session) releaseWhenIdle() {
+	if s.idle == nil {
+		s.idle = time.AfterFunc(s.m.IdleRelease, s.Release)
+	}
+	s.idle.Reset(s.m.IdleRelease)
+}
+
+// Release ends the agent, unless it is working, and waits for that.
+func (s *Session) Release() {
+	s.mu.Lock()
+	agent := s.link
+	if s.driving {
+		agent = nil
+	} else {
+		s.link = nil
+	}
+	s.mu.Unlock()
+	if agent != nil {
+		s.end(agent)
+	}
+}
+
+func (s *Session) end(agent *link) {
+	agent.Close()
+	s.m.Released(s.id)
+}
+
+// dropLink ends the agent without waiting. The caller holds the lock.
+func (s *Session) dropLink() {
+	if s.link != nil {
+		go s.end(s.link)
+		s.link = nil
+	}
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+)
+
+var update = flag.Bool("update", false, "rewrite the table in docs/permissions.md")
+
+func TestTableOfModesIsCurrent(t *testing.T) {
+	const page, start, end = "../../../../docs/permissions.md", "<!-- generated from agents/profiles -->\n", "<!-- end -->\n"
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(strings.ReplaceAll(string(text), "\r\n", "\n"), start)
+	table, after, _ := strings.Cut(rest, end)
+	if *update {
+		if err := os.WriteFile(page, []byte(before+start+tableOfModes()+end+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if table != tableOfModes() {
+		t.Error("the table in docs/permissions.md is stale; run `make generate`")
+	}
+}
+
+func tableOfModes() string {
+	var notes []string
+	table := "| Agent |"
+	for _, mode := range ladder {
+		table += " `" + mode.ID + "` |"
+	}
+	table += "\n|---|" + strings.Repeat("---|", len(ladder)) + "\n"
+	for _, profile := range agents.Profiles() {
+		table += "| " + profile.Name + map[bool]string{true: " (untested)"}[profile.Support != agents.Tested] + " |"
+		for _, mode := range ladder {
+			cell := "yes"
+			if _, judged := profile.WithJudgeRules(nil, nil); judged && mode.ID == string(ext.ModeAuto) {
+				cell = "yes, by its own judge"
+			}
+			if gap := profile.Gaps[mode.ID]; gap != "" {
+				if !slices.Contains(notes, gap) {
+					notes = append(notes, gap)
+				}
+				cell = fmt.Sprintf("broader (%d)", slices.Index(notes, gap)+1)
+			}
+			table += " " + cell + " |"
+		}
+		table += "\n"
+	}
+	table += "\n"
+	for i, note := range notes {
+		table += fmt.Sprintf("%d. %s\n", i+1, note)
+	}
+	return table
+}

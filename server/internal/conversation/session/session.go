@@ -1,0 +1,193 @@
+package session
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/transcript"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/storage/store"
+	"lanehand/server/proc"
+)
+
+// Session is one conversation with one agent in one checkout.
+type Session struct {
+	m  *Manager
+	id string
+	// asking holds a session's permission requests to one at a time.
+	asking sync.Mutex
+
+	mu     sync.Mutex
+	record record
+	// caller is the client that last gave it work. Its environment is never stored.
+	caller ext.Caller
+	// followed is true when another session is likely to come next in the same checkout.
+	followed bool
+	// running is set from a turn's start to its end.
+	running *running
+	// held is set while a terminal session is open.
+	held      *hold
+	driving   bool
+	link      *link
+	idle      *time.Timer
+	writer    *transcript.Writer
+	waiters   map[int][]chan ext.TurnResult
+	results   []ext.TurnResult
+	published ext.Session
+	// warned is the last warning that the mode is broader than defined.
+	warned string
+}
+
+var records = store.Table[record]("session")
+
+// record is a session as it is stored.
+type record struct {
+	ID    string          `json:"id"`
+	Kind  ext.SessionKind `json:"kind"`
+	Title string          `json:"title"`
+	// Named is true once someone has chosen the title, which the agent then cannot replace.
+	Named     bool     `json:"named,omitzero"`
+	Agent     string   `json:"agent"`
+	AgentName string   `json:"agentName"`
+	Dir       string   `json:"dir"`
+	Root      string   `json:"root"`
+	Mode      ext.Mode `json:"mode"`
+	Model     string   `json:"model,omitzero"`
+	Closed    bool     `json:"closed,omitzero"`
+	Updated   int64    `json:"updated"`
+	Epoch     int      `json:"epoch,omitzero"`
+	// Tools has the user's picks, by the id of a group or a tool.
+	Tools map[string]bool `json:"tools,omitzero"`
+	// Opened is when a terminal session was first opened, in Unix seconds.
+	Opened int64 `json:"opened,omitzero"`
+	// Origin is the user's checkout, for a session in one of our worktrees.
+	Origin string `json:"origin,omitzero"`
+	// Manager gives its agent the Manager's role and tools.
+	Manager bool `json:"manager,omitzero"`
+	// Task is the task that drives the session, while one does.
+	Task    string       `json:"task,omitzero"`
+	Regimen task.Regimen `json:"regimen,omitzero"`
+	// TokenHash is kept for a token that must outlive the daemon.
+	TokenHash string `json:"tokenHash,omitzero"`
+
+	// Turns counts the turns accepted. Active is the one that runs or was interrupted, and Waiting those after it.
+	Turns   int    `json:"turns"`
+	Active  *turn  `json:"active,omitzero"`
+	Waiting []turn `json:"waiting,omitzero"`
+
+	conversation
+	offers
+}
+
+// conversation is the part of a record that clearing takes away.
+type conversation struct {
+	// AgentSession is the agent's own id for it, from the first prompt on.
+	AgentSession string `json:"agentSession,omitzero"`
+	// Opening is how its first prompt began. Some agents give that back as the title, with our instructions in it.
+	Opening string `json:"opening,omitzero"`
+	// Told is the read-only mode that the agent was last told of, if any.
+	Told        ext.Mode `json:"told,omitzero"`
+	ToldRegimen bool     `json:"toldRegimen,omitzero"`
+	// Preface goes ahead of the next prompt.
+	Preface []string       `json:"preface,omitzero"`
+	Last    ext.TurnResult `json:"last,omitzero"`
+	Remedy  ext.Remedy     `json:"remedy,omitzero"`
+	Todos   []ext.Todo     `json:"todos,omitzero"`
+	Usage   ext.Usage      `json:"usage,omitzero"`
+}
+
+// offers is what the agent last said that it can do.
+type offers struct {
+	Models   []ext.Choice `json:"models,omitzero"`
+	Commands []ext.Choice `json:"commands,omitzero"`
+	// Compact is the prompt that shortens its context.
+	Compact string `json:"compact,omitzero"`
+}
+
+// ID is the session's short id.
+func (s *Session) ID() string { return s.id }
+
+// Scope says whose settings apply to the session.
+func (s *Session) Scope() settings.Scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scope()
+}
+
+func (s *Session) scope() settings.Scope {
+	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Place.CommonDir, Origin: s.record.Origin, Env: proc.Env(s.caller.Env)}
+}
+
+// save applies a change to the record, on disk first. The caller holds the lock. change must not write into the
+// record's slices and pointers, which the old record shares.
+func (s *Session) save(ctx context.Context, operation string, change func(*record)) error {
+	next := s.record
+	change(&next)
+	next.Updated = max(time.Now().UnixMilli(), s.record.Updated+1) // clients order states by it
+	if err := s.m.Store.Update(ctx, operation, func(tx *store.Tx) error { return records.Put(tx, s.id, next) }); err != nil {
+		return err
+	}
+	s.record = next
+	s.publish()
+	return nil
+}
+
+// note applies a change that can wait for the next save to reach the disk.
+func (s *Session) note(change func(*record)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.record)
+	s.publish()
+}
+
+func (s *Session) publish() {
+	if view := s.view(); !reflect.DeepEqual(view, s.published) {
+		s.published = view
+		ext.SessionChanged.Publish(s.m.Events, view)
+	}
+}
+
+// transcript opens the conversation on first use. The caller holds the lock.
+func (s *Session) transcript() (writer *transcript.Writer, err error) {
+	if s.writer == nil {
+		if writer, err = transcript.Open(s.m.Store, s.m.Events, s.m.Log, s.id, s.record.Epoch); err != nil {
+			return nil, err
+		}
+		s.writer = writer
+	}
+	return s.writer, nil
+}
+
+// flush stores what a full disk has kept out of the conversation, if it can now.
+func (s *Session) flush() {
+	s.mu.Lock()
+	writer := s.writer
+	s.mu.Unlock()
+	if writer != nil {
+		_ = writer.Flush()
+	}
+}
+
+// Tell puts a notice into the conversation.
+func (s *Session) Tell(notice ext.Notice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tell(notice)
+}
+
+func (s *Session) tell(notice ext.Notice) {
+	writer, err := s.transcript()
+	if err == nil {
+		writer.Notice(notice)
+		err = writer.Flush()
+	}
+	if err != nil {
+		s.m.Log.Error("cannot store a notice", zap.String("session", s.id), zap.Error(err))
+	}
+}

@@ -1,0 +1,223 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/transcript"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/secret"
+)
+
+// keptReply bounds the last message as it is kept outside the transcript.
+const keptReply = 64 << 10
+
+// running is a turn under way. Its state and detail belong to the session's lock.
+type running struct {
+	turn
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	writer *transcript.Writer
+	state  ext.SessionState
+	detail string
+	// prepare runs once the turn has the checkout.
+	prepare func(context.Context)
+	// began is the mode at its start, which decided its sandbox and its hold on the checkout.
+	began ext.Mode
+	// denials wait to be explained to the agent, and advances for their calls. calls has the latest card of each of our tools.
+	denials  []denial
+	advances []advance
+	calls    map[string]string
+	// edits has, by card, the arguments that ran in place of the agent's.
+	edits map[string]string
+}
+
+// start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.
+func (s *Session) start() {
+	first := s.begin()
+	s.m.driving.Add(1)
+	drive := func() {
+		defer s.m.driving.Add(-1)
+		for t := first; t != nil; {
+			result, err := s.runChecked(t)
+			t = s.finish(t, result, err)
+		}
+	}
+	if !s.m.spawn(drive) {
+		go drive() // its context has ended, so this only records the interruption
+	}
+}
+
+func (s *Session) begin() *running {
+	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting, calls: map[string]string{}, edits: map[string]string{}}
+	t.began = cmp.Or(t.Mode, s.record.Mode)
+	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
+	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
+	s.running = t
+	return t
+}
+
+// run starts the agent while the files are snapshotted, prompts it, and snapshots them again however that ends.
+func (s *Session) run(t *running) (result agents.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.m.Log.Error("panic", zap.String("session", s.id), zap.Any("cause", cause), zap.Stack("stack"))
+			err = fmt.Errorf("the turn hit a bug in Lanehand (%v); the log has the details", cause)
+		}
+	}()
+	if err := s.warnOfGap(t); err != nil {
+		return result, err
+	}
+	var agent *link
+	var end func(context.Context, ext.Outcome, string) error
+	ready, ctx := errgroup.WithContext(t.ctx)
+	ready.Go(func() (err error) {
+		agent, err = s.connect(ctx, t)
+		return err
+	})
+	ready.Go(func() (err error) {
+		view := s.View()
+		end, err = s.m.Checkouts.BeginTurn(ctx, TurnStart{
+			Session: s.id, Dir: view.Dir, Title: view.Title, Turn: t.Number, Mode: t.began,
+			Waiting: func(holder string) { s.setState(ext.SessionWaiting, holder+" is changing the same files") },
+		})
+		if err == nil {
+			t.prepare(ctx)
+		}
+		return err
+	})
+	checkUnchanged := func() {}
+	ready.Go(func() error {
+		checkUnchanged = s.guardReadOnly(ctx, t)
+		return nil
+	})
+	err = ready.Wait()
+	defer checkUnchanged()
+	if end != nil {
+		defer func() {
+			outcome, _ := outcomeOf(context.Cause(t.ctx), result.Stop, err)
+			err = errors.Join(err, end(context.WithoutCancel(t.ctx), outcome, prompt.Clip(t.writer.Reply(), keptReply)))
+		}()
+	}
+	if err != nil {
+		return result, err
+	}
+	first, err := s.markSent(t, agent)
+	if err != nil {
+		return result, err
+	}
+	return s.converse(t, agent, first)
+}
+
+func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := agents.Prompt{Text: t.Text}
+	for _, attachment := range t.Attachments {
+		file := agents.File{Path: attachment.Path, Text: attachment.Text}
+		if attachment.StartLine > 0 {
+			next.Text += fmt.Sprintf("\n\n(%s, lines %d to %d)", attachment.Path, attachment.StartLine, attachment.EndLine)
+		}
+		next.Files = append(next.Files, file)
+	}
+	if t.ctx.Err() != nil {
+		return next, context.Cause(t.ctx)
+	}
+	t.state, t.detail = ext.SessionRunning, ""
+	return next, s.save(t.ctx, "turn/send", func(r *record) {
+		r.Active, r.AgentSession = &turn{Request: Request{Mode: t.Mode, Check: t.Check}, Number: t.Number, Sent: true}, agent.SessionID()
+		// A slash command must come first in its next.
+		if !strings.HasPrefix(t.Text, "/") {
+			next.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], next.Text), "\n\n"), nil
+			next.Text += r.tellMode(t.began) + r.tellRegimen(t.began)
+			r.Opening = cmp.Or(r.Opening, oneLine(strings.Join(strings.Fields(prompt.Clip(next.Text, 1<<10)), " ")))
+		}
+	})
+}
+
+// finish records how a turn ended, and returns the next one.
+func (s *Session) finish(t *running, ended agents.Result, failure error) *running {
+	result := ext.TurnResult{Session: s.id, Turn: t.Number, Reply: prompt.Clip(t.writer.Reply(), keptReply)}
+	var notice ext.Notice
+	result.Outcome, notice = outcomeOf(context.Cause(t.ctx), ended.Stop, failure)
+	t.cancel(nil)
+	if notice.Text != "" {
+		t.writer.Notice(notice)
+	}
+	if notice.Level == ext.LevelError {
+		result.Error = secret.Hide(notice.Text)
+	}
+	stored := t.writer.EndTurn()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	result.Changes, _ = s.m.Checkouts.Reviewable(s.id, s.record.Dir)
+	s.running, s.driving = nil, len(s.record.Waiting) > 0 && result.Outcome != ext.TurnInterrupted
+	stored = cmp.Or(stored, s.save(t.ctx, "turn/end", func(r *record) {
+		r.Last, r.Remedy, r.Usage = result, notice.Remedy, addUsage(r.Usage, ended.Usage)
+		if result.Outcome != ext.TurnInterrupted {
+			r.advance()
+		}
+	}))
+	if stored != nil {
+		s.m.Log.Error("cannot store the end of a turn", zap.String("session", s.id), zap.Error(stored))
+		result.Outcome, result.Error = ext.TurnFailed, "the end of the turn is not recorded, though what the agent wrote is in its files: "+stored.Error()
+		s.driving = false
+		s.publish()
+	}
+	s.m.Log.Info("turn ended", zap.String("session", s.id), zap.Int("turn", t.Number), zap.String("outcome", string(result.Outcome)))
+	s.settle(result)
+	if s.driving {
+		return s.begin()
+	}
+	s.releaseWhenIdle()
+	return nil
+}
+
+var shortfalls = map[agents.Stop]string{
+	agents.StopMaxTokens:   "The agent stopped at its limit for one answer. Tell it to go on.",
+	agents.StopMaxRequests: "The agent stopped at its limit of steps for one turn. Tell it to go on.",
+	agents.StopRefused:     "The agent refused this request.",
+}
+
+func outcomeOf(cause error, stop agents.Stop, failure error) (ext.Outcome, ext.Notice) {
+	failed := func(remedy ext.Remedy) ext.Notice {
+		return ext.Notice{Level: ext.LevelError, Text: failure.Error(), Remedy: remedy}
+	}
+	switch {
+	case errors.Is(cause, errShutdown) && stop != agents.StopFinished:
+		return ext.TurnInterrupted, ext.Notice{}
+	case errors.Is(cause, errCancelled) && stop != agents.StopFinished, errors.Is(failure, errCancelled), stop == agents.StopCancelled:
+		return ext.TurnCancelled, ext.Notice{Level: ext.LevelInfo, Text: "Cancelled."}
+	case errors.Is(failure, agents.ErrUsageLimit):
+		return ext.TurnLimited, failed("")
+	case errors.Is(failure, agents.ErrNotFound), errors.Is(failure, agents.ErrSignedOut), ext.CodeOf(failure) == ext.NeedsSetup:
+		return ext.TurnFailed, failed(ext.RemedySetup)
+	case errors.Is(failure, agents.ErrReload):
+		return ext.TurnFailed, failed(ext.RemedyClear)
+	case failure != nil:
+		return ext.TurnFailed, failed("")
+	case shortfalls[stop] != "":
+		return ext.TurnFailed, ext.Notice{Level: ext.LevelError, Text: shortfalls[stop]}
+	case stop == agents.StopDenied:
+		return ext.TurnDone, ext.Notice{Level: ext.LevelInfo, Text: "The agent stopped after the denial. Tell it how to go on."}
+	default:
+		return ext.TurnDone, ext.Notice{}
+	}
+}
+
+func (s *Session) setState(state ext.SessionState, detail string) {
+	s.note(func(*record) {
+		if s.running != nil {
+			s.running.state, s.running.detail = state, detail
+		}
+	})
+}

@@ -1,0 +1,128 @@
+package session
+
+import (
+	"errors"
+	"slices"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/storage/store"
+)
+
+// View describes the session to clients.
+func (s *Session) View() ext.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view()
+}
+
+func (s *Session) view() ext.Session {
+	r := s.record
+	view := ext.Session{
+		ID: r.ID, Title: r.Title, Kind: r.Kind, Agent: r.Agent, AgentName: r.AgentName, Dir: r.Dir,
+		Mode: r.Mode, Modes: Modes(r.Kind), Model: r.Model, Models: r.Models, Commands: r.Commands,
+		Todos: slices.Clone(r.Todos), Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated,
+	}
+	for _, waiting := range r.Waiting {
+		view.FollowUps = append(view.FollowUps, waiting.label())
+	}
+	switch {
+	case r.Closed:
+		view.State = ext.SessionClosed
+	case s.running != nil:
+		view.State, view.Detail = s.running.state, s.running.detail
+	case s.held != nil:
+		view.State, view.Detail = ext.SessionRunning, "Open in a terminal."
+	case s.driving:
+		view.State = ext.SessionStarting
+	case r.Active != nil:
+		view.State, view.Detail = ext.SessionInterrupted, "Lanehand stopped during this turn."
+	case r.Last.Error != "":
+		view.State, view.Detail, view.Remedy = ext.SessionFailed, r.Last.Error, r.Remedy
+	default:
+		view.State = ext.SessionIdle
+	}
+	for i, todo := range view.Todos {
+		if todo.Status == ext.TodoActive && !s.driving {
+			view.Todos[i].Status = ext.TodoStalled
+		}
+	}
+	var reviewable bool
+	view.Changes, reviewable = s.m.Checkouts.Reviewable(r.ID, r.Dir)
+	// A closed session offers only its own changes, so that a busy checkout does not keep changing all that ever ran there.
+	view.Actions = s.actions(reviewable && (!r.Closed || view.Changes > 0))
+	return view
+}
+
+func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
+	r := s.record
+	talks := r.Kind == ext.KindConversation && !r.Closed
+	rests := talks && !s.driving
+	for _, action := range []struct {
+		name ext.SessionAction
+		when bool
+	}{
+		{ext.CanPrompt, talks},
+		{ext.CanCancel, s.driving},
+		{ext.CanResume, rests && r.Active != nil && r.Task == ""},
+		{ext.CanReview, reviewable},
+		{ext.CanRename, true},
+		{ext.CanPickMode, !r.Manager && !r.Closed},
+		{ext.CanPickModel, talks && len(r.Models) > 0},
+		{ext.CanSwitchAgent, rests && r.Task == ""},
+		{ext.CanClear, rests && r.Last.Turn > 0},
+		{ext.CanCompact, rests && r.AgentSession != "" && r.Compact != ""},
+		{ext.CanOpen, r.Kind == ext.KindTerminal && s.held == nil},
+		{ext.CanClose, !r.Closed && !s.driving && s.held == nil && r.Task == ""},
+		{ext.CanReopen, r.Closed},
+	} {
+		if action.when {
+			allowed = append(allowed, action.name)
+		}
+	}
+	return allowed
+}
+
+// require refuses an action that the session does not offer now, so that the menu and the rule cannot differ.
+func (s *Session) require(action ext.SessionAction) error {
+	switch {
+	case slices.Contains(s.actions(false), action):
+		return nil
+	case s.record.Closed:
+		return ext.Errorf(ext.Conflict, "%s is closed; `lanehand session reopen %[1]s` brings it back", s.id)
+	case s.driving:
+		return ext.Errorf(ext.Conflict, "%s is working; wait, or stop it with `lanehand session cancel %[1]s`", s.id)
+	case s.held != nil:
+		return ext.Errorf(ext.Conflict, "%s is open in a terminal; quit the agent there first", s.id)
+	case s.record.Task != "":
+		return ext.Errorf(ext.Conflict, "%s belongs to a task, which is the one to steer; `lanehand task list` shows it", s.id)
+	case s.record.Kind == ext.KindTerminal:
+		return ext.Errorf(ext.Conflict, "%s runs in %s's own interface; `lanehand session open %[1]s` resumes it", s.id, s.record.AgentName)
+	default:
+		return ext.Errorf(ext.Conflict, "%s has nothing to %s", s.id, action)
+	}
+}
+
+// Entries returns a stretch of the conversation.
+func (s *Session) Entries(stretch ext.EntryRange) (ext.Transcript, error) {
+	s.flush()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stretch.Session = s.id
+	entries, err := store.Entries(s.m.Store, stretch)
+	return ext.Transcript{Session: s.id, Epoch: s.record.Epoch, Entries: entries}, err
+}
+
+// Entry returns one entry uncut.
+func (s *Session) Entry(index int) (ext.Entry, error) {
+	s.mu.Lock()
+	writer, err := s.transcript()
+	s.mu.Unlock()
+	if err != nil {
+		return ext.Entry{}, err
+	}
+	entry, err := writer.Whole(index)
+	if errors.Is(err, store.ErrMissing) {
+		err = ext.Errorf(ext.NotFound, "%s has no entry %d", s.id, index)
+	}
+	return entry, err
+}

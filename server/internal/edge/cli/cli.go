@@ -1,0 +1,98 @@
+// Package cli is the command line: each command translates its arguments into API calls, and the results into text.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/edge/daemon"
+)
+
+// Config is what the commands are wired to.
+type Config struct {
+	Version  string
+	Launcher daemon.Launcher
+	// ServeLSP and ServeMCP speak on standard input and output. ServeDaemon is the daemon of a folder's repository.
+	ServeLSP    func(ctx context.Context) error
+	ServeMCP    func(ctx context.Context, api ext.Client) error
+	ServeDaemon func(ctx context.Context, dir string) error
+}
+
+// errReported ends a command with status 1 when it has already said why.
+var errReported = errors.New("already reported")
+
+// Main runs the command in os.Args and returns its exit status.
+func Main(config Config) int {
+	s := newShell(config)
+	root := &cobra.Command{
+		Use:           "lanehand",
+		Short:         "Run your coding agent, and get back work that is tested and reviewed hunk by hunk",
+		Version:       config.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&s.json, "json", false, "print one JSON value, and nothing else, on standard output")
+	root.PersistentFlags().StringVarP(&s.dir, "directory", "C", ".", "run as if started in this `folder`")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		s.setupCommand(),
+		s.doctorCommand(),
+		s.runCommand(),
+		s.sessionCommand(),
+		s.reviewCommand(),
+		s.undoCommand(),
+		s.actionCommand(),
+		s.findingsCommand(),
+		s.debugCommand(),
+		s.taskCommand(),
+		s.goalCommand(),
+		s.queueCommand(),
+		s.historyCommand(),
+		s.managerCommand(),
+		s.reportCommand(),
+		s.questionsCommand(),
+		s.answerCommand(),
+		s.testCommand(),
+		s.coverageCommand(),
+		s.trustCommand(),
+		s.permissionsCommand(),
+		s.toolsCommand(),
+		s.settingsCommand(),
+		s.cleanCommand(),
+		s.daemonCommand(),
+		s.lspCommand(),
+		s.mcpCommand(),
+	)
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "lanehand:", plain(err.Error()))
+	}
+	return 1
+}
+
+// group is a command that only holds others. Unlike cobra's own, it fails on a word that it does not know.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// arguments checks how many there are, and shows the usage line if that is wrong. A negative most means any number.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}

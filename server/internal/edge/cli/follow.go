@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
+)
+
+// following makes a command that starts a turn and then streams it to its end.
+func (s *shell) following(start func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ctx, events := cmd.Context(), wire.NewInbox()
+		api, err := s.connect(ctx, events.Add)
+		if err != nil {
+			return err
+		}
+		turn, err := start(ctx, api, args)
+		if err != nil {
+			return err
+		}
+		f := &follower{shell: s, api: api, turn: turn, printer: newPrinter(ctx, api, turn.Session, os.Stdout)}
+		if s.json {
+			f.printer.out = io.Discard
+		}
+		result, err := f.follow(ctx, events)
+		f.printer.finish()
+		if errors.Is(err, wire.ErrClosed) || result.Outcome == ext.TurnInterrupted {
+			return fmt.Errorf("the daemon stopped during the turn. Nothing is lost: `lanehand session resume %s` carries on", turn.Session)
+		}
+		if err != nil {
+			return err
+		}
+		return s.conclude(result)
+	}
+}
+
+// follower shows one turn, and puts its questions to the terminal.
+type follower struct {
+	*shell
+	api     ext.Client
+	turn    ext.Accepted
+	printer *printer
+	state   ext.SessionState
+	// question is the one on show.
+	question *ext.Question
+}
+
+func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.TurnResult, err error) {
+	interrupt := make(chan os.Signal, 1)
+	signal.Notify(interrupt, os.Interrupt)
+	defer signal.Stop(interrupt)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		result, err = ext.SessionWait.Call(ctx, f.api, f.turn)
+	}()
+	for {
+		var typed <-chan string
+		if f.question != nil && f.interactive {
+			typed = f.lines()
+		}
+		select {
+		case <-events.Ready():
+			f.show(ctx, events.Take())
+		case line, open := <-typed:
+			f.answer(ctx, line, open)
+		case <-interrupt:
+			signal.Stop(interrupt) // a second one ends this command, and leaves the turn to the daemon
+			if _, failed := ext.SessionCancel.Call(ctx, f.api, ext.SessionRef{Session: f.turn.Session}); failed != nil {
+				fmt.Fprintln(os.Stderr, "lanehand:", plain(failed.Error()))
+			}
+		case <-ended:
+			f.show(ctx, events.Take())
+			return result, err
+		}
+	}
+}
+
+func (f *follower) show(ctx context.Context, events []wire.Event) {
+	for _, event := range events {
+		if batch, ok := wire.As(event, ext.EntriesChanged); ok && batch.Session == f.turn.Session {
+			for _, entry := range batch.Entries {
+				f.showEntry(entry)
+			}
+		} else if session, ok := wire.As(event, ext.SessionChanged); ok && session.ID == f.turn.Session {
+			if session.State == ext.SessionWaiting && f.state != session.State {
+				fmt.Fprintf(os.Stderr, "Waiting: %s.\n", plain(session.Detail))
+			}
+			f.state = session.State
+		} else if open, ok := wire.As(event, ext.QuestionsChanged); ok {
+			f.showQuestion(open.Questions)
+		} else if event.Name == ext.Reset.Name {
+			f.printer.finish()
+			fmt.Fprintf(os.Stderr, "The output was not read for too long, so some is left out. `lanehand session show %s` has all of it.\n", f.turn.Session)
+			open, _ := ext.QuestionList.Call(ctx, f.api, ext.None{})
+			f.showQuestion(open)
+		}
+	}
+}
+
+func (f *follower) showEntry(entry ext.Entry) {
+	switch {
+	case entry.Turn != f.turn.Turn && entry.Turn != 0, entry.Kind == ext.EntryPrompt, entry.Kind == ext.EntryThought:
+	case entry.Kind != ext.EntryNotice:
+		f.printer.print(entry)
+	case entry.Level != ext.LevelError: // an error is the command's own, and is said once, at the end
+		f.printer.finish()
+		fmt.Fprintln(os.Stderr, yellow.paint(entry.Text))
+	}
+}
+
+func (f *follower) showQuestion(open []ext.Question) {
+	at := slices.IndexFunc(open, func(q ext.Question) bool { return q.Session == f.turn.Session })
+	if at >= 0 && f.question != nil && f.question.ID == open[at].ID {
+		return
+	}
+	if f.question != nil && f.interactive {
+		fmt.Fprintln(os.Stderr, faint.paint("(settled elsewhere)"))
+	}
+	if f.question = nil; at < 0 {
+		return
+	}
+	f.question = &open[at]
+	f.printer.finish()
+	fmt.Fprint(os.Stderr, describeQuestion(*f.question))
+	f.invite()
+}
+
+func (f *follower) invite() {
+	if f.interactive {
+		fmt.Fprintf(os.Stderr, "y, n, %s, or a reason to deny: ", strings.Join(allowedReplies(*f.question), ", "))
+	} else {
+		fmt.Fprint(os.Stderr, howToAnswer(*f.question))
+	}
+}
+
+var shortAnswers = map[string]ext.Reply{"y": ext.ReplyAllow, "yes": ext.ReplyAllow, "n": ext.ReplyDeny, "no": ext.ReplyDeny}
+
+func (f *follower) answer(ctx context.Context, line string, open bool) {
+	if f.interactive = open; line == "" {
+		f.invite()
+		return
+	}
+	if reply, short := shortAnswers[strings.ToLower(line)]; short {
+		line = string(reply)
+	}
+	if _, err := ext.QuestionAnswer.Call(ctx, f.api, parseAnswer(f.question.ID, line)); err != nil {
+		fmt.Fprintln(os.Stderr, plain(err.Error()))
+		f.invite()
+		return
+	}
+	f.question = nil
+}
+
+func (s *shell) conclude(result ext.TurnResult) error {
+	err := s.print(result, func(out io.Writer) {
+		if result.Changes > 0 {
+			fmt.Fprintf(out, "\n%s to review: %s\n", count(result.Changes, "file"), bold.paint("lanehand review show "+result.Session))
+		} else if result.Outcome == ext.TurnDone {
+			fmt.Fprintln(out, faint.paint("\nTo go on: lanehand run --session "+result.Session+" PROMPT"))
+		}
+	})
+	switch {
+	case err != nil || result.Outcome == ext.TurnDone:
+		return err
+	case result.Error != "":
+		return errors.New(result.Error)
+	default:
+		return errReported
+	}
+}

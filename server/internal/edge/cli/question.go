@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
+)
+
+func (s *shell) questionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "questions", Short: "List everything that waits on you", Args: cobra.NoArgs,
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+			questions, err := ext.QuestionList.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			return s.print(questions, func(out io.Writer) {
+				if len(questions) == 0 {
+					fmt.Fprintln(out, "Nothing waits on you.")
+				}
+				for _, q := range questions {
+					fmt.Fprint(out, describeQuestion(q), howToAnswer(q))
+				}
+			})
+		}),
+	}
+}
+
+func (s *shell) answerCommand() *cobra.Command {
+	var input string
+	cmd := &cobra.Command{
+		Use:   "answer ID allow|always|project|deny|TEXT",
+		Short: "Answer a question",
+		Long:  "Answers a question from `lanehand questions`. To a permission, other text is a denial with that reason.",
+		Args:  arguments(2, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			answer := parseAnswer(args[0], strings.Join(args[1:], " "))
+			answer.Input = input
+			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
+				return err
+			}
+			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s.\n", plain(answer.ID)) })
+		}),
+	}
+	cmd.Flags().StringVar(&input, "input", "", "change the call's arguments to this `JSON`; an agent's own tool gets it as a suggestion")
+	return cmd
+}
+
+var replies = []ext.Reply{ext.ReplyAllow, ext.ReplyAlways, ext.ReplyProject, ext.ReplyDeny}
+
+func parseAnswer(id, text string) ext.Answer {
+	if reply := ext.Reply(strings.ToLower(text)); slices.Contains(replies, reply) {
+		return ext.Answer{ID: id, Reply: reply}
+	}
+	return ext.Answer{ID: id, Reply: ext.ReplyText, Text: text}
+}
+
+// describeQuestion shows all that would be allowed: the edit, or else the arguments.
+func describeQuestion(q ext.Question) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s %s\n", yellow.paint(strings.TrimSpace(q.ID+" "+cmp.Or(q.Task, q.Session))), bold.paint(q.Text))
+	if q.Tool != nil {
+		out.WriteString(describeCall(*q.Tool, q.Text))
+	}
+	if q.Why != "" {
+		out.WriteString(indent(faint.paint("asked because " + q.Why)))
+	}
+	if at := slices.IndexFunc(q.Options, func(option ext.Option) bool { return len(option.Rules) > 0 }); at >= 0 {
+		out.WriteString(indent(faint.paint("`always` (this session) and `project` go on to allow: " + strings.Join(q.Options[at].Rules, ", "))))
+	}
+	return out.String()
+}
+
+// describeCall leaves out what the question's own words have said.
+func describeCall(call ext.ToolCall, said string) (text string) {
+	for _, diff := range call.Diffs {
+		if len(call.Diffs) > 1 || !strings.HasSuffix(said, filepath.Base(diff.Path)) {
+			text += indent(plain(diff.Path))
+		}
+		text += indent(paintPatch(diff.Patch))
+	}
+	arguments := gjson.Parse(call.Input).Map()
+	command := arguments["command"].Str
+	if text != "" || call.Input == "" || len(arguments) == 1 && command != "" && strings.HasSuffix(said, ": "+command) {
+		return text
+	}
+	return indent(plain(call.Input))
+}
+
+// showPermissions says what holds a task up, until the command ends.
+func showPermissions(ctx context.Context, api ext.Client, events *wire.Inbox) {
+	open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
+	for shown := map[string]bool{}; ; {
+		for _, q := range open {
+			if q.Kind == ext.AskPermission && q.Task != "" && !shown[q.ID] {
+				shown[q.ID] = true
+				fmt.Fprint(os.Stderr, describeQuestion(q), howToAnswer(q))
+			}
+		}
+		<-events.Ready()
+		for _, event := range events.Take() {
+			if changed, ok := wire.As(event, ext.QuestionsChanged); ok {
+				open = changed.Questions
+			}
+		}
+	}
+}
+
+func howToAnswer(q ext.Question) string {
+	if q.Tool == nil {
+		var rows [][]string
+		for _, option := range q.Options {
+			rows = append(rows, []string{"lanehand answer " + q.ID + " " + strings.Replace(string(option.Reply), "text", "TEXT", 1), option.Label})
+		}
+		var lines strings.Builder
+		table(&lines, rows)
+		return indent(lines.String())
+	}
+	return indent(fmt.Sprintf("lanehand answer %s %s", q.ID, strings.Join(allowedReplies(q), "|")))
+}
+
+func allowedReplies(q ext.Question) (words []string) {
+	for _, option := range q.Options {
+		words = append(words, string(option.Reply))
+	}
+	return words
+}
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ") + "\n"
+}
+
+// paintPatch colours unified hunks.
+func paintPatch(patch string) string {
+	var out strings.Builder
+	for line := range strings.Lines(patch) {
+		text := strings.TrimSuffix(line, "\n")
+		if st, marked := map[byte]style{'+': green, '-': red, '@': cyan}[line[0]]; marked {
+			out.WriteString(st.paint(text) + "\n")
+		} else {
+			out.WriteString(plain(text) + "\n")
+		}
+	}
+	return out.String()
+}

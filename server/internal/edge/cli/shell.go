@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/edge/daemon"
+)
+
+// shell is the surroundings of one command.
+type shell struct {
+	Config
+	json bool
+	dir  string
+	// interactive is true when a person can be asked.
+	interactive bool
+	// lines delivers what they type, from the first call on, and closes at the end of input.
+	lines func() <-chan string
+}
+
+func newShell(config Config) *shell {
+	return &shell{
+		Config:      config,
+		interactive: isTerminal(os.Stdin) && isTerminal(os.Stderr),
+		lines: sync.OnceValue(func() <-chan string {
+			lines := make(chan string)
+			go func() {
+				defer close(lines)
+				for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+					lines <- strings.TrimSpace(input.Text())
+				}
+			}()
+			return lines
+		}),
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// visit introduces this command to the daemon. onEvent may be nil.
+func (s *shell) visit(onEvent func(name string, payload []byte)) (daemon.Visit, error) {
+	visit := daemon.Visit{Kind: ext.ClientScript, OnEvent: onEvent}
+	if s.interactive {
+		visit.Kind = ext.ClientTerminal
+	}
+	dir, err := filepath.Abs(s.dir)
+	if err == nil {
+		visit.Dir, err = filepath.EvalSymlinks(dir)
+	}
+	return visit, err
+}
+
+// connect reaches the daemon, starting it if need be. The connection ends with the process.
+func (s *shell) connect(ctx context.Context, onEvent func(name string, payload []byte)) (*daemon.Connection, error) {
+	visit, err := s.visit(onEvent)
+	if err != nil {
+		return nil, err
+	}
+	return s.Launcher.Connect(ctx, visit)
+}
+
+// withAPI makes a command's body of a function that calls the API.
+func (s *shell) withAPI(run func(ctx context.Context, api ext.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		api, err := s.connect(cmd.Context(), nil)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), api, args)
+	}
+}
+
+// print writes value under --json, and otherwise what text writes.
+func (s *shell) print(value any, text func(out io.Writer)) error {
+	out := bufio.NewWriter(os.Stdout)
+	if s.json {
+		encoded, err := ext.Marshal(value)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n", encoded)
+	} else {
+		text(out)
+	}
+	return out.Flush()
+}
+
+// ask puts a question to the person at the terminal. It is false at the end of input.
+func (s *shell) ask(question string) (string, bool) {
+	fmt.Fprint(os.Stderr, question)
+	answer, ok := <-s.lines()
+	return answer, ok
+}
+
+// table writes rows in aligned columns.
+func table(out io.Writer, rows [][]string) {
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.Join(strings.Fields(plain(cell)), " ")
+		}
+		fmt.Fprintln(columns, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	_ = columns.Flush()
+}
+
+// plain keeps text from an agent or a repository from steering the terminal: a control character is shown, not obeyed.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r < ' ':
+			return '␀' + r
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		default:
+			return r
+		}
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// style is an ANSI rendition.
+type style string
+
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+var coloured = sync.OnceValue(func() bool {
+	return isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+})
+
+// paint makes text plain, and then styles it if the terminal allows.
+func (st style) paint(text string) string {
+	if !coloured() || text == "" {
+		return plain(text)
+	}
+	return "\x1b[" + string(st) + "m" + plain(text) + "\x1b[0m"
+}
+
+// count words a number of things: "1 file", "2 files".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

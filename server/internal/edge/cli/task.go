@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
+)
+
+func (s *shell) taskCommand() *cobra.Command {
+	return group("task", "Plan work, and follow it through its queue",
+		s.taskAddCommand(),
+		s.taskListCommand(),
+		s.taskShowCommand(),
+		s.taskSharedCommand(),
+		s.taskEditCommand(),
+		s.taskWaitCommand(),
+		s.taskCommitCommand(),
+		s.taskOpenCommand(),
+		s.taskQueueCommand(),
+		s.taskMessageCommand(),
+		s.taskAction(ext.DoReady, "Mark tasks, or a goal's drafts, ready for the Manager"),
+		s.taskAction(ext.DoDraft, "Make tasks drafts again"),
+		s.taskAction(ext.DoSeen, "Take tasks out of Incoming, and keep them as drafts"),
+		s.taskAction(ext.DoStart, "Run a queued task next, even if its queue is paused or manual"),
+		s.taskAction(ext.DoCancel, "Stop running tasks, and keep their work"),
+		s.taskAction(ext.DoRetry, "Run failed tasks again, from their work so far"),
+		s.taskAction(ext.DoDismiss, "Put tasks aside for good"),
+	)
+}
+
+func (s *shell) taskAddCommand() *cobra.Command {
+	var want ext.NewTask
+	cmd := &cobra.Command{
+		Use: "add PROMPT", Short: "Add a task: a draft, unless it is given a queue or marked ready",
+		Long: "Adds a task. The first line of PROMPT is its title, and a PROMPT of - is read from standard input.",
+		Args: arguments(1, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) (err error) {
+			if want.Prompt, err = promptIn(args); err != nil {
+				return err
+			}
+			added, err := ext.TaskAdd.Call(ctx, api, want)
+			if err != nil {
+				return err
+			}
+			return s.printTasks(added, added)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&want.Goal, "goal", "", "the `goal` that it belongs to, by id or title; a new title creates one")
+	flags.StringVar(&want.Queue, "queue", "", "run it in the queue of this `name`, which is created if need be")
+	flags.BoolVar(&want.Ready, "ready", false, "let the Manager place it")
+	flags.StringSliceVar(&want.After, "after", nil, "start only once the task with this `id` has reached review")
+	flags.StringArrayVar(&want.Files, "files", nil, "a `glob` of the files that it will change")
+	flags.StringVar((*string)(&want.Context), "context", "", "new, reuse (the queue's last session) or compact (the same, compacted first)")
+	flags.IntVar(&want.Priority, "priority", 0, "a higher `number` starts sooner")
+	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
+	return cmd
+}
+
+func (s *shell) taskEditCommand() *cobra.Command {
+	var plan bool
+	var from string
+	cmd := &cobra.Command{
+		Use: "edit [ID]", Short: "Edit a task or its plan as a Markdown document, or write a new one", Args: arguments(0, 1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			document, err := ext.TaskDocument.Call(ctx, api, ext.DocumentRef{ID: strings.Join(args, ""), Plan: plan})
+			if err != nil {
+				return err
+			}
+			if from == "" && !s.interactive {
+				return s.print(document, func(out io.Writer) { fmt.Fprint(out, plain(document.Text)) })
+			}
+			if document, err = s.saveEdited(ctx, api, document, from); err != nil {
+				return err
+			}
+			return s.print(document, func(out io.Writer) { fmt.Fprintf(out, "Saved %s.\n", document.ID) })
+		}),
+	}
+	cmd.Flags().BoolVar(&plan, "plan", false, "edit the plan that waits for approval")
+	cmd.Flags().StringVar(&from, "file", "", "take the document from this `file` instead of an editor; without a terminal or this, it is printed")
+	return cmd
+}
+
+// saveEdited offers the editor again after a refusal, so that nothing typed is lost.
+func (s *shell) saveEdited(ctx context.Context, api ext.Client, document ext.TaskText, from string) (saved ext.TaskText, err error) {
+	if from != "" {
+		text, err := os.ReadFile(from)
+		if document.Text = string(text); err != nil {
+			return saved, err
+		}
+		return ext.TaskSave.Call(ctx, api, document)
+	}
+	for {
+		if document.Text, err = editText(document.Text); err != nil {
+			return saved, err
+		}
+		if saved, err = ext.TaskSave.Call(ctx, api, document); err == nil {
+			return saved, nil
+		}
+		if answer, open := s.ask(plain(err.Error()) + "\nEdit it again? [Y/n] "); !open || strings.EqualFold(answer, "n") {
+			return saved, fmt.Errorf("not saved. Your text was:\n%s", document.Text)
+		}
+	}
+}
+
+func (s *shell) taskWaitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "wait ID...", Short: "Wait until tasks are in review, or need you",
+		Long: "Waits until each task is in review or done, or has stopped with a question. It fails if one has failed.\n" +
+			"A request for permission is shown on standard error, and waited out.",
+		Args: arguments(1, -1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, events := cmd.Context(), wire.NewInbox()
+			s.interactive = false // it takes no answers, so it must not count as someone to ask
+			api, err := s.connect(ctx, events.Add)
+			if err != nil {
+				return err
+			}
+			go showPermissions(ctx, api, events)
+			tasks, err := ext.TaskWait.Call(ctx, api, ext.TaskRefs{IDs: args})
+			if err != nil {
+				return err
+			}
+			err = s.printTasks(tasks, tasks...)
+			if at := slices.IndexFunc(tasks, func(t ext.Task) bool { return t.State == ext.TaskFailed }); at >= 0 {
+				err = errors.Join(err, fmt.Errorf("%s failed: %s", tasks[at].ID, tasks[at].Detail))
+			}
+			return err
+		},
+	}
+}
+
+func (s *shell) taskCommitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "commit ID", Short: "Commit a task, or all of a queue's, without review", Args: arguments(1, 1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			done, err := ext.TaskCommit.Call(ctx, api, ext.TaskRef{ID: args[0]})
+			if err != nil {
+				return err
+			}
+			return s.afterFinish(ctx, api, args[0], done)
+		}),
+	}
+}
+
+func (s *shell) taskOpenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "open ID", Short: "Print a folder that holds a task's work, to try it out", Args: arguments(1, 1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			folder, err := ext.TaskOpen.Call(ctx, api, ext.TaskRef{ID: args[0]})
+			if err != nil {
+				return err
+			}
+			return s.print(folder, func(out io.Writer) { fmt.Fprintln(out, plain(folder.Dir)) })
+		}),
+	}
+}
+
+func (s *shell) taskQueueCommand() *cobra.Command {
+	command := ext.TaskCommand{Action: ext.DoQueue}
+	cmd := &cobra.Command{
+		Use: "queue QUEUE ID...", Short: "Put tasks, or a goal's, in a queue; that also moves and reorders them", Args: arguments(2, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			command.Queue, command.IDs = args[0], args[1:]
+			return s.doTasks(ctx, api, command)
+		}),
+	}
+	cmd.Flags().StringVar(&command.Before, "before", "", "put them ahead of the task with this `id`, rather than last")
+	return cmd
+}
+
+func (s *shell) taskMessageCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "message ID TEXT", Short: "Send a task's agent a message", Args: arguments(2, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			return s.doTasks(ctx, api, ext.TaskCommand{Action: ext.DoMessage, IDs: args[:1], Text: strings.Join(args[1:], " ")})
+		}),
+	}
+}
+
+func (s *shell) taskAction(action ext.TaskAction, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: string(action) + " ID...", Short: short, Args: arguments(1, -1),
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			return s.doTasks(ctx, api, ext.TaskCommand{Action: action, IDs: args})
+		}),
+	}
+}
+
+func (s *shell) doTasks(ctx context.Context, api ext.Client, command ext.TaskCommand) error {
+	tasks, err := ext.TaskDo.Call(ctx, api, command)
+	if err != nil {
+		return err
+	}
+	return s.printTasks(tasks, tasks...)
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
+)
+
+const noTests = "No tests were found. Go, pytest, unittest, vitest and jest need no set-up; for any other suite, set command under [testing]."
+
+func (s *shell) testCommand() *cobra.Command {
+	var selection ext.TestSelection
+	var list bool
+	cmd := &cobra.Command{
+		Use:   "test [SPEC...]",
+		Short: "Run tests, recording which lines each one runs",
+		Long:  "Run tests, recording which lines each one runs.\n\nA SPEC is a folder, a test file, FILE:LINE, or a test's id or name. The status is 1 if a test fails.",
+		RunE: func(cmd *cobra.Command, specs []string) error {
+			if selection.Specs = specs; list {
+				return s.listTests(cmd.Context(), selection)
+			}
+			return s.runTests(cmd.Context(), selection)
+		},
+	}
+	cmd.Flags().BoolVar(&selection.Stale, "stale", false, "only the tests that never ran, last failed, or depend on something that changed")
+	cmd.Flags().BoolVar(&list, "list", false, "list the tests, and run none")
+	return cmd
+}
+
+func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) error {
+	api, err := s.connect(ctx, nil)
+	if err != nil {
+		return err
+	}
+	report, err := ext.TestList.Call(ctx, api, selection)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.print(report, func(out io.Writer) {
+		for _, test := range report.Tests {
+			if test.Stale {
+				fmt.Fprintf(out, "%s  %s  %s\n", yellow.paint("stale  "), plain(test.ID), faint.paint(test.Reason))
+			} else {
+				fmt.Fprintf(out, "%s  %s\n", green.paint(fmt.Sprintf("%-7s", test.Status)), plain(test.ID))
+			}
+		}
+		if report.Counts.Total == 0 {
+			fmt.Fprintln(out, noTests)
+		} else {
+			fmt.Fprintf(out, "%s, %d stale\n", count(report.Counts.Total, "test"), report.Counts.Stale)
+		}
+	}), tellTestNotices(report.Notices))
+}
+
+func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error {
+	events := wire.NewInbox()
+	api, err := s.connect(ctx, events.Add)
+	if err != nil {
+		return err
+	}
+	request, started := ext.TestRequest{TestSelection: selection, Run: rand.Text()}, time.Now()
+	report, err := followTests(ctx, api, request, events, &testMeter{quiet: s.json, live: isTerminal(os.Stderr)})
+	if err != nil {
+		return err
+	}
+	err = errors.Join(s.print(report, func(out io.Writer) {
+		switch {
+		case report.Stopped || report.Counts.Total > 0:
+			fmt.Fprintf(out, "%s in %.1f s\n", sumUpTests(report), time.Since(started).Seconds())
+		case selection.Stale:
+			fmt.Fprintln(out, "No test is stale.")
+		default:
+			fmt.Fprintln(out, noTests)
+		}
+	}), tellTestNotices(report.Notices))
+	if err == nil && (report.Stopped || report.Counts.Failed > 0) {
+		return errReported
+	}
+	return err
+}
+
+func followTests(ctx context.Context, api ext.Client, request ext.TestRequest, events *wire.Inbox, meter *testMeter) (report ext.TestReport, err error) {
+	interrupt := make(chan os.Signal, 1)
+	signal.Notify(interrupt, os.Interrupt)
+	defer signal.Stop(interrupt)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		report, err = ext.TestRun.Call(ctx, api, request)
+	}()
+	show := func() {
+		for _, event := range events.Take() {
+			if progress, ok := wire.As(event, ext.TestProgressed); ok && progress.Run == request.Run {
+				meter.show(progress)
+			}
+		}
+	}
+	for {
+		select {
+		case <-events.Ready():
+			show()
+		case <-interrupt:
+			signal.Stop(interrupt) // a second one ends this command, and with it the run
+			if _, refused := ext.TestCancel.Call(ctx, api, ext.TestRunRef{Run: request.Run}); refused != nil {
+				return ext.TestReport{}, refused
+			}
+		case <-ended:
+			show()
+			return report, err
+		}
+	}
+}
+
+func sumUpTests(report ext.TestReport) string {
+	c := report.Counts
+	summary := green.paint(fmt.Sprint(c.Passed, " passed"))
+	if c.Failed > 0 {
+		summary += ", " + red.paint(fmt.Sprint(c.Failed, " failed"))
+	}
+	if c.Skipped > 0 {
+		summary += fmt.Sprint(", ", c.Skipped, " skipped")
+	}
+	if report.Stopped {
+		summary = "Stopped: " + summary
+	}
+	return summary
+}
+
+// tellTestNotices fails the command if some tests could not be looked for, since "all passed" would then mislead.
+func tellTestNotices(notices []ext.Notice) error {
+	for _, notice := range notices {
+		fmt.Fprintln(os.Stderr, yellow.paint(notice.Text))
+	}
+	if slices.ContainsFunc(notices, func(n ext.Notice) bool { return n.Level == ext.LevelError }) {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
+)
+
+// Hub numbers events and queues them for each client that watches, so that a stalled client holds up nobody.
+type Hub struct {
+	mu       sync.Mutex
+	seq      int64
+	watchers map[*client]bool
+}
+
+type queuedEvent struct {
+	name    string
+	payload wire.Raw
+}
+
+// Publish implements ext.Publisher.
+func (h *Hub) Publish(event string, payload any) {
+	encoded, err := ext.Marshal(payload)
+	if err != nil {
+		panic(err) // only a payload type that JSON cannot hold
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.seq++
+	numbered := wire.WithMember(encoded, "seq", strconv.AppendInt(nil, h.seq, 10))
+	for c := range h.watchers {
+		if !hears(c, event) {
+			continue
+		}
+		if c.queued > wire.MaxBehind {
+			delete(h.watchers, c)
+			_ = c.conn.Close()
+			continue
+		}
+		c.queue, c.queued = append(c.queue, queuedEvent{event, numbered}), c.queued+len(numbered)
+		select {
+		case c.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// hears keeps conversations and questions from agents; they may follow a test run.
+func hears(c *client, event string) bool {
+	return c.caller.Role == ext.RoleUser || strings.HasPrefix(event, "lanehand/test")
+}
+
+// Seq is the number of the last event.
+func (h *Hub) Seq() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.seq
+}
+
+// Attended reports whether a person is there to be asked, in an editor or at a terminal.
+func (h *Hub) Attended() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for c := range h.watchers {
+		if c.caller.Role == ext.RoleUser && (c.kind == ext.ClientEditor || c.kind == ext.ClientTerminal) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *Hub) watch(c *client) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.watchers[c] = true
+}
+
+func (h *Hub) unwatch(c *client) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.watchers, c)
+}
+
+func (h *Hub) flush(c *client) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	h.mu.Lock()
+	events := c.queue
+	c.queue, c.queued = nil, 0
+	h.mu.Unlock()
+	for _, event := range events {
+		if c.conn.Notify(event.name, event.payload) != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"lanehand/server/internal/rules/review"
+)
+
+// LineChanges is how a change alters one file's lines. A file that is not text has none.
+type LineChanges struct {
+	Path           string
+	Removed, Added []string
+	// AddedAt has the number that each added line has afterwards.
+	AddedAt map[int]bool
+}
+
+// Lines lists the files that differ between two commits or trees, with their lines. A renamed file counts under its new name.
+func (r Repo) Lines(ctx context.Context, from, to string) (files []LineChanges, err error) {
+	change, err := r.Diff(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	before, err1 := r.Read(ctx, change.Old)
+	after, err2 := r.Read(ctx, change.New)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	for path, source := range change.Renamed {
+		before[path] = before[source]
+		delete(before, source)
+	}
+	for _, path := range change.Paths() {
+		file := LineChanges{Path: path, AddedAt: map[int]bool{}}
+		old, now := textLines(before[path]), textLines(after[path])
+		for _, hunk := range review.Track(asText(old)).Edit(review.Agent, asText(now), &review.Counter{}).Show().Hunks {
+			file.Removed = append(file.Removed, within(old, hunk.Base.Start, hunk.Base.Count)...)
+			for i, line := range within(now, hunk.Current.Start, hunk.Current.Count) {
+				file.Added, file.AddedAt[hunk.Current.Start+i] = append(file.Added, line), true
+			}
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func textLines(content review.Content) (lines []string) {
+	if content.IsText() {
+		for line := range strings.Lines(content.Data) {
+			lines = append(lines, strings.TrimRight(line, "\r\n"))
+		}
+	}
+	return lines
+}
+
+func asText(lines []string) review.Content {
+	return review.Content{Mode: review.Regular, Data: strings.Join(append(lines[:len(lines):len(lines)], ""), "\n")}
+}
+
+func within(lines []string, start, count int) []string {
+	if count == 0 {
+		return nil
+	}
+	return lines[start-1 : start-1+count]
+}

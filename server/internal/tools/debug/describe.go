@@ -1,0 +1,187 @@
+package debug
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/prompt"
+)
+
+// How much an answer shows.
+const (
+	sourceAround = 3
+	stackDepth   = 60
+	shownFrames  = 6
+	shownValues  = 25
+	valueBytes   = 160
+	typeBytes    = 60
+	resultBytes  = 4 << 10
+)
+
+// describe answers for a stop: the place, the source there, the stack and the locals.
+func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugState, error) {
+	ctx, cancel := limited(ctx)
+	defer cancel()
+	if before := d.allBreaks(); d.entry != "" {
+		d.entry = ""
+		if err := d.sendBreaks(ctx, before); err != nil {
+			return ext.DebugState{}, err
+		}
+	}
+	trace, err := d.conn.Call(ctx, "stackTrace", object{"threadId": threadOf(stop), "levels": stackDepth})
+	d.frames = append([]gjson.Result{}, trace.Get("stackFrames").Array()...)
+	if err != nil || len(d.frames) == 0 {
+		return d.answer("It has stopped where the debugger has no stack to show; continue it."), nil //nolint:nilerr // the session is still of use
+	}
+	reason := stop.Get("reason").Str
+	if d.focus = 0; reason != "step" {
+		d.focus = max(0, slices.IndexFunc(d.frames, d.isOwn))
+	}
+	if top := d.frames[0].Get("name").Str; strings.HasSuffix(top, "(*common).Fail") {
+		reason = "the test fails"
+	} else if top == "runtime.gopanic" {
+		reason = "panic"
+	} else if what := strings.Trim(stop.Get("text").Str+": "+stop.Get("description").Str, ": "); reason == "exception" {
+		reason = prompt.Clip(cmp.Or(what, reason), 3*valueBytes)
+	}
+	frame := d.frames[d.focus]
+	locals := d.locals(ctx, frame)
+	file, line := frame.Get("source.path").Str, int(frame.Get("line").Int())
+	state := d.answer(fmt.Sprintf("Stopped at %s (%s)\n%sStack:\n%sLocals:\n%s", d.placeOf(frame), reason, source(file, line), d.stack(), cmp.Or(listValues(locals), "  none")))
+	state.File, state.Line, state.Locals = file, line, locals
+	return state, nil
+}
+
+func (d *debuggee) isOwn(frame gjson.Result) bool {
+	below, err := filepath.Rel(d.Root, frame.Get("source.path").Str)
+	return err == nil && filepath.IsLocal(below) && !strings.Contains(below, "site-packages") && !strings.Contains(below, "node_modules")
+}
+
+func (d *debuggee) placeOf(frame gjson.Result) string {
+	file := frame.Get("source.path").Str
+	if d.isOwn(frame) {
+		file, _ = filepath.Rel(d.Dir, file)
+	}
+	return fmt.Sprintf("%s:%d in %s", file, frame.Get("line").Int(), frame.Get("name").Str)
+}
+
+// stack numbers the project's own frames, and the one on show.
+func (d *debuggee) stack() string {
+	var lines []string
+	for i, frame := range d.frames {
+		if i == d.focus || d.isOwn(frame) {
+			lines = append(lines, fmt.Sprintf("  #%d %s\n", i, d.placeOf(frame)))
+		}
+	}
+	if len(lines) > shownFrames {
+		lines = append(lines[:shownFrames], fmt.Sprintf("  (%d more)\n", len(lines)-shownFrames))
+	}
+	return strings.Join(lines, "")
+}
+
+func source(file string, at int) string {
+	text, _ := os.ReadFile(file)
+	var shown strings.Builder
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		if number++; number > at+sourceAround {
+			break
+		}
+		if number >= at-sourceAround {
+			fmt.Fprintf(&shown, "%s%d %s\n", map[bool]string{true: "> ", false: "  "}[number == at], number, prompt.Clip(strings.TrimRight(line, "\r\n"), valueBytes))
+		}
+	}
+	return shown.String()
+}
+
+func (d *debuggee) locals(ctx context.Context, frame gjson.Result) []ext.DebugVariable {
+	scopes, _ := d.conn.Call(ctx, "scopes", object{"frameId": frame.Get("id").Int()})
+	return d.members(ctx, scopes.Get("scopes.0"))
+}
+
+// members lists what a scope or a value holds.
+func (d *debuggee) members(ctx context.Context, of gjson.Result) (values []ext.DebugVariable) {
+	reference := of.Get("variablesReference").Int()
+	if reference == 0 {
+		return nil
+	}
+	listed, _ := d.conn.Call(ctx, "variables", object{"variablesReference": reference})
+	for _, variable := range listed.Get("variables").Array() {
+		name, kind, value := variable.Get("name").Str, variable.Get("type").Str, variable.Get("value").Str
+		// What a compiler or a test runner has made up.
+		if strings.HasPrefix(name, "@") || strings.HasPrefix(name, "~") || name == "__exception__" || kind == "*testing.T" {
+			continue
+		}
+		// Delve spells a table test's type out ahead of the value, which would leave no room for that.
+		if len(kind) > typeBytes {
+			value = strings.TrimSpace(strings.ReplaceAll(value, strings.TrimLeft(kind, "*[]"), ""))
+		}
+		values = append(values, ext.DebugVariable{Name: name, Value: cut(strings.ReplaceAll(value, "\n", `\n`), valueBytes)})
+	}
+	return values
+}
+
+func cut(value string, limit int) string {
+	if len(value) > limit {
+		return prompt.Clip(value, limit) + "… (cut; evaluate it or a part of it)"
+	}
+	return value
+}
+
+func listValues(values []ext.DebugVariable) string {
+	var lines []string
+	for _, value := range values[:min(len(values), shownValues)] {
+		lines = append(lines, "  "+value.Name+" = "+value.Value)
+	}
+	if len(values) > shownValues {
+		lines = append(lines, fmt.Sprintf("  (%d more)", len(values)-shownValues))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *debuggee) evaluate(ctx context.Context, query ext.DebugQuery) (ext.DebugState, error) {
+	ctx, cancel := limited(ctx)
+	defer cancel()
+	number := *cmp.Or(query.Frame, &d.focus)
+	if d.frames == nil {
+		return ext.DebugState{}, ext.Errorf(ext.Conflict, "the program is running; pause it first")
+	}
+	if number < 0 || number >= len(d.frames) {
+		return ext.DebugState{}, ext.Errorf(ext.Invalid, "there is no frame %d; the stack has %d", number, len(d.frames))
+	}
+	result, err := d.conn.Call(ctx, "evaluate", object{"expression": query.Expression, "frameId": d.frames[number].Get("id").Int(), "context": "repl"})
+	if err != nil {
+		return ext.DebugState{}, ext.Errorf(ext.Invalid, "%s", cut(err.Error(), resultBytes))
+	}
+	value := cmp.Or(result.Get("result").Str, "Done.")
+	// A short value says all there is, unless it is only an object's name.
+	if members := len(value) > valueBytes || strings.ContainsAny(value, "<…") || strings.Contains(value, "..."); members {
+		value = cut(value, resultBytes) + "\n" + listValues(d.members(ctx, result))
+	}
+	return d.answer(strings.TrimSpace(value)), nil
+}
+
+// answer adds the notes and the output since the last one.
+func (d *debuggee) answer(text string) ext.DebugState {
+	state := ext.DebugState{ID: d.id, State: "running", Text: "[" + d.id + "] " + text}
+	if output := d.takeOutput(); output != "" {
+		state.Text += "\nOutput:\n" + output
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	state.Text, d.notes = strings.Join(append([]string{state.Text}, d.notes...), "\n"), nil
+	if d.ended {
+		state.State = "ended"
+	} else if d.stop.Exists() {
+		state.State = "stopped"
+	}
+	return state
+}

@@ -1,0 +1,127 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/queue"
+)
+
+const (
+	// batchEnds is how long no task must land for those before to count as a batch.
+	batchEnds = time.Second
+	// maxRegressions keeps one broken build from filing a draft for every test.
+	maxRegressions = 10
+)
+
+// testLanded runs the stale tests on the branch once a batch has landed.
+func (m *Manager) testLanded(ctx context.Context, board *task.Board) {
+	if len(untested(board)) == 0 {
+		return
+	}
+	select {
+	case m.testing <- struct{}{}:
+	default:
+		return
+	}
+	m.work.Go(func() {
+		defer m.Wake()
+		defer func() { <-m.testing }()
+		var batch []*task.Task
+		for landing := true; landing; {
+			select {
+			case <-time.After(batchEnds):
+			case <-ctx.Done():
+				return
+			}
+			board, _ := m.tasks.Board()
+			landing, batch = len(untested(board)) > len(batch), untested(board)
+		}
+		regressions, err := m.findRegressions(ctx, batch)
+		if ctx.Err() != nil {
+			return
+		}
+		if err = errors.Join(err, m.fileRegressions(ctx, batch, regressions)); err != nil {
+			m.Log.Warn("cannot test the landed tasks", zap.Error(err))
+			m.notify("The Manager could not test the tasks that landed: %v", err)
+		}
+	})
+}
+
+// untested lists the Manager's tasks that have landed on one branch and have not been tested there, in the order they landed.
+func untested(board *task.Board) (batch []*task.Task) {
+	for _, t := range board.Tasks {
+		if t.State == ext.TaskDone && t.Result.Commit != "" && !tried(t, triedTest) && managed(board, t) && (batch == nil || t.Origin.Ref == batch[0].Origin.Ref) {
+			batch = append(batch, t)
+		}
+	}
+	slices.SortStableFunc(batch, func(a, b *task.Task) int { return int(a.Result.Finished - b.Result.Finished) })
+	return batch
+}
+
+type regression struct {
+	Test ext.Test
+	// Cause is nil if the test broke with a commit that was no task's.
+	Cause    *task.Task
+	Evidence string
+}
+
+func (m *Manager) findRegressions(ctx context.Context, batch []*task.Task) (found []regression, err error) {
+	if len(batch) == 0 {
+		return nil, nil
+	}
+	origin, caller := batch[0].Origin, ext.CallerOf(ctx)
+	caller.Dir, caller.Session = origin.Dir(), batch[len(batch)-1].Run.Session
+	ctx = ext.WithCaller(ctx, caller)
+	repo := git.Open(m.Place, caller.Env)
+	before, err1 := repo.Resolve(ctx, batch[0].Result.Commit+"^")
+	tip, err2 := repo.Resolve(ctx, origin.Ref)
+	if err := errors.Join(err1, err2); err != nil || tip == "" {
+		return nil, err
+	}
+	report, err := m.Gate.TestCommit(ctx, origin.Root, before, tip, task.StaleTests)
+	for _, test := range report.Failed[:min(len(report.Failed), maxRegressions)] {
+		fails := func(commit string) bool {
+			failed, problem := m.Gate.Fails(ctx, origin.Root, commit, test.ID)
+			err = errors.Join(err, problem)
+			return failed
+		}
+		r := regression{Test: test, Evidence: gate.Report{Failed: []ext.Test{test}}.Failures()}
+		if first := sort.Search(len(batch), func(i int) bool { return fails(batch[i].Result.Commit) }); first < len(batch) && !fails(batch[first].Result.Commit+"^") {
+			r.Cause = batch[first]
+		}
+		found = append(found, r)
+	}
+	return found, err
+}
+
+func (m *Manager) fileRegressions(ctx context.Context, batch []*task.Task, regressions []regression) error {
+	return m.tasks.Edit(ctx, "manager/regressions", func(e *queue.Edit) error {
+		for _, t := range batch {
+			try(e, t.ID, triedTest)
+		}
+		for _, r := range regressions {
+			filed, err := e.Add(ext.NewTask{Prompt: prompt.Render("manager-regression", r)})
+			if err != nil {
+				return err
+			}
+			e.Change(filed, func(t *task.Task) { t.FiledBy = byScheduler })
+			m.notify("%s: %s", filed.ID, filed.Title())
+			done := ext.ManagerChange{By: byScheduler, Task: filed.ID, Text: "Filed " + filed.ID + ": " + filed.Title(), Reason: "it passed before these tasks landed, and fails now"}
+			if err := record(e, nil, done); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

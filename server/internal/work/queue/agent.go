@@ -1,0 +1,105 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/task"
+)
+
+// maxIncoming keeps an agent in a loop from burying the board.
+const maxIncoming = 500
+
+// Report takes the summary with which the calling agent ends its task.
+func (m *Manager) Report(ctx context.Context, summary string) error {
+	return m.hear(ctx, "task/report", summary, func(run *task.Run, text string) { run.Reported, run.Asked = text, "" })
+}
+
+// Ask takes the question with which the calling agent ends its turn.
+func (m *Manager) Ask(ctx context.Context, question string) error {
+	return m.hear(ctx, "task/ask", question, func(run *task.Run, text string) { run.Reported, run.Asked = "", text })
+}
+
+func (m *Manager) hear(ctx context.Context, operation, text string, keep func(*task.Run, string)) error {
+	if text = strings.TrimSpace(text); text == "" {
+		return ext.Errorf(ext.Invalid, "give some text")
+	}
+	if err := ext.CheckText("the text", text); err != nil {
+		return err
+	}
+	return m.Edit(ctx, operation, func(e *Edit) error {
+		t := workedOnBy(e.Board, e.caller.Session)
+		if t == nil || t.State != ext.TaskRunning {
+			return ext.Errorf(ext.Conflict, "this conversation is running no task; say it in your answer instead")
+		}
+		e.Change(t, func(t *task.Task) { keep(&t.Run, text) })
+		return nil
+	})
+}
+
+// File files a problem that an agent has found, as a draft in Incoming.
+func (m *Manager) File(ctx context.Context, text string) (view ext.Task, err error) {
+	var filed *task.Task
+	err = m.Edit(ctx, "task/file", func(e *Edit) (err error) {
+		incoming := 0
+		for _, t := range e.Tasks {
+			if t.Prompt == strings.TrimSpace(text) && !t.Closed() {
+				filed = t
+				return nil
+			}
+			if t.Unseen {
+				incoming++
+			}
+		}
+		if incoming >= maxIncoming {
+			return ext.Errorf(ext.Conflict, "Incoming is full (%d drafts); mention the problem in your summary instead", maxIncoming)
+		}
+		by := cmp.Or(workedOnBy(e.Board, e.caller.Session), &task.Task{ID: e.caller.Actor()}).ID
+		if filed, err = e.Add(ext.NewTask{Prompt: text}); err == nil {
+			e.Change(filed, func(t *task.Task) { t.Unseen, t.FiledBy = true, by })
+		}
+		return err
+	})
+	if err != nil {
+		return view, err
+	}
+	return m.look().task(filed.ID), nil
+}
+
+// workedOnBy returns the open task that a session last worked on, or nil.
+func workedOnBy(board *task.Board, session string) *task.Task {
+	var theirs []*task.Task
+	for _, t := range board.Tasks {
+		if t.Run.Session == session && session != "" && !t.Closed() {
+			if t.State == ext.TaskRunning {
+				return t
+			}
+			theirs = append(theirs, t)
+		}
+	}
+	if len(theirs) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(theirs, func(a, b *task.Task) int { return a.Run.Order - b.Run.Order })
+}
+
+// TaskOf returns the open task that a session last worked on, or "".
+func (m *Manager) TaskOf(session string) string {
+	board, _ := m.Board()
+	return cmp.Or(workedOnBy(board, session), &task.Task{}).ID
+}
+
+// Tell gives a task's agent a message, through its queue. It returns the turn that will carry it, if nothing comes between.
+func (m *Manager) Tell(ctx context.Context, id, text string) (turn ext.Accepted, err error) {
+	s, err := m.Sessions.Get(m.task(id).Run.Session)
+	if err != nil {
+		return turn, err
+	}
+	turn = s.NextTurn()
+	return turn, m.Edit(ctx, "task/message", func(e *Edit) error {
+		return e.Do(e.Task(id), ext.TaskCommand{Action: ext.DoMessage, Text: text}, task.Origin{})
+	})
+}

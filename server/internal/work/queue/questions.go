@@ -1,0 +1,121 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/question"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/store"
+)
+
+var (
+	stopOption   = ext.Option{Reply: ext.ReplyDeny, Label: "Stop the Task"}
+	waiveOption  = ext.Option{Reply: ext.ReplyAllow, Label: "Take It to Review as It Is"}
+	answerOption = ext.Option{Reply: ext.ReplyText, Label: "Tell the Agent"}
+
+	options = map[ext.QuestionKind][]ext.Option{
+		ext.AskQuestion: {{Reply: ext.ReplyText, Label: "Answer"}, stopOption},
+		ext.AskTests:    {answerOption, waiveOption, stopOption},
+		ext.AskResume:   {{Reply: ext.ReplyAllow, Label: "Resume"}, answerOption, stopOption},
+		ext.AskPlan:     {{Reply: ext.ReplyAllow, Label: "Approve"}, {Reply: ext.ReplyText, Label: "Ask for Changes"}, stopOption},
+		ext.AskConflict: {{Reply: ext.ReplyAllow, Label: "Send to the Agent"}, answerOption, {Reply: ext.ReplyDeny, Label: "Leave It in Review"}},
+	}
+)
+
+// Decision is the user's answer to a worker's question.
+type Decision struct {
+	ID       string `json:"id"`
+	Task     string `json:"task"`
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// Decisions are kept for the Manager, which may answer a later question by one.
+var Decisions = store.Table[Decision]("taskDecision")
+
+// ask has a task wait for the user.
+func (e *Edit) ask(t *task.Task, kind ext.QuestionKind, text string) {
+	id, err := e.Tx.NextID("Q")
+	e.err = errors.Join(e.err, err)
+	e.Change(t, func(t *task.Task) {
+		t.State, t.Run.Question = ext.TaskWaiting, &task.Question{ID: id, Kind: kind, Text: text}
+	})
+}
+
+func questionsOf(board *task.Board) (questions []ext.Question) {
+	for _, t := range board.Tasks {
+		if t.State == ext.TaskWaiting {
+			questions = append(questions, questionOf(t))
+		}
+	}
+	return questions
+}
+
+func questionOf(t *task.Task) ext.Question {
+	q := t.Run.Question
+	asked := ext.Question{ID: q.ID, Kind: q.Kind, Text: q.Text, Task: t.ID, Session: t.Run.Session, Options: options[q.Kind]}
+	switch {
+	case q.Kind == ext.AskPlan:
+		asked.Text += "\n\n" + t.Run.Plan
+	case q.Kind == ext.AskQuestion && t.Run.Asked == "" && !t.Planning():
+		asked.Options = []ext.Option{answerOption, waiveOption, stopOption}
+	}
+	return asked
+}
+
+// Answer settles a task's question. It is false if no task has a question with that id.
+func (m *Manager) Answer(ctx context.Context, answer ext.Answer) (found bool, err error) {
+	asks := func(t *task.Task) bool {
+		return t.State == ext.TaskWaiting && strings.EqualFold(t.Run.Question.ID, answer.ID)
+	}
+	if board, _ := m.Board(); !slices.ContainsFunc(board.Tasks, asks) {
+		return false, nil
+	}
+	err = m.Edit(ctx, "task/answer", func(e *Edit) error {
+		at := slices.IndexFunc(e.Tasks, asks)
+		if found = at >= 0; !found {
+			return nil
+		}
+		return e.Answer(e.Tasks[at], answer)
+	})
+	return found, err
+}
+
+// Answer settles the question that a task waits for.
+func (e *Edit) Answer(old *task.Task, answer ext.Answer) error {
+	answer, err := question.Fit(questionOf(old), answer)
+	if err != nil {
+		return err
+	}
+	if e.caller.Role == ext.RoleUser {
+		e.m.callers[old.ID] = e.caller.Env
+		if answer.Reply == ext.ReplyText && old.Run.Asked != "" {
+			id, err := e.Tx.NextID("A")
+			e.err = errors.Join(e.err, err, Decisions.Put(e.Tx, id, Decision{id, old.ID, old.Run.Asked, answer.Text}))
+		}
+	}
+	e.Change(old, func(t *task.Task) {
+		kind := t.Run.Question.Kind
+		switch t.SendBack(); {
+		case answer.Reply == ext.ReplyDeny && kind == ext.AskConflict:
+			t.State, t.Wanted, t.Detail = ext.TaskReview, false, t.Run.Question.Text
+		case answer.Reply == ext.ReplyDeny:
+			t.Stop()
+		case answer.Reply == ext.ReplyText && t.Run.Asked != "":
+			t.Tell(prompt.Render("task-answer", map[string]string{"Question": t.Run.Asked, "Answer": answer.Text}))
+		case answer.Reply == ext.ReplyText:
+			t.Tell(answer.Text)
+		case kind == ext.AskPlan:
+			t.Run.Approved = true
+			t.Tell(prompt.Render("task-approved", t.Run.Plan))
+		case kind == ext.AskTests, kind == ext.AskQuestion:
+			t.Run.Waived = true
+		}
+	})
+	return nil
+}

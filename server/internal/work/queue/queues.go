@@ -1,0 +1,106 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/task"
+)
+
+// SaveQueue creates or changes a queue.
+func (m *Manager) SaveQueue(ctx context.Context, changes ext.QueueChanges) (view ext.Queue, err error) {
+	var queue task.Queue
+	err = m.Edit(ctx, "queue/save", func(e *Edit) (err error) {
+		queue, err = e.SaveQueue(changes)
+		return err
+	})
+	if err != nil {
+		return view, err
+	}
+	return m.look().queue(&queue), nil
+}
+
+// A queue's name is also that of its worktree's folder, and stands where the id of a session, task or review can.
+var names = sync.OnceValues(func() (valid, taken *regexp.Regexp) {
+	return regexp.MustCompile(`^[\pL\pN]([\pL\pN _-]{0,38}[\pL\pN])?$`), regexp.MustCompile(`^[STRGstrg]\d+$`)
+})
+
+// SaveQueue creates or changes a queue.
+func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
+	if e.Queue(changes.ID) == nil && changes.Paused != nil && !*changes.Paused {
+		return task.Queue{}, noQueue(changes.ID)
+	}
+	q := *cmp.Or(e.Queue(changes.ID), &task.Queue{ID: changes.ID, Here: e.m.Place.Private})
+	if valid, taken := names(); !valid.MatchString(q.ID) || taken.MatchString(q.ID) {
+		return q, ext.Errorf(ext.Invalid, "%q cannot name a queue: use up to 40 letters, digits, spaces, - and _, and nothing that looks like an id such as T1", q.ID)
+	}
+	if here := *cmp.Or(changes.Here, &q.Here); here != q.Here {
+		if begun := slices.IndexFunc(e.Lanes()[q.ID], func(t *task.Task) bool { return t.Run.Order > 0 }); begun >= 0 {
+			return q, ext.Errorf(ext.Conflict, "%s has work under way, so it cannot change where it works; finish or dismiss %s first", q.ID, e.Lanes()[q.ID][begun].ID)
+		}
+		if q.Here, q.Session = here, ""; e.m.Place.Private {
+			return q, ext.Errorf(ext.Invalid, "worktrees need a git repository, and %s is not in one; `git init` makes one", e.m.Place.Root)
+		}
+	}
+	q.Agent, q.Manual = *cmp.Or(changes.Agent, &q.Agent), *cmp.Or(changes.Manual, &q.Manual)
+	if changes.Paused != nil {
+		q = q.Resumed()
+		q.Paused = *changes.Paused
+	}
+	e.PutQueue(q)
+	return q, nil
+}
+
+// RemoveQueue removes a queue that has no open task, and its worktree.
+func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
+	removable := func(board *task.Board) (*task.Queue, error) {
+		q := board.Queue(name)
+		if q == nil {
+			return nil, noQueue(name)
+		}
+		if open := board.Lanes()[q.ID]; len(open) > 0 {
+			return nil, ext.Errorf(ext.Conflict, "%s still has %s; finish, move or dismiss its tasks first", q.ID, open[0].ID)
+		}
+		return q, nil
+	}
+	board, _ := m.Board()
+	q, err := removable(board)
+	if err != nil {
+		return err
+	}
+	if err := m.removeWorktree(ctx, q.ID); err != nil {
+		return err
+	}
+	return m.Edit(ctx, "queue/remove", func(e *Edit) error {
+		if q, err = removable(e.Board); err != nil {
+			return err
+		}
+		e.Queues = slices.DeleteFunc(e.Queues, func(other *task.Queue) bool { return other == q })
+		return queueRecords.Delete(e.Tx, q.ID)
+	})
+}
+
+func (m *Manager) removeWorktree(ctx context.Context, name string) error {
+	if m.Place.Private {
+		return nil
+	}
+	tree := m.Worktrees.Tree(name)
+	release, err := tree.Take(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	notes, err := tree.Remove(ctx)
+	for _, note := range notes {
+		ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelInfo, Text: note})
+	}
+	return err
+}
+
+func noQueue(name string) error {
+	return ext.Errorf(ext.NotFound, "there is no queue %q; `lanehand queue list` shows those there are", name)
+}

@@ -1,0 +1,189 @@
+package queue
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/secret"
+)
+
+// Add creates a task.
+func (m *Manager) Add(ctx context.Context, want ext.NewTask) (view ext.Task, err error) {
+	var origin task.Origin
+	if want.Ready || want.Queue != "" {
+		if origin, err = m.Origin(ctx); err != nil {
+			return view, err
+		}
+	}
+	var t *task.Task
+	err = m.Edit(ctx, "task/add", func(e *Edit) (err error) {
+		if t, err = e.Add(want); err != nil {
+			return err
+		}
+		switch {
+		case want.Queue != "":
+			return e.Do(t, ext.TaskCommand{Action: ext.DoQueue, Queue: want.Queue}, origin)
+		case want.Ready:
+			return e.Do(t, ext.TaskCommand{Action: ext.DoReady}, origin)
+		}
+		return nil
+	})
+	if err != nil {
+		return view, err
+	}
+	return m.look().task(t.ID), nil
+}
+
+// Add creates a draft.
+func (e *Edit) Add(want ext.NewTask) (*task.Task, error) {
+	t := &task.Task{State: ext.TaskDraft}
+	t.ID, t.Number = e.NewID()
+	return e.Update(t, ext.TaskChanges{Prompt: &want.Prompt, Goal: &want.Goal, After: &want.After, Options: &want.TaskOptions})
+}
+
+// Update changes a task that is not under way.
+func (m *Manager) Update(ctx context.Context, changes ext.TaskChanges) (view ext.Task, err error) {
+	var t *task.Task
+	err = m.Edit(ctx, "task/update", func(e *Edit) (err error) {
+		if t, err = e.Find(changes.ID); err == nil {
+			_, err = e.Update(t, changes)
+		}
+		return err
+	})
+	if err != nil {
+		return view, err
+	}
+	return m.look().task(t.ID), nil
+}
+
+// Update changes a task's text, goal, dependencies or options.
+func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, err error) {
+	if onlyGoal := (changes.Prompt == nil && changes.After == nil && changes.Options == nil); !onlyGoal && !old.Allows(ext.DoEdit) {
+		return nil, refusal(old, ext.DoEdit)
+	}
+	next := *old
+	if changes.Prompt != nil && strings.TrimSpace(*changes.Prompt) != old.Prompt {
+		next.Prompt, next.Run.Briefed = strings.TrimSpace(*changes.Prompt), false
+	}
+	if next.Prompt != old.Prompt && e.caller.Role != ext.RoleUser {
+		next.Prompt = secret.Hide(next.Prompt)
+	}
+	if changes.Options != nil {
+		next.Options = *changes.Options
+	}
+	if changes.After != nil {
+		if next.After, err = e.CheckAfter(old.ID, *changes.After); err != nil {
+			return nil, err
+		}
+	}
+	if changes.Goal != nil {
+		if next.Goal, err = e.GoalNamed(*changes.Goal); err != nil {
+			return nil, err
+		}
+	}
+	if next.Unseen = next.Unseen && e.caller.Role != ext.RoleUser; next.Check() != nil {
+		return nil, next.Check()
+	}
+	return e.Change(old, func(t *task.Task) { *t = next }), nil
+}
+
+// Origin is the caller's checkout and branch, which the tasks that they queue start from and land on.
+func (m *Manager) Origin(ctx context.Context) (task.Origin, error) {
+	caller := ext.CallerOf(ctx)
+	place, err := m.Place.Locate(ctx, caller.Dir, caller.Env)
+	if err != nil {
+		return task.Origin{}, err
+	}
+	folder, _ := filepath.Rel(place.Root, caller.Dir)
+	origin := task.Origin{Root: place.Root, Folder: filepath.ToSlash(folder)}
+	// From a window on one of our worktrees, work is still for the user's own checkout.
+	if own := m.Worktrees.OriginOf(place.Root); own != "" {
+		if place, err = m.Place.Locate(ctx, own, caller.Env); err != nil {
+			return origin, err
+		}
+		origin.Root = own
+	}
+	if place.Private {
+		return origin, nil
+	}
+	tip, err := git.Open(place, caller.Env).Head(ctx)
+	if tip.Commit != "" {
+		origin.Ref = tip.Ref
+	}
+	return origin, err
+}
+
+// Do does an action to tasks, and to those tasks of goals that allow it.
+func (m *Manager) Do(ctx context.Context, command ext.TaskCommand) (views []ext.Task, err error) {
+	var origin task.Origin
+	if command.Action == ext.DoQueue || command.Action == ext.DoReady {
+		if origin, err = m.Origin(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var ids []string
+	err = m.Edit(ctx, "task/"+string(command.Action), func(e *Edit) (err error) {
+		if ids, err = e.expand(command); err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if err := e.Do(e.Task(id), command, origin); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	switch command.Action {
+	case ext.DoCancel:
+		return m.Wait(ctx, ids)
+	case ext.DoDismiss:
+		for _, id := range ids {
+			m.Restack(ctx, id)
+		}
+	}
+	look := m.look()
+	for _, id := range ids {
+		views = append(views, look.task(id))
+	}
+	return views, nil
+}
+
+func (e *Edit) expand(command ext.TaskCommand) (ids []string, err error) {
+	for _, name := range command.IDs {
+		t, err := e.Find(name)
+		if goal := e.Goal(name); err != nil && goal != nil {
+			for _, member := range e.Tasks {
+				if member.Goal == goal.ID && member.FollowsGoal(command.Action) {
+					ids = append(ids, member.ID)
+				}
+			}
+		} else if err != nil {
+			return nil, err
+		} else if !slices.Contains(ids, t.ID) {
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, ext.Errorf(ext.Invalid, "there is no task to %s", command.Action)
+	}
+	return ids, nil
+}
+
+func refusal(t *task.Task, action ext.TaskAction) error {
+	var allowed []string
+	for _, other := range t.Actions() {
+		allowed = append(allowed, string(other))
+	}
+	if len(allowed) == 0 {
+		allowed = []string{"nothing more"}
+	}
+	return ext.Errorf(ext.Conflict, "%s is in the state %s, which does not allow %q; it allows: %s", t.ID, t.State, action, strings.Join(allowed, ", "))
+}

@@ -1,0 +1,224 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/rules/task"
+)
+
+// look is the board at one moment, to be described without the lock.
+type look struct {
+	m         *Manager
+	board     *task.Board
+	changed   <-chan struct{}
+	schedule  func() *task.Schedule
+	questions func() []ext.Question
+	doing     map[string]string
+	waits     map[string]Wait
+	// explained is false until the Manager has looked at this board.
+	explained bool
+}
+
+func (m *Manager) look() *look {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	board, limits := m.board, m.limits
+	l := &look{m: m, board: board, changed: m.looked, doing: map[string]string{}, waits: m.waits, explained: m.explained == board}
+	l.schedule = sync.OnceValue(func() *task.Schedule { return board.Schedule(limits) })
+	l.questions = sync.OnceValue(m.Questions.List)
+	for id, r := range m.runners {
+		l.doing[id] = r.doing
+	}
+	return l
+}
+
+func (l *look) task(id string) ext.Task { return l.view(l.board.Task(id)) }
+
+func (l *look) view(t *task.Task) ext.Task {
+	view := ext.Task{
+		ID: t.ID, Title: t.Title(), State: t.State, Detail: t.Detail, Goal: t.Goal, Queue: t.Queue, After: t.After,
+		Session: t.Run.Session, Incoming: t.Section() == ext.SectionIncoming, Actions: t.Actions(),
+	}
+	if t.Run.Order > 0 || t.Closed() {
+		view.Result = &t.Result
+	}
+	switch t.State {
+	case ext.TaskQueued:
+		view.Detail, view.Blocked = l.schedule().Why(t), l.stuck(t)
+	case ext.TaskReady:
+		if view.Detail = l.waits[t.ID].Why; l.waits == nil && l.explained {
+			view.Detail = "the Manager is off"
+		}
+	case ext.TaskRunning:
+		view.Detail = l.doing[t.ID]
+		for _, q := range l.questions() {
+			if q.Task == t.ID {
+				view.Detail = q.ID + " waits for your answer: " + q.Text
+			}
+		}
+	case ext.TaskWaiting:
+		view.Detail = t.Run.Question.Text
+	}
+	return view
+}
+
+func (l *look) stuck(t *task.Task) bool {
+	return l.schedule().Stuck(t, func(ready *task.Task) bool { return !l.explained || l.waits != nil && !l.waits[ready.ID].NeedsUser })
+}
+
+// Wait is why the Manager has not placed a ready task.
+type Wait struct {
+	Why       string
+	NeedsUser bool
+}
+
+// Explain takes the Manager's word on the ready tasks of a board. waits is nil while it is off.
+func (m *Manager) Explain(board *task.Board, waits map[string]Wait) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !maps.Equal(waits, m.waits) || (waits == nil) != (m.waits == nil) {
+		ext.BoardChanged.Publish(m.Events, ext.None{})
+	}
+	m.explained, m.waits = board, waits
+	signal(&m.looked)
+}
+
+// List returns a page of the tasks that a query chooses.
+func (m *Manager) List(query ext.TaskQuery) (page ext.TaskPage, err error) {
+	l := m.look()
+	if goal := l.board.Goal(query.Goal); goal != nil {
+		query.Goal = goal.ID
+	} else if query.Goal != "" && query.Goal != "-" {
+		return page, noGoal(query.Goal)
+	}
+	chosen := l.schedule().Select(query)
+	for _, t := range chosen {
+		page.Milliseconds, page.Usage = page.Milliseconds+t.Result.Milliseconds, page.Usage.Plus(t.Result.Usage)
+	}
+	page.Total, chosen = len(chosen), chosen[min(max(query.Offset, 0), len(chosen)):]
+	if query.Limit > 0 {
+		chosen = chosen[:min(query.Limit, len(chosen))]
+	}
+	page.Tasks = make([]ext.Task, len(chosen))
+	for i, t := range chosen {
+		page.Tasks[i] = l.view(t)
+	}
+	return page, nil
+}
+
+// Get returns one task with its texts.
+func (m *Manager) Get(id string) (ext.TaskDetail, error) {
+	l := m.look()
+	t, err := l.board.Find(id)
+	if err != nil {
+		return ext.TaskDetail{}, err
+	}
+	return ext.TaskDetail{
+		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy, Branch: t.Origin.Branch(), Notes: t.Run.Notes,
+	}, nil
+}
+
+// Choices returns the modes and contexts that a task can be given.
+func (m *Manager) Choices(ref ext.TaskRef) (ext.TaskChoices, error) {
+	t, err := m.look().board.Find(ref.ID)
+	if err != nil {
+		return ext.TaskChoices{}, err
+	}
+	options := task.WithDefaults(t.Options)
+	choices := ext.TaskChoices{Mode: options.Mode, Contexts: task.Contexts, Context: options.Context}
+	for _, mode := range session.Modes(ext.KindConversation) {
+		if mode.ID == string(ext.ModePlan) {
+			mode.Description = "Writes a plan first, for you to edit and approve"
+		}
+		if slices.Contains(task.Modes, ext.Mode(mode.ID)) {
+			choices.Modes = append(choices.Modes, mode)
+		}
+	}
+	return choices, nil
+}
+
+// Overview returns goals, queues and counts.
+func (m *Manager) Overview() ext.Board {
+	l := m.look()
+	board, goals := ext.Board{Counts: map[ext.Section]int{}}, map[string]*ext.Goal{}
+	board.Goals = make([]ext.Goal, len(l.board.Goals))
+	for i, g := range l.board.Goals {
+		board.Goals[i], goals[g.ID] = ext.Goal{ID: g.ID, Title: g.Title, Description: g.Description, Later: g.Later}, &board.Goals[i]
+	}
+	for _, t := range l.board.Tasks {
+		board.Counts[t.Section()]++
+		if goal := goals[t.Goal]; goal != nil && t.State != ext.TaskDismissed {
+			if goal.Total++; t.State == ext.TaskDone {
+				goal.Done++
+			}
+			for _, action := range []ext.TaskAction{ext.DoReady, ext.DoQueue, ext.DoDraft, ext.DoDismiss} {
+				if t.FollowsGoal(action) && !slices.Contains(goal.Actions, action) {
+					goal.Actions = append(goal.Actions, action)
+				}
+			}
+		}
+	}
+	for _, q := range l.board.Queues {
+		board.Queues = append(board.Queues, l.queue(q))
+	}
+	return board
+}
+
+func (l *look) queue(q *task.Queue) ext.Queue {
+	lane := l.schedule().Lanes[q.ID]
+	view := ext.Queue{
+		ID: q.ID, Agent: q.Agent, Manual: q.Manual, Here: q.Here, Paused: q.Paused, Detail: q.Why, Resumes: q.Resumes, Managed: q.Managed,
+		Current: cmp.Or(lane.Current, &task.Task{}).ID, Next: cmp.Or(lane.Next, &task.Task{}).ID, Actions: []ext.QueueAction{ext.QueuePause},
+	}
+	if lane.Next != nil && (lane.Current == nil || lane.NeedsUser) {
+		view.Detail = lane.Hold
+	}
+	for _, t := range lane.Tasks {
+		if t.State == ext.TaskReview {
+			view.InReview++
+		}
+	}
+	if view.Open = len(lane.Tasks) - view.InReview; q.Paused {
+		view.Actions[0] = ext.QueueResume
+	}
+	if view.InReview > 0 {
+		view.Actions = append(view.Actions, ext.QueueReview, ext.QueueCommit)
+	}
+	if tree := l.m.Worktrees.Tree(q.ID); !q.Here && tree.Exists() {
+		view.Dir, view.Actions = tree.Root, append(view.Actions, ext.QueueOpen)
+	}
+	if len(lane.Tasks) == 0 {
+		view.Actions = append(view.Actions, ext.QueueDelete)
+	}
+	return view
+}
+
+// Wait returns when none of the tasks can go on without the user.
+func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
+	for {
+		l, settled := m.look(), true
+		var views []ext.Task
+		for _, id := range ids {
+			t, err := l.board.Find(id)
+			if err != nil {
+				return nil, err
+			}
+			views, settled = append(views, l.view(t)), settled && (t.Is(ext.TaskReview, ext.TaskDone) || l.stuck(t))
+		}
+		// The Manager may be about to retry what has just failed.
+		if settled && (l.explained || l.waits == nil) {
+			return views, nil
+		}
+		select {
+		case <-l.changed:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
