@@ -232,3 +232,9 @@ type Judged struct {
 	// Sent is the turn that the comment started.
 	Sent *Accepted `json:"sent,omitzero"`
 }
+
+// ReviewID names the review.
+func (r ReviewFileRef) ReviewID() string { return r.ID }
+
+// ReviewID names the review.
+func (r CommentRef) ReviewID() string { return r.ID }

@@ -7,7 +7,6 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
-	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/work/action"
 )
 
@@ -71,13 +70,12 @@ func (a *App) project() action.Project {
 }
 
 func (a *App) changesSince(ctx context.Context, base string) (changes action.Changes, err error) {
-	caller := ext.CallerOf(ctx)
-	place, err := a.Place.Locate(ctx, caller.Dir, caller.Env)
-	if err != nil || place.Private {
-		return changes, cmp.Or(err, ext.Errorf(ext.Invalid, "changes need a git repository, and %s is not in one", caller.Dir))
+	repo, err := a.repository(ctx, "a review of changes")
+	if err != nil {
+		return changes, err
 	}
-	from, now, _, err := a.checkouts.Uncommitted(ctx, place.Root)
-	repo := git.Open(place, caller.Env)
+	all, err := repo.Uncommitted(ctx)
+	from, now := all.Head, all.Tree
 	if err == nil && base != "HEAD" {
 		from, err = repo.ForkPoint(ctx, base)
 	}
@@ -87,50 +85,10 @@ func (a *App) changesSince(ctx context.Context, base string) (changes action.Cha
 	files, err := repo.Lines(ctx, from, now)
 	changes.Added = map[string]map[int]bool{}
 	for _, file := range files {
-		changes.Added[filepath.Join(place.Root, file.Path)] = file.AddedAt
+		changes.Added[filepath.Join(repo.Root, file.Path)] = file.AddedAt
 	}
 	if err == nil {
 		changes.Patch, err = repo.Patch(ctx, from, now)
 	}
 	return changes, err
-}
-
-// takeBaseline notes the problems that a file has before a fix, while the agent starts.
-func (a *App) takeBaseline(ctx context.Context, round session.Round) {
-	var goal action.Goal
-	if round.Request.Check != "" && ext.Unmarshal([]byte(round.Request.Check), &goal) == nil && goal.File != "" {
-		a.baselines.Store(round.Session.ID(), a.project().Baseline(ctx, goal))
-	}
-}
-
-func fixesTest(round session.Round) bool {
-	var goal action.Goal
-	return ext.Unmarshal([]byte(round.Request.Check), &goal) == nil && goal.Test != ""
-}
-
-// checkAction sees whether an action has met its goal, and tells the agent, the user and the review.
-func (a *App) checkAction(ctx context.Context, round session.Round) (found session.Finding, err error) {
-	var goal action.Goal
-	if round.Request.Check == "" {
-		return found, nil
-	}
-	if err := ext.Unmarshal([]byte(round.Request.Check), &goal); err != nil {
-		return found, err
-	}
-	id := round.Session.ID()
-	before := action.Baseline{Unknown: "the file's earlier problems are not known"}
-	if stored, ok := a.baselines.Load(id); ok {
-		before = stored.(action.Baseline)
-	}
-	verdict, err := a.project().Check(round.Session.Preapproved(ctx), goal, before)
-	if err != nil {
-		return found, err
-	}
-	if found.Notice = (ext.Notice{Level: ext.LevelInfo, Text: verdict.Text}); verdict.Feedback != "" {
-		found.Notice.Level = ext.LevelWarning
-	}
-	if round.Number <= round.Session.Regimen().Rounds {
-		found.Feedback = verdict.Feedback
-	}
-	return found, a.checkouts.Annotate(ctx, id, "action", []string{verdict.Text})
 }

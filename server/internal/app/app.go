@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -15,17 +14,26 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/conversation/toolbox"
 	"lanehand/server/internal/conversation/upstream"
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/storage/board"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/storage/upgrade"
 	"lanehand/server/internal/tools/analysis"
 	"lanehand/server/internal/tools/debug"
 	"lanehand/server/internal/tools/testrun"
-	"lanehand/server/internal/work/checkout"
-	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/attempt"
+	"lanehand/server/internal/work/change"
+	"lanehand/server/internal/work/evidence"
+	"lanehand/server/internal/work/landing"
 	"lanehand/server/internal/work/manager"
 	"lanehand/server/internal/work/queue"
+	"lanehand/server/internal/work/reviewing"
 )
 
 // Config is what the daemon gives the application.
@@ -37,7 +45,7 @@ type Config struct {
 	ToolsURL string
 	// Builtins are the tools that it serves.
 	Builtins toolbox.Builtins
-	// SocketDirs and AgentSocketDir are as in session.Config.
+	// SocketDirs and AgentSocketDir are as in workspace.Host.
 	SocketDirs     []string
 	AgentSocketDir string
 	// IdleRelease is how long an unused agent process is kept.
@@ -59,65 +67,38 @@ type App struct {
 	router    ext.Router
 	store     *store.Store
 	home      home
+	spaces    *workspace.Host
 	questions *question.Board
-	sessions  *session.Manager
-	checkouts *checkout.Manager
-	worktrees *worktree.Pool
-	tasks     *queue.Manager
-	manager   *manager.Manager
-	gate      *gate.Keeper
+	tools     *toolbox.Box
+	tests     *testrun.Service
 	debugger  debug.Service
 	code      analysis.Service
-	// baselines has, by session, the problems that a file had before a fix.
-	baselines sync.Map
-	// checked has, by session, the edition of its change that was last tested.
-	checked sync.Map
-	tests   *testrun.Service
-	tools   *toolbox.Box
+	sessions  *session.Manager
+	changes   *change.Manager
+	conductor *attempt.Conductor
+	tasks     *queue.Manager
+	reviews   *reviewing.Reviews
+	manager   *manager.Manager
 }
 
 // Open loads the repository's state, and mends what a crash left half done.
 func Open(config Config) (*App, error) {
-	db, err := store.Open(filepath.Join(config.Place.StateDir(), "state.db"))
+	db, err := store.Open(filepath.Join(config.Place.StateDir(), "state.db"), upgrade.All...)
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: config, router: ext.Router{}, store: db, questions: question.NewBoard(db, config.Clients)}
-	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
-	a.worktrees, a.checkouts = worktree.New(a.Place), a.newCheckouts()
-	if err := a.settleIn(context.Background()); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	a.sessions, err = session.Open(session.Config{
-		Tools: a.tools, SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir, Attended: a.Clients.Attended,
-		OriginOf: a.worktrees.OriginOf, Released: a.debugger.EndFor, Prepare: a.takeBaseline, Checks: []session.Check{a.checkAction, a.checkRegimen},
-		Store: db, Events: a.Clients, Log: a.Log, Questions: a.questions, Checkouts: turnSnapshots{a},
-		Place: a.Place, ToolsURL: a.ToolsURL, IdleRelease: a.IdleRelease,
-	})
-	if err == nil {
-		err = a.openTasks()
-	}
-	if err == nil {
-		err = a.checkouts.Recover(context.Background())
-	}
-	if err != nil {
+	a := &App{Config: config, router: ext.Router{}, store: db}
+	if err := a.assemble(context.Background()); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	ext.Handle(a.router, ext.GetState, a.state)
 	ext.Handle(a.router, ext.Clean, withoutParams(a.clean))
-	a.routeActions()
-	a.routeQuestions()
-	a.routeReviews()
-	a.routeSessions()
-	a.routeTesting()
-	a.routeTrust()
-	a.routeSetup()
-	a.routePermissions()
-	a.routeTools()
-	a.routeDebugging()
-	a.routeCode()
-	a.routeTasks()
-	a.routeSharing()
+	for _, route := range []func(){
+		a.routeActions, a.routeQuestions, a.routeReviews, a.routeVCS, a.routeSessions, a.routeTesting, a.routeTrust,
+		a.routeSetup, a.routePermissions, a.routeTools, a.routeDebugging, a.routeCode, a.routeTasks, a.routeSharing,
+	} {
+		route()
+	}
 	if err := a.startManager(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -127,6 +108,59 @@ func Open(config Config) (*App, error) {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil
+}
+
+// assemble builds the layers from the bottom up. Each part recovers before the one above it reads its state.
+func (a *App) assemble(ctx context.Context) (err error) {
+	a.spaces = &workspace.Host{
+		Place: a.Place, Worktrees: worktree.New(a.Place), SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir,
+	}
+	original, err := a.settleIn(ctx)
+	if err != nil {
+		return err
+	}
+	core := change.Config{
+		Store: a.store, Checkouts: &checkout.Set{Main: a.Place}, Snapshots: &snapshot.Store{}, Spaces: a.spaces,
+		Events: a.Clients, Log: a.Log,
+	}
+	if core.Board, err = board.Open(a.store, a.Clients); err != nil {
+		return err
+	}
+	core.Journal = &journal.Journal{Store: a.store, Board: core.Board, Checkouts: core.Checkouts}
+	a.recovered(core.Journal.Recover(ctx))
+
+	a.questions = question.NewBoard(a.store, a.Clients)
+	a.tests = testrun.New(a.Place, a.Clients)
+	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
+	a.sessions, err = session.Open(session.Config{
+		Store: a.store, Events: a.Clients, Log: a.Log, Questions: a.questions, Spaces: a.spaces, Tools: a.tools,
+		ToolsURL: a.ToolsURL, Attended: a.Clients.Attended, Released: a.debugger.EndFor, IdleRelease: a.IdleRelease,
+	})
+	if err != nil {
+		return err
+	}
+
+	core.Sessions = a.sessions
+	if a.changes, err = change.Open(core); err != nil {
+		return err
+	}
+	lander := &landing.Lander{Config: core, Changes: a.changes, Evidence: &evidence.Keeper{Tests: a.tests}}
+	a.conductor = &attempt.Conductor{Lander: lander, Project: a.project()}
+	a.sessions.Conductor = a.conductor
+	a.recovered(a.changes.Recover(ctx))
+	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions})
+	a.reviews = &reviewing.Reviews{Tasks: a.tasks}
+	if original != "" {
+		return a.tasks.LetGo(original)
+	}
+	return nil
+}
+
+// recovered lets the daemon start despite what cannot be mended now, as in a worktree that is gone.
+func (a *App) recovered(err error) {
+	if err != nil {
+		a.Log.Error("cannot recover everything", zap.Error(err))
+	}
 }
 
 // Router has every method.
@@ -148,7 +182,7 @@ func (a *App) Close() error {
 	a.sessions.Close()
 	a.manager.Close()
 	a.tasks.Close()
-	a.checkouts.Close()
+	a.changes.Close()
 	a.tools.Servers.Close()
 	return a.store.Close()
 }
@@ -160,7 +194,7 @@ func (a *App) state(ctx context.Context, _ ext.None) (ext.State, error) {
 	if err != nil {
 		return state, err
 	}
-	state.Root, state.Worktrees = scope.Root, a.worktrees.Folder()
+	state.Root, state.Worktrees = scope.Root, a.spaces.Worktrees.Folder()
 	if loaded, invalid := settings.Load(scope); invalid != nil {
 		state.Notices = []ext.Notice{{Level: ext.LevelError, Text: invalid.Error()}}
 	} else {
@@ -172,7 +206,7 @@ func (a *App) state(ctx context.Context, _ ext.None) (ext.State, error) {
 // scope says whose settings apply to the caller.
 func (a *App) scope(ctx context.Context) (settings.Scope, error) {
 	caller := ext.CallerOf(ctx)
-	return a.sessions.Scope(ctx, caller.Dir, caller.Env)
+	return a.spaces.Scope(ctx, caller.Dir, caller.Env)
 }
 
 // settings are those in force for the caller.
@@ -182,4 +216,17 @@ func (a *App) settings(ctx context.Context) (settings.Loaded, error) {
 		return settings.Loaded{}, err
 	}
 	return settings.Load(scope)
+}
+
+// workspace is where a caller's commands run. An agent's are under the policy of its session, whatever it asks for.
+func (a *App) workspace(ctx context.Context) (workspace.Workspace, error) {
+	caller := ext.CallerOf(ctx)
+	if caller.Session == "" {
+		return a.spaces.At(ctx, caller.Dir, caller.Env, workspace.User())
+	}
+	s, err := a.sessions.Get(caller.Session)
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return s.Workspace()
 }

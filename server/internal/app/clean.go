@@ -9,10 +9,7 @@ import (
 )
 
 func (a *App) clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
-	if a.sessions.Busy() {
-		return cleaned, ext.Errorf(ext.Conflict, "an agent is at work; wait for it, or cancel it")
-	}
-	err = a.checkouts.Clean(ctx, func() (err error) {
+	err = a.changes.Clean(ctx, func() (err error) {
 		cleaned.Worktrees, err = a.tasks.Clean(ctx)
 		return err
 	})

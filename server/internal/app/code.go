@@ -5,7 +5,6 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/policy"
-	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/internal/tools/analysis"
 )
@@ -29,30 +28,23 @@ func onCode[P any](a *App, method ext.Method[P, ext.CodeAnswer], handle func(con
 
 // codePlace is the caller's checkout, with its sandbox and its deny rules.
 func (a *App) codePlace(ctx context.Context) (analysis.Place, error) {
-	tests, err := a.testPlace(ctx)
+	space, err := a.workspace(ctx)
 	if err != nil {
 		return analysis.Place{}, err
 	}
-	checkout, err := git.Locate(ctx, tests.Root, tests.Env)
-	if err != nil {
-		return analysis.Place{}, err
-	}
+	repo, err := space.Checkout(ctx)
 	place := analysis.Place{
-		Scope: tests.Scope, Settings: tests.Settings, Repo: git.Open(checkout, tests.Env),
-		Python: func(ctx context.Context) ([]string, error) { return a.tests.Python(ctx, tests, tests.Dir) },
+		Workspace: space, Repo: repo,
+		Python: func(ctx context.Context) ([]string, error) { return a.tests.Python(ctx, space, space.Dir) },
 	}
 	if ext.CallerOf(ctx).Role != ext.RoleUser {
 		judge := policy.Judge{
-			Mode: ext.ModeAuto, Rules: policy.Rules(tests.Settings.Permissions), Root: tests.Root,
-			Project: tests.Settings.ProjectDir, Home: userdir.Home(tests.Env), Real: analysis.Real,
+			Mode: ext.ModeAuto, Rules: policy.Rules(space.Settings.Permissions), Root: space.Root,
+			Project: space.Settings.ProjectDir, Home: userdir.Home(space.Env), Real: analysis.Real,
 		}
 		place.Denied = func(path string) bool {
 			return judge.Decide(policy.Action{Kind: policy.Read, Paths: []string{path}}).Outcome == policy.Deny
 		}
-	}
-	sandbox, err := a.sessions.Confine(ctx)
-	if sandbox.Confines() {
-		place.Confine = sandbox.Wrap
 	}
 	return place, err
 }

@@ -32,16 +32,12 @@ func onDebug[P any](a *App, method ext.Method[P, ext.DebugState], tool string, h
 }
 
 func (a *App) debugPlace(ctx context.Context) (debug.Place, error) {
-	tests, err := a.testPlace(ctx)
-	place := debug.Place{
-		Scope: tests.Scope, Settings: tests.Settings, Confine: tests.Confine,
+	space, err := a.workspace(ctx)
+	return debug.Place{
+		Workspace: space,
 		Tests: func(ctx context.Context, spec string) (ext.TestReport, error) {
-			return a.tests.List(ctx, tests, ext.TestSelection{Specs: []string{spec}})
+			return a.tests.List(ctx, space, ext.TestSelection{Specs: []string{spec}})
 		},
-		Python: func(ctx context.Context, dir string) ([]string, error) { return a.tests.Python(ctx, tests, dir) },
-	}
-	if s, missing := a.sessions.Get(ext.CallerOf(ctx).Session); missing == nil {
-		place.Mode = s.Mode()
-	}
-	return place, err
+		Python: func(ctx context.Context, dir string) ([]string, error) { return a.tests.Python(ctx, space, dir) },
+	}, err
 }

@@ -28,46 +28,51 @@ var homes = store.Table[home]("home")
 const homeID = "home"
 
 // settleIn comes before anything reads the records. It has them follow a repository that has been moved or copied.
-func (a *App) settleIn(ctx context.Context) error {
+// The first time in a copy, it returns where the original is.
+func (a *App) settleIn(ctx context.Context) (original string, err error) {
 	was, err := homes.Get(a.store, homeID)
 	fresh := errors.Is(err, store.ErrMissing)
 	if err != nil && !fresh {
-		return err
+		return "", err
 	}
 	a.home = home{Checkout: was.Checkout, Git: a.Place.CommonDir, Clone: cmp.Or(was.Clone, a.Place.CommonDir)}
 	if a.Place.GitDir == a.Place.CommonDir {
 		a.home.Checkout = a.Place.Root
 	}
 	if a.home == was {
-		return nil
+		return "", nil
 	}
 	var moves []store.Move
 	var pins []string
 	if fresh {
 		pins, _ = git.Open(a.Place, nil).Pins(ctx, "") // a folder that is no repository may have no git directory yet
 	} else {
-		moves = a.moveFrom(was)
+		moves, original = a.moveFrom(was)
 	}
-	return a.store.Update(ctx, "home", func(tx *store.Tx) error {
+	return original, a.store.Update(ctx, "home", func(tx *store.Tx) error {
 		return cmp.Or(tx.Follow(moves...), skipPinned(tx, pins), homes.Put(tx, homeID, a.home))
 	})
 }
 
-func (a *App) moveFrom(was home) []store.Move {
+func (a *App) moveFrom(was home) (moves []store.Move, original string) {
 	old := git.Place{CommonDir: was.Git}
-	if _, err := os.Stat(old.StateDir()); err == nil && was.Git != a.home.Git {
-		a.home.Clone = a.home.Git
+	var worktrees store.Move
+	_, err := os.Stat(old.StateDir())
+	if err == nil && was.Git != a.home.Git {
+		original, a.home.Clone = cmp.Or(was.Checkout, was.Git), a.home.Git
+		worktrees.From, worktrees.To, err = a.spaces.Worktrees.LetGo(old)
+	} else {
+		worktrees.From, worktrees.To, err = a.spaces.Worktrees.TakeOver(old, was.Checkout, a.home.Checkout)
 	}
-	from, to, err := a.worktrees.TakeOver(old, was.Checkout, a.home.Checkout)
 	if err = errors.Join(err, git.Open(a.Place, nil).DropShadows()); err != nil {
 		a.Log.Warn("cannot bring everything along", zap.Error(err))
 	}
 	a.Log.Info("the repository has moved", zap.String("from", was.Git))
-	moves := []store.Move{{From: from, To: to}, {From: was.Git, To: a.home.Git}}
+	moves = []store.Move{worktrees, {From: was.Git, To: a.home.Git}}
 	if was.Checkout != "" {
 		moves = append(moves, store.Move{From: was.Checkout, To: a.home.Checkout})
 	}
-	return moves
+	return moves, original
 }
 
 // skipPinned keeps a database that starts afresh from using an id again, and so from overwriting the work pinned under it.

@@ -4,45 +4,40 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/work/change"
 )
 
 func (a *App) routeReviews() {
-	ext.Handle(a.router, ext.ReviewList, withoutParams(a.checkouts.List))
-	ext.Handle(a.router, ext.ReviewStart, a.startReview)
-	ext.Handle(a.router, ext.ReviewShow, a.showReview)
-	onReview(a, ext.ReviewText, func(p *ext.SideRef) *string { return &p.ID }, a.checkouts.Text)
-	ext.Handle(a.router, ext.ReviewJudge, a.judgeReview)
-	onReview(a, ext.ReviewEditBegin, func(p *ext.ReviewFileRef) *string { return &p.ID }, withoutResult(a.checkouts.EditBegin))
-	onReview(a, ext.ReviewEditEnd, func(p *ext.ReviewFileRef) *string { return &p.ID }, withoutResult(a.checkouts.EditEnd))
-	ext.Handle(a.router, ext.ReviewComment, a.commentOnReview)
-	onReview(a, ext.ReviewUncomment, func(p *ext.CommentRef) *string { return &p.ID }, withoutResult(a.checkouts.Uncomment))
-	ext.Handle(a.router, ext.ReviewFinish, a.finishReview)
-
-	ext.Handle(a.router, ext.UndoList, withoutParams(a.checkouts.Steps))
-	ext.Handle(a.router, ext.Undo, a.undo)
-
-	ext.Handle(a.router, ext.VcsStatus, withoutParams(a.checkouts.Describe))
-	ext.Handle(a.router, ext.VcsDiff, a.checkouts.Diff)
-	ext.Handle(a.router, ext.VcsCommit, func(ctx context.Context, request ext.CommitRequest) (ext.Finished, error) {
-		if confined, err := a.sessions.Confine(ctx); err != nil || confined.Confines() {
-			ctx = git.WithConfiner(ctx, a.sessions.Confiner(ctx))
-		}
-		if t, missing := a.tasks.Get(a.tasks.TaskOf(ext.CallerOf(ctx).Session)); missing == nil && a.reviewID(t.ID) == t.ID {
-			return a.tasks.CommitSoFar(ctx, t.ID, request.Message)
-		}
-		return a.checkouts.CommitOwn(ctx, request)
+	ext.Handle(a.router, ext.ReviewList, withoutParams(a.changes.List))
+	ext.Handle(a.router, ext.ReviewStart, a.reviews.Start)
+	ext.Handle(a.router, ext.ReviewShow, a.reviews.Show)
+	ext.Handle(a.router, ext.ReviewJudge, a.reviews.Judge)
+	ext.Handle(a.router, ext.ReviewComment, a.reviews.Comment)
+	ext.Handle(a.router, ext.ReviewFinish, a.reviews.Finish)
+	onReview(a, ext.ReviewText, a.changes.Text)
+	onReview(a, ext.ReviewEditBegin, func(ctx context.Context, ref change.Ref, file ext.ReviewFileRef) (ext.None, error) {
+		return ext.None{}, a.changes.EditBegin(ctx, ref, file.Path)
 	})
-
-	ext.Handle(a.router, ext.DocumentSaved, withoutResult(a.checkouts.Saved))
-	ext.Handle(a.router, ext.DocumentCatchUp, a.checkouts.CatchUp)
+	onReview(a, ext.ReviewEditEnd, func(ctx context.Context, ref change.Ref, file ext.ReviewFileRef) (ext.None, error) {
+		return ext.None{}, a.changes.EditEnd(ctx, ref, file.Path)
+	})
+	onReview(a, ext.ReviewUncomment, func(ctx context.Context, ref change.Ref, note ext.CommentRef) (ext.None, error) {
+		return ext.None{}, a.changes.Uncomment(ctx, ref, note.Comment)
+	})
+	ext.Handle(a.router, ext.UndoList, withoutParams(a.reviews.Steps))
+	ext.Handle(a.router, ext.Undo, a.reviews.Undo)
+	ext.Handle(a.router, ext.DocumentSaved, withoutResult(a.changes.Saved))
+	ext.Handle(a.router, ext.DocumentCatchUp, a.changes.CatchUp)
 }
 
-// onReview handles a method whose parameters name a review, by any id that stands for it.
-func onReview[P, R any](a *App, method ext.Method[P, R], id func(*P) *string, handle func(context.Context, P) (R, error)) {
-	ext.Handle(a.router, method, func(ctx context.Context, params P) (R, error) {
-		*id(&params) = a.reviewID(*id(&params))
-		return handle(ctx, params)
+// onReview handles a method whose parameters name a review.
+func onReview[P interface{ ReviewID() string }, R any](a *App, method ext.Method[P, R], handle func(context.Context, change.Ref, P) (R, error)) {
+	ext.Handle(a.router, method, func(ctx context.Context, params P) (result R, err error) {
+		ref, err := a.reviews.Resolve(params.ReviewID())
+		if err != nil {
+			return result, err
+		}
+		return handle(ctx, ref, params)
 	})
 }
 

@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 
+	"go.uber.org/zap"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/rules/prompt"
@@ -10,7 +12,10 @@ import (
 
 func (a *App) routeSessions() {
 	ext.Handle(a.router, ext.SessionList, func(ctx context.Context, _ ext.None) ([]ext.Session, error) {
-		a.checkouts.Look(ctx)
+		// The look is for a client that does not watch the files.
+		if _, err := a.changes.List(ctx); err != nil {
+			a.Log.Warn("cannot look at the checkout", zap.Error(err))
+		}
 		return a.sessions.List(), nil
 	})
 	ext.Handle(a.router, ext.SessionNew, func(ctx context.Context, want ext.NewSession) (ext.Session, error) {
@@ -19,7 +24,7 @@ func (a *App) routeSessions() {
 			return ext.Session{}, err
 		}
 		if !s.Mode().ReadOnly() {
-			a.checkouts.Warm(ctx, s.Scope().Dir)
+			a.changes.Warm(ctx, s.Scope().Dir)
 		}
 		return s.View(), nil
 	})
@@ -43,8 +48,8 @@ func (a *App) routeSessions() {
 		if s.ForManager() {
 			return a.manager.Talk(ctx, s.ID(), prompt.Render("task-message", p))
 		}
-		if id := a.tasks.TaskOf(s.ID()); id != "" {
-			return a.tasks.Tell(ctx, id, prompt.Render("task-message", p))
+		if t := a.tasks.Board.Now().WorkedOnBy(s.ID()); t != nil {
+			return a.tasks.Tell(ctx, t.ID, prompt.Render("task-message", p))
 		}
 		return s.Send(ctx, session.Request{Text: p.Text, Attachments: p.Attachments})
 	})

@@ -30,11 +30,14 @@ func (a *App) routeSetup() {
 		return m.Doctor(ctx, ref.Agent), nil
 	})
 
-	ext.Handle(a.router, ext.TerminalOpen, a.sessions.OpenTerminal)
+	ext.Handle(a.router, ext.TerminalOpen, a.conductor.OpenTerminal)
 	onSession(a, ext.TerminalHold, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.None, error) {
-		return ext.None{}, s.HoldTerminal(ctx)
+		return ext.None{}, a.conductor.HoldTerminal(ctx, s)
 	})
-	onSession(a, ext.TerminalClose, viewAfter((*session.Session).CloseTerminal))
+	onSession(a, ext.TerminalClose, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Session, error) {
+		err := a.conductor.CloseTerminal(ctx, s)
+		return s.View(), err
+	})
 }
 
 // onMachine handles a method that is about the caller's machine.

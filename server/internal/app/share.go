@@ -56,7 +56,7 @@ func (a *App) planWriter(ctx context.Context, project string) *share.Writer {
 			if before != nil {
 				save.Before = new(base64.StdEncoding.EncodeToString(before))
 			}
-			_ = a.checkouts.Saved(ctx, save)
+			_ = a.changes.Saved(ctx, save)
 		},
 	}
 }

@@ -4,18 +4,7 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/work/gate"
-	"lanehand/server/internal/work/queue"
 )
-
-func (a *App) openTasks() (err error) {
-	a.gate = &gate.Keeper{Place: a.Place, Tests: regimenTests{a}, Worktrees: a.worktrees, Provide: a.provide}
-	a.tasks, err = queue.Open(queue.Config{
-		Store: a.store, Place: a.Place, Events: a.Clients, Log: a.Log,
-		Sessions: a.sessions, Checkouts: a.checkouts, Questions: a.questions, Worktrees: a.worktrees, Gate: a.gate,
-	})
-	return err
-}
 
 func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskAdd, a.tasks.Add)
@@ -25,7 +14,7 @@ func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskUpdate, a.tasks.Update)
 	ext.Handle(a.router, ext.TaskDo, a.tasks.Do)
 	ext.Handle(a.router, ext.TaskCommit, func(ctx context.Context, ref ext.TaskRef) (ext.Finished, error) {
-		return a.finishReview(ctx, ext.Finish{ID: ref.ID, Unreviewed: true})
+		return a.reviews.Finish(ctx, ext.Finish{ID: ref.ID, Unreviewed: true})
 	})
 	ext.Handle(a.router, ext.TaskOpen, func(ctx context.Context, ref ext.TaskRef) (folder ext.Folder, err error) {
 		folder.Dir, err = a.tasks.Open(ctx, ref.ID)

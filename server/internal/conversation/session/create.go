@@ -30,7 +30,7 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	if err != nil {
 		return nil, err
 	}
-	scope, err := m.Scope(ctx, dir, caller.Env)
+	scope, err := m.Spaces.Scope(ctx, dir, caller.Env)
 	if err != nil {
 		return nil, err
 	}

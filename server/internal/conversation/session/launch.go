@@ -8,6 +8,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
@@ -65,16 +66,12 @@ func (t terms) stance(agent *agents.Agent, mode ext.Mode) agents.Stance {
 
 // launch reads the settings afresh, so that a change applies from the next turn.
 func (s *Session) launch(ctx context.Context) (launch, error) {
-	scope, mode := s.Scope(), s.Mode()
-	loaded, profile, err := s.profile()
+	space, profile, err := s.profile()
 	if err != nil {
 		return launch{}, err
 	}
-	confined, err := s.m.confinement(loaded, scope, mode, profile.StateFolders(scope.Env))
-	if err != nil {
-		return launch{}, err
-	}
-	t := terms{sandboxed: confined.Confines(), asking: len(loaded.Permissions.Deny) > 0}
+	scope, loaded, mode := space.Scope, space.Settings, space.Policy.Mode()
+	t := terms{sandboxed: space.Sandboxed(), asking: len(loaded.Permissions.Deny) > 0}
 	t.readOnly = t.sandboxed && mode.ReadOnly()
 	switch mode {
 	case ext.ModeChat:
@@ -85,16 +82,26 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	selection := s.selection(loaded)
 	learnSecrets(loaded, scope.Env)
 	l := launch{
-		Launch:  agents.Launch{Profile: profile, Dir: scope.Dir, Env: scope.Env, Wrap: confined.Wrap},
+		Launch:  launchIn(space, profile),
 		terms:   t,
 		keyFrom: loaded.Agents[profile.ID].KeyFrom,
-		key:     fmt.Sprintf("%q %v", []any{profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances, scope.Dir, loaded.Sandbox.Writable, submoduleLinks(scope.Root), madeAt(scope.Root)}, t),
-		tools:   fmt.Sprint(s.m.Offer(ctx, selection, mode)),
+		key: fmt.Sprintf("%q %v", []any{
+			profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances,
+			scope.Dir, loaded.Sandbox.Writable, space.SubmoduleLinks(), madeAt(scope.Root),
+		}, t),
+		tools: fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
 	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)
 	}
 	return l, nil
+}
+
+// launchIn has an agent start under a workspace's policy, where it may also write its own state.
+func launchIn(space workspace.Workspace, profile agents.Profile) agents.Launch {
+	return agents.Launch{Profile: profile, Dir: space.Dir, Env: space.Env, Wrap: func(cmd proc.Cmd) (proc.Cmd, error) {
+		return space.Wrap(cmd, profile.StateFolders(space.Env)...)
+	}}
 }
 
 // learnSecrets takes in those of all MCP servers, since an agent can read the settings of one that it does not have.
@@ -117,21 +124,17 @@ func madeAt(root string) string {
 }
 
 // profile describes the session's agent, with the whole command that starts it.
-func (s *Session) profile() (settings.Loaded, agents.Profile, error) {
-	scope := s.Scope()
-	loaded, err := settings.Load(scope)
+func (s *Session) profile() (workspace.Workspace, agents.Profile, error) {
+	space, err := s.Workspace()
 	if err != nil {
-		return loaded, agents.Profile{}, err
+		return space, agents.Profile{}, err
 	}
-	profile, err := ProfileOf(s.View().Agent, loaded, scope)
+	profile, err := ProfileOf(s.View().Agent, space.Settings, space.Scope)
 	if err == nil {
 		// Found here, since a relative path in the settings starts from the project, not from the session's folder.
-		profile.Command, err = profile.Find(scope.Env, loaded.ProjectDir)
+		profile.Command, err = profile.Find(space.Env, space.Settings.ProjectDir)
 	}
-	if err != nil {
-		return loaded, profile, setupError(err, loaded)
-	}
-	return loaded, profile, nil
+	return space, profile, setupError(err, space.Settings)
 }
 
 // servers are the MCP servers that the holder of a token gets.

@@ -58,7 +58,7 @@ func (l *link) alive() bool {
 }
 
 // connect returns the session's agent, ready for a prompt: the one it has, the spare, or a new one.
-func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
+func (s *Session) connect(ctx context.Context, t *Turn) (*link, error) {
 	l, err := s.launch(ctx)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (s *Session) connect(ctx context.Context, t *running) (*link, error) {
 }
 
 // startOver prepares a new conversation for an agent that must restart, as for another sandbox, and cannot reload its own.
-func (s *Session) startOver(t *running) (record, error) {
+func (s *Session) startOver(t *Turn) (record, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.writer.Notice(ext.Notice{

@@ -42,7 +42,7 @@ func (l *listener) Event(event agents.Event) {
 	case agents.ToolCall:
 		next := toolCard(event)
 		if event.Server == ServerName {
-			l.session.duringTurn(func(t *running) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })
+			l.session.duringTurn(func(t *Turn) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })
 		}
 		l.writer.Tool(event.ID, func(card *ext.ToolCall) {
 			if next.Decision = card.Decision; len(next.Links) == 0 {

@@ -12,15 +12,13 @@ import (
 
 	"go.uber.org/zap"
 
+	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/permit"
 	"lanehand/server/internal/conversation/question"
 	"lanehand/server/internal/conversation/toolbox"
-	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/store"
-	"lanehand/server/internal/work/checkout"
-	"lanehand/server/proc"
 )
 
 // Config is what sessions work with.
@@ -29,50 +27,26 @@ type Config struct {
 	Events    ext.Publisher
 	Log       *zap.Logger
 	Questions *question.Board
-	Checkouts Checkouts
-	// Place is the repository that all the sessions are in.
-	Place git.Place
+	Spaces    *workspace.Host
 	// ToolsURL is where agents reach our MCP server.
 	ToolsURL string
 	Tools    *toolbox.Box
-	// SocketDirs hold the sockets on which a client can be the user, and AgentSocketDir those that take only a session's token.
-	SocketDirs     []string
-	AgentSocketDir string
 	// Attended reports whether a person is there to be asked.
 	Attended func() bool
-	// OriginOf returns the user's checkout for one of our worktrees, and "" for any other.
-	OriginOf func(root string) string
 	// Released ends what a session has started through our tools, once its agent is ended.
 	Released func(session string)
-	// Prepare runs before a turn's first round, while its agent starts.
-	Prepare func(ctx context.Context, round Round)
-	// Checks look at each finished turn of a conversation, in order.
-	Checks []Check
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
 }
 
-// Checkouts snapshots the files around each turn.
-type Checkouts interface {
-	// BeginTurn returns once the turn may touch the files. end records what it changed.
-	BeginTurn(ctx context.Context, turn TurnStart) (end func(ctx context.Context, outcome ext.Outcome, reply string) error, err error)
-	// Watch is BeginTurn for a terminal session: it takes no lock, and joins the turn if that is under way.
-	Watch(ctx context.Context, turn TurnStart) (end func(ctx context.Context, outcome ext.Outcome, reply string) error, err error)
-	// Guard snapshots the files before a read-only turn, and returns a function that says what has changed since.
-	Guard(ctx context.Context, dir, session string) (func(context.Context) (checkout.Drift, error), error)
-	// Occupy keeps a session's review busy beyond the end of a turn, for its checks and further rounds.
-	Occupy(session string) (release func())
-	// Reviewable counts a session's files that wait for review, and says whether there is anything to review. It must be quick.
+// Conductor does all that lies around an agent's turn: snapshots, checks and further rounds.
+// It is the one way in which sessions call up into the layer above.
+type Conductor interface {
+	// Conduct runs a turn to its end, through Turn.Prompt.
+	Conduct(*Turn) (agents.Result, error)
+	// Reviewable counts a session's files that wait for review, and says whether there is anything to review.
+	// It answers from memory, and the session's lock may be held.
 	Reviewable(session, dir string) (files int, enabled bool)
-}
-
-// TurnStart describes a turn to Checkouts.
-type TurnStart struct {
-	Session, Dir, Title string
-	Turn                int
-	Mode                ext.Mode
-	// Waiting is called when another session's turn has the checkout.
-	Waiting func(holder string)
 }
 
 // Manager holds the sessions of one repository.
@@ -81,15 +55,15 @@ type TurnStart struct {
 // those and waits for them. A session's lock may be held while the manager's is taken, never the other way round.
 type Manager struct {
 	Config
-	Grants  *permit.Grants
-	History *permit.History
+	// Conductor is set once, before any session is used.
+	Conductor Conductor
+	Grants    *permit.Grants
+	History   *permit.History
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	work    sync.WaitGroup
 	driving atomic.Int32
-	// sweeping clears old temporary files, once.
-	sweeping sync.Once
 
 	mu       sync.Mutex
 	sessions []*Session
@@ -164,17 +138,11 @@ func (m *Manager) List() (views []ext.Session) {
 func (m *Manager) Refresh() {
 	for _, s := range m.all() {
 		s.mu.Lock()
-		if files, _ := m.Checkouts.Reviewable(s.id, s.record.Dir); !s.record.Closed || files != s.published.Changes {
+		if files, _ := m.Conductor.Reviewable(s.id, s.record.Dir); !s.record.Closed || files != s.published.Changes {
 			s.publish()
 		}
 		s.mu.Unlock()
 	}
-}
-
-// Scope says whose settings apply in a folder of the repository.
-func (m *Manager) Scope(ctx context.Context, dir string, env proc.Env) (settings.Scope, error) {
-	place, err := m.Place.Locate(ctx, dir, env)
-	return settings.Scope{Dir: dir, Root: place.Root, Repository: m.Place.CommonDir, Origin: m.OriginOf(place.Root), Env: env}, err
 }
 
 func (m *Manager) add(r record) *Session {

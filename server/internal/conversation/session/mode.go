@@ -69,3 +69,15 @@ func (r *record) tellMode(mode ext.Mode) string {
 	r.Told = mode
 	return "\n\n" + prompt.Render("mode", string(mode))
 }
+
+// tellRegimen returns what goes with the first prompt under which the agent may write.
+func (r *record) tellRegimen(mode ext.Mode) string {
+	if r.ToldRegimen || mode.ReadOnly() {
+		return ""
+	}
+	r.ToldRegimen = true
+	if text := prompt.Render("regimen", r.Regimen); text != "" {
+		return "\n\n" + text
+	}
+	return ""
+}

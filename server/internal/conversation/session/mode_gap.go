@@ -10,8 +10,8 @@ import (
 )
 
 // warnOfGap comes before a turn's work, once for each agent and mode of a session. Its error cancels the turn.
-func (s *Session) warnOfGap(t *running) error {
-	loaded, profile, err := s.profile()
+func (s *Session) warnOfGap(t *Turn) error {
+	space, profile, err := s.profile()
 	if err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func (s *Session) warnOfGap(t *running) error {
 	gap := profile.Gaps[string(mode)]
 	// An agent that we have not tested may well ask before it writes. A mere doubt is not worth a question.
 	doubt := false
-	if _, missing := findSandbox(loaded, env); missing != nil && gap == "" && mode.ReadOnly() && profile.Support != agents.Tested {
+	if _, missing := space.FindSandbox(); missing != nil && gap == "" && mode.ReadOnly() && profile.Support != agents.Tested {
 		gap, doubt = fmt.Sprintf("Nothing stops it from writing without asking, as %v.", missing), true
 	}
 	warning := fmt.Sprintf("On %s, %s mode is broader than Lanehand defines it. %s", profile.Name, mode, gap)
@@ -38,7 +38,7 @@ func (s *Session) warnOfGap(t *running) error {
 	return nil
 }
 
-func (s *Session) offerToCancel(t *running, warning string) error {
+func (s *Session) offerToCancel(t *Turn, warning string) error {
 	env := s.Scope().Env
 	s.setState(ext.SessionAsking, warning)
 	defer s.setState(ext.SessionStarting, "")

@@ -39,7 +39,7 @@ func (l *listener) Permit(ctx context.Context, asked agents.Permission) agents.D
 	if ruled.allowed {
 		return agents.Allow
 	}
-	s.duringTurn(func(t *running) { t.denials = append(t.denials, ruled.denial(r.card.Title)) })
+	s.duringTurn(func(t *Turn) { t.denials = append(t.denials, ruled.denial(r.card.Title)) })
 	return agents.Deny
 }
 
@@ -81,11 +81,11 @@ const maxNudges = 3
 
 // converse sends a prompt, and then what ACP's plain "no" could not carry: the user's reason or suggestion, or, for an
 // agent that gives up at a denial, that it should go on without.
-func (s *Session) converse(t *running, agent *link, first agents.Prompt) (agents.Result, error) {
+func (s *Session) converse(t *Turn, agent *link, first agents.Prompt) (agents.Result, error) {
 	result, err := agent.Prompt(t.ctx, first)
 	for nudges := 0; err == nil && (result.Stop == agents.StopFinished || result.Stop == agents.StopDenied); {
 		var denials []denial
-		s.duringTurn(func(t *running) { denials, t.denials = t.denials, nil })
+		s.duringTurn(func(t *Turn) { denials, t.denials = t.denials, nil })
 		explained, byUser := false, false
 		for _, d := range denials {
 			explained, byUser = explained || cmp.Or(d.Reason, d.Suggestion) != "", byUser || d.Rule == ""
@@ -102,7 +102,7 @@ func (s *Session) converse(t *running, agent *link, first agents.Prompt) (agents
 }
 
 // duringTurn changes the running turn, if there is one.
-func (s *Session) duringTurn(change func(*running)) {
+func (s *Session) duringTurn(change func(*Turn)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -127,7 +128,8 @@ func (s *Session) accept(ctx context.Context, action ext.SessionAction, request 
 
 // advance makes the first waiting turn the active one.
 func (r *record) advance() {
-	if r.Active = nil; len(r.Waiting) > 0 {
+	r.Active = nil
+	if len(r.Waiting) > 0 {
 		r.Active, r.Waiting = new(r.Waiting[0]), r.Waiting[1:]
 	}
 }
@@ -202,4 +204,21 @@ func (s *Session) recover() error {
 	return s.m.Store.Update(context.Background(), "session/recover", func(tx *store.Tx) error {
 		return cmp.Or(transcript.SettleTurn(tx, s.id, active.Number), records.Put(tx, s.id, s.record))
 	})
+}
+
+// Ask runs a read-only turn in an idle session, and returns the reply.
+func (s *Session) Ask(ctx context.Context, text, summary string) (string, error) {
+	// A new turn would wait behind a running one, and would put an end to resuming an interrupted one.
+	if state := s.View().State; state != ext.SessionIdle {
+		return "", fmt.Errorf("%s is %s", s.id, state)
+	}
+	turn, err := s.Send(ctx, Request{Text: text, Summary: summary, Mode: ext.ModePlan})
+	if err != nil {
+		return "", err
+	}
+	result, err := s.Wait(ctx, turn.Turn)
+	if err == nil && result.Outcome != ext.TurnDone {
+		err = fmt.Errorf("the turn was %s: %s", result.Outcome, result.Error)
+	}
+	return result.Reply, err
 }

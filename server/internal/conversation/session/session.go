@@ -10,6 +10,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/transcript"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/store"
@@ -30,9 +31,9 @@ type Session struct {
 	// followed is true when another session is likely to come next in the same checkout.
 	followed bool
 	// running is set from a turn's start to its end.
-	running *running
+	running *Turn
 	// held is set while a terminal session is open.
-	held      *hold
+	held      chan struct{}
 	driving   bool
 	link      *link
 	idle      *time.Timer
@@ -120,8 +121,13 @@ func (s *Session) Scope() settings.Scope {
 	return s.scope()
 }
 
+// Workspace is where the session's agent works, under the policy of the mode in force.
+func (s *Session) Workspace() (workspace.Workspace, error) {
+	return s.m.Spaces.Open(s.Scope(), workspace.Agent(s.Mode()))
+}
+
 func (s *Session) scope() settings.Scope {
-	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Place.CommonDir, Origin: s.record.Origin, Env: proc.Env(s.caller.Env)}
+	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Spaces.Place.CommonDir, Origin: s.record.Origin, Env: proc.Env(s.caller.Env)}
 }
 
 // save applies a change to the record, on disk first. The caller holds the lock. change must not write into the

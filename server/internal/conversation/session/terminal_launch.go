@@ -21,27 +21,27 @@ import (
 
 // terminalLaunch builds the command for the agent's own interface: in the sandbox, with our tools, rules and instructions.
 func (s *Session) terminalLaunch(ctx context.Context) (ext.TerminalLaunch, error) {
-	scope, mode := s.Scope(), s.Mode()
-	if mode == ext.ModeChat {
-		return ext.TerminalLaunch{}, errNoChat
-	}
-	loaded, err := settings.Load(scope)
+	space, err := s.Workspace()
 	if err != nil {
 		return ext.TerminalLaunch{}, err
+	}
+	scope, loaded, mode := space.Scope, space.Settings, space.Policy.Mode()
+	if mode == ext.ModeChat {
+		return ext.TerminalLaunch{}, errNoChat
 	}
 	profile, err := ProfileOf(s.View().Agent, loaded, scope)
 	if err != nil {
 		return ext.TerminalLaunch{}, setupError(err, loaded)
 	}
-	confined, err := s.m.confinement(loaded, scope, mode, profile.StateFolders(scope.Env))
 	env, keyless := apikey.Supply(scope.Env, profile, loaded.Agents[profile.ID].KeyFrom)
 	opening, unwritten := s.opening(loaded, mode)
-	if err := errors.Join(err, keyless, unwritten); err != nil {
+	if err := errors.Join(keyless, unwritten); err != nil {
 		return ext.TerminalLaunch{}, err
 	}
 	learnSecrets(loaded, scope.Env)
-	launch := agents.Launch{Profile: profile, Dir: scope.Dir, Env: env, Wrap: confined.Wrap}
-	notices := append(loaded.Notices(), terminalGaps(profile, env, confined, opening)...)
+	launch := launchIn(space, profile)
+	launch.Env = env
+	notices := append(loaded.Notices(), terminalGaps(profile, env, space.Sandboxed(), opening)...)
 	if again, err := s.findConversation(ctx, launch, &opening); err != nil {
 		return ext.TerminalLaunch{}, err
 	} else if again && opening.Resume == "" {
@@ -123,11 +123,11 @@ func terminalRules(rules policy.Rules, project string, mode ext.Mode) agents.Rul
 }
 
 // terminalGaps says what we cannot enforce or supply, since we do not answer for an agent in its own interface.
-func terminalGaps(profile agents.Profile, env proc.Env, confined Confinement, opening agents.Opening) (gaps []ext.Notice) {
+func terminalGaps(profile agents.Profile, env proc.Env, sandboxed bool, opening agents.Opening) (gaps []ext.Notice) {
 	if len(opening.DenyCommands) > 0 && !profile.Terminal.TakesRules {
 		gaps = append(gaps, warning("%s's own interface cannot be given your deny rules. Check each request that it shows you.", profile.Name))
 	}
-	if opening.Stance == agents.ReadOnly && confined.bwrap == "" {
+	if opening.Stance == agents.ReadOnly && !sandboxed {
 		gaps = append(gaps, warning("With no sandbox, only %s itself keeps this plan from changing files; `lanehand doctor` says why there is none.", profile.Name))
 	}
 	if !profile.Terminal.TakesTools && profile.Registered(env, ServerName) == "" {

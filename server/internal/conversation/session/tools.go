@@ -81,7 +81,11 @@ func (s *Session) UseTool(ctx context.Context, call ext.ToolArguments) (ext.Tool
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
-	result, err := tool.Run(context.WithValue(ctx, admitted{}, true), toolbox.Call{Input: cmp.Or(edited, input), Wrap: s.m.Confiner(ctx)})
+	space, err := s.Workspace()
+	if err != nil {
+		return ext.ToolResult{}, err
+	}
+	result, err := tool.Run(context.WithValue(ctx, admitted{}, true), toolbox.Call{Input: cmp.Or(edited, input), Space: space})
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
@@ -124,7 +128,7 @@ func (m *Manager) Gate(ctx context.Context, name string, params []byte) ([]byte,
 func (s *Session) withinTurn(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	unlink := func() bool { return false }
-	s.duringTurn(func(t *running) { unlink = context.AfterFunc(t.ctx, cancel) })
+	s.duringTurn(func(t *Turn) { unlink = context.AfterFunc(t.ctx, cancel) })
 	return ctx, func() {
 		unlink()
 		cancel()
@@ -147,7 +151,7 @@ func (s *Session) admit(ctx context.Context, r request) (edited string, err erro
 	if !found {
 		ruled = s.settleRequest(ctx, r)
 	}
-	s.duringTurn(func(t *running) {
+	s.duringTurn(func(t *Turn) {
 		if id, shown := t.calls[r.card.Name]; shown {
 			t.writer.Tool(id, func(card *ext.ToolCall) { card.Decision = ruled.String() })
 			if ruled.allowed && ruled.edited != "" {
@@ -176,13 +180,13 @@ func (s *Session) settleAhead(ctx context.Context, tool toolbox.Tool, asked agen
 	}
 	r := toolRequest(tool, string(asked.Input))
 	ruled := s.settleRequest(ctx, r)
-	s.duringTurn(func(t *running) { t.advances = append(t.advances, advance{r.card.Title, ruled}) })
+	s.duringTurn(func(t *Turn) { t.advances = append(t.advances, advance{r.card.Title, ruled}) })
 }
 
 func (s *Session) takeAdvance(r request) (ruled ruling, found bool) {
 	s.asking.Lock()
 	defer s.asking.Unlock()
-	s.duringTurn(func(t *running) {
+	s.duringTurn(func(t *Turn) {
 		if at := slices.IndexFunc(t.advances, func(a advance) bool { return a.call == r.card.Title }); at >= 0 {
 			ruled, found = t.advances[at].ruling, true
 			t.advances = slices.Delete(t.advances, at, at+1)
@@ -193,9 +197,28 @@ func (s *Session) takeAdvance(r request) (ruled ruling, found bool) {
 
 // LinkCall gives the card of the latest call of one of our tools a link to what it found.
 func (s *Session) LinkCall(tool string, link ext.Link) {
-	s.duringTurn(func(t *running) {
+	s.duringTurn(func(t *Turn) {
 		if id, shown := t.calls[tool]; shown {
 			t.writer.Tool(id, func(card *ext.ToolCall) { card.Links = []ext.Link{link} })
 		}
 	})
+}
+
+// Preapproved returns a context in which a check's own use of our tools asks nobody, except in manual mode.
+func (s *Session) Preapproved(ctx context.Context) context.Context {
+	if s.Mode() == ext.ModeManual {
+		return ctx
+	}
+	return context.WithValue(ctx, admitted{}, true)
+}
+
+// AllowTests lets the testing regimen run its tests. It stands as a pre-approval, and in manual mode there are none.
+func (s *Session) AllowTests(ctx context.Context) error {
+	if s.Mode() != ext.ModeManual || s.View().State != ext.SessionRunning {
+		return nil
+	}
+	if _, err := s.m.Gate(s.AsAgent(ctx), "test_run", []byte("{}")); err != nil {
+		return ext.Errorf(ext.Forbidden, "the tests were not allowed to run")
+	}
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
@@ -20,16 +19,15 @@ import (
 // keptReply bounds the last message as it is kept outside the transcript.
 const keptReply = 64 << 10
 
-// running is a turn under way. Its state and detail belong to the session's lock.
-type running struct {
+// Turn is one under way. Its state and detail belong to the session's lock.
+type Turn struct {
 	turn
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	writer *transcript.Writer
-	state  ext.SessionState
-	detail string
-	// prepare runs once the turn has the checkout.
-	prepare func(context.Context)
+	Session *Session
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	writer  *transcript.Writer
+	state   ext.SessionState
+	detail  string
 	// began is the mode at its start, which decided its sandbox and its hold on the checkout.
 	began ext.Mode
 	// denials wait to be explained to the agent, and advances for their calls. calls has the latest card of each of our tools.
@@ -47,7 +45,7 @@ func (s *Session) start() {
 	drive := func() {
 		defer s.m.driving.Add(-1)
 		for t := first; t != nil; {
-			result, err := s.runChecked(t)
+			result, err := s.conduct(t)
 			t = s.finish(t, result, err)
 		}
 	}
@@ -56,8 +54,9 @@ func (s *Session) start() {
 	}
 }
 
-func (s *Session) begin() *running {
-	t := &running{turn: *s.record.Active, writer: s.writer, state: ext.SessionStarting, calls: map[string]string{}, edits: map[string]string{}}
+func (s *Session) begin() *Turn {
+	t := &Turn{turn: *s.record.Active, Session: s, writer: s.writer, state: ext.SessionStarting}
+	t.calls, t.edits = map[string]string{}, map[string]string{}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
 	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
@@ -65,59 +64,17 @@ func (s *Session) begin() *running {
 	return t
 }
 
-// run starts the agent while the files are snapshotted, prompts it, and snapshots them again however that ends.
-func (s *Session) run(t *running) (result agents.Result, err error) {
+func (s *Session) conduct(t *Turn) (result agents.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.m.Log.Error("panic", zap.String("session", s.id), zap.Any("cause", cause), zap.Stack("stack"))
 			err = fmt.Errorf("the turn hit a bug in Lanehand (%v); the log has the details", cause)
 		}
 	}()
-	if err := s.warnOfGap(t); err != nil {
-		return result, err
-	}
-	var agent *link
-	var end func(context.Context, ext.Outcome, string) error
-	ready, ctx := errgroup.WithContext(t.ctx)
-	ready.Go(func() (err error) {
-		agent, err = s.connect(ctx, t)
-		return err
-	})
-	ready.Go(func() (err error) {
-		view := s.View()
-		end, err = s.m.Checkouts.BeginTurn(ctx, TurnStart{
-			Session: s.id, Dir: view.Dir, Title: view.Title, Turn: t.Number, Mode: t.began,
-			Waiting: func(holder string) { s.setState(ext.SessionWaiting, holder+" is changing the same files") },
-		})
-		if err == nil {
-			t.prepare(ctx)
-		}
-		return err
-	})
-	checkUnchanged := func() {}
-	ready.Go(func() error {
-		checkUnchanged = s.guardReadOnly(ctx, t)
-		return nil
-	})
-	err = ready.Wait()
-	defer checkUnchanged()
-	if end != nil {
-		defer func() {
-			outcome, _ := outcomeOf(context.Cause(t.ctx), result.Stop, err)
-			err = errors.Join(err, end(context.WithoutCancel(t.ctx), outcome, prompt.Clip(t.writer.Reply(), keptReply)))
-		}()
-	}
-	if err != nil {
-		return result, err
-	}
-	first, err := s.markSent(t, agent)
-	if err != nil {
-		return result, err
-	}
-	return s.converse(t, agent, first)
+	return s.m.Conductor.Conduct(t)
 }
 
-func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
+func (s *Session) markSent(t *Turn, agent *link) (agents.Prompt, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next := agents.Prompt{Text: t.Text}
@@ -144,7 +101,7 @@ func (s *Session) markSent(t *running, agent *link) (agents.Prompt, error) {
 }
 
 // finish records how a turn ended, and returns the next one.
-func (s *Session) finish(t *running, ended agents.Result, failure error) *running {
+func (s *Session) finish(t *Turn, ended agents.Result, failure error) *Turn {
 	result := ext.TurnResult{Session: s.id, Turn: t.Number, Reply: prompt.Clip(t.writer.Reply(), keptReply)}
 	var notice ext.Notice
 	result.Outcome, notice = outcomeOf(context.Cause(t.ctx), ended.Stop, failure)
@@ -159,7 +116,7 @@ func (s *Session) finish(t *running, ended agents.Result, failure error) *runnin
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	result.Changes, _ = s.m.Checkouts.Reviewable(s.id, s.record.Dir)
+	result.Changes, _ = s.m.Conductor.Reviewable(s.id, s.record.Dir)
 	s.running, s.driving = nil, len(s.record.Waiting) > 0 && result.Outcome != ext.TurnInterrupted
 	stored = cmp.Or(stored, s.save(t.ctx, "turn/end", func(r *record) {
 		r.Last, r.Remedy, r.Usage = result, notice.Remedy, addUsage(r.Usage, ended.Usage)

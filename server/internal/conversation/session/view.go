@@ -47,7 +47,7 @@ func (s *Session) view() ext.Session {
 		}
 	}
 	var reviewable bool
-	view.Changes, reviewable = s.m.Checkouts.Reviewable(r.ID, r.Dir)
+	view.Changes, reviewable = s.m.Conductor.Reviewable(r.ID, r.Dir)
 	// A closed session offers only its own changes, so that a busy checkout does not keep changing all that ever ran there.
 	view.Actions = s.actions(reviewable && (!r.Closed || view.Changes > 0))
 	return view

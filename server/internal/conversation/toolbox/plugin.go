@@ -38,7 +38,7 @@ func pluginGroup(name string, s Selection) group {
 			if err != nil {
 				return nil, err
 			}
-			cmd, err := call.Wrap(proc.Cmd{Argv: argv, Dir: dir, Env: s.Env})
+			cmd, err := call.Space.Wrap(proc.Cmd{Argv: argv, Dir: dir, Env: s.Env})
 			if err != nil {
 				return nil, err
 			}

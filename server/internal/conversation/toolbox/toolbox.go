@@ -14,6 +14,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/upstream"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
@@ -52,8 +53,8 @@ type Tool struct {
 type Call struct {
 	// Input is a JSON object.
 	Input string
-	// Wrap puts a command under the session's sandbox.
-	Wrap func(cmd proc.Cmd, writable ...string) (proc.Cmd, error)
+	// Space is the session's.
+	Space workspace.Workspace
 }
 
 // group is a row of the picker, with the means to run its tools.

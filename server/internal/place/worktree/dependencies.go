@@ -10,7 +10,7 @@ import (
 )
 
 // dependencyFolders are where package managers install into a project.
-var dependencyFolders = []string{"node_modules", "vendor", ".venv", "venv"}
+var dependencyFolders = []string{"node_modules", "vendor", ".venv", "venv", ".husky/_"}
 
 // provideDependencies gives each project what is installed in the user's checkout, and returns the version of each folder.
 // Nothing is linked in a way that would let a write reach the user's own.
@@ -25,7 +25,8 @@ func provideDependencies(root *os.Root, label Label, projects map[string]bool) (
 			if version == "" || missing == nil && label.Provided[folder] == "" && !isOurs(root, folder) {
 				continue
 			}
-			if provided[folder] = version; missing == nil && label.Provided[folder] == version {
+			provided[folder] = version
+			if missing == nil && label.Provided[folder] == version {
 				continue
 			}
 			if err := install(root, label.Origin, folder); err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/storage/git"
 )
 
 // Label says what a worktree holds. It is a file beside the worktree, out of an agent's reach.
@@ -16,6 +15,8 @@ type Label struct {
 	// Task is the task whose work it holds, on top of the commit Base.
 	Task string `json:"task,omitzero"`
 	Base string `json:"base,omitzero"`
+	// Disposable is as in Contents.
+	Disposable bool `json:"disposable,omitzero"`
 	// Files is the tree that it held when it was last moved or sealed.
 	Files string `json:"files,omitzero"`
 
@@ -37,7 +38,7 @@ func (t *Tree) Label() (label Label) {
 
 // Rebase says that the work up to a commit has landed, so that the task's change is counted from there.
 func (t *Tree) Rebase(ctx context.Context, base string) error {
-	repo, err := t.repo(ctx)
+	repo, err := t.Repo()
 	if err != nil {
 		return err
 	}
@@ -61,14 +62,11 @@ func (t *Tree) labelFile() string { return t.Root + ".json" }
 
 // Touched lists the files that a task has changed in the worktree since it was last sealed. It only looks, and needs no turn.
 func (t *Tree) Touched(ctx context.Context, task string) (paths []string) {
-	if t.Label().Task != task {
+	repo, err := t.Repo()
+	if err != nil || t.Label().Task != task {
 		return nil
 	}
-	place, err := t.pool.place.Locate(ctx, t.Root, ext.CallerOf(ctx).Env)
-	if err != nil {
-		return nil
-	}
-	status, _ := git.Open(place, ext.CallerOf(ctx).Env).Status(ctx)
+	status, _ := repo.Status(ctx)
 	for _, file := range status {
 		paths = append(paths, file.Path)
 	}

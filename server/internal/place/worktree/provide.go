@@ -11,38 +11,27 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
 )
 
-const setupLimit = 30 * time.Minute
-
-// Provision says how to make a worktree ready to use.
-type Provision struct {
-	// Settings are those of the project, with ProjectDir inside the worktree.
-	Settings settings.Loaded
-	// Confine puts a command in the task's sandbox.
-	Confine func(proc.Cmd) (proc.Cmd, error)
-}
-
 // Provide gives a worktree that has been moved what its commit does not: submodules, installed dependencies, the files
 // of the copy list, and the setup command's work. It does only what is out of date. No other ignored file comes along.
-func (t *Tree) Provide(ctx context.Context, p Provision) (notes []string, err error) {
+// The settings are the project's, with ProjectDir inside the worktree.
+func (t *Tree) Provide(ctx context.Context, loaded settings.Loaded, runSetup func() error) (notes []string, err error) {
 	label := t.Label()
-	repo, err := t.repo(ctx)
+	repo, err := t.Repo()
 	if err != nil {
 		return nil, err
 	}
 	found := findings{projects: map[string]bool{".": true}, manifests: map[string]string{}, submodules: git.Entries{}}
 	tracked, err := repo.Tracked(ctx, func(name string, entry git.Entry) bool {
 		found.note(name, entry)
-		return len(p.Settings.Worktree.Copy) > 0
+		return len(loaded.Worktree.Copy) > 0
 	})
 	if err != nil {
 		return nil, err
@@ -56,25 +45,27 @@ func (t *Tree) Provide(ctx context.Context, p Provision) (notes []string, err er
 	if !repo.HasLFS() && slices.ContainsFunc(found.attributes, func(name string) bool { return usesLFS(root, name) }) {
 		notes = append(notes, "git-lfs is not installed, so files kept in LFS are only pointers in the worktree. Install it, and run `git lfs install`.")
 	}
-	notes, label.Submodules = append(notes, repo.FillSubmodules(ctx, label.Origin, found.submodules)...), found.submodules.Paths()
+	notes = append(notes, repo.FillSubmodules(ctx, label.Origin, found.submodules)...)
+	label.Submodules = found.submodules.Paths()
 	provided, err := provideDependencies(root, label, found.projects)
 	if err != nil {
 		return nil, err
 	}
-	project, _ := filepath.Rel(t.Root, p.Settings.ProjectDir)
-	if err := copyListed(root, label.Origin, project, p.Settings.Worktree.Copy, tracked); err != nil {
+	project, _ := filepath.Rel(t.Root, loaded.ProjectDir)
+	if err := copyListed(root, label.Origin, project, loaded.Worktree.Copy, tracked); err != nil {
 		return nil, fmt.Errorf("cannot copy the files under [worktree] copy: %w", err)
 	}
-	setup := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, p.Settings.Worktree.Setup, found.manifests, provided)))
-	due := len(p.Settings.Worktree.Setup) > 0 && setup != label.Setup
+	setup := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, loaded.Worktree.Setup, found.manifests, provided)))
+	due := len(loaded.Worktree.Setup) > 0 && setup != label.Setup
 	if due {
-		err = runSetup(ctx, p)
+		err = runSetup()
 	}
-	if label.Provided = provided; err == nil {
+	label.Provided = provided
+	if err == nil {
 		label.Setup = setup
 	}
 	// What of this is not ignored would pass for the agent's work, and a copied secret would be committed.
-	if due || len(p.Settings.Worktree.Copy) > 0 {
+	if due || len(loaded.Worktree.Copy) > 0 {
 		status, failed := repo.Status(ctx)
 		for _, file := range status {
 			if file.Code == "??" && !slices.Contains(label.Excluded, file.Path) {
@@ -131,26 +122,10 @@ func copyListed(root *os.Root, origin, project string, patterns []string, tracke
 	return nil
 }
 
-func runSetup(ctx context.Context, p Provision) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, setupLimit, errors.New("it did not end within 30 minutes"))
-	defer cancel()
-	cmd, err := p.Confine(proc.Cmd{Argv: p.Settings.Worktree.Setup, Dir: p.Settings.ProjectDir, Env: ext.CallerOf(ctx).Env})
-	if err != nil {
-		return err
-	}
-	setup, err := proc.Start(cmd)
-	if err == nil {
-		err = setup.Wait(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("the command under [worktree] setup failed: %w", err)
-	}
-	return nil
-}
-
-// Environment returns env with the paths that lead into the user's checkout, such as an active virtual environment's,
+// Environment returns its environment with the paths that lead into the user's checkout, such as an active virtual environment's,
 // leading into the worktree instead.
-func (t *Tree) Environment(env proc.Env, origin string) proc.Env {
+func (t *Tree) Environment(origin string) proc.Env {
+	env := t.env
 	for _, name := range []string{"PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "PWD"} {
 		var folders []string
 		for _, folder := range filepath.SplitList(env.Get(name)) {

@@ -1,4 +1,4 @@
-// Package prompt holds all that Lanehand itself says to agents, as templates.
+// Package prompt holds all that Lanehand itself says to agents, as templates, and what fits text into a message.
 package prompt
 
 import (

@@ -144,3 +144,26 @@ func (f File) number(old File, ids *Counter) {
 		}
 	}
 }
+
+// TakeBack records that an undo changed the file to now. That is the agent's edit, but for one thing: the lines that it
+// takes away are gone for good, even if they had been accepted, so that no rejection brings them back.
+func (f File) TakeBack(now Content, ids *Counter) File {
+	accepted := map[int]span{}
+	f.spans, f.anchor = slices.Clone(f.spans), nil
+	for i := range f.spans {
+		if s := &f.spans[i]; s.Verdict == ext.VerdictAccepted && !s.Yours && !s.Conflict {
+			accepted[s.ID] = *s
+			s.Verdict = ext.VerdictPending
+			if !s.Shared && !s.Edited {
+				s.Prior = s.Base
+			}
+		}
+	}
+	next := f.Edit(Agent, now, ids)
+	for i, s := range next.spans {
+		if untouched, ok := accepted[s.ID]; ok {
+			next.spans[i] = untouched
+		}
+	}
+	return next
+}

@@ -164,15 +164,53 @@ func (b *Board) Needs(t, other *Task) bool {
 	return slices.Contains(b.Under(&Task{ID: t.ID, After: t.After, Run: Run{Order: len(b.Tasks) + t.Run.Order}}), other)
 }
 
-// Over lists the tasks in review that stand on one, in the order to restack them.
-func (b *Board) Over(id string) (over []*Task) {
+// Over lists the tasks in review that stand on any of some, in the order to restack them.
+func (b *Board) Over(ids ...string) (over []*Task) {
 	for _, t := range b.Tasks {
-		if t.State == ext.TaskReview && slices.Contains(t.Run.Stack, id) {
+		if t.State == ext.TaskReview && slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(t.Run.Stack, id) }) {
 			over = append(over, t)
 		}
 	}
 	slices.SortFunc(over, func(x, y *Task) int { return x.Run.Order - y.Run.Order })
 	return over
+}
+
+// Holding lists the tasks whose lines a review holds or has held, oldest first.
+func (b *Board) Holding(review string) (tasks []*Task) {
+	if t := b.Task(review); t != nil {
+		return []*Task{t}
+	}
+	for _, t := range b.Tasks {
+		if t.Review() == review {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+// WorkedOnBy returns the open task that a session last worked on, or nil.
+func (b *Board) WorkedOnBy(session string) (last *Task) {
+	for _, t := range b.Tasks {
+		if t.Run.Session != session || session == "" || t.Closed() {
+			continue
+		}
+		if t.State == ext.TaskRunning {
+			return t
+		}
+		if last == nil || t.Run.Order > last.Run.Order {
+			last = t
+		}
+	}
+	return last
+}
+
+// ComesFirst refuses to land a task ahead of one that it was built and tested on.
+func (b *Board) ComesFirst(t *Task) error {
+	under := IDs(b.Under(t))
+	if len(under) == 0 {
+		return nil
+	}
+	return ext.Errorf(ext.Conflict, "%s builds on %s, which must be committed or dismissed first", t.ID, strings.Join(under, ", "))
 }
 
 // IDs names tasks.

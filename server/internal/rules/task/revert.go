@@ -26,41 +26,64 @@ func (t *Task) Facets() Facets {
 	return Facets{t.State, t.Queue, t.Unseen, t.After, t.Options.Files, t.Options.Priority, t.Run.Question, len(t.Run.Messages)}
 }
 
-// Revert returns a task without one change, leaving all that has happened to it since. before is nil for a change that
-// created it. If that cannot be, it says why.
-func (b *Board) Revert(id string, before *Facets, after Facets) (_ *Task, stands string) {
-	t := *b.Task(id)
+// Reverted takes one of the Manager's changes back, and leaves all that has happened to the task since.
+type Reverted struct {
+	// Before is nil for a change that created the task.
+	Before *Facets
+	After  Facets
+	At     int64
+}
+
+// Stands says why a change cannot be reverted, or returns "".
+func (b *Board) Stands(id string, r Reverted) string {
+	t, err := Apply(b.Task(id), r)
+	if err == nil {
+		_, err = b.CheckAfter(id, t.After)
+	}
+	if err != nil {
+		return err.Error()
+	}
+	dependent := find(b.Tasks, func(other *Task) bool { return !other.Closed() && slices.Contains(other.After, id) })
+	if r.Before == nil && dependent != nil {
+		return fmt.Sprintf("%s comes after %s; revert or change that first", dependent.ID, id)
+	}
+	return ""
+}
+
+func (r Reverted) apply(t *Task) error {
+	before, after := r.Before, r.After
+	goneOn := fmt.Errorf("%s has gone on, and is now in the state %s", t.ID, t.State)
 	if before == nil {
 		if t.Run.Order > 0 || t.Closed() {
-			return nil, fmt.Sprintf("%s has gone on, and is now in the state %s", id, t.State)
+			return goneOn
 		}
-		if dependent := find(b.Tasks, func(other *Task) bool { return !other.Closed() && slices.Contains(other.After, id) }); dependent != nil {
-			return nil, fmt.Sprintf("%s comes after %s; revert or change that first", dependent.ID, id)
-		}
-		t.State = ext.TaskDismissed
-		return &t, ""
+		t.State, t.Result.Finished = ext.TaskDismissed, r.At
+		return nil
 	}
 	if before.State != after.State {
 		if t.State != after.State || t.Queue != after.Queue || len(t.Run.Messages) != after.Messages {
-			return nil, fmt.Sprintf("%s has gone on, and is now in the state %s", id, t.State)
+			return goneOn
 		}
-		t.State, t.Queue, t.Wanted, t.Run.Question, t.Run.Messages = before.State, before.Queue, false, before.Question, t.Run.Messages[:before.Messages]
+		t.State, t.Queue = before.State, before.Queue
+		t.Wanted = false
+		t.Run.Question = before.Question
+		t.Run.Messages = t.Run.Messages[:before.Messages]
 		// A ready task would be placed again at once.
-		if t.Result.Finished = 0; t.State == ext.TaskReady {
+		if t.State == ext.TaskReady {
 			t.State = ext.TaskDraft
 		}
 	}
-	switch {
-	case !restore(&t.Options.Files, before.Files, after.Files), !restore(&t.Options.Priority, before.Priority, after.Priority),
-		!restore(&t.After, before.After, after.After), !restore(&t.Unseen, before.Unseen, after.Unseen):
-		return nil, id + " has been changed in the same way since"
-	case t.Unseen && t.State != ext.TaskDraft:
-		return nil, fmt.Sprintf("%s has gone on, and is now in the state %s", id, t.State)
+	restored := restore(&t.Options.Files, before.Files, after.Files) &&
+		restore(&t.Options.Priority, before.Priority, after.Priority) &&
+		restore(&t.After, before.After, after.After) &&
+		restore(&t.Unseen, before.Unseen, after.Unseen)
+	if !restored {
+		return fmt.Errorf("%s has been changed in the same way since", t.ID)
 	}
-	if _, err := b.CheckAfter(id, t.After); err != nil {
-		return nil, err.Error()
+	if t.Unseen && t.State != ext.TaskDraft {
+		return goneOn
 	}
-	return &t, ""
+	return nil
 }
 
 // restore puts a value back if the change altered it, and is false if something else has since.

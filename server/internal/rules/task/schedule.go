@@ -44,8 +44,9 @@ func (b *Board) Schedule(limits Limits) *Schedule {
 		lane := Lane{Tasks: lanes[q.ID]}
 		for _, t := range lane.Tasks {
 			switch {
-			case t.State == ext.TaskRunning:
-				lane.Current, running = t, running+1
+			case t.State == ext.TaskRunning, t.Run.Due:
+				lane.Current = t
+				running++
 			case t.State == ext.TaskWaiting:
 				lane.Current = cmp.Or(lane.Current, t)
 			case t.State == ext.TaskReview:
@@ -85,6 +86,8 @@ func hold(q *Queue, lane Lane) (why string, needsUser bool) {
 		return cmp.Or(q.Why, "the queue is paused"), q.Resumes == 0
 	case q.Manual && !wanted:
 		return "the queue waits for a manual start", true
+	case current != nil && current.Run.Due:
+		return current.ID + " is being committed", false
 	case current != nil && current.State == ext.TaskRunning:
 		return current.ID + " is running", false
 	case current != nil && !wanted:
@@ -123,7 +126,7 @@ func (b *Board) unmet(t *Task) (unmet []*Task) {
 	for _, id := range t.After {
 		d, q := b.Task(id), b.Queue(t.Queue)
 		outOfReach := q != nil && q.Here && !d.Run.Here
-		if t.Run.Order == 0 && d.State != ext.TaskDone && (d.State != ext.TaskReview || outOfReach) {
+		if t.Run.Order == 0 && d.State != ext.TaskDone && (d.State != ext.TaskReview || d.Run.Due || outOfReach) {
 			unmet = append(unmet, d)
 		}
 	}
@@ -133,6 +136,7 @@ func (b *Board) unmet(t *Task) (unmet []*Task) {
 var states = map[ext.TaskState]string{
 	ext.TaskDraft: "a draft", ext.TaskReady: "ready but in no queue", ext.TaskQueued: "queued", ext.TaskRunning: "running",
 	ext.TaskWaiting: "waiting for an answer", ext.TaskFailed: "failed", ext.TaskDismissed: "dismissed",
+	ext.TaskReview: "being committed",
 }
 
 // Why explains the wait of a queued task.
@@ -155,7 +159,9 @@ func (s *Schedule) Stuck(t *Task, placed func(*Task) bool) bool {
 	case t.State != ext.TaskQueued && (t.State != ext.TaskReady || !placed(t)):
 		stuck = true
 	case len(unmet) > 0:
-		stuck = slices.ContainsFunc(unmet, func(d *Task) bool { return d.State == ext.TaskReview || s.Stuck(d, placed) })
+		stuck = slices.ContainsFunc(unmet, func(d *Task) bool {
+			return d.State == ext.TaskReview && !d.Run.Due || s.Stuck(d, placed)
+		})
 	default:
 		stuck = s.board.Obstacle(t) != "" || s.Lanes[t.Queue].NeedsUser
 	}

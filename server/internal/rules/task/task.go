@@ -19,10 +19,13 @@ type Task struct {
 	Options ext.TaskOptions `json:"options,omitzero"`
 	Goal    string          `json:"goal,omitzero"`
 	After   []string        `json:"after,omitzero"`
-	State   ext.TaskState   `json:"state"`
-	Detail  string          `json:"detail,omitzero"`
-	FiledBy string          `json:"filedBy,omitzero"`
-	Unseen  bool            `json:"unseen,omitzero"`
+	// State changes only in Apply.
+	State ext.TaskState `json:"state"`
+	// Landing says what is being done to it in the landing phase. It is not stored, since no landing outlasts the daemon.
+	Landing string `json:"-"`
+	Detail  string `json:"detail,omitzero"`
+	FiledBy string `json:"filedBy,omitzero"`
+	Unseen  bool   `json:"unseen,omitzero"`
 	// Tried names what the Manager has tried on it.
 	Tried []string `json:"tried,omitzero"`
 
@@ -65,6 +68,11 @@ type Run struct {
 	Worktree string `json:"worktree,omitzero"`
 	// Offered is true from when Head goes to review until the agent has it back.
 	Offered bool `json:"offered,omitzero"`
+	// Offers counts how often it has gone to review with new work. LeftOut goes with the latest, and so does
+	// Account, which is the summary with the replies to comments, if there were any.
+	Offers  int      `json:"offers,omitzero"`
+	Account string   `json:"account,omitzero"`
+	LeftOut []string `json:"leftOut,omitzero"`
 	// Reviewed is a commit of Head as its review left it, if that differs. It is kept for when the review has been put away.
 	Reviewed string `json:"reviewed,omitzero"`
 	// Conflicts are the files that were handed to the agent with conflict markers.
@@ -83,16 +91,12 @@ type Run struct {
 	Approved bool   `json:"approved,omitzero"`
 	// Waived is true when the user has said to take the work to review as it is.
 	Waived bool `json:"waived,omitzero"`
-	// Landing is the commit that is about to land, so that a crash cannot hide that it did. Step undoes one that has.
-	Landing string `json:"landing,omitzero"`
-	Step    string `json:"step,omitzero"`
-	// Undone is the commit that undoing Step took off the branch. OwnStep undoes the agent's latest commit.
-	Undone  string `json:"undone,omitzero"`
-	OwnStep string `json:"ownStep,omitzero"`
+	// Due is true while the task is in review only until it has landed by itself.
+	Due bool `json:"due,omitzero"`
 	// Kept is true if its review ended without a commit.
 	Kept bool `json:"kept,omitzero"`
-	// Settled is true, for a task in the user's checkout, once the review that held its lines has been finished.
-	Settled bool `json:"settled,omitzero"`
+	// Epoch is, for a task in the user's checkout, that of the review which holds its lines.
+	Epoch string `json:"epoch,omitzero"`
 	// Question is what a waiting task waits for.
 	Question *Question `json:"question,omitzero"`
 	Notes    []string  `json:"notes,omitzero"`
@@ -167,6 +171,22 @@ func (t *Task) Mode() ext.Mode {
 // HasChange reports whether the task has work in a worktree that has not landed.
 func (t *Task) HasChange() bool { return t.Run.Head != t.Run.Base && !t.Closed() }
 
+// Review is the id of the review that holds the task's change. In the user's own checkout that is its session's.
+func (t *Task) Review() string {
+	if t.Run.Here && t.Run.Session != "" {
+		return t.Run.Session
+	}
+	return t.ID
+}
+
+// Pin is the name under which git keeps the task's work.
+func (t *Task) Pin() string { return "tasks/" + t.ID }
+
+// Reuses reports whether the task goes on in its queue's last session.
+func (t *Task) Reuses() bool {
+	return t.Options.Context == ext.ContextReuse || t.Options.Context == ext.ContextCompact
+}
+
 // Section is the part of the board that shows the task.
 func (t *Task) Section() ext.Section {
 	switch {
@@ -196,6 +216,9 @@ var actionsByState = map[ext.TaskState][]ext.TaskAction{
 
 // Actions are what the user may do to the task now. The caller must not change the result.
 func (t *Task) Actions() []ext.TaskAction {
+	if t.Landing != "" {
+		return nil
+	}
 	actions := actionsByState[t.State]
 	if t.Section() == ext.SectionIncoming {
 		return append([]ext.TaskAction{ext.DoSeen}, actions...)
@@ -223,9 +246,6 @@ func (q Queue) Resumed() Queue {
 	return q
 }
 
-// Tell adds to what the agent gets when it next runs.
-func (t *Task) Tell(message string) { t.Run.Messages = append(slices.Clone(t.Run.Messages), message) }
-
 // Note adds to what the user is told about the run, leaving out what they have been.
 func (t *Task) Note(notes ...string) {
 	for _, note := range notes {
@@ -233,14 +253,6 @@ func (t *Task) Note(notes ...string) {
 			t.Run.Notes = append(slices.Clone(t.Run.Notes), note)
 		}
 	}
-}
-
-// SendBack has the task run again as soon as its queue is free.
-func (t *Task) SendBack() { t.State, t.Wanted, t.Run.Stopped = ext.TaskQueued, true, false }
-
-// Stop fails the task at the user's wish.
-func (t *Task) Stop() {
-	t.State, t.Wanted, t.Run.Stopped, t.Detail = ext.TaskFailed, false, true, "Stopped by you. Its work so far is kept."
 }
 
 // FollowsGoal reports whether an action on the task's goal is done to the task too.

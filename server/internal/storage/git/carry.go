@@ -90,8 +90,13 @@ func (r Repo) withMarkers(ctx context.Context, ours, base, theirs string) (strin
 	return out, err
 }
 
-// Note makes a commit for our own books: unsigned, and in our name.
+// Note makes a commit for our own books: unsigned, and in our name. parent may be "".
 func (r Repo) Note(ctx context.Context, tree, parent, message string) (string, error) {
-	r = r.with("GIT_AUTHOR_NAME=Lanehand", "GIT_AUTHOR_EMAIL=lanehand@localhost", "GIT_COMMITTER_NAME=Lanehand", "GIT_COMMITTER_EMAIL=lanehand@localhost")
-	return r.line(ctx, message+"\n", "commit-tree", "--no-gpg-sign", "-p", parent, tree)
+	r = r.with("GIT_AUTHOR_NAME=Lanehand", "GIT_AUTHOR_EMAIL=lanehand@localhost",
+		"GIT_COMMITTER_NAME=Lanehand", "GIT_COMMITTER_EMAIL=lanehand@localhost")
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
+	return r.line(ctx, message+"\n", args...)
 }

@@ -8,7 +8,7 @@ import (
 
 // DropSnapshots unpins the snapshots of all turns and checkouts. A camera whose objects are collected starts afresh.
 func (r Repo) DropSnapshots(ctx context.Context) error {
-	return errors.Join(r.Unpin(ctx, "turns/", nil), r.Unpin(ctx, "checkouts/", nil), os.RemoveAll(r.hookRoom()))
+	return errors.Join(r.Unpin(ctx, "turns/", nil), r.Unpin(ctx, "checkouts/", nil))
 }
 
 // Reset deletes the camera's index.

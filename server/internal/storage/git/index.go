@@ -2,32 +2,15 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 )
-
-// ErrIndexLocked reports that another git process holds the user's index.
-var ErrIndexLocked = errors.New("another git process is using the index; if none is running, remove index.lock from the git directory")
 
 // IndexEntries returns those of the paths that the index has.
 func (r Repo) IndexEntries(ctx context.Context, paths []string) (Entries, error) {
 	return r.entries(ctx, paths, 1, "ls-files", "-s", "-z")
-}
-
-// AwaitIndex waits a moment for the index to be free, since editors take it for short spells.
-func (r Repo) AwaitIndex() error {
-	for range 40 {
-		if _, err := os.Lstat(filepath.Join(r.GitDir, "index.lock")); errors.Is(err, os.ErrNotExist) {
-			return nil
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	return ErrIndexLocked
 }
 
 // Hidden returns those of the paths whose files git has been told to overlook, by the option that did so.
@@ -45,37 +28,6 @@ func (r Repo) Hidden(ctx context.Context, paths []string) (map[string][]string, 
 
 // SkipWorktree is also how a sparse checkout leaves files out.
 const SkipWorktree = "--skip-worktree"
-
-// SetIndex changes entries of the index, all or none, and leaves the rest as they are. Hidden files stay hidden.
-func (r Repo) SetIndex(ctx context.Context, entries Entries) error {
-	hidden, err := r.Hidden(ctx, slices.DeleteFunc(entries.Paths(), func(path string) bool { return entries[path].ID == "" }))
-	if err == nil {
-		err = r.whenIndexIsFree(func() error { return r.setEntries(ctx, entries) })
-	}
-	if err != nil {
-		return err
-	}
-	for option, paths := range hidden {
-		// The entries are set, so a failure here must not have the caller take the branch back.
-		_ = r.whenIndexIsFree(func() error {
-			_, err := r.run(ctx, nulList(paths), "update-index", option, "-z", "--stdin")
-			return err
-		})
-	}
-	return nil
-}
-
-func (r Repo) whenIndexIsFree(write func() error) (err error) {
-	for range 3 {
-		if err = r.AwaitIndex(); err != nil {
-			return err
-		}
-		if err = write(); err == nil {
-			return nil
-		}
-	}
-	return err
-}
 
 func (r Repo) setEntries(ctx context.Context, entries Entries) error {
 	if len(entries) == 0 {
@@ -107,11 +59,6 @@ func (r Repo) updateIndex(ctx context.Context, add, remove []string) (err error)
 		_, err = r.run(ctx, nulList(add), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
 	return err
-}
-
-// RefreshIndex lets the index see that files match it, as git's plumbing needs. Failing to is harmless.
-func (r Repo) RefreshIndex(ctx context.Context) {
-	_, _ = r.run(ctx, "", "update-index", "-q", "--refresh")
 }
 
 // EditTree returns the tree that a commit or tree becomes with the entries set. "" is the empty tree.

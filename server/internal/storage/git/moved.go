@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lanehand/server/atomicfile"
 	"lanehand/server/proc"
 )
 
@@ -21,30 +22,38 @@ func (p Place) Main(ctx context.Context, env proc.Env) Place {
 }
 
 // DropShadows deletes the private index of every checkout, each of which names the repository by its path.
-func (r Repo) DropShadows() error {
-	err := os.RemoveAll(Repo{Place: Place{GitDir: r.CommonDir}}.shadowDir())
-	worktrees, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
-	for _, worktree := range worktrees {
-		r.GitDir = filepath.Join(r.CommonDir, "worktrees", worktree.Name())
+func (r Repo) DropShadows() (err error) {
+	for _, r.GitDir = range r.gitDirs() {
 		err = errors.Join(err, os.RemoveAll(r.shadowDir()))
 	}
 	return err
 }
 
-// Reclaim moves a worktree that has lost its repository, if this is that repository in a new place. It does not run
-// `git worktree repair`, which in a copy of a repository takes all of the original's worktrees.
-func (p Place) Reclaim(from, to string) (moved bool, err error) {
-	link, _ := os.ReadFile(filepath.Join(from, ".git"))
-	old := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
-	gitDir := filepath.Join(p.CommonDir, "worktrees", filepath.Base(old))
-	back, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
-	if _, lost := os.Stat(old); lost == nil || filepath.Clean(strings.TrimSpace(string(back))) != filepath.Join(from, ".git") {
-		return false, nil
+// WorktreeDir returns the git directory that the repository keeps for a worktree, or "". It goes by the repository's
+// own records, since an agent can change the link in the worktree, and so does `git worktree repair` in a copy.
+func (p Place) WorktreeDir(root string) string {
+	for _, gitDir := range p.gitDirs()[1:] {
+		back, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+		link := strings.TrimSpace(string(back))
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(gitDir, link)
+		}
+		if filepath.Clean(link) == filepath.Join(root, ".git") {
+			return gitDir
+		}
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(from, to)); err != nil {
-		return false, err
+	return ""
+}
+
+// Link has a worktree and its git directory lead to each other, unless they do.
+func Link(root, gitDir string) (err error) {
+	for file, text := range map[string]string{
+		filepath.Join(root, ".git"):     "gitdir: " + filepath.ToSlash(gitDir) + "\n",
+		filepath.Join(gitDir, "gitdir"): filepath.ToSlash(root) + "/.git\n",
+	} {
+		if old, _ := os.ReadFile(file); string(old) != text {
+			err = errors.Join(err, atomicfile.Write(file, []byte(text), 0o644))
+		}
 	}
-	return true, errors.Join(
-		os.WriteFile(filepath.Join(to, ".git"), []byte("gitdir: "+filepath.ToSlash(gitDir)+"\n"), 0o644),
-		os.WriteFile(filepath.Join(gitDir, "gitdir"), []byte(filepath.ToSlash(to)+"/.git\n"), 0o644))
+	return err
 }

@@ -39,6 +39,11 @@ type Difference struct {
 // Paths lists the paths that differ, sorted.
 func (d Difference) Paths() []string { return slices.Sorted(maps.Keys(d.New)) }
 
+// IsSubmodule reports whether a path is one on either side.
+func (d Difference) IsSubmodule(path string) bool {
+	return d.Old[path].Mode == Submodule || d.New[path].Mode == Submodule
+}
+
 // Diff compares two commits or trees. "" is the empty tree.
 func (r Repo) Diff(ctx context.Context, from, to string) (Difference, error) {
 	d := Difference{Entries{}, Entries{}, map[string]string{}}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/proc"
 )
 
@@ -49,8 +50,13 @@ func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if tip == commit || tip == "" || commit == "" {
 		return tip == commit, nil
 	}
-	base, err := r.optional(ctx, "merge-base", tip, commit)
+	base, err := r.MergeBase(ctx, tip, commit)
 	return base == commit, err
+}
+
+// MergeBase returns the latest commit that two have in common, or "".
+func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return r.optional(ctx, "merge-base", a, b)
 }
 
 // BuiltOn returns the commit on top of which all of HEAD's latest commits were made in this checkout, going back no further
@@ -77,12 +83,15 @@ func (r Repo) BuiltOn(ctx context.Context, head, since string) string {
 var commitAction = regexp.MustCompile(`^(commit( \((amend|initial)\))?|cherry-pick|revert|am):`)
 
 // MoveRef moves a ref only if it is still at from. "" is no commit.
+// As a transaction, git reports to us before it commits, and so gives up if we have been killed meanwhile.
 func (r Repo) MoveRef(ctx context.Context, ref, from, to, reason string) error {
-	args := []string{"update-ref", "-m", reason, ref, to, from}
-	if to == "" {
-		args = []string{"update-ref", "-m", reason, "-d", ref, from}
+	move := fmt.Sprintf("update %s %s %s", ref, to, from)
+	if from == "" {
+		move = fmt.Sprintf("create %s %s", ref, to)
+	} else if to == "" {
+		move = fmt.Sprintf("delete %s %s", ref, from)
 	}
-	_, err := r.run(ctx, "", args...)
+	_, err := r.run(ctx, "start\n"+move+"\nprepare\ncommit\n", "update-ref", "-m", reason, "--stdin")
 	return err
 }
 
@@ -111,8 +120,8 @@ func (r Repo) Pins(ctx context.Context, folder string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// Underway names the merge, rebase or the like that the checkout is in the middle of, or returns "".
-func (r Repo) Underway() string {
+// underway names the merge, rebase or the like that the checkout is in the middle of, or returns "".
+func (r Repo) underway() string {
 	for _, sign := range [][2]string{
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisection"},
@@ -124,6 +133,14 @@ func (r Repo) Underway() string {
 	return ""
 }
 
+// AtRest refuses a checkout in which something is under way.
+func (r Repo) AtRest() error {
+	if what := r.underway(); what != "" {
+		return ext.Errorf(ext.Conflict, "a %s is under way in %s; finish or abort it first", what, r.Root)
+	}
+	return nil
+}
+
 // Holder returns the checkout that is on a branch, or is rebasing or bisecting it, and false if there is none.
 func (r Repo) Holder(ctx context.Context, ref string) (Repo, bool, error) {
 	items, err := r.list(ctx, "worktree", "list", "--porcelain", "-z")
@@ -132,7 +149,7 @@ func (r Repo) Holder(ctx context.Context, ref string) (Repo, bool, error) {
 		if dir, ok := strings.CutPrefix(item, "worktree "); ok {
 			root = dir
 		}
-		if item != "branch "+ref && item != "detached" || r.isHookRoom(root) {
+		if item != "branch "+ref && item != "detached" {
 			continue
 		}
 		place, err := Locate(ctx, root, r.env)
@@ -173,7 +190,7 @@ func (r Repo) Commit(ctx context.Context, tree, parent, message string) (string,
 	}
 	commit, err := r.line(ctx, strings.TrimSpace(message)+"\n", args...)
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		return "", fmt.Errorf("git cannot make the commit, and nothing was changed: %s", exit.Stderr)
+		return "", fmt.Errorf("git cannot make the commit: %s", exit.Stderr)
 	}
 	return commit, err
 }
@@ -193,7 +210,7 @@ func (r Repo) ForkPoint(ctx context.Context, base string) (string, error) {
 	}
 	for _, name := range candidates {
 		if commit, _ := r.Resolve(ctx, name); commit != "" {
-			return r.optional(ctx, "merge-base", "HEAD", commit)
+			return r.MergeBase(ctx, "HEAD", commit)
 		}
 	}
 	return "", fmt.Errorf("there is no branch %s to compare with; name the base", strings.Join(candidates, " or "))

@@ -1,5 +1,5 @@
 // Package git is the only caller of git. It never takes the user's index lock to read, and writes to their index and
-// branches only through SetIndex and MoveRef.
+// branches only through an IndexLock and MoveRef.
 package git
 
 import (

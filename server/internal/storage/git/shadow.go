@@ -80,12 +80,6 @@ func (r Repo) initBare(ctx context.Context, dir string, options ...string) error
 	return err
 }
 
-// wrap makes a commit of ours, with no parent, around a tree.
-func (r Repo) wrap(ctx context.Context, tree string) (string, error) {
-	return r.with("GIT_AUTHOR_NAME=Lanehand", "GIT_AUTHOR_EMAIL=lanehand@localhost", "GIT_COMMITTER_NAME=Lanehand", "GIT_COMMITTER_EMAIL=lanehand@localhost").
-		line(ctx, "Lanehand snapshot\n", "commit-tree", "--no-gpg-sign", tree)
-}
-
 // Inspect reports whether a snapshot can hold the file. If not, it says why, unless the file is simply not there.
 func Inspect(root, name string) (bool, Skip) {
 	file := filepath.Join(root, name)

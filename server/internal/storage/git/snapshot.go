@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -161,7 +160,7 @@ func (c *Camera) store(ctx context.Context, r Repo, add, remove, pins []string) 
 		if err != nil {
 			return "", err
 		}
-		if last, err = r.wrap(ctx, tree); err != nil {
+		if last, err = r.Note(ctx, tree, "", "Lanehand snapshot"); err != nil {
 			return "", err
 		}
 		// Our index names these objects, so they must outlast every review.
@@ -175,13 +174,6 @@ func (c *Camera) store(ctx context.Context, r Repo, add, remove, pins []string) 
 	}
 	c.Last = last
 	return last, nil
-}
-
-// SkippedSince returns the paths that s leaves out and that are new or have changed since an earlier snapshot.
-func (s Snapshot) SkippedSince(earlier map[string]Skip) map[string]Skip {
-	changed := maps.Clone(s.Skipped)
-	maps.DeleteFunc(changed, func(name string, skip Skip) bool { return earlier[name] == skip })
-	return changed
 }
 
 // Cold reports whether the camera is idle and has taken no snapshot yet.

@@ -72,5 +72,5 @@ func copyIndex(from, to string) error {
 	if err := errors.Join(err, unreadable); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(to, index, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	return errors.Join(os.WriteFile(to, index, info.Mode().Perm()), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,12 @@ func (r Repo) AddWorktree(ctx context.Context, dir, commit string) error {
 
 // RemoveWorktree deletes a worktree with all that is in it.
 func (r Repo) RemoveWorktree(ctx context.Context, dir string) error {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // or what is in a read-only folder would stay
+		}
+		return nil
+	})
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
@@ -77,8 +84,8 @@ func (r Repo) Capture(ctx context.Context, excluded []string) (tree string, skip
 
 // ownIndex clears a lock that a killed git has left. One that is still in use goes away within the wait.
 func (r Repo) ownIndex() Repo {
-	if errors.Is(r.AwaitIndex(), ErrIndexLocked) {
-		_ = os.Remove(filepath.Join(r.GitDir, "index.lock"))
+	if lock, err := r.LockIndex(); lock != nil || errors.Is(err, ErrIndexLocked) {
+		_ = os.Remove(r.indexFile() + ".lock")
 	}
 	return r.withoutMissingLFS()
 }

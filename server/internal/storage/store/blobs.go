@@ -6,14 +6,23 @@ import (
 	"fmt"
 )
 
-// BlobKey is the key that PutBlob gives these bytes.
+// BlobKey is the key under which these bytes are stored.
 func BlobKey(data []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(data)) }
 
-// PutBlob stores bytes under a key made from them. They never change, so they stay out of the operation log.
-func (tx *Tx) PutBlob(data []byte) (string, error) {
-	key := BlobKey(data)
+// PutBlob stores bytes under their BlobKey. They never change, so they stay out of the operation log.
+func (tx *Tx) PutBlob(key string, data []byte) error {
 	_, err := tx.tx.Exec("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", key, data)
-	return key, err
+	return err
+}
+
+// PutBlobs is PutBlob for many.
+func (tx *Tx) PutBlobs(blobs map[string][]byte) error {
+	for key, data := range blobs {
+		if err := tx.PutBlob(key, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Blob returns stored bytes, or ErrMissing. They may be written to the user's files, and SQLite does not notice damage within a value.

@@ -4,7 +4,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,19 +14,26 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	ext "lanehand/protocol-ext"
 
 	_ "modernc.org/sqlite" // the driver
 )
 
-// Each file takes the schema from one version to the next. A released file never changes.
+// schema makes version 1 of the database. It is released, and so never changes.
 //
-//go:embed schema/*.sql
-var migrations embed.FS
+//go:embed schema.sql
+var schema string
+
+// Upgrade takes the records from one version to the next.
+type Upgrade func(*Tx) error
 
 // Store is the open database. Every write is on disk when its call returns.
 type Store struct {
-	db   *sql.DB
-	path string
+	// db is the one connection that writes. Those of readers never wait for it.
+	db, readers *sql.DB
+	path        string
 	// file is what was at path when it was opened.
 	file      fs.FileInfo
 	displaced chan struct{}
@@ -38,8 +45,8 @@ type Store struct {
 	owing   atomic.Bool
 }
 
-// Open opens or creates the database, and migrates an older one.
-func Open(path string) (*Store, error) {
+// Open opens or creates the database, and takes it through the upgrades that it has not had.
+func Open(path string, upgrades ...Upgrade) (*Store, error) {
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)",
@@ -51,43 +58,50 @@ func Open(path string) (*Store, error) {
 	// One connection: writers take turns here rather than retry on a busy database.
 	db.SetMaxOpenConns(1)
 	s := &Store{db: db, path: path, displaced: make(chan struct{})}
-	if err = s.transact(context.Background(), s.migrate); err == nil {
+	err = s.transact(context.Background(), func(tx *sql.Tx) error { return s.migrate(tx, upgrades) })
+	if err == nil {
 		s.file, err = os.Stat(path)
+	}
+	if err == nil {
+		s.readers, err = sql.Open("sqlite", address.String())
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return s, nil
+	// It connects now, since the file may be moved later.
+	s.readers.SetMaxOpenConns(1)
+	return s, s.explain(s.readers.Ping())
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.CatchUp(), s.db.Close()) }
+func (s *Store) Close() error { return errors.Join(s.CatchUp(), s.readers.Close(), s.db.Close()) }
 
-func (s *Store) migrate(tx *sql.Tx) error {
+func (s *Store) migrate(tx *sql.Tx, upgrades []Upgrade) error {
 	var version int
 	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return err
 	}
-	steps, err := migrations.ReadDir("schema")
-	if err != nil {
+	latest := 1 + len(upgrades)
+	switch {
+	case version < 0:
+		return errGarbled
+	case version == latest:
+		return nil
+	case version > latest:
+		return fmt.Errorf("a newer Lanehand wrote %s (schema %d; this one knows %d). Upgrade Lanehand; nothing was changed",
+			s.path, version, latest)
+	case version == 0:
+		_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", schema, latest))
 		return err
 	}
-	if version < 0 {
-		return errGarbled
-	}
-	if version > len(steps) {
-		return fmt.Errorf("a newer Lanehand wrote %s (schema %d; this one knows %d). Upgrade Lanehand; nothing was changed", s.path, version, len(steps))
-	}
-	for i, step := range steps[version:] {
-		script, err := migrations.ReadFile("schema/" + step.Name())
-		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, version+i+1)); err != nil {
+	operation := Operation{At: time.Now().UnixMilli(), Actor: string(ext.RoleDaemon), Name: "upgrade"}
+	for _, upgrade := range upgrades[version-1:] {
+		if err := upgrade(&Tx{store: s, tx: tx, operation: operation}); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := tx.Exec(fmt.Sprint("PRAGMA user_version = ", latest))
+	return err
 }
 
 // transact ignores cancellation: a write that records what has already happened must not be dropped.
@@ -122,7 +136,7 @@ func collect[T any](from Reader, scan func(*sql.Rows, *T) error, query string, a
 	return all, rows.Err()
 }
 
-// Reader is a *Store or, inside Update, its *Tx. Using the Store there would wait for ever.
+// Reader is a *Store or, inside Update, its *Tx. The Store does not see what that has written so far.
 type Reader interface {
 	queries() querier
 	explain(error) error
@@ -134,5 +148,5 @@ type querier interface {
 
 func (s *Store) queries() querier {
 	_ = s.CatchUp() // reading goes on while the disk is full
-	return s.db
+	return s.readers
 }

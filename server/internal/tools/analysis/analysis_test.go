@@ -15,6 +15,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
@@ -31,7 +32,10 @@ func newFixture(t *testing.T, files map[string]string) fixture {
 	root := filepath.Join(Real(t.TempDir()), "my projét")
 	env := proc.Env(nil).With("PATH=" + os.Getenv("PATH") + ":" + os.Getenv("LANEHAND_TOOLS") + "/language-servers/node_modules/.bin")
 	f := fixture{Service: &Service{Log: zap.NewNop()}, t: t, place: Place{
-		Scope: settings.Scope{Dir: root, Root: root, Env: env}, Settings: settings.Loaded{ProjectDir: root}, Repo: git.Open(git.Place{Root: root}, env),
+		Workspace: workspace.Workspace{
+			Scope: settings.Scope{Dir: root, Root: root, Env: env}, Settings: settings.Loaded{ProjectDir: root}, Policy: workspace.User(),
+		},
+		Repo: git.Open(git.Place{Root: root}, env),
 	}}
 	t.Cleanup(f.Close)
 	for name, text := range files {

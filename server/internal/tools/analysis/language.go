@@ -112,7 +112,7 @@ func (p plan) key() string {
 
 func (l language) plan(ctx context.Context, place Place) (p plan, err error) {
 	folders := []string{place.Env.Get("PATH"), place.Env.Get("GOBIN"), filepath.Join(cmp.Or(place.Env.Get("GOPATH"), filepath.Join(place.Env.Get("HOME"), "go")), "bin")}
-	if project := place.Settings.ProjectDir; place.Confine != nil {
+	if project := place.Settings.ProjectDir; place.Sandboxed() {
 		folders = slices.Insert(folders, 0, filepath.Join(project, "node_modules", ".bin"), filepath.Join(project, ".venv", "bin"))
 	}
 	program, err := place.Env.With("PATH="+strings.Join(folders, string(os.PathListSeparator))).LookPath(l.command[0], place.Settings.ProjectDir)
@@ -125,8 +125,8 @@ func (l language) plan(ctx context.Context, place Place) (p plan, err error) {
 	if l.adapt != nil {
 		err = l.adapt(ctx, place, &p)
 	}
-	if err == nil && place.Confine != nil {
-		p.cmd, err = place.Confine(p.cmd)
+	if err == nil {
+		p.cmd, err = place.Wrap(p.cmd)
 	}
 	return p, err
 }
@@ -143,7 +143,7 @@ func adaptPython(ctx context.Context, place Place, p *plan) error {
 	project := place.Settings.ProjectDir
 	environments := []string{filepath.Join(project, ".venv"), filepath.Join(project, "venv")}
 	python := object{}
-	if place.Confine != nil {
+	if place.Sandboxed() {
 		if argv, err := place.Python(ctx); err == nil && len(argv) == 1 && filepath.IsAbs(argv[0]) {
 			python["pythonPath"], environments = argv[0], []string{filepath.Dir(filepath.Dir(argv[0]))}
 		}
@@ -168,7 +168,7 @@ func adaptPython(ctx context.Context, place Place, p *plan) error {
 // With no sandbox that is the TypeScript beside the server, and never the project's.
 func adaptTypeScript(_ context.Context, place Place, p *plan) error {
 	tsserver := object{"useSyntaxServer": "never"}
-	if place.Confine == nil {
+	if !place.Sandboxed() {
 		program := p.cmd.Argv[0]
 		// npm links to the server's script, or on Windows puts a wrapper beside node_modules.
 		modules := []string{filepath.Join(Real(program), "..", "..", ".."), filepath.Join(program, "..", "node_modules")}

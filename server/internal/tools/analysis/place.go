@@ -9,20 +9,17 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/settings"
-	"lanehand/server/proc"
 )
 
 const maxFileBytes = 8 << 20
 
 // Place is where a caller asks.
 type Place struct {
-	settings.Scope
-	Settings settings.Loaded
-	Repo     git.Repo
-	// Confine is nil where there is no sandbox. No program of the project's own is then run, as these tools never ask.
-	Confine func(proc.Cmd) (proc.Cmd, error)
+	// With no sandbox, no program of the project's own is run, as these tools never ask.
+	workspace.Workspace
+	Repo git.Repo
 	// Python finds the project's interpreter.
 	Python func(context.Context) ([]string, error)
 	// Denied, if set, names the files that the caller may not read.

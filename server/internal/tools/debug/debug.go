@@ -134,7 +134,7 @@ func (s *Service) with(ctx context.Context, place Place, ref ext.DebugRef, work 
 		return ext.DebugState{}, err
 	}
 	// Its sandbox is that of the mode it started in.
-	if d.Mode != place.Mode {
+	if d.Policy != place.Policy {
 		d.close()
 		return ext.DebugState{}, ext.Errorf(ext.Conflict, "the session's mode has changed since %s started, so it is ended; start it again", d.id)
 	}

@@ -11,18 +11,13 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/proc"
 )
 
 // Place is where a caller debugs.
 type Place struct {
-	settings.Scope
-	Settings settings.Loaded
-	// Mode is the caller's session's, if it has one.
-	Mode ext.Mode
-	// Confine, if set, puts a command in the caller's sandbox, where it may also write to some folders.
-	Confine func(c proc.Cmd, writable ...string) (proc.Cmd, error)
+	workspace.Workspace
 	// Tests lists those that a spec names, and Python finds the interpreter for a folder.
 	Tests  func(ctx context.Context, spec string) (ext.TestReport, error)
 	Python func(ctx context.Context, dir string) ([]string, error)
@@ -217,8 +212,5 @@ func (p Place) run(ctx context.Context, argv []string) error {
 func (p Place) command(argv []string, dir string, writable ...string) (proc.Cmd, error) {
 	// With no workers, pytest-xdist runs a test in the process that is being debugged.
 	cmd := proc.Cmd{Argv: argv, Dir: dir, Env: p.Env.Without(ext.TokenVariable).With("PYTHONDONTWRITEBYTECODE=1", "PYDEVD_DISABLE_FILE_VALIDATION=1", "PYTEST_XDIST_AUTO_NUM_WORKERS=0")}
-	if p.Confine == nil {
-		return cmd, nil
-	}
-	return p.Confine(cmd, writable...)
+	return p.Wrap(cmd, writable...)
 }

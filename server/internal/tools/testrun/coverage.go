@@ -6,18 +6,19 @@ import (
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 )
 
 // idsPerLine bounds the answer for a whole file, where a line of set-up is run by every test.
 const idsPerLine = 20
 
 // Coverage says which tests run a file's lines.
-func (s *Service) Coverage(ctx context.Context, place Place, source ext.SourcePlace) (ext.LineCoverage, error) {
-	w, err := s.workspace(place)
+func (s *Service) Coverage(ctx context.Context, space workspace.Workspace, source ext.SourcePlace) (ext.LineCoverage, error) {
+	w, err := s.project(space)
 	if err != nil {
 		return ext.LineCoverage{}, err
 	}
-	file := place.specs([]string{source.Path})[0]
+	file := specsIn(space, []string{source.Path})[0]
 	// An editor may know the checkout by a symbolic link.
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(w.Abs(file))); err == nil {
 		file = filepath.Join(dir, filepath.Base(file))
@@ -54,8 +55,8 @@ func (s *Service) Coverage(ctx context.Context, place Place, source ext.SourcePl
 }
 
 // Summary counts the covered lines of each file.
-func (s *Service) Summary(ctx context.Context, place Place) ([]ext.FileCoverage, error) {
-	w, err := s.workspace(place)
+func (s *Service) Summary(ctx context.Context, space workspace.Workspace) ([]ext.FileCoverage, error) {
+	w, err := s.project(space)
 	if err != nil {
 		return nil, err
 	}

@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 
 	"lanehand/coverage/python"
+	"lanehand/server/internal/place/workspace"
 )
 
 // Python returns the command of the interpreter that runs the code in a folder of the project.
-func (s *Service) Python(ctx context.Context, place Place, dir string) ([]string, error) {
-	w, err := s.workspace(place)
+func (s *Service) Python(ctx context.Context, space workspace.Workspace, dir string) ([]string, error) {
+	w, err := s.project(space)
 	if err != nil {
 		return nil, err
 	}

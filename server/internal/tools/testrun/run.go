@@ -8,21 +8,21 @@ import (
 
 	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 )
 
 var errStopped = errors.New("the run was stopped")
 
 // Run runs tests once the checkout is free. A run that Cancel or Close stops returns what it has.
-func (s *Service) Run(ctx context.Context, place Place, request ext.TestRequest) (ext.TestReport, error) {
-	w, err := s.workspace(place)
+func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ext.TestRequest) (ext.TestReport, error) {
+	w, err := s.project(space)
 	if err != nil {
 		return ext.TestReport{}, err
 	}
 	id := cmp.Or(request.Run, rand.Text())
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	turn, err := s.register(id, w.Root, stop)
-	if err != nil {
+	if err := s.register(id, stop); err != nil {
 		return ext.TestReport{}, err
 	}
 	defer s.unregister(id)
@@ -30,17 +30,18 @@ func (s *Service) Run(ctx context.Context, place Place, request ext.TestRequest)
 	defer news.announce(ext.TestRunEnded)
 
 	var outcome *coverage.Outcome
-	if err = await(ctx, turn, news); err == nil {
-		defer func() { <-turn }()
+	release, err := s.turns.Take(ctx, w.Root, func() { news.announce(ext.TestRunWaiting) })
+	if err == nil {
+		defer release()
 		news.announce(ext.TestRunRunning)
-		outcome, err = s.engine.Run(ctx, w, coverage.Selection{Specs: place.specs(request.Specs), Stale: request.Stale}, news.add)
+		outcome, err = s.engine.Run(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale}, news.add)
 	}
 	report := ext.TestReport{Root: w.Root, Stopped: errors.Is(context.Cause(ctx), errStopped)}
 	if err != nil && !report.Stopped {
 		return report, explain(err)
 	}
 	if outcome != nil {
-		report.Notices = place.notices(outcome.Problems)
+		report.Notices = noticesOf(space, outcome.Problems)
 		for _, state := range outcome.Tests {
 			count(&report.Counts, state)
 			report.Tests = append(report.Tests, ranTest(state))
@@ -49,33 +50,18 @@ func (s *Service) Run(ctx context.Context, place Place, request ext.TestRequest)
 	return report, nil
 }
 
-func await(ctx context.Context, turn chan struct{}, news *feed) error {
-	if len(turn) > 0 {
-		news.announce(ext.TestRunWaiting)
-	}
-	select {
-	case turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s *Service) register(id, root string, stop context.CancelCauseFunc) (turn chan struct{}, err error) {
+func (s *Service) register(id string, stop context.CancelCauseFunc) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return nil, ext.Errorf(ext.Conflict, "the daemon is stopping; try again")
+		return ext.Errorf(ext.Conflict, "the daemon is stopping; try again")
 	}
 	if s.runs[id] != nil {
-		return nil, ext.Errorf(ext.Conflict, "a test run with the id %q is under way; choose another", id)
-	}
-	if s.turns[root] == nil {
-		s.turns[root] = make(chan struct{}, 1)
+		return ext.Errorf(ext.Conflict, "a test run with the id %q is under way; choose another", id)
 	}
 	s.runs[id] = stop
 	s.running.Add(1)
-	return s.turns[root], nil
+	return nil
 }
 
 func (s *Service) unregister(id string) {

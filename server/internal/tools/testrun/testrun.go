@@ -16,9 +16,10 @@ import (
 	"lanehand/coverage"
 	"lanehand/coverage/all"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/userdir"
+	"lanehand/server/lock"
 	"lanehand/server/proc"
 )
 
@@ -28,20 +29,13 @@ type Service struct {
 	engine     *coverage.Engine
 	events     ext.Publisher
 
-	mu sync.Mutex
-	// turns holds a token for each checkout while a run goes on there.
-	turns   map[string]chan struct{}
+	// turns has a lock for each checkout, held while a run goes on there.
+	turns lock.Set
+
+	mu      sync.Mutex
 	runs    map[string]context.CancelCauseFunc
 	closed  bool
 	running sync.WaitGroup
-}
-
-// Place is where a request's tests are, and how they run.
-type Place struct {
-	settings.Scope
-	Settings settings.Loaded
-	// Confine, if set, puts a command in the sandbox of the agent that asks, where it may also write to some folders.
-	Confine func(c proc.Cmd, writable ...string) (proc.Cmd, error)
 }
 
 // New returns the service. It reads nothing until it is asked.
@@ -49,7 +43,7 @@ func New(repository git.Place, events ext.Publisher) *Service {
 	return &Service{
 		repository: repository, events: events,
 		engine: coverage.Open(filepath.Join(repository.StateDir(), "coverage"), all.Languages()...),
-		turns:  map[string]chan struct{}{}, runs: map[string]context.CancelCauseFunc{},
+		runs:   map[string]context.CancelCauseFunc{},
 	}
 }
 
@@ -63,16 +57,16 @@ func (s *Service) scratch(env proc.Env) string {
 }
 
 // List lists tests.
-func (s *Service) List(ctx context.Context, place Place, selection ext.TestSelection) (ext.TestReport, error) {
-	w, err := s.workspace(place)
+func (s *Service) List(ctx context.Context, space workspace.Workspace, selection ext.TestSelection) (ext.TestReport, error) {
+	w, err := s.project(space)
 	if err != nil {
 		return ext.TestReport{}, err
 	}
-	listed, err := s.engine.List(ctx, w, place.specs(selection.Specs)...)
+	listed, err := s.engine.List(ctx, w, specsIn(space, selection.Specs)...)
 	if err != nil {
 		return ext.TestReport{}, explain(err)
 	}
-	report := ext.TestReport{Root: w.Root, Notices: place.notices(listed.Problems)}
+	report := ext.TestReport{Root: w.Root, Notices: noticesOf(space, listed.Problems)}
 	for _, state := range listed.Tests {
 		if count(&report.Counts, state); state.Stale != "" {
 			report.Counts.Stale++
@@ -84,14 +78,14 @@ func (s *Service) List(ctx context.Context, place Place, selection ext.TestSelec
 	return report, nil
 }
 
-func (s *Service) workspace(place Place) (*coverage.Workspace, error) {
-	testing := place.Settings.Testing
+func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error) {
+	testing := space.Settings.Testing
 	if testing.Timeout < 0 {
 		return nil, ext.Errorf(ext.Invalid, "timeout under [testing] is %d; give a number of seconds above 0", testing.Timeout)
 	}
 	w := &coverage.Workspace{
-		Root: place.Settings.ProjectDir, Env: place.Env.Without(ext.TokenVariable),
-		Scratch: s.scratch(place.Env),
+		Root: space.Settings.ProjectDir, Env: space.Env.Without(ext.TokenVariable),
+		Scratch: s.scratch(space.Env),
 		Settings: coverage.Settings{
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,
 			Command: testing.Command, Timeout: time.Duration(min(testing.Timeout, maxTimeout)) * time.Second,
@@ -101,25 +95,23 @@ func (s *Service) workspace(place Place) (*coverage.Workspace, error) {
 			},
 		},
 	}
-	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != place.Root {
-		w.Origin = filepath.Join(main, strings.TrimPrefix(w.Root, place.Root))
+	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != space.Root {
+		w.Origin = filepath.Join(main, strings.TrimPrefix(w.Root, space.Root))
 	}
-	if place.Confine != nil {
+	if !space.Policy.IsUser() {
 		// The recorders are unpacked there, and the user's own runs must not execute what a sandbox could write.
 		w.Scratch += "-agents"
 	}
 	if err := os.MkdirAll(w.Scratch, 0o700); err != nil {
 		return nil, fmt.Errorf("tests need a scratch folder; set XDG_CACHE_HOME to one that can be written: %w", err)
 	}
-	if place.Confine != nil {
-		w.Wrap = func(c proc.Cmd) proc.Cmd {
-			confined, err := place.Confine(c, w.Scratch)
-			if err != nil {
-				// What cannot be confined must not run. Starting this fails, and shows why.
-				return proc.Cmd{Argv: []string{strings.TrimPrefix(err.Error(), proc.ErrNotFound.Error()+": ")}, Env: proc.Env{}}
-			}
-			return confined
+	w.Wrap = func(c proc.Cmd) proc.Cmd {
+		confined, err := space.Wrap(c, w.Scratch)
+		if err != nil {
+			// What cannot be confined must not run. Starting this fails, and shows why.
+			return proc.Cmd{Argv: []string{strings.TrimPrefix(err.Error(), proc.ErrNotFound.Error()+": ")}, Env: proc.Env{}}
 		}
+		return confined
 	}
 	return w, nil
 }
@@ -127,24 +119,25 @@ func (s *Service) workspace(place Place) (*coverage.Workspace, error) {
 // maxTimeout is a year in seconds, which a Duration holds.
 const maxTimeout = 365 * 24 * 3600
 
-// specs makes absolute the paths that start from the caller's folder. Others start from the root, or are names.
-func (p Place) specs(specs []string) []string {
+// specsIn makes absolute the paths that start from the caller's folder. Others start from the root, or are names.
+func specsIn(space workspace.Workspace, specs []string) []string {
 	resolved := make([]string, len(specs))
 	for i, spec := range specs {
 		file, _, _ := strings.Cut(spec, "::")
 		file, _ = coverage.SplitLine(strings.TrimSuffix(file, "..."))
-		if resolved[i] = spec; file == "" || filepath.IsAbs(file) || p.Dir == p.Settings.ProjectDir {
+		resolved[i] = spec
+		if file == "" || filepath.IsAbs(file) || space.Dir == space.Settings.ProjectDir {
 			continue
 		}
-		if _, err := os.Stat(filepath.Join(p.Dir, file)); err == nil && !strings.HasPrefix(spec, ".::") {
-			resolved[i] = filepath.Join(p.Dir, file) + spec[len(file):]
+		if _, err := os.Stat(filepath.Join(space.Dir, file)); err == nil && !strings.HasPrefix(spec, ".::") {
+			resolved[i] = filepath.Join(space.Dir, file) + spec[len(file):]
 		}
 	}
 	return resolved
 }
 
-func (p Place) notices(problems []string) []ext.Notice {
-	notices := p.Settings.Notices()
+func noticesOf(space workspace.Workspace, problems []string) []ext.Notice {
+	notices := space.Settings.Notices()
 	for _, problem := range problems {
 		notices = append(notices, ext.Notice{Level: ext.LevelError, Text: problem})
 	}

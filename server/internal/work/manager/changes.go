@@ -42,8 +42,13 @@ func record(e *queue.Edit, old *task.Task, done ext.ManagerChange) (err error) {
 	return changes.Put(e.Tx, c.ID, c)
 }
 
+func (c change) reverted() task.Reverted {
+	return task.Reverted{Before: c.Before, After: c.After, At: time.Now().UnixMilli()}
+}
+
 func (c change) view(board *task.Board) ext.ManagerChange {
-	if _, c.Stands = board.Revert(c.Task, c.Before, c.After); c.Reverted {
+	c.Stands = board.Stands(c.Task, c.reverted())
+	if c.Reverted {
 		c.Stands = "it has been reverted"
 	}
 	return c.ManagerChange
@@ -55,7 +60,7 @@ const shownChanges = 500
 // Changes lists the latest changes since a time, newest first.
 func (m *Manager) Changes(since int64) (views []ext.ManagerChange, err error) {
 	all, err := changes.Latest(m.Store, shownChanges)
-	board, _ := m.tasks.Board()
+	board := m.Board.Now()
 	for _, c := range slices.Backward(all) {
 		if c.At >= since && board.Task(c.Task) != nil {
 			views = append(views, c.view(board))
@@ -77,8 +82,9 @@ func (m *Manager) Revert(ctx context.Context, ref ext.TaskRef) (view ext.Manager
 		if stands := c.view(e.Board).Stands; stands != "" {
 			return ext.Errorf(ext.Conflict, "%s cannot be reverted: %s", c.ID, stands)
 		}
-		reverted, _ := e.Revert(c.Task, c.Before, c.After)
-		e.Change(e.Task(c.Task), func(t *task.Task) { *t = *reverted })
+		if err := e.Apply(c.Task, c.reverted()); err != nil {
+			return err
+		}
 		c.Reverted = true
 		view = c.view(e.Board)
 		return changes.Put(e.Tx, c.ID, c)

@@ -41,7 +41,7 @@ func (m *Manager) overlap(ctx context.Context) task.Overlap {
 			f.Files[file] = true
 		}
 		if t.State == ext.TaskRunning && !t.Run.Here {
-			for _, file := range m.Worktrees.Tree(t.Queue).Touched(ctx, t.ID) {
+			for _, file := range m.Spaces.Worktrees.Tree(t.Queue, ext.CallerOf(ctx).Env).Touched(ctx, t.ID) {
 				f.Files[file] = true
 			}
 		}
@@ -65,7 +65,7 @@ func versionOf(t *task.Task) string {
 
 // learn works out the footprints of a task and of all other ready ones from its checkout, with one look at the files.
 func (m *Manager) learn(ctx context.Context, first *task.Task) {
-	board, _ := m.tasks.Board()
+	board := m.Board.Now()
 	batch := []*task.Task{first}
 	for _, t := range board.Tasks {
 		if t.Closed() {
@@ -82,7 +82,7 @@ func (m *Manager) learn(ctx context.Context, first *task.Task) {
 	// If the files cannot be read, what is declared still counts.
 	var tracked git.Entries
 	var mentioning map[string]map[string]bool
-	if place, err := m.Place.Locate(ctx, first.Origin.Root, ext.CallerOf(ctx).Env); err == nil {
+	if place, err := m.Spaces.Place.Locate(ctx, first.Origin.Root, ext.CallerOf(ctx).Env); err == nil {
 		repo := git.Open(place, ext.CallerOf(ctx).Env)
 		tracked, _ = repo.Tracked(ctx, nil)
 		mentioning, _ = repo.Mentioning(ctx, symbols[:min(len(symbols), 1000)])

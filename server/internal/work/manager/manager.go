@@ -99,7 +99,7 @@ func (m *Manager) Wake() {
 
 func (m *Manager) loop() {
 	for {
-		board, changed := m.tasks.Board()
+		board, changed := m.Board.Watch()
 		var due <-chan time.Time
 		if again := m.look(board); again > 0 {
 			due = time.After(again)
@@ -154,7 +154,7 @@ func (m *Manager) asDaemon() context.Context {
 
 func (m *Manager) settings(ctx context.Context) (settings.Loaded, error) {
 	caller := ext.CallerOf(ctx)
-	scope, err := m.Sessions.Scope(ctx, caller.Dir, caller.Env)
+	scope, err := m.Spaces.Scope(ctx, caller.Dir, caller.Env)
 	if err != nil {
 		return settings.Loaded{}, err
 	}
@@ -201,7 +201,7 @@ func (m *Manager) View(ctx context.Context) (ext.Manager, error) {
 
 // Switch turns the Manager on, with a new run, or off. Tasks that it has placed go on either way.
 func (m *Manager) Switch(ctx context.Context, to ext.Switch) (ext.Manager, error) {
-	if to.On && m.Place.Private {
+	if to.On && m.Spaces.Place.Private {
 		return ext.Manager{}, ext.Errorf(ext.Invalid, "the Manager runs tasks in worktrees, which need a git repository; `git init` makes one")
 	}
 	err := m.save(ctx, func(s *state) {

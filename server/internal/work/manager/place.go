@@ -72,12 +72,12 @@ func placeOne(e *queue.Edit, p task.Placement) error {
 	if e.Queue(p.Queue) == nil {
 		e.PutQueue(task.Queue{ID: p.Queue, Managed: true})
 	}
-	standing := e.Change(p.Task, func(t *task.Task) {
+	e.Amend(p.Task.ID, func(t *task.Task) {
 		if t.Run.Order == 0 {
 			t.Run.Stack = p.On
 		}
 	})
-	if err := e.Do(standing, ext.TaskCommand{Action: ext.DoQueue, Queue: p.Queue}, task.Origin{}); err != nil {
+	if err := e.Do(p.Task.ID, ext.TaskCommand{Action: ext.DoQueue, Queue: p.Queue}, task.Origin{}); err != nil {
 		return err
 	}
 	return record(e, p.Task, ext.ManagerChange{By: byScheduler, Task: p.Task.ID, Text: "Placed " + p.Task.ID + " in " + p.Queue, Reason: p.Reason})

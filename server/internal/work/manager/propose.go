@@ -47,7 +47,7 @@ func (j job) applyOne(e *queue.Edit, p ext.Proposal) (old *task.Task, done ext.M
 			return nil, done, err
 		}
 		if j.Origin.Root != "" {
-			err = e.Do(added, ext.TaskCommand{Action: ext.DoReady}, j.Origin)
+			err = e.Do(added.ID, ext.TaskCommand{Action: ext.DoReady}, j.Origin)
 		}
 		return nil, ext.ManagerChange{Task: added.ID, Text: "Added " + added.ID + ": " + added.Title()}, err
 	}
@@ -77,15 +77,15 @@ func alter(e *queue.Edit, t *task.Task, p ext.Proposal) (text string, err error)
 		_, err = e.Update(t, ext.TaskChanges{After: &p.After})
 		return fmt.Sprintf("Put %s after %s", t.ID, cmp.Or(strings.Join(p.After, ", "), "no other task")), err
 	case "retry":
-		return "Retried " + t.ID, e.Do(t, ext.TaskCommand{Action: ext.DoRetry}, task.Origin{})
+		return "Retried " + t.ID, e.Do(t.ID, ext.TaskCommand{Action: ext.DoRetry}, task.Origin{})
 	case "keep":
-		return "Moved " + t.ID + " from Incoming to the plan, as a draft", e.Do(t, ext.TaskCommand{Action: ext.DoSeen}, task.Origin{})
+		return "Moved " + t.ID + " from Incoming to the plan, as a draft", e.Do(t.ID, ext.TaskCommand{Action: ext.DoSeen}, task.Origin{})
 	case "duplicate":
 		into, err := e.Find(p.Of)
 		if err != nil || into == t || into.State == ext.TaskDismissed || !t.Unseen {
 			return "", cmp.Or(err, ext.Errorf(ext.Invalid, "only a draft in Incoming can be merged, and only into another task that stands"))
 		}
-		return merge(e, t, into), nil
+		return merge(e, t, into)
 	default:
 		return answerBy(e, t, p.Of)
 	}

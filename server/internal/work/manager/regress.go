@@ -10,10 +10,10 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
-	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/evidence"
 	"lanehand/server/internal/work/queue"
 )
 
@@ -44,7 +44,7 @@ func (m *Manager) testLanded(ctx context.Context, board *task.Board) {
 			case <-ctx.Done():
 				return
 			}
-			board, _ := m.tasks.Board()
+			board := m.Board.Now()
 			landing, batch = len(untested(board)) > len(batch), untested(board)
 		}
 		regressions, err := m.findRegressions(ctx, batch)
@@ -80,23 +80,24 @@ func (m *Manager) findRegressions(ctx context.Context, batch []*task.Task) (foun
 	if len(batch) == 0 {
 		return nil, nil
 	}
-	origin, caller := batch[0].Origin, ext.CallerOf(ctx)
-	caller.Dir, caller.Session = origin.Dir(), batch[len(batch)-1].Run.Session
-	ctx = ext.WithCaller(ctx, caller)
-	repo := git.Open(m.Place, caller.Env)
-	before, err1 := repo.Resolve(ctx, batch[0].Result.Commit+"^")
-	tip, err2 := repo.Resolve(ctx, origin.Ref)
+	space, err := m.Spaces.OfTask(batch[0], ext.CallerOf(ctx).Env, workspace.Agent(batch[len(batch)-1].Mode()))
+	if err != nil {
+		return nil, err
+	}
+	before, err1 := space.Git().Resolve(ctx, batch[0].Result.Commit+"^")
+	tip, err2 := space.Git().Resolve(ctx, batch[0].Origin.Ref)
 	if err := errors.Join(err1, err2); err != nil || tip == "" {
 		return nil, err
 	}
-	report, err := m.Gate.TestCommit(ctx, origin.Root, before, tip, task.StaleTests)
+	subject := evidence.Subject{Space: space, Base: before, Head: tip}
+	report, err := m.Evidence.TestCommit(ctx, subject, task.StaleTests)
 	for _, test := range report.Failed[:min(len(report.Failed), maxRegressions)] {
 		fails := func(commit string) bool {
-			failed, problem := m.Gate.Fails(ctx, origin.Root, commit, test.ID)
+			failed, problem := m.Evidence.Fails(ctx, subject, commit, test.ID)
 			err = errors.Join(err, problem)
 			return failed
 		}
-		r := regression{Test: test, Evidence: gate.Report{Failed: []ext.Test{test}}.Failures()}
+		r := regression{Test: test, Evidence: evidence.Report{Failed: []ext.Test{test}}.Failures()}
 		if first := sort.Search(len(batch), func(i int) bool { return fails(batch[i].Result.Commit) }); first < len(batch) && !fails(batch[first].Result.Commit+"^") {
 			r.Cause = batch[first]
 		}
@@ -115,7 +116,7 @@ func (m *Manager) fileRegressions(ctx context.Context, batch []*task.Task, regre
 			if err != nil {
 				return err
 			}
-			e.Change(filed, func(t *task.Task) { t.FiledBy = byScheduler })
+			e.Amend(filed.ID, func(t *task.Task) { t.FiledBy = byScheduler })
 			m.notify("%s: %s", filed.ID, filed.Title())
 			done := ext.ManagerChange{By: byScheduler, Task: filed.ID, Text: "Filed " + filed.ID + ": " + filed.Title(), Reason: "it passed before these tasks landed, and fails now"}
 			if err := record(e, nil, done); err != nil {

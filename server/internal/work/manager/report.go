@@ -15,7 +15,7 @@ import (
 // Report describes the Manager's run, with the user's own queues beside it; or every task, if there has been no run.
 func (m *Manager) Report() (report ext.Report, err error) {
 	s, now := m.snapshot(), time.Now().UnixMilli()
-	board, _ := m.tasks.Board()
+	board := m.Board.Now()
 	report = ext.Report{Outcomes: map[ext.TaskState]int{}, Questions: m.Questions.List(), Usage: s.Usage, ManagerUsage: s.Usage, ManagerCalls: s.Calls}
 	for _, t := range board.Tasks {
 		span := ext.ReportSpan{Task: t.ID, Title: t.Title(), State: t.State, From: t.Run.Started, To: t.Run.Ended}

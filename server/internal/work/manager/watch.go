@@ -28,7 +28,7 @@ const (
 func tried(t *task.Task, what string) bool { return slices.Contains(t.Tried, what) }
 
 func try(e *queue.Edit, id, what string) *task.Task {
-	return e.Change(e.Task(id), func(t *task.Task) { t.Tried = append(slices.Clone(t.Tried), what) })
+	return e.Amend(id, func(t *task.Task) { t.Tried = append(slices.Clone(t.Tried), what) })
 }
 
 // tidy does the chores that need no judgement: it merges findings that repeat, retries a failure, and sends a conflict back.
@@ -70,9 +70,10 @@ func chore(e *queue.Edit, t *task.Task, what string) (err error) {
 		if at < 0 {
 			return nil
 		}
-		done.Text, done.Reason = merge(e, t, e.Tasks[at]), "the two say the same"
+		done.Reason = "the two say the same"
+		done.Text, err = merge(e, t, e.Tasks[at])
 	case triedRetry:
-		if e.Do(t, ext.TaskCommand{Action: ext.DoRetry}, task.Origin{}) != nil {
+		if e.Do(t.ID, ext.TaskCommand{Action: ext.DoRetry}, task.Origin{}) != nil {
 			return nil //nolint:nilerr // the user has dealt with it meanwhile
 		}
 		done.Text, done.Reason = "Retried "+t.ID, fmt.Sprintf("it failed for the first time: %.200s", t.Detail)
@@ -83,9 +84,9 @@ func chore(e *queue.Edit, t *task.Task, what string) (err error) {
 	return errors.Join(err, record(e, t, done))
 }
 
-func merge(e *queue.Edit, duplicate, into *task.Task) string {
-	e.Change(duplicate, func(t *task.Task) { t.State, t.Detail = ext.TaskDismissed, "It repeats "+into.ID+"." })
-	return "Merged " + duplicate.ID + " into " + into.ID
+func merge(e *queue.Edit, duplicate, into *task.Task) (string, error) {
+	dismiss := ext.TaskCommand{Action: ext.DoDismiss, Text: "It repeats " + into.ID + "."}
+	return "Merged " + duplicate.ID + " into " + into.ID, e.Do(duplicate.ID, dismiss, task.Origin{})
 }
 
 // activity is the last sign of life from a running task.
@@ -120,7 +121,7 @@ func (m *Manager) watch(board *task.Board, rules settings.Manager) (again time.D
 			note := "Its agent showed no sign of life for " + rules.StallAfter + "."
 			m.notify("%s may have stalled. %s", t.ID, note)
 			_ = m.tasks.Edit(m.ctx, "manager/stall", func(e *queue.Edit) error {
-				e.Change(e.Task(t.ID), func(t *task.Task) { t.Note(note) })
+				e.Amend(t.ID, func(t *task.Task) { t.Note(note) })
 				return nil
 			})
 		}

@@ -3,103 +3,63 @@ package queue
 import (
 	"slices"
 	"strings"
+	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
 )
 
 // Do does one action to one task. origin is the checkout that it is readied or queued from.
-func (e *Edit) Do(old *task.Task, command ext.TaskCommand, origin task.Origin) error {
-	if !old.Allows(command.Action) {
-		return refusal(old, command.Action)
+func (e *Edit) Do(id string, want ext.TaskCommand, origin task.Origin) error {
+	t := e.Task(id)
+	if err := t.Permit(want.Action); err != nil {
+		return err
 	}
-	t := *old
-	t.Unseen = false
-	// Work that has begun keeps the branch that it began on.
-	if origin.Root != "" && t.Run.Order == 0 {
-		t.Origin = origin
-	}
-	switch command.Action {
-	case ext.DoSeen:
-	case ext.DoDraft:
-		t.State, t.Queue, t.Wanted, t.Result.Finished = ext.TaskDraft, "", false, 0
-	case ext.DoReady:
-		t.State, t.Queue, t.Wanted = ext.TaskReady, "", false
-	case ext.DoDismiss:
-		t.State = ext.TaskDismissed
-	case ext.DoQueue:
-		if err := e.enqueue(&t, command); err != nil {
-			return err
-		}
-	case ext.DoStart, ext.DoRetry:
-		t.SendBack()
-		if why := e.Obstacle(&t); why != "" {
-			return ext.Errorf(ext.Conflict, "%s cannot start yet: %s", t.ID, why)
-		}
-	case ext.DoMessage:
-		if strings.TrimSpace(command.Text) == "" {
-			return ext.Errorf(ext.Invalid, "the message is empty")
-		}
-		if err := ext.CheckText("the message, with those that wait,", strings.Join(t.Run.Messages, "")+command.Text); err != nil {
-			return err
-		}
-		if t.Tell(command.Text); !t.Is(ext.TaskQueued, ext.TaskRunning) {
-			t.SendBack()
-		}
+	command := task.Command{Action: want.Action, Text: want.Text, Origin: origin, At: time.Now().UnixMilli()}
+	switch want.Action {
 	case ext.DoCancel:
-		if r := e.m.runners[t.ID]; r != nil {
+		// The runner ends the task, once its agent has stopped.
+		if r := e.m.runnerOf(id); r != nil && t.State == ext.TaskRunning {
 			e.afterwards = append(e.afterwards, func() { r.cancel(errCancelled) })
-		} else {
-			t.Stop()
+			return nil
 		}
-	default:
-		return ext.Errorf(ext.Invalid, "%q is not done through task/do", command.Action)
+	case ext.DoQueue:
+		if err := e.makeRoom(&command, id, want); err != nil {
+			return err
+		}
 	}
-	// Whatever failed may have kept the agent from ever getting the task.
-	if old.Is(ext.TaskFailed, ext.TaskDismissed) {
-		t.Run.Briefed = false
+	if err := e.Apply(id, command); err != nil || want.Action != ext.DoStart && want.Action != ext.DoRetry {
+		return err
 	}
-	// An undo no longer decides the state of a task that has been given another.
-	if t.State != old.State {
-		t.Run.Step = ""
+	if why := e.Obstacle(e.Task(id)); why != "" {
+		e.PutTask(t)
+		return ext.Errorf(ext.Conflict, "%s cannot start yet: %s", id, why)
 	}
-	if e.caller.Role == ext.RoleUser && t.Is(ext.TaskQueued, ext.TaskReady) {
-		e.m.callers[t.ID] = e.caller.Env
-	}
-	e.Change(old, func(stored *task.Task) { *stored = t })
 	return nil
 }
 
-func (e *Edit) enqueue(t *task.Task, command ext.TaskCommand) error {
-	q := e.Queue(command.Queue)
-	if q == nil {
-		// Without a repository there can be no worktree.
-		created, err := e.SaveQueue(ext.QueueChanges{ID: command.Queue, Here: &e.m.Place.Private})
-		if q = &created; err != nil {
+// makeRoom finds a command's place in a queue, which it creates if need be.
+func (e *Edit) makeRoom(command *task.Command, id string, want ext.TaskCommand) error {
+	if e.Queue(want.Queue) == nil {
+		if _, err := e.SaveQueue(ext.QueueChanges{ID: want.Queue}); err != nil {
 			return err
 		}
 	}
-	switch {
-	case !q.Here && t.Origin.Branch() == "":
-		return ext.Errorf(ext.Invalid, "a worktree needs a branch with a commit to start from and land on, and %s is on none; "+
-			"commit or switch to a branch, or run `lanehand queue set %s --here`", t.Origin.Root, q.ID)
-	case t.HasChange() && t.Run.Here != q.Here:
-		return ext.Errorf(ext.Conflict, "%s has work that cannot move between a worktree and your checkout; choose a queue like its own", t.ID)
-	}
-	lane := slices.DeleteFunc(e.Lanes()[q.ID], func(other *task.Task) bool { return other.ID == t.ID })
+	command.Queue, command.Position = *e.Queue(want.Queue), 1
+	lane := slices.DeleteFunc(e.Lanes()[command.Queue.ID], func(other *task.Task) bool { return other.ID == id })
 	at := len(lane)
-	if command.Before != "" {
-		if at = slices.IndexFunc(lane, func(other *task.Task) bool { return strings.EqualFold(other.ID, command.Before) }); at < 0 {
-			return ext.Errorf(ext.NotFound, "%s is not another task of the queue %s", command.Before, q.ID)
-		}
+	if want.Before != "" {
+		at = slices.IndexFunc(lane, func(other *task.Task) bool { return strings.EqualFold(other.ID, want.Before) })
 	}
-	t.State, t.Queue, t.Run.Here, t.Position = ext.TaskQueued, q.ID, q.Here, 1
+	if at < 0 {
+		return ext.Errorf(ext.NotFound, "%s is not another task of the queue %s", want.Before, command.Queue.ID)
+	}
 	if at > 0 {
-		t.Position = lane[at-1].Position + 1
+		command.Position = lane[at-1].Position + 1
 	}
 	for i, later := range lane[at:] {
-		if position := t.Position + i + 1; later.Position < position {
-			e.Change(later, func(later *task.Task) { later.Position = position })
+		if position := command.Position + i + 1; later.Position < position {
+			e.Amend(later.ID, func(later *task.Task) { later.Position = position })
 		}
 	}
 	return nil

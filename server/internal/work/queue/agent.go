@@ -3,7 +3,6 @@ package queue
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -31,11 +30,11 @@ func (m *Manager) hear(ctx context.Context, operation, text string, keep func(*t
 		return err
 	}
 	return m.Edit(ctx, operation, func(e *Edit) error {
-		t := workedOnBy(e.Board, e.caller.Session)
+		t := e.WorkedOnBy(e.caller.Session)
 		if t == nil || t.State != ext.TaskRunning {
 			return ext.Errorf(ext.Conflict, "this conversation is running no task; say it in your answer instead")
 		}
-		e.Change(t, func(t *task.Task) { keep(&t.Run, text) })
+		e.Amend(t.ID, func(t *task.Task) { keep(&t.Run, text) })
 		return nil
 	})
 }
@@ -57,9 +56,9 @@ func (m *Manager) File(ctx context.Context, text string) (view ext.Task, err err
 		if incoming >= maxIncoming {
 			return ext.Errorf(ext.Conflict, "Incoming is full (%d drafts); mention the problem in your summary instead", maxIncoming)
 		}
-		by := cmp.Or(workedOnBy(e.Board, e.caller.Session), &task.Task{ID: e.caller.Actor()}).ID
+		by := cmp.Or(e.WorkedOnBy(e.caller.Session), &task.Task{ID: e.caller.Actor()}).ID
 		if filed, err = e.Add(ext.NewTask{Prompt: text}); err == nil {
-			e.Change(filed, func(t *task.Task) { t.Unseen, t.FiledBy = true, by })
+			e.Amend(filed.ID, func(t *task.Task) { t.Unseen, t.FiledBy = true, by })
 		}
 		return err
 	})
@@ -67,29 +66,6 @@ func (m *Manager) File(ctx context.Context, text string) (view ext.Task, err err
 		return view, err
 	}
 	return m.look().task(filed.ID), nil
-}
-
-// workedOnBy returns the open task that a session last worked on, or nil.
-func workedOnBy(board *task.Board, session string) *task.Task {
-	var theirs []*task.Task
-	for _, t := range board.Tasks {
-		if t.Run.Session == session && session != "" && !t.Closed() {
-			if t.State == ext.TaskRunning {
-				return t
-			}
-			theirs = append(theirs, t)
-		}
-	}
-	if len(theirs) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(theirs, func(a, b *task.Task) int { return a.Run.Order - b.Run.Order })
-}
-
-// TaskOf returns the open task that a session last worked on, or "".
-func (m *Manager) TaskOf(session string) string {
-	board, _ := m.Board()
-	return cmp.Or(workedOnBy(board, session), &task.Task{}).ID
 }
 
 // Tell gives a task's agent a message, through its queue. It returns the turn that will carry it, if nothing comes between.
@@ -100,6 +76,6 @@ func (m *Manager) Tell(ctx context.Context, id, text string) (turn ext.Accepted,
 	}
 	turn = s.NextTurn()
 	return turn, m.Edit(ctx, "task/message", func(e *Edit) error {
-		return e.Do(e.Task(id), ext.TaskCommand{Action: ext.DoMessage, Text: text}, task.Origin{})
+		return e.Do(id, ext.TaskCommand{Action: ext.DoMessage, Text: text}, task.Origin{})
 	})
 }

@@ -2,11 +2,9 @@ package queue
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"strings"
 	"time"
-
-	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
@@ -14,40 +12,49 @@ import (
 
 // Clean removes the worktrees, and the commits of tasks that are done. It refuses while any task's work has not landed.
 func (m *Manager) Clean(ctx context.Context) (removed int, err error) {
-	board, _ := m.Board()
-	for _, t := range board.Tasks {
-		if !slices.Contains([]ext.TaskState{ext.TaskDraft, ext.TaskReady, ext.TaskDone, ext.TaskDismissed}, t.State) {
+	for _, t := range m.Board.Now().Tasks {
+		if !t.Closed() && !t.Is(ext.TaskDraft, ext.TaskReady) {
 			return 0, ext.Errorf(ext.Conflict, "%s has not landed (%s); commit or dismiss it first", t.ID, t.State)
 		}
 	}
-	for _, name := range m.Worktrees.Names() {
+	for _, name := range m.Spaces.Worktrees.Names() {
 		if err := m.removeWorktree(ctx, name); err != nil {
 			return removed, err
 		}
 		removed++
 	}
-	return removed, m.unpin(ctx, board, func(t *task.Task) bool { return t.State == ext.TaskDone })
+	return removed, m.unpin(ctx, 0)
 }
 
-// pinnedFor is how long a landed task's own commits are kept, for undoing the landing.
-const pinnedFor = 7 * 24 * time.Hour
+const (
+	// pinnedFor is how long a landed task's own commits are kept, for undoing the landing.
+	pinnedFor = 7 * 24 * time.Hour
+	// triedFor is how long the folder of `task open` outlasts its task, since a program may still run there.
+	triedFor = 24 * time.Hour
+)
 
-func (m *Manager) prunePins() {
-	board, _ := m.Board()
-	err := m.unpin(m.ctx, board, func(t *task.Task) bool {
-		return t.State == ext.TaskDone && time.Since(time.UnixMilli(t.Result.Finished)) > pinnedFor
-	})
-	if err != nil && m.ctx.Err() == nil {
-		m.Log.Warn("cannot prune the commits of old tasks", zap.Error(err))
+func (m *Manager) prune() {
+	err := m.unpin(m.ctx, pinnedFor)
+	for _, name := range m.Spaces.Worktrees.Names() {
+		id, tried := strings.CutPrefix(name, tryTree)
+		if t := m.task(strings.ToUpper(id)); tried && t != nil && closedFor(t, triedFor) {
+			err = errors.Join(err, m.removeWorktree(m.ctx, name))
+		}
 	}
+	m.warn("cannot prune what old tasks left", err)
 }
 
-func (m *Manager) unpin(ctx context.Context, board *task.Board, over func(*task.Task) bool) error {
-	if m.Place.Private {
+func closedFor(t *task.Task, age time.Duration) bool {
+	return t.Closed() && t.Landing == "" && time.Since(time.UnixMilli(t.Result.Finished)) >= age
+}
+
+// unpin lets go of the commits of tasks that have been done for so long.
+func (m *Manager) unpin(ctx context.Context, age time.Duration) error {
+	if m.Spaces.Place.Private {
 		return nil
 	}
 	return m.repo(ctx).Unpin(ctx, "tasks/", func(pin string) bool {
-		t := board.Task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
-		return t == nil || !over(t)
+		t := m.task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
+		return t == nil || t.State != ext.TaskDone || !closedFor(t, age)
 	})
 }

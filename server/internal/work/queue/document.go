@@ -10,7 +10,7 @@ import (
 
 // Document returns a task or its plan for editing, or the form for a new task.
 func (m *Manager) Document(ref ext.DocumentRef) (ext.TaskText, error) {
-	board, _ := m.Board()
+	board := m.Board.Now()
 	return documentOf(board, ref)
 }
 
@@ -60,7 +60,7 @@ func (e *Edit) saveText(t *task.Task, edited ext.TaskText) (*task.Task, error) {
 		if !t.Planning() || t.State != ext.TaskWaiting || plan == "" {
 			return nil, ext.Errorf(ext.Conflict, "a plan can be changed only while it waits for approval, and must have some text")
 		}
-		return e.Change(t, func(t *task.Task) { t.Run.Plan = plan }), ext.CheckText("the plan", plan)
+		return e.Amend(t.ID, func(t *task.Task) { t.Run.Plan = plan }), ext.CheckText("the plan", plan)
 	}
 	want, err := task.ParseDocument(edited.Text)
 	if err != nil {

@@ -46,7 +46,8 @@ func (e *Edit) SaveGoal(changes ext.GoalChanges) (goal task.Goal, err error) {
 	if goal.Title == "" || goalID.MatchString(goal.Title) {
 		return goal, ext.Errorf(ext.Invalid, "a goal needs a title, and one that does not look like an id")
 	}
-	goal.Description, goal.Later = *cmp.Or(changes.Description, &goal.Description), *cmp.Or(changes.Later, &goal.Later)
+	goal.Description = *cmp.Or(changes.Description, &goal.Description)
+	goal.Later = *cmp.Or(changes.Later, &goal.Later)
 	if err := ext.CheckText("the goal's text", goal.Title+goal.Description); err != nil {
 		return goal, err
 	}
@@ -78,11 +79,11 @@ func (m *Manager) RemoveGoal(ctx context.Context, name string) error {
 		}
 		for _, t := range e.Tasks {
 			if t.Goal == goal.ID {
-				e.Change(t, func(t *task.Task) { t.Goal = "" })
+				e.Amend(t.ID, func(t *task.Task) { t.Goal = "" })
 			}
 		}
-		e.Goals = slices.DeleteFunc(e.Goals, func(g *task.Goal) bool { return g == goal })
-		return goalRecords.Delete(e.Tx, goal.ID)
+		e.DropGoal(goal.ID)
+		return nil
 	})
 }
 

@@ -1,5 +1,5 @@
-// Package queue runs the task board: it starts tasks as their queues allow, sees each through its agent and its tests
-// to review, and lands it.
+// Package queue runs the task board: it starts tasks as their queues allow, and sees each through its agent and its
+// tests to review.
 package queue
 
 import (
@@ -10,97 +10,75 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/question"
-	"lanehand/server/internal/conversation/session"
-	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/settings"
-	"lanehand/server/internal/storage/store"
-	"lanehand/server/internal/work/checkout"
-	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/landing"
+	"lanehand/server/lock"
 )
 
-// Config is what the board works with.
+// Config is what queues work with.
 type Config struct {
-	Store     *store.Store
-	Place     git.Place
-	Events    ext.Publisher
-	Log       *zap.Logger
-	Sessions  *session.Manager
-	Checkouts *checkout.Manager
+	*landing.Lander
 	Questions *question.Board
-	Worktrees *worktree.Pool
-	Gate      *gate.Keeper
 }
 
-// Manager holds the task board of one repository.
+// Manager runs the tasks of one repository.
 //
-// Every change is an Edit, made under mu and stored before it is seen. A running task has one goroutine (runner.go),
-// which an Edit starts and which ends with the Edit that gives the task another state. Stop cancels them, and Close
-// waits. mu is never held while sessions or checkouts are called, since both call back.
+// A task that runs, or lands by itself, has one goroutine (runner.go). An Edit starts it, and it ends with the Edit
+// that gives the task another state. Stop cancels them, and Close waits.
 type Manager struct {
 	Config
 	ctx  context.Context
 	stop context.CancelCauseFunc
 	work sync.WaitGroup
+	// runs has a lock for each task, held while its work is sealed or committed by its agent, while its run ends, and
+	// while its session is joined or put away. stacks has one for each branch, held while tasks are restacked.
+	runs, stacks lock.Set
+	// pruning lets go of old tasks' commits and folders: at start, and then now and again as tasks close.
+	pruning rate.Sometimes
+	// editing keeps the runners in step with the board. It comes before the board's own lock.
+	editing sync.Mutex
 
-	mu     sync.Mutex
-	board  *task.Board
-	limits task.Limits
-	// changed is closed, and replaced, by each Edit.
-	changed chan struct{}
+	// mu guards the rest, and is never held across I/O.
+	mu      sync.Mutex
+	limits  task.Limits
 	runners map[string]*runner
 	// callers has the environment that each open task was queued with. It is never stored.
 	callers map[string][]string
+	// user last changed the board.
+	user ext.Caller
 	// waits is the Manager's word on ready tasks, as of the board explained. It is nil while the Manager is off.
 	waits     map[string]Wait
 	explained *task.Board
-	// looked is closed, and replaced, by each Edit and each word from the Manager.
-	looked chan struct{}
-	// user last changed the board.
-	user ext.Caller
-	// busy serialises what moves a task's change: preparing, restacking and landing. An earlier task's is taken
-	// later, and last of all a branch's, under which tasks land one at a time.
-	busy   map[string]*sync.Mutex
+	// heard is closed, and replaced, by each word from the Manager.
+	heard  chan struct{}
 	resume *time.Timer
-	// pruning lets go of old tasks' commits: at start, and then now and again as tasks close.
-	pruning rate.Sometimes
 }
 
 var (
-	taskRecords  = store.Table[*task.Task]("task")
-	goalRecords  = store.Table[*task.Goal]("goal")
-	queueRecords = store.Table[*task.Queue]("queue")
-
 	errShutdown  = errors.New("the daemon is stopping")
 	errCancelled = errors.New("it was cancelled")
 )
 
-// Open loads the board. Nothing runs before Start.
-func Open(config Config) (*Manager, error) {
+// New returns a manager. Nothing runs before Start.
+func New(config Config) *Manager {
 	m := &Manager{
-		Config: config, board: &task.Board{}, limits: task.Limits{Running: 1, InReview: 1}, changed: make(chan struct{}), looked: make(chan struct{}),
-		runners: map[string]*runner{}, callers: map[string][]string{}, busy: map[string]*sync.Mutex{},
-		pruning: rate.Sometimes{Interval: time.Hour},
+		Config: config, limits: task.Limits{Running: 1, InReview: 1}, heard: make(chan struct{}),
+		runners: map[string]*runner{}, callers: map[string][]string{}, pruning: rate.Sometimes{Interval: time.Hour},
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
-	var failures [4]error
-	m.board.Tasks, failures[0] = taskRecords.All(m.Store)
-	m.board.Goals, failures[1] = goalRecords.All(m.Store)
-	m.board.Queues, failures[2] = queueRecords.All(m.Store)
-	m.board.Skipped, failures[3] = store.LastID(m.Store, "T")
-	return m, errors.Join(failures[:]...)
+	return m
 }
 
 // Stop starts no more work, and lets go of what runs; the next daemon picks that up.
 func (m *Manager) Stop() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.editing.Lock()
+	defer m.editing.Unlock()
 	m.stop(errShutdown)
 }
 
@@ -114,13 +92,6 @@ func (m *Manager) Busy() bool {
 	return len(m.runners) > 0 || m.resume != nil
 }
 
-// Board returns the board as it is now, and a channel that closes when it changes.
-func (m *Manager) Board() (*task.Board, <-chan struct{}) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.board, m.changed
-}
-
 // User is the client that last changed the board, or else the daemon itself in the folder of the latest task.
 func (m *Manager) User() ext.Caller {
 	m.mu.Lock()
@@ -128,8 +99,8 @@ func (m *Manager) User() ext.Caller {
 	if m.user.Dir != "" {
 		return m.user
 	}
-	caller := ext.Caller{Role: ext.RoleDaemon, Dir: m.Place.Root, Env: os.Environ()}
-	for _, t := range m.board.Tasks {
+	caller := ext.Caller{Role: ext.RoleDaemon, Dir: m.Spaces.Place.Root, Env: os.Environ()}
+	for _, t := range m.Board.Now().Tasks {
 		caller.Dir = cmp.Or(t.Origin.Dir(), caller.Dir)
 	}
 	return caller
@@ -137,7 +108,7 @@ func (m *Manager) User() ext.Caller {
 
 // Follow runs work after changes to the board, one call at a time and after a pause that lets a burst end, until Stop.
 func (m *Manager) Follow(pause time.Duration, work func(ctx context.Context, board *task.Board)) {
-	_, changed := m.Board()
+	now, changed := m.Board.Watch()
 	m.work.Go(func() {
 		for {
 			select {
@@ -145,46 +116,45 @@ func (m *Manager) Follow(pause time.Duration, work func(ctx context.Context, boa
 			case <-m.ctx.Done():
 				return
 			}
-			select {
-			case <-time.After(pause):
-			case <-m.ctx.Done():
-			}
-			var board *task.Board
-			board, changed = m.Board()
-			work(ext.WithCaller(context.Background(), m.User()), board)
+			m.pause(pause)
+			now, changed = m.Board.Watch()
+			work(ext.WithCaller(context.Background(), m.User()), now)
 		}
 	})
 }
 
-func (m *Manager) task(id string) *task.Task {
-	board, _ := m.Board()
-	return board.Task(id)
+// pause waits for a while, or until Stop.
+func (m *Manager) pause(length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-m.ctx.Done():
+	}
 }
 
-// settingsOf reads the settings that a task was queued under.
-func (m *Manager) settingsOf(ctx context.Context, origin task.Origin) (settings.Loaded, error) {
-	return settings.Load(settings.Scope{Dir: origin.Dir(), Root: origin.Root, Repository: m.Place.CommonDir, Env: ext.CallerOf(ctx).Env})
-}
+func (m *Manager) task(id string) *task.Task { return m.Board.Now().Task(id) }
 
-// onBehalfOf returns a context for the daemon's own work on a task. The caller holds mu.
+// onBehalfOf returns a context for the daemon's own work on a task.
 func (m *Manager) onBehalfOf(t *task.Task) context.Context {
+	m.mu.Lock()
 	env := m.callers[t.ID]
+	m.mu.Unlock()
 	if env == nil {
 		env = os.Environ()
 	}
-	return ext.WithCaller(m.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: t.Origin.Dir(), Env: env})
+	return ext.WithCaller(m.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: m.Spaces.Home(t.Origin).Dir(), Env: env})
 }
 
-func (m *Manager) repo(ctx context.Context) git.Repo { return git.Open(m.Place, ext.CallerOf(ctx).Env) }
+// originOf returns the workspace that a task was queued from, under the policy of its agent.
+func (m *Manager) originOf(ctx context.Context, t *task.Task) (workspace.Workspace, error) {
+	return m.Spaces.OfTask(t, ext.CallerOf(ctx).Env, workspace.Agent(t.Mode()))
+}
 
-// hold takes a task's change for the caller alone.
-func (m *Manager) hold(id string) (release func()) {
-	m.mu.Lock()
-	if m.busy[id] == nil {
-		m.busy[id] = &sync.Mutex{}
-	}
-	busy := m.busy[id]
-	m.mu.Unlock()
-	busy.Lock()
-	return busy.Unlock
+func (m *Manager) repo(ctx context.Context) git.Repo {
+	return git.Open(m.Spaces.Place, ext.CallerOf(ctx).Env)
+}
+
+// holdRun takes a task's lock in runs, whether or not its work has been cancelled.
+func (m *Manager) holdRun(id string) (release func()) {
+	release, _ = m.runs.Take(context.Background(), id)
+	return release
 }

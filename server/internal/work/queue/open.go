@@ -4,20 +4,20 @@ import (
 	"context"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/place/worktree"
 )
 
-// tryTree is the worktree in which the user tries out a task whose own has moved on.
-const tryTree = "_try"
+// tryTree starts the name of each worktree in which the user tries out a task whose own has moved on.
+const tryTree = worktree.Scratch + "try-"
 
 // Open returns a folder that holds a task's work.
 func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
-	board, _ := m.Board()
-	t, err := board.Find(id)
+	t, err := m.Board.Now().Find(id)
 	if err != nil {
 		return "", err
 	}
-	switch own := m.Worktrees.Tree(t.Run.Worktree); {
+	switch own := m.Spaces.Worktrees.Tree(t.Run.Worktree, nil); {
 	case t.Run.Here:
 		return t.Origin.Dir(), nil
 	case t.Run.Head == "":
@@ -25,19 +25,17 @@ func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
 	case !t.Run.Offered && own.Label().Task == t.ID:
 		return own.Folder(t.Origin.Folder), nil
 	}
-	defer m.hold(t.ID)()
-	if err := m.rehome(ctx, t.ID); err != nil {
-		return "", err
-	}
-	t = m.task(t.ID)
-	commit, _, err := m.apply(ctx, t, t.Run.Base)
+	work, err := m.stacker(ctx).apply(t.ID, t.Run.Base)
 	if err != nil {
 		return "", err
 	}
-	caller := ext.CallerOf(ctx)
-	caller.Dir = t.Origin.Dir()
-	err = m.Gate.Visit(ext.WithCaller(ctx, caller), tryTree, gate.Change{Root: t.Origin.Root, Origin: t.Origin.Root}, commit, func(ctx context.Context, _ string) error {
-		dir = ext.CallerOf(ctx).Dir
+	origin, err := m.originOf(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	want := worktree.Contents{Base: work.commit, Head: work.commit}
+	err = origin.Visit(ctx, tryTree+t.ID, want, func(tree *workspace.Worktree) error {
+		dir = tree.Dir
 		return nil
 	})
 	return dir, err

@@ -1,14 +1,13 @@
 package queue
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/question"
-	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/store"
 )
@@ -39,12 +38,9 @@ type Decision struct {
 var Decisions = store.Table[Decision]("taskDecision")
 
 // ask has a task wait for the user.
-func (e *Edit) ask(t *task.Task, kind ext.QuestionKind, text string) {
-	id, err := e.Tx.NextID("Q")
-	e.err = errors.Join(e.err, err)
-	e.Change(t, func(t *task.Task) {
-		t.State, t.Run.Question = ext.TaskWaiting, &task.Question{ID: id, Kind: kind, Text: text}
-	})
+func (e *Edit) ask(id string, kind ext.QuestionKind, text string) error {
+	question, err := e.Tx.NextID("Q")
+	return cmp.Or(err, e.Apply(id, task.Asked{ID: question, Kind: kind, Text: text}))
 }
 
 func questionsOf(board *task.Board) (questions []ext.Question) {
@@ -73,12 +69,13 @@ func (m *Manager) Answer(ctx context.Context, answer ext.Answer) (found bool, er
 	asks := func(t *task.Task) bool {
 		return t.State == ext.TaskWaiting && strings.EqualFold(t.Run.Question.ID, answer.ID)
 	}
-	if board, _ := m.Board(); !slices.ContainsFunc(board.Tasks, asks) {
+	if !slices.ContainsFunc(m.Board.Now().Tasks, asks) {
 		return false, nil
 	}
 	err = m.Edit(ctx, "task/answer", func(e *Edit) error {
 		at := slices.IndexFunc(e.Tasks, asks)
-		if found = at >= 0; !found {
+		found = at >= 0
+		if !found {
 			return nil
 		}
 		return e.Answer(e.Tasks[at], answer)
@@ -92,30 +89,11 @@ func (e *Edit) Answer(old *task.Task, answer ext.Answer) error {
 	if err != nil {
 		return err
 	}
-	if e.caller.Role == ext.RoleUser {
-		e.m.callers[old.ID] = e.caller.Env
-		if answer.Reply == ext.ReplyText && old.Run.Asked != "" {
-			id, err := e.Tx.NextID("A")
-			e.err = errors.Join(e.err, err, Decisions.Put(e.Tx, id, Decision{id, old.ID, old.Run.Asked, answer.Text}))
+	if e.caller.Role == ext.RoleUser && answer.Reply == ext.ReplyText && old.Run.Asked != "" {
+		id, err := e.Tx.NextID("A")
+		if err = cmp.Or(err, Decisions.Put(e.Tx, id, Decision{id, old.ID, old.Run.Asked, answer.Text})); err != nil {
+			return err
 		}
 	}
-	e.Change(old, func(t *task.Task) {
-		kind := t.Run.Question.Kind
-		switch t.SendBack(); {
-		case answer.Reply == ext.ReplyDeny && kind == ext.AskConflict:
-			t.State, t.Wanted, t.Detail = ext.TaskReview, false, t.Run.Question.Text
-		case answer.Reply == ext.ReplyDeny:
-			t.Stop()
-		case answer.Reply == ext.ReplyText && t.Run.Asked != "":
-			t.Tell(prompt.Render("task-answer", map[string]string{"Question": t.Run.Asked, "Answer": answer.Text}))
-		case answer.Reply == ext.ReplyText:
-			t.Tell(answer.Text)
-		case kind == ext.AskPlan:
-			t.Run.Approved = true
-			t.Tell(prompt.Render("task-approved", t.Run.Plan))
-		case kind == ext.AskTests, kind == ext.AskQuestion:
-			t.Run.Waived = true
-		}
-	})
-	return nil
+	return e.Apply(old.ID, task.Answered(answer))
 }

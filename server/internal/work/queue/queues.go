@@ -34,7 +34,7 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 	if e.Queue(changes.ID) == nil && changes.Paused != nil && !*changes.Paused {
 		return task.Queue{}, noQueue(changes.ID)
 	}
-	q := *cmp.Or(e.Queue(changes.ID), &task.Queue{ID: changes.ID, Here: e.m.Place.Private})
+	q := *cmp.Or(e.Queue(changes.ID), &task.Queue{ID: changes.ID, Here: e.m.Spaces.Place.Private})
 	if valid, taken := names(); !valid.MatchString(q.ID) || taken.MatchString(q.ID) {
 		return q, ext.Errorf(ext.Invalid, "%q cannot name a queue: use up to 40 letters, digits, spaces, - and _, and nothing that looks like an id such as T1", q.ID)
 	}
@@ -42,8 +42,9 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 		if begun := slices.IndexFunc(e.Lanes()[q.ID], func(t *task.Task) bool { return t.Run.Order > 0 }); begun >= 0 {
 			return q, ext.Errorf(ext.Conflict, "%s has work under way, so it cannot change where it works; finish or dismiss %s first", q.ID, e.Lanes()[q.ID][begun].ID)
 		}
-		if q.Here, q.Session = here, ""; e.m.Place.Private {
-			return q, ext.Errorf(ext.Invalid, "worktrees need a git repository, and %s is not in one; `git init` makes one", e.m.Place.Root)
+		q.Here, q.Session = here, ""
+		if e.m.Spaces.Place.Private {
+			return q, ext.Errorf(ext.Invalid, "worktrees need a git repository, and %s is not in one; `git init` makes one", e.m.Spaces.Place.Root)
 		}
 	}
 	q.Agent, q.Manual = *cmp.Or(changes.Agent, &q.Agent), *cmp.Or(changes.Manual, &q.Manual)
@@ -67,7 +68,7 @@ func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
 		}
 		return q, nil
 	}
-	board, _ := m.Board()
+	board := m.Board.Now()
 	q, err := removable(board)
 	if err != nil {
 		return err
@@ -79,22 +80,16 @@ func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
 		if q, err = removable(e.Board); err != nil {
 			return err
 		}
-		e.Queues = slices.DeleteFunc(e.Queues, func(other *task.Queue) bool { return other == q })
-		return queueRecords.Delete(e.Tx, q.ID)
+		e.DropQueue(q.ID)
+		return nil
 	})
 }
 
 func (m *Manager) removeWorktree(ctx context.Context, name string) error {
-	if m.Place.Private {
+	if m.Spaces.Place.Private {
 		return nil
 	}
-	tree := m.Worktrees.Tree(name)
-	release, err := tree.Take(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	notes, err := tree.Remove(ctx)
+	notes, err := m.Spaces.Worktrees.Tree(name, ext.CallerOf(ctx).Env).Remove(ctx)
 	for _, note := range notes {
 		ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelInfo, Text: note})
 	}

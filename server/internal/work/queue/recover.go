@@ -1,100 +1,78 @@
 package queue
 
 import (
-	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"time"
-
-	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/board"
 )
 
-// Start picks up where the last daemon left off. Checkouts and sessions have recovered by then.
+// Start picks up where the last daemon left off. The journal, reviews and sessions have recovered by then.
 func (m *Manager) Start() error {
-	board, _ := m.Board()
-	if len(board.Tasks) == 0 {
+	tasks := m.Board.Now().Tasks
+	if len(tasks) == 0 {
 		return nil
 	}
-	landed := map[string]bool{}
-	for _, t := range board.Tasks {
-		landed[t.ID] = m.hasLanded(m.ctx, t)
-	}
-	m.work.Go(func() { m.pruning.Do(m.prunePins) })
-	defer m.work.Go(func() { _ = m.FollowUndo(m.ctx) })
+	m.work.Go(func() { m.pruning.Do(m.prune) })
 	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
-		for _, t := range e.Tasks {
-			if landed[t.ID] {
-				e.Change(t, func(t *task.Task) { t.State, t.Result.Commit, t.Run.Landing = ext.TaskDone, t.Run.Landing, "" })
-			} else if t.State == ext.TaskRunning {
-				e.afterwards = append(e.afterwards, func() { m.launch(t, (*runner).recover) })
+		for _, t := range tasks {
+			s, missing := m.Sessions.Get(t.Run.Session)
+			switch {
+			case t.State == ext.TaskRunning:
+				e.launch(t.ID, (*runner).recover)
+			case t.Run.Due:
+				e.launch(t.ID, (*runner).landDue)
+			case t.Closed() && missing == nil && s.Task() == t.ID:
+				e.heed(t)
 			}
 		}
 		return nil
 	})
 }
 
-// hasLanded reports whether an open task's commit is on its branch, which a crash or a full disk kept us from recording.
-func (m *Manager) hasLanded(ctx context.Context, t *task.Task) bool {
-	if t.Run.Landing == "" || t.Closed() {
-		return false
-	}
-	tip, _ := m.repo(ctx).Resolve(ctx, t.Origin.Ref)
-	return m.contains(ctx, tip, t.Run.Landing)
-}
-
-// longestRetry bounds the pause between attempts to record something.
-const longestRetry = 5 * time.Second
-
-// insist records what has happened already. After a failure it tells the user, and goes on trying until Stop.
-func (m *Manager) insist(what string, record func() error) error {
-	err := record()
-	if err == nil {
-		return nil
-	}
-	err = fmt.Errorf("the board does not show %s until this is mended: %w", what, err)
-	m.Log.Error("cannot change the board", zap.Error(err))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.ctx.Err() != nil {
+// LetGo comes before Start in a copy of a repository. The original goes on with its queues, and has their worktrees.
+func (m *Manager) LetGo(original string) error {
+	return m.Board.Edit(m.ctx, "task/copied", func(e *board.Edit) (err error) {
+		for id, lane := range e.Lanes() {
+			q := e.Queue(id).Resumed()
+			q.Paused, q.Why = true, "this is a copy of "+original+", where the queue goes on"
+			e.PutQueue(q)
+			for _, t := range lane {
+				e.Amend(t.ID, func(t *task.Task) { t.Wanted, t.Run.Due = false, false })
+				if t.State == ext.TaskRunning && !t.Run.Here {
+					why := "It was running in " + original + " when this copy was made, and what that turn did is only there."
+					err = errors.Join(err, e.Apply(t.ID, task.Failed{Why: why}))
+				}
+			}
+		}
 		return err
-	}
-	ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelError, Text: err.Error()})
-	m.work.Go(func() {
-		for pause := 50 * time.Millisecond; m.ctx.Err() == nil; pause = min(2*pause, longestRetry) {
-			select {
-			case <-time.After(pause):
-			case <-m.ctx.Done():
-			}
-			if record() == nil {
-				return
-			}
-		}
 	})
-	return err
 }
 
 // recover stores what an interrupted task has done. A turn that was cut short waits for the user; anything else goes on.
 func (r *runner) recover() (ending, error) {
 	t := r.task()
-	if !t.Run.Here {
-		if err := r.takeWorktree(); err != nil {
-			return nil, err
-		}
+	if err := r.takeSite(); err != nil {
+		return nil, err
 	}
 	s, err := r.m.Sessions.Get(t.Run.Session)
 	if err == nil && t.Run.Turn > 0 && s.View().State == ext.SessionInterrupted {
-		return asking(ext.AskResume, "Lanehand stopped while the agent was working. Its work so far is kept."), nil
+		kept := "Its work so far is kept."
+		if !r.site.holds(t) {
+			kept = "Its worktree is gone, with what it did in that turn."
+		}
+		return r.asking(ext.AskResume, "Lanehand stopped while the agent was working. "+kept), nil
 	}
 	neverSent := err == nil && t.Run.Turn >= s.NextTurn().Turn
-	return func(e *Edit, t *task.Task) {
-		e.Change(t, func(t *task.Task) {
-			if t.SendBack(); neverSent {
+	return func(e *Edit) error {
+		e.Amend(r.id, func(t *task.Task) {
+			if neverSent {
 				t.Run.Messages = slices.Insert(slices.Clone(t.Run.Messages), 0, t.Run.Prompt)
 			}
 			t.Run.Prompt, t.Run.Turn = "", 0
 		})
+		return e.Apply(r.id, task.Requeued{Wanted: true})
 	}, nil
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -27,9 +28,9 @@ func (m *Manager) Add(ctx context.Context, want ext.NewTask) (view ext.Task, err
 		}
 		switch {
 		case want.Queue != "":
-			return e.Do(t, ext.TaskCommand{Action: ext.DoQueue, Queue: want.Queue}, origin)
+			return e.Do(t.ID, ext.TaskCommand{Action: ext.DoQueue, Queue: want.Queue}, origin)
 		case want.Ready:
-			return e.Do(t, ext.TaskCommand{Action: ext.DoReady}, origin)
+			return e.Do(t.ID, ext.TaskCommand{Action: ext.DoReady}, origin)
 		}
 		return nil
 	})
@@ -63,8 +64,10 @@ func (m *Manager) Update(ctx context.Context, changes ext.TaskChanges) (view ext
 
 // Update changes a task's text, goal, dependencies or options.
 func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, err error) {
-	if onlyGoal := (changes.Prompt == nil && changes.After == nil && changes.Options == nil); !onlyGoal && !old.Allows(ext.DoEdit) {
-		return nil, refusal(old, ext.DoEdit)
+	if changes.Prompt != nil || changes.After != nil || changes.Options != nil {
+		if err := old.Permit(ext.DoEdit); err != nil {
+			return nil, err
+		}
 	}
 	next := *old
 	if changes.Prompt != nil && strings.TrimSpace(*changes.Prompt) != old.Prompt {
@@ -86,30 +89,27 @@ func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, er
 			return nil, err
 		}
 	}
-	if next.Unseen = next.Unseen && e.caller.Role != ext.RoleUser; next.Check() != nil {
-		return nil, next.Check()
+	next.Unseen = next.Unseen && e.caller.Role != ext.RoleUser
+	if err := next.Check(); err != nil {
+		return nil, err
 	}
-	return e.Change(old, func(t *task.Task) { *t = next }), nil
+	e.PutTask(&next)
+	return &next, nil
 }
 
 // Origin is the caller's checkout and branch, which the tasks that they queue start from and land on.
 func (m *Manager) Origin(ctx context.Context) (task.Origin, error) {
 	caller := ext.CallerOf(ctx)
-	place, err := m.Place.Locate(ctx, caller.Dir, caller.Env)
+	scope, err := m.Spaces.Scope(ctx, caller.Dir, caller.Env)
 	if err != nil {
 		return task.Origin{}, err
 	}
-	folder, _ := filepath.Rel(place.Root, caller.Dir)
-	origin := task.Origin{Root: place.Root, Folder: filepath.ToSlash(folder)}
+	folder, _ := filepath.Rel(scope.Root, caller.Dir)
 	// From a window on one of our worktrees, work is still for the user's own checkout.
-	if own := m.Worktrees.OriginOf(place.Root); own != "" {
-		if place, err = m.Place.Locate(ctx, own, caller.Env); err != nil {
-			return origin, err
-		}
-		origin.Root = own
-	}
-	if place.Private {
-		return origin, nil
+	origin := task.Origin{Root: cmp.Or(scope.Origin, scope.Root), Folder: filepath.ToSlash(folder)}
+	place, err := m.Spaces.Place.Locate(ctx, origin.Root, caller.Env)
+	if err != nil || place.Private {
+		return origin, err
 	}
 	tip, err := git.Open(place, caller.Env).Head(ctx)
 	if tip.Commit != "" {
@@ -132,7 +132,7 @@ func (m *Manager) Do(ctx context.Context, command ext.TaskCommand) (views []ext.
 			return err
 		}
 		for _, id := range ids {
-			if err := e.Do(e.Task(id), command, origin); err != nil {
+			if err := e.Do(id, command, origin); err != nil {
 				return err
 			}
 		}
@@ -144,10 +144,8 @@ func (m *Manager) Do(ctx context.Context, command ext.TaskCommand) (views []ext.
 	switch command.Action {
 	case ext.DoCancel:
 		return m.Wait(ctx, ids)
-	case ext.DoDismiss:
-		for _, id := range ids {
-			m.Restack(ctx, id)
-		}
+	case ext.DoDismiss, ext.DoMessage:
+		m.Restack(ctx, ids...)
 	}
 	look := m.look()
 	for _, id := range ids {
@@ -175,15 +173,4 @@ func (e *Edit) expand(command ext.TaskCommand) (ids []string, err error) {
 		return nil, ext.Errorf(ext.Invalid, "there is no task to %s", command.Action)
 	}
 	return ids, nil
-}
-
-func refusal(t *task.Task, action ext.TaskAction) error {
-	var allowed []string
-	for _, other := range t.Actions() {
-		allowed = append(allowed, string(other))
-	}
-	if len(allowed) == 0 {
-		allowed = []string{"nothing more"}
-	}
-	return ext.Errorf(ext.Conflict, "%s is in the state %s, which does not allow %q; it allows: %s", t.ID, t.State, action, strings.Join(allowed, ", "))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,69 +13,83 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
-	"lanehand/server/internal/work/gate"
+	"lanehand/server/internal/work/evidence"
+	"lanehand/server/internal/work/landing"
 )
 
-// turn gives the agent all that waits for it, and stores what comes of that. An ending means that the task cannot go on now.
-func (r *runner) turn() (result ext.TurnResult, _ ending, err error) {
+// turn gives the agent all that waits for it, stores what comes of that, and returns the agent's last words.
+func (r *runner) turn() (reply string, err error) {
 	r.say("with its agent")
 	accepted, err := r.send()
 	if err != nil {
-		return result, nil, err
+		return "", errors.Join(err, r.amend("task/unsent", r.unsend))
 	}
-	if result, err = r.await(accepted); err != nil {
-		return result, nil, err
+	result, err := r.await(accepted)
+	if err != nil {
+		return "", err
 	}
 	r.said = append(r.said, result.Reply, r.task().Run.Reported)
 	if result.Outcome == ext.TurnInterrupted {
-		return result, nil, errShutdown
+		return "", errShutdown
 	}
-	if err := r.seal(func(t *task.Task) { t.Run.Prompt, t.Run.Turn = "", 0 }); err != nil {
-		return result, nil, err
-	}
+	err = r.seal(func(t *task.Task) {
+		t.Run.Prompt, t.Run.Turn = "", 0
+		if result.Outcome != ext.TurnDone && result.Outcome != ext.TurnLimited {
+			r.unsend(t)
+		}
+	})
 	switch remedy := r.session.View().Remedy; {
-	case result.Outcome == ext.TurnDone:
-		return result, nil, nil
+	case err != nil || result.Outcome == ext.TurnDone:
 	case result.Outcome == ext.TurnCancelled:
-		return result, nil, errCancelled
+		err = errCancelled
 	case result.Outcome == ext.TurnLimited:
-		end, err := r.limited(result.Error)
-		return result, end, err
+		r.end, err = r.limited(result.Error)
 	case remedy == ext.RemedyClear:
-		return result, nil, r.startOver()
+		err = r.startOver()
 	case remedy == ext.RemedySetup:
-		return result, nil, &ext.Error{Code: ext.NeedsSetup, Message: result.Error}
+		err = &ext.Error{Code: ext.NeedsSetup, Message: result.Error}
 	default:
-		return result, nil, errors.New(result.Error)
+		err = errors.New(result.Error)
 	}
+	return result.Reply, err
 }
+
+// unsend has the messages of a turn that did not end well wait for the next, as the agent may never have seen them.
+func (r *runner) unsend(t *task.Task) { t.Run.Messages = slices.Concat(r.lastSent, t.Run.Messages) }
 
 func (r *runner) interrupted() bool { return r.session.View().State == ext.SessionInterrupted }
 
 // send stores the prompt with the task first, so that after a crash it can be told whether the session has it.
 func (r *runner) send() (ext.Accepted, error) {
+	r.lastSent = nil
 	if r.interrupted() {
 		return r.session.Resume(r.ctx)
 	}
-	loaded, err := r.m.settingsOf(r.ctx, r.task().Origin)
+	origin, err := r.m.originOf(r.ctx, r.task())
 	if err != nil {
 		return ext.Accepted{}, err
 	}
-	next, shown := r.session.NextTurn(), ""
+	next := r.session.NextTurn()
+	var request session.Request
+	var messages []string
 	err = r.m.Edit(r.ctx, "task/prompt", func(e *Edit) error {
-		e.Change(e.Task(r.id), func(t *task.Task) {
-			if t.Run.Prompt = promptFor(e.Board, t, loaded.Commit.Mode); !t.Run.Briefed {
-				shown = strings.Join(append([]string{t.Prompt}, t.Run.Messages...), "\n\n")
+		e.Amend(r.id, func(t *task.Task) {
+			request.Text = promptFor(e.Board, t, origin.Settings.Commit.Mode)
+			if !t.Run.Briefed {
+				request.Summary = strings.Join(append([]string{t.Prompt}, t.Run.Messages...), "\n\n")
 			}
-			r.lastSent, t.Run.Messages = t.Run.Messages, nil
-			t.Run.Turn, t.Run.Briefed, t.Run.Waived, t.Run.Reported, t.Run.Asked = next.Turn, true, false, "", ""
+			messages, t.Run.Messages = t.Run.Messages, nil
+			t.Run.Prompt, t.Run.Turn = request.Text, next.Turn
+			t.Run.Briefed, t.Run.Waived = true, false
+			t.Run.Reported, t.Run.Asked = "", ""
 		})
 		return nil
 	})
 	if err != nil {
 		return ext.Accepted{}, err
 	}
-	return r.session.Send(r.ctx, session.Request{Text: r.task().Run.Prompt, Summary: shown})
+	r.lastSent = messages
+	return r.session.Send(r.ctx, request)
 }
 
 // How much of the earlier tasks' summaries a prompt holds.
@@ -100,7 +113,7 @@ func promptFor(board *task.Board, t *task.Task, commitMode string) string {
 	}
 	return prompt.Render("task", map[string]any{
 		"ID": t.ID, "Prompt": t.Prompt, "Goal": board.Goal(t.Goal), "Earlier": before, "Plan": plan, "Messages": t.Run.Messages,
-		"Again": t.HasChange(), "Planning": t.Planning(), "MayCommit": commitMode == "discretion",
+		"Again": t.HasChange(), "Planning": t.Planning(), "MayCommit": commitMode == landing.Discretion,
 	})
 }
 
@@ -116,10 +129,9 @@ func (r *runner) await(turn ext.Accepted) (ext.TurnResult, error) {
 }
 
 // seal stores the task's change and usage as they are now, together with whatever else is to be stored.
-func (r *runner) seal(also func(*task.Task)) error {
-	ctx := context.WithoutCancel(r.ctx)
-	work, err := r.capture(ctx)
-	if err != nil {
+func (r *runner) seal(also func(*task.Task)) (err error) {
+	defer r.m.holdRun(r.id)()
+	if r.work, r.leftOut, err = r.site.seal(context.WithoutCancel(r.ctx), r.m, r.task()); err != nil {
 		return err
 	}
 	var used ext.Usage
@@ -127,20 +139,20 @@ func (r *runner) seal(also func(*task.Task)) error {
 		now := r.session.View().Usage
 		used, r.spent = now.Since(r.spent), now
 	}
-	r.leftOut = work.Notes
-	return r.change("task/seal", func(t *task.Task) {
-		t.Run.Base, t.Run.Head, t.Result.Changed = work.Base, work.Head, nil
-		if len(r.files) == 0 {
+	return r.amend("task/seal", func(t *task.Task) {
+		t.Run.Base, t.Run.Head, t.Run.Epoch = r.work.Base, r.work.Head, r.work.Epoch
+		if len(r.work.Files) == 0 {
 			t.Run.Head = t.Run.Base
 		}
-		for _, file := range r.files {
+		t.Result.Changed = nil
+		for _, file := range r.work.Files {
 			t.Result.Changed = append(t.Result.Changed, file.Path)
 		}
 		summary, _ := review.Replies(t.Run.Reported)
-		t.Result.Flags, t.Result.Usage, t.Result.Summary = gate.Weakened(r.files), t.Result.Usage.Plus(used), cmp.Or(summary, t.Result.Summary)
-		t.Note(work.Notes...)
-		// It is no longer the work that an undo took back, or that a finished review held.
-		t.Run.Step, t.Run.Undone, t.Run.Settled = "", "", false
+		t.Result.Summary = cmp.Or(summary, t.Result.Summary)
+		t.Result.Flags = evidence.Weakened(r.work.Files)
+		t.Result.Usage = t.Result.Usage.Plus(used)
+		t.Note(r.leftOut...)
 		also(t)
 	})
 }
@@ -151,35 +163,24 @@ func (r *runner) startOver() error {
 		return err
 	}
 	r.spent = ext.Usage{}
-	return r.change("task/again", func(t *task.Task) { t.Run.Briefed, t.Run.Messages = false, slices.Concat(r.lastSent, t.Run.Messages) })
+	return r.amend("task/again", func(t *task.Task) { t.Run.Briefed = false })
 }
 
 // limited puts the task back at the head of its queue, and pauses that.
 func (r *runner) limited(why string) (ending, error) {
-	loaded, err := r.m.settingsOf(r.ctx, r.task().Origin)
-	return func(e *Edit, t *task.Task) {
-		e.Change(t, func(t *task.Task) {
-			t.State = ext.TaskQueued
+	origin, err := r.m.originOf(r.ctx, r.task())
+	return func(e *Edit) error {
+		t := e.Amend(r.id, func(t *task.Task) {
 			t.Tell(prompt.Render("resume", nil))
 			t.Note(why)
 		})
 		q := *e.Queue(t.Queue)
-		q.Paused, q.Why, q.Limited = true, "the agent has reached a usage limit", q.Limited+1
-		if loaded.Tasks.ResumeAfterLimit {
-			q.Resumes = time.Now().Add(loaded.Tasks.Pause(q.Limited)).UnixMilli()
+		q.Paused, q.Why = true, "the agent has reached a usage limit"
+		q.Limited++
+		if rules := origin.Settings.Tasks; rules.ResumeAfterLimit {
+			q.Resumes = time.Now().Add(rules.Pause(q.Limited)).UnixMilli()
 		}
 		e.PutQueue(q)
+		return e.Apply(r.id, task.Requeued{})
 	}, err
-}
-
-// summaryWithReplies adds the agent's replies to review comments, which may be in a report or in a message, to the summary.
-func (r *runner) summaryWithReplies() string {
-	summary := r.task().Result.Summary
-	for _, text := range r.said {
-		_, replies := review.Replies(text)
-		for _, comment := range slices.Sorted(maps.Keys(replies)) {
-			summary += "\n[" + comment + "] " + replies[comment]
-		}
-	}
-	return summary
 }

@@ -14,13 +14,14 @@ import (
 
 // look is the board at one moment, to be described without the lock.
 type look struct {
-	m         *Manager
-	board     *task.Board
-	changed   <-chan struct{}
-	schedule  func() *task.Schedule
-	questions func() []ext.Question
-	doing     map[string]string
-	waits     map[string]Wait
+	m     *Manager
+	board *task.Board
+	// changed closes with the next board, and heard with the next word from the Manager.
+	changed, heard <-chan struct{}
+	schedule       func() *task.Schedule
+	questions      func() []ext.Question
+	doing          map[string]string
+	waits          map[string]Wait
 	// explained is false until the Manager has looked at this board.
 	explained bool
 }
@@ -28,8 +29,10 @@ type look struct {
 func (m *Manager) look() *look {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	board, limits := m.board, m.limits
-	l := &look{m: m, board: board, changed: m.looked, doing: map[string]string{}, waits: m.waits, explained: m.explained == board}
+	board, changed := m.Board.Watch()
+	limits := m.limits
+	l := &look{m: m, board: board, changed: changed, heard: m.heard, doing: map[string]string{}, waits: m.waits}
+	l.explained = m.explained == board
 	l.schedule = sync.OnceValue(func() *task.Schedule { return board.Schedule(limits) })
 	l.questions = sync.OnceValue(m.Questions.List)
 	for id, r := range m.runners {
@@ -52,7 +55,8 @@ func (l *look) view(t *task.Task) ext.Task {
 	case ext.TaskQueued:
 		view.Detail, view.Blocked = l.schedule().Why(t), l.stuck(t)
 	case ext.TaskReady:
-		if view.Detail = l.waits[t.ID].Why; l.waits == nil && l.explained {
+		view.Detail = l.waits[t.ID].Why
+		if l.waits == nil && l.explained {
 			view.Detail = "the Manager is off"
 		}
 	case ext.TaskRunning:
@@ -64,6 +68,9 @@ func (l *look) view(t *task.Task) ext.Task {
 		}
 	case ext.TaskWaiting:
 		view.Detail = t.Run.Question.Text
+	}
+	if t.Landing != "" {
+		view.Detail = t.Landing
 	}
 	return view
 }
@@ -86,7 +93,8 @@ func (m *Manager) Explain(board *task.Board, waits map[string]Wait) {
 		ext.BoardChanged.Publish(m.Events, ext.None{})
 	}
 	m.explained, m.waits = board, waits
-	signal(&m.looked)
+	close(m.heard)
+	m.heard = make(chan struct{})
 }
 
 // List returns a page of the tasks that a query chooses.
@@ -119,8 +127,13 @@ func (m *Manager) Get(id string) (ext.TaskDetail, error) {
 	if err != nil {
 		return ext.TaskDetail{}, err
 	}
+	notes := t.Run.Notes
+	if home := m.Spaces.Home(t.Origin); home != t.Origin && t.Origin.Root != "" && !t.Closed() && !t.Run.Here {
+		notes = append(slices.Clone(notes), "The checkout "+t.Origin.Root+" is gone, so the task now belongs to "+home.Root+".")
+	}
 	return ext.TaskDetail{
-		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy, Branch: t.Origin.Branch(), Notes: t.Run.Notes,
+		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy,
+		Branch: t.Origin.Branch(), Notes: notes,
 	}, nil
 }
 
@@ -154,7 +167,8 @@ func (m *Manager) Overview() ext.Board {
 	for _, t := range l.board.Tasks {
 		board.Counts[t.Section()]++
 		if goal := goals[t.Goal]; goal != nil && t.State != ext.TaskDismissed {
-			if goal.Total++; t.State == ext.TaskDone {
+			goal.Total++
+			if t.State == ext.TaskDone {
 				goal.Done++
 			}
 			for _, action := range []ext.TaskAction{ext.DoReady, ext.DoQueue, ext.DoDraft, ext.DoDismiss} {
@@ -184,13 +198,14 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 			view.InReview++
 		}
 	}
-	if view.Open = len(lane.Tasks) - view.InReview; q.Paused {
+	view.Open = len(lane.Tasks) - view.InReview
+	if q.Paused {
 		view.Actions[0] = ext.QueueResume
 	}
 	if view.InReview > 0 {
 		view.Actions = append(view.Actions, ext.QueueReview, ext.QueueCommit)
 	}
-	if tree := l.m.Worktrees.Tree(q.ID); !q.Here && tree.Exists() {
+	if tree := l.m.Spaces.Worktrees.Tree(q.ID, nil); !q.Here && tree.Exists() {
 		view.Dir, view.Actions = tree.Root, append(view.Actions, ext.QueueOpen)
 	}
 	if len(lane.Tasks) == 0 {
@@ -209,7 +224,8 @@ func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
 			if err != nil {
 				return nil, err
 			}
-			views, settled = append(views, l.view(t)), settled && (t.Is(ext.TaskReview, ext.TaskDone) || l.stuck(t))
+			views = append(views, l.view(t))
+			settled = settled && t.Landing == "" && !t.Run.Due && (t.Is(ext.TaskReview, ext.TaskDone) || l.stuck(t))
 		}
 		// The Manager may be about to retry what has just failed.
 		if settled && (l.explained || l.waits == nil) {
@@ -217,6 +233,7 @@ func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
 		}
 		select {
 		case <-l.changed:
+		case <-l.heard:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

@@ -1,0 +1,62 @@
+package session
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/secret"
+)
+
+// These are for the Conductor, which may give the agent several rounds within one turn.
+
+// Context is the agent's, and ends with the turn.
+func (t *Turn) Context() context.Context { return t.ctx }
+
+// Began is the mode at the turn's start.
+func (t *Turn) Began() ext.Mode { return t.began }
+
+// Reply is the agent's last message.
+func (t *Turn) Reply() string { return prompt.Clip(t.writer.Reply(), keptReply) }
+
+// Notice tells the user something, in the conversation.
+func (t *Turn) Notice(notice ext.Notice) { t.writer.Notice(notice) }
+
+// Say shows what the session is doing.
+func (t *Turn) Say(state ext.SessionState, detail string) { t.Session.setState(state, detail) }
+
+// Prompt runs one round. It starts the agent while prepare runs, and prompts it once both are ready.
+func (t *Turn) Prompt(prepare func(context.Context) error) (result agents.Result, err error) {
+	s := t.Session
+	if err := s.warnOfGap(t); err != nil {
+		return result, err
+	}
+	var agent *link
+	ready, ctx := errgroup.WithContext(t.ctx)
+	ready.Go(func() (err error) {
+		agent, err = s.connect(ctx, t)
+		return err
+	})
+	ready.Go(func() error { return prepare(ctx) })
+	if err := ready.Wait(); err != nil {
+		return result, err
+	}
+	first, err := s.markSent(t, agent)
+	if err != nil {
+		return result, err
+	}
+	return s.converse(t, agent, first)
+}
+
+// Again makes feedback the next round's prompt, after a round that used so much.
+func (t *Turn) Again(feedback string, used agents.Usage) {
+	feedback = secret.Hide(feedback)
+	t.Session.note(func(r *record) {
+		r.Usage = addUsage(r.Usage, used)
+		t.Request = Request{Text: feedback, Mode: t.Mode, Check: t.Check}
+	})
+	t.writer.BeginTurn(t.Number, feedback, "", nil)
+}

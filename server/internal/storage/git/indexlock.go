@@ -1,0 +1,129 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrIndexLocked reports that another git process holds the user's index.
+var ErrIndexLocked = errors.New("another git process is using the index; " +
+	"if none is running, remove index.lock from the git directory")
+
+// IndexLock is git's own lock on a checkout's index. While we hold it, no git command commits, stages or switches there.
+type IndexLock struct{ repo Repo }
+
+// ourMark is in each index.lock of ours, so that one left by a crash can be told from git's.
+const ourMark = "Lanehand is changing this checkout. If it has crashed, any lanehand command removes this file.\n"
+
+func (r Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
+
+// LockIndex waits a moment for the lock, since editors take it for short spells.
+func (r Repo) LockIndex() (*IndexLock, error) {
+	for range 100 {
+		file, err := os.OpenFile(r.indexFile()+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if errors.Is(err, fs.ErrExist) {
+			time.Sleep(20 * time.Millisecond)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		_, err = file.WriteString(ourMark)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, errors.Join(err, os.Remove(file.Name()))
+		}
+		return &IndexLock{r}, nil
+	}
+	return nil, ErrIndexLocked
+}
+
+// InheritIndexLock returns the lock that an earlier daemon held in a git directory, or nil. No step may be under way.
+func (r Repo) InheritIndexLock() *IndexLock {
+	if text, _ := os.ReadFile(r.indexFile() + ".lock"); string(text) != ourMark {
+		return nil
+	}
+	return &IndexLock{r}
+}
+
+// Unlock lets git have the index again.
+func (l *IndexLock) Unlock() { _ = os.Remove(l.repo.indexFile() + ".lock") }
+
+// Set changes entries of the index, all or none, and leaves the rest as they are. Hidden files stay hidden.
+func (l *IndexLock) Set(ctx context.Context, entries Entries) error {
+	present := slices.DeleteFunc(entries.Paths(), func(path string) bool { return entries[path].ID == "" })
+	hidden, err := l.repo.Hidden(ctx, present)
+	if err != nil {
+		return err
+	}
+	return l.replace(func(next Repo) error {
+		err := next.setEntries(ctx, entries)
+		for option, paths := range hidden {
+			_, failed := next.run(ctx, nulList(paths), "update-index", option, "-z", "--stdin")
+			err = errors.Join(err, failed)
+		}
+		return err
+	})
+}
+
+// Refresh lets the index see that files match it, as git's plumbing needs. Failing to is harmless.
+func (l *IndexLock) Refresh(ctx context.Context) {
+	_ = l.replace(func(next Repo) error {
+		_, err := next.optional(ctx, "update-index", "-q", "--refresh")
+		return err
+	})
+}
+
+// replace has git edit a copy of the index, since it would refuse to touch the locked one, and then moves that in.
+func (l *IndexLock) replace(edit func(next Repo) error) error {
+	index := l.repo.indexFile()
+	next := filepath.Join(l.repo.GitDir, fmt.Sprint(nextIndex, os.Getpid()))
+	defer os.Remove(next)
+	if err := copyIndex(index, next); err != nil {
+		return err
+	}
+	if err := edit(l.repo.with("GIT_INDEX_FILE=" + next)); err != nil {
+		return err
+	}
+	return os.Rename(next, index)
+}
+
+// nextIndex is followed by our process id, as a git that a killed daemon started may still be writing its copy.
+const nextIndex = "lanehand-index-"
+
+// Sweep removes the scratch files and the locks that a crash left. No other work may be under way.
+func (r Repo) Sweep() error {
+	err := errors.Join(os.RemoveAll(r.scratchDir()), os.RemoveAll(r.hookRoom()))
+	for _, gitDir := range r.gitDirs() {
+		r.GitDir = gitDir
+		if lock := r.InheritIndexLock(); lock != nil {
+			lock.Unlock()
+		}
+		copies, _ := fs.Glob(os.DirFS(gitDir), nextIndex+"*")
+		for _, name := range copies {
+			err = errors.Join(err, os.Remove(filepath.Join(gitDir, name)))
+		}
+		// Schema version 1 ran hooks in throwaway worktrees, which hold their branch.
+		root, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+		if strings.Contains(filepath.ToSlash(string(root)), "/lanehand/hooks/"+shortHash(r.CommonDir)+"/") {
+			err = errors.Join(err, os.RemoveAll(gitDir))
+		}
+	}
+	return err
+}
+
+// gitDirs lists the git directory of each checkout.
+func (p Place) gitDirs() []string {
+	dirs := []string{p.CommonDir}
+	worktrees, _ := os.ReadDir(filepath.Join(p.CommonDir, "worktrees"))
+	for _, worktree := range worktrees {
+		dirs = append(dirs, filepath.Join(p.CommonDir, "worktrees", worktree.Name()))
+	}
+	return dirs
+}

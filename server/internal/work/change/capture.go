@@ -1,0 +1,182 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/rules/review"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/storage/store"
+)
+
+// capture takes a snapshot, and gives the session's review all that has changed and is not known to be another's.
+// The caller holds capturing.
+func (t *Turn) capture(ctx context.Context, lastMessage string) error {
+	m := t.m
+	if err := m.Store.CatchUp(); err != nil {
+		return err
+	}
+	certain := guarded(m, func() int { return len(t.Others) })
+	now, err := m.Snapshots.Latest(ctx, t.at, t.Session)
+	if err != nil {
+		return err
+	}
+	defer t.at.Hold()()
+	c, err1 := m.find(Ref{ID: t.Session, Source: t.source}, t.at)
+	difference, err2 := m.Snapshots.Compare(ctx, t.at, t.Moment, now)
+	others, err3 := m.Journal.Load(t.Others)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return fmt.Errorf("%w: %w", errNoStart, err)
+	}
+	draft := c.draft()
+	for path, why := range difference.Skipped {
+		draft.skip(path, why)
+	}
+	edits, net, late := attribute(difference, others, certain)
+	if err := t.takeIn(ctx, draft, edits, now.Head); err != nil {
+		return err
+	}
+	draft.noteRenames(difference.Renamed)
+	summary, _ := review.Replies(lastMessage)
+	if summary != "" && (len(edits) > 0 || len(draft.Summaries) == 0 && len(draft.files) > 0) {
+		draft.Summaries = append(draft.Summaries, summary)
+	}
+	if !t.ended && now.ID == t.ID && now.Head == t.Head && len(others) == 0 {
+		return m.save(ctx, "turn/capture", draft)
+	}
+	if err := t.advance(ctx, draft, now, net, late); err != nil {
+		return err
+	}
+	return t.handOn(ctx, draft, edits)
+}
+
+// advance stores a draft with the step that undoes the net edits, and has the turn go on from now, or end.
+func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, net, late []journal.Move) error {
+	m, next := t.m, t.turnRecord
+	others, putBlobs := journal.Keyed(late)
+	next.Moment, next.Others = now, others
+	undo := planFor(draft, ext.UndoTurn, "Changes by "+t.Session+": "+draft.Title)
+	undo.Turn, undo.Writes = t.Number, net
+	if t.ended {
+		m.guard(func() { delete(m.turns, t.Session) })
+	}
+	err := m.save(ctx, "turn/capture", draft, putBlobs, func(tx *store.Tx) (err error) {
+		if len(net) > 0 {
+			err = undo.Record(tx)
+		}
+		if t.ended {
+			return errors.Join(err, turnRecords.Delete(tx, t.Session))
+		}
+		return errors.Join(err, next.store(tx))
+	})
+	if err == nil {
+		m.guard(func() { t.Moment, t.Others = now, others })
+	}
+	return err
+}
+
+// handOn tells terminal sessions that the edits were not theirs, and keeps only the snapshots that are still needed.
+func (t *Turn) handOn(ctx context.Context, c *change, edits []journal.Move) (err error) {
+	if t.source != reviews.Terminal {
+		err = t.m.noteInTurns(t.at, t, edits...)
+	}
+	switch {
+	case !t.ended:
+		return errors.Join(err, t.m.Snapshots.Restart(ctx, t.at, t.Session, t.Moment))
+	case len(c.files) == 0:
+		return errors.Join(err, t.m.Snapshots.Release(ctx, t.at, t.Session))
+	}
+	return err
+}
+
+// attribute returns the agent's edits in order, and their net effect on each file. Others' changes from the index
+// certain on were reported during the snapshot; those that it does not hold are returned as late.
+func attribute(d snapshot.Difference, others []journal.Move, certain int) (edits, net, late []journal.Move) {
+	byPath := map[string][]journal.Move{}
+	for i, other := range others {
+		if i >= certain && other.After != d.After[other.Path] {
+			late = append(late, other)
+		} else {
+			byPath[other.Path] = append(byPath[other.Path], other)
+		}
+	}
+	for _, path := range d.Paths {
+		whole := journal.Move{Path: path, Before: d.Before[path], After: d.After[path]}
+		own, without := []journal.Move{whole}, whole.Before
+		// The usual case needs no diff.
+		if len(byPath[path]) > 0 || whole.Before == whole.After {
+			own, without = between(whole, byPath[path])
+		}
+		edits = append(edits, own...)
+		if without != whole.After {
+			net = append(net, journal.Move{Path: path, Before: without, After: whole.After})
+		}
+	}
+	return edits, net, late
+}
+
+// between returns the edits of one file that lie between those of others, and the file as it would be without them.
+func between(whole journal.Move, others []journal.Move) (edits []journal.Move, without review.Content) {
+	at, lines, ids := whole.Before, review.Track(whole.Before), &review.Counter{}
+	agent := func(to review.Content) {
+		if to != at {
+			edits = append(edits, journal.Move{Path: whole.Path, Before: at, After: to})
+			at, lines = to, lines.Edit(review.Agent, to, ids)
+		}
+	}
+	for _, other := range others {
+		if other.After != at {
+			agent(other.Before)
+			at, lines = other.After, lines.Edit(review.Other, other.After, ids)
+		}
+	}
+	agent(whole.After)
+	without, _ = lines.Without()
+	return edits, without
+}
+
+// takeIn adds a round of edits to a draft, and marks the files that the agent has committed itself.
+func (t *Turn) takeIn(ctx context.Context, draft *change, edits []journal.Move, head string) error {
+	before := git.Files{}
+	for _, edit := range slices.Backward(edits) {
+		before[edit.Path] = edit.Before
+	}
+	if len(draft.files) > 0 {
+		if err := draft.dropCommitted(ctx, t.Head, before); err != nil {
+			return err
+		}
+	}
+	draft.Head = head
+	if len(edits) > 0 {
+		draft.Hunks.Round++
+	}
+	for _, edit := range edits {
+		draft.edit(edit.Path, review.Agent, edit.Before, edit.After)
+	}
+	// Commits that were there before, or were made elsewhere, are not a verdict's to take back.
+	start := t.at.Repo(ctx).BuiltOn(ctx, head, t.Head)
+	if start != t.Head && len(edits) > 0 {
+		draft.annotate("head", []string{fmt.Sprintf("HEAD moved to %.7s during a turn, so some hunks may come from commits. "+
+			"Rejecting those changes your files, and no commit.", start)})
+	}
+	committed, err := t.at.Repo(ctx).Diff(ctx, start, head)
+	if err != nil {
+		return fmt.Errorf("cannot see what was committed during the turn: %w", err)
+	}
+	for path := range committed.New {
+		draft.amend(path, func(f *file) {
+			own := reviews.Commits{From: start, To: head}
+			if f.Own != nil && start == t.Head {
+				own.From = f.Own.From
+			}
+			f.Own = &own
+		})
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/reviews"
+)
+
+const beingCommitted = "being committed"
+
+// Claim is a review that is being finished. Until Release it takes no verdict and no comment, and its tasks are in
+// their landing phase. So what was reviewed is what lands, however long hooks and tests take.
+type Claim struct {
+	reviews.Record
+	// Checkout has the review's files.
+	Checkout *checkout.Checkout
+	// Tasks close with the review.
+	Tasks []*task.Task
+	// Release ends the claim.
+	Release func()
+
+	m *Manager
+	c *change
+}
+
+// Claim ends a round of review. If there are comments, it sends them and returns that outcome in place of a claim.
+func (m *Manager) Claim(ctx context.Context, ref Ref, request ext.Finish) (claim *Claim, sent ext.Finished, err error) {
+	err = m.withChange(ctx, ref, func(c *change) error {
+		if t := m.Board.Now().Task(ref.Task); t != nil {
+			if _, err := task.Apply(t, task.Claimed{In: ext.TaskReview}); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(m.open(c, request.Revision), ext.CheckText("the commit message", request.Message)); err != nil {
+			return err
+		}
+		if strings.TrimSpace(request.Feedback) != "" || len(c.unsent()) > 0 {
+			sent, err = m.send(ctx, c, request.Feedback)
+			return err
+		}
+		claim, err = m.claim(c, ref.Task)
+		return err
+	})
+	return claim, sent, err
+}
+
+// ClaimUnattended claims what a session has changed so far, in a turn or just after one.
+func (m *Manager) ClaimUnattended(ctx context.Context, s *session.Session) (claim *Claim, err error) {
+	if t := m.turnOf(s.ID()); t != nil {
+		if err := t.checkpoint(ctx); err != nil {
+			return nil, err
+		}
+	}
+	err = m.withChange(ctx, SessionRef(s), func(c *change) error {
+		if len(c.unsent()) > 0 {
+			return ext.Errorf(ext.Conflict, "the user is commenting on these changes, so nothing was committed")
+		}
+		if len(c.files) == 0 {
+			return ext.Errorf(ext.NotFound, "%s has no changes of its own to commit", c.ID)
+		}
+		if err := m.underway(c.ref()); err != nil {
+			return err
+		}
+		claim, err = m.claim(c, "")
+		return err
+	})
+	return claim, err
+}
+
+// claim takes the named task, and any other in review that shares its session's. The caller holds the checkout's lock.
+func (m *Manager) claim(c *change, named string) (*Claim, error) {
+	begin, end := map[string]task.Event{}, map[string]task.Event{}
+	for _, t := range m.Board.Now().Holding(c.ID) {
+		if t.State == ext.TaskReview || t.ID == named {
+			begin[t.ID] = task.Claimed{Doing: beingCommitted, In: ext.TaskReview}
+			end[t.ID] = task.Released{}
+		}
+	}
+	if len(c.files)+len(c.Skipped)+len(begin) == 0 {
+		return nil, nothingToReview(c)
+	}
+	if err := m.Board.Mark(begin); err != nil {
+		return nil, err
+	}
+	m.guard(func() { m.claimed[c.ID] = true })
+	m.publish(c)
+	claim := &Claim{Record: c.Record, Checkout: c.at, m: m, c: c}
+	claim.Tasks = slices.DeleteFunc(m.Board.Now().Holding(c.ID), func(t *task.Task) bool { return begin[t.ID] == nil })
+	claim.Release = sync.OnceFunc(func() {
+		m.guard(func() { delete(m.claimed, c.ID) })
+		_ = m.Board.Mark(end) // no task refuses that
+		m.publish(m.known(c.ID))
+	})
+	return claim, nil
+}
+
+// Live reports whether any of the review's lines are left to commit.
+func (claim *Claim) Live() bool { return len(claim.c.shown()) > 0 && !claim.c.allRejected() }
+
+// Offer returns the commit and the tree between which a task's work lies, as it was reviewed.
+func (claim *Claim) Offer(ctx context.Context) (base, result string, err error) {
+	tree, err := claim.c.reviewed(ctx)
+	return claim.Desk.Base, cmp.Or(tree, claim.Desk.Head), err
+}
+
+// Close takes the step that closes the review and its tasks, unless its files have changed since the claim.
+// commit is "" if there is none. fill adds what moves in the plan's checkout, under the lock of that.
+func (claim *Claim) Close(ctx context.Context, p *journal.Plan, commit string, fill func() error) error {
+	m := claim.m
+	release := claim.Checkout.HoldLong()
+	defer func() { release() }()
+	defer p.Close()
+	c, err := m.follow(ctx, cmp.Or(m.known(claim.ID), claim.c))
+	if err != nil {
+		return err
+	}
+	if c.edition() != claim.c.edition() {
+		return ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
+	}
+	if p.Tasks, err = claim.shifts(ctx, commit); err != nil {
+		return err
+	}
+	p.Closed = []reviews.Effect{c.whole()}
+	if c.Source == reviews.Offer {
+		release()
+		release = p.Checkout.HoldLong()
+	} else {
+		p.Review, p.Epoch = c.ID, c.Epoch
+		if p.Staging, err = c.unstageRejected(ctx, p); err != nil {
+			return err
+		}
+	}
+	if err := fill(); err != nil {
+		return err
+	}
+	if err := m.take(ctx, p, c.closed()); err != nil {
+		return err
+	}
+	claim.Release()
+	m.tidyAfter(context.WithoutCancel(ctx), c)
+	return nil
+}
+
+// shifts close the claim's tasks.
+func (claim *Claim) shifts(ctx context.Context, commit string) (shifts []task.Shift, err error) {
+	for _, t := range claim.Tasks {
+		to := t.Standing()
+		to.State, to.Detail = ext.TaskDone, ""
+		to.Commit, to.Kept = cmp.Or(commit, to.Commit), commit == ""
+		if commit == "" && claim.c.allRejected() {
+			to.State, to.Detail = ext.TaskDismissed, "All of it was rejected."
+		}
+		if claim.Source == reviews.Offer {
+			if to.Reviewed, err = claim.c.keepReviewed(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+		shifts = append(shifts, task.Shift{Task: t.ID, From: t.Standing(), To: to})
+	}
+	return shifts, nil
+}

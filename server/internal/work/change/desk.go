@@ -1,0 +1,170 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/rules/review"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/storage/store"
+)
+
+// followOffer takes in the reviewer's edits, and then whatever the task has on offer now.
+// The review is stored before its folder is made, so a folder that is missing is laid out again from the review.
+func (m *Manager) followOffer(ctx context.Context, draft *change) error {
+	t := m.Board.Now().Task(draft.ID)
+	if draft.Desk == nil {
+		if !onDesk(t) {
+			return nil
+		}
+		m.clearDesk(draft)
+	}
+	_, missing := os.Stat(draft.Root)
+	if missing == nil {
+		now, err := draft.at.ReadAll(draft.paths())
+		if err != nil {
+			return err
+		}
+		for path, content := range now {
+			m.see(draft, path, content)
+		}
+	}
+	p := &journal.Plan{Checkout: draft.at}
+	if t.Run.Offered && !t.Closed() {
+		var err error
+		if p.Writes, err = m.takeOffer(ctx, draft, t); err != nil {
+			return err
+		}
+	}
+	if missing == nil && len(p.Writes) > 0 {
+		return m.take(ctx, p, draft)
+	}
+	if err := m.save(ctx, "review/refresh", draft); err != nil || missing == nil {
+		return err
+	}
+	return draft.layOut()
+}
+
+// takeOffer moves a draft to a task's work, and returns what that does to the desk's files.
+func (m *Manager) takeOffer(ctx context.Context, draft *change, t *task.Task) (moves []journal.Move, err error) {
+	draft.Title, draft.Session, draft.Dir = t.Title(), t.Run.Session, m.Spaces.Home(t.Origin).Dir()
+	old := draft.Desk
+	reworked := old == nil || old.Offers != t.Run.Offers
+	if !reworked && old.Base == t.Run.Base && old.Head == t.Run.Head {
+		return nil, nil
+	}
+	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}}
+	if moves, err = draft.restock(ctx, reworked); err != nil || !reworked {
+		return moves, err
+	}
+	account := cmp.Or(t.Run.Account, t.Result.Summary)
+	if summary, _ := review.Replies(account); summary != "" && !slices.Contains(draft.Summaries, summary) {
+		draft.Summaries = append(draft.Summaries, summary)
+	}
+	draft.reply(account, func(note reviews.Comment) bool { return note.Sent != nil && note.Reply == "" })
+	draft.annotate("tests", TestsCheck(t.Result.Tests, t.Result.Flags))
+	draft.annotate("left out", t.Run.LeftOut)
+	if old == nil && t.Run.Reviewed != "" {
+		return moves, draft.replay(ctx, t.Run.Reviewed)
+	}
+	return moves, nil
+}
+
+// TestsCheck words the results of a change's tests, and the tests that it weakens, for its review.
+func TestsCheck(results string, flags []string) []string {
+	return append([]string{"Tests: " + results}, flags...)
+}
+
+// restock gives a draft the files of its Desk. Verdicts stay with the hunks that have not changed.
+func (c *change) restock(ctx context.Context, reworked bool) (moves []journal.Move, err error) {
+	repo := c.at.Repo(ctx)
+	work, err := repo.Diff(ctx, c.Desk.Base, c.Desk.Head)
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(work.Paths(), c.paths()))))
+	paths = slices.DeleteFunc(paths, work.IsSubmodule)
+	bases, err1 := repo.ReadTree(ctx, c.Desk.Base, paths)
+	heads, err2 := repo.ReadTree(ctx, c.Desk.Head, paths)
+	onDisk, err3 := c.at.ReadAll(paths)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return nil, err
+	}
+	bases, heads = c.at.AsSeen(bases), c.at.AsSeen(heads)
+	c.Hunks.Round++
+	changed := false
+	for _, path := range paths {
+		was, now := bases[path], heads[path]
+		c.Desk.Offered[store.Name(path)] = digest(now)
+		if f := c.files[path]; f != nil {
+			var clean bool
+			was, clean = review.Merge(f.Base(), f.Current(), bases[path])
+			// The same work on another base must not bring rejected hunks back.
+			if clean && !reworked {
+				now = was
+			}
+		}
+		changed = changed || was != now
+		c.edit(path, review.Agent, was, now)
+		if c.files[path] == nil || c.files[path].Base() != bases[path] {
+			c.drop(path)
+			c.edit(path, review.Agent, bases[path], now)
+		}
+		if now != onDisk[path] {
+			moves = append(moves, journal.Move{Path: path, Before: onDisk[path], After: now})
+		}
+	}
+	if !changed {
+		c.Hunks.Round--
+	}
+	c.noteRenames(work.Renamed)
+	return moves, nil
+}
+
+// replay makes the rejections and edits of an earlier review again, from the commit that it left.
+func (c *change) replay(ctx context.Context, reviewed string) error {
+	files, err := c.at.Repo(ctx).ReadTree(ctx, reviewed, c.paths())
+	if err != nil {
+		return err
+	}
+	files = c.at.AsSeen(files)
+	for _, path := range c.paths() {
+		c.edit(path, review.Reviewer, c.files[path].Current(), files[path])
+	}
+	return nil
+}
+
+// layOut makes a desk's folder in one move, so that half of one is never taken for deleted files.
+func (c *change) layOut() error {
+	aside := &checkout.Checkout{Root: c.Root + ".new", Modes: c.at.Modes}
+	if err := errors.Join(os.RemoveAll(aside.Root), os.MkdirAll(aside.Root, 0o700)); err != nil {
+		return err
+	}
+	for path, f := range c.files {
+		if f.Current().Mode == review.Absent {
+			continue
+		}
+		if err := aside.Write(path, review.Content{}, f.Current()); err != nil {
+			return err
+		}
+	}
+	return os.Rename(aside.Root, c.Root)
+}
+
+// clearDesk removes a desk's folder, likewise in one move.
+func (m *Manager) clearDesk(c *change) {
+	aside := c.Root + ".old"
+	err := errors.Join(os.RemoveAll(aside), os.Rename(c.Root, aside), os.RemoveAll(aside))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		m.Log.Warn("cannot remove a desk", zap.Error(err))
+	}
+}

@@ -1,0 +1,193 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/rules/review"
+	"lanehand/server/internal/storage/git"
+)
+
+// withChange runs work, under the checkout's lock, on a review that is up to date.
+func (m *Manager) withChange(ctx context.Context, ref Ref, work func(*change) error) error {
+	return m.withStale(ctx, ref, func(c *change) error {
+		c, err := m.refresh(ctx, c)
+		if err != nil {
+			return err
+		}
+		return work(c)
+	})
+}
+
+// withStale is withChange for work that looks at the disk itself, at only the files that it needs.
+func (m *Manager) withStale(ctx context.Context, ref Ref, work func(*change) error) error {
+	at, err := m.checkoutOf(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if err := m.takeInTurns(ctx, ref); err != nil {
+		return err
+	}
+	defer at.Hold()()
+	c, err := m.find(ref, at)
+	if err != nil {
+		return err
+	}
+	return work(c)
+}
+
+// read returns a review that is up to date or, while a landing or an undo has its checkout, as it was just before.
+func (m *Manager) read(ctx context.Context, ref Ref) (*change, error) {
+	at, err := m.checkoutOf(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if release := at.Glance(); release != nil {
+		release()
+		if err := m.takeInTurns(ctx, ref); err != nil {
+			return nil, err
+		}
+	}
+	release := at.Glance()
+	if release == nil {
+		return m.find(ref, at)
+	}
+	defer release()
+	c, err := m.find(ref, at)
+	if err != nil {
+		return nil, err
+	}
+	return m.refresh(ctx, c)
+}
+
+// refresh leaves a review that is being committed as it is. The claim's holder looks for itself.
+func (m *Manager) refresh(ctx context.Context, c *change) (*change, error) {
+	if m.underway(c.ref()) != nil {
+		return c, nil
+	}
+	return m.follow(ctx, c)
+}
+
+// follow takes in all that has happened to a review's source and files.
+func (m *Manager) follow(ctx context.Context, c *change) (*change, error) {
+	draft := c.draft()
+	err := m.source(c).follow(ctx, draft)
+	return cmp.Or(m.known(c.ID), c), err
+}
+
+// followBetweenTurns does nothing during the agent's turn, when it is not yet known whose an edit is.
+func (m *Manager) followBetweenTurns(ctx context.Context, draft *change) error {
+	if m.turnOf(draft.ID) != nil {
+		return nil
+	}
+	return m.followFiles(ctx, draft)
+}
+
+func (m *Manager) followFiles(ctx context.Context, draft *change) error {
+	if len(draft.files) == 0 {
+		return nil
+	}
+	draft.leaveOutLarge(draft.paths()...)
+	head, err := draft.at.Repo(ctx).Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	now, err := draft.at.ReadAll(draft.paths())
+	if err != nil {
+		return err
+	}
+	if err := draft.dropCommitted(ctx, head, now); err != nil {
+		return err
+	}
+	for path, content := range now {
+		m.see(draft, path, content)
+	}
+	return m.save(ctx, "review/refresh", draft)
+}
+
+// leaveOutLarge lets go of files that have grown past what a snapshot holds, rather than read them.
+func (c *change) leaveOutLarge(paths ...string) {
+	for _, path := range paths {
+		if info, err := os.Lstat(filepath.Join(c.Root, path)); err == nil && info.Size() > git.MaxFileSize {
+			_, why := git.Inspect(c.Root, path)
+			c.drop(path)
+			c.skip(path, why)
+		}
+	}
+}
+
+// see records in a draft what one of its files holds now.
+func (m *Manager) see(draft *change, path string, now review.Content) {
+	f := draft.files[path]
+	if f == nil {
+		return
+	}
+	editor := m.source(draft).editor
+	if guarded(m, func() bool { return m.editing[ext.ReviewFileRef{ID: draft.ID, Path: path}] }) {
+		editor = review.Reviewer
+		if err := m.noteInTurns(draft.at, nil, journal.Move{Path: path, Before: f.Current(), After: now}); err != nil {
+			m.Log.Error("cannot store an edit", zap.Error(err))
+		}
+	}
+	draft.edit(path, editor, f.Current(), now)
+}
+
+// dropCommitted forgets the files that someone has committed by other means, as they were or as they are now.
+func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) error {
+	if head == c.Head {
+		return nil
+	}
+	entries, err := c.at.Repo(ctx).TreeEntries(ctx, head, c.paths())
+	if err != nil {
+		return err
+	}
+	committed, err := c.at.Forms(ctx, entries)
+	if err != nil {
+		return err
+	}
+	onward, _ := c.at.Repo(ctx).Contains(ctx, head, c.Head)
+	for path, f := range c.files {
+		content, known := now[path]
+		stored := committed.Like(path, f.Current())
+		if f.Own != nil || !f.Live() || stored == f.Base() {
+			continue
+		}
+		// A file also matches HEAD while its hunks are in a stash, after a pull or on another branch.
+		asItIsNow := known && stored == content && (onward || c.Head == "") &&
+			f.Edit(review.Other, content, &review.Counter{}).Live()
+		if stored == f.Current() || asItIsNow {
+			c.drop(path)
+		}
+	}
+	c.Head = head
+	if len(c.files) == 0 {
+		c.reset()
+	}
+	return nil
+}
+
+// EditBegin says that a file is about to be changed from within its review.
+func (m *Manager) EditBegin(ctx context.Context, ref Ref, path string) error {
+	return m.withChange(ctx, ref, func(c *change) error {
+		_, err := c.file(path)
+		if err = cmp.Or(err, m.open(c, 0)); err == nil {
+			m.guard(func() { m.editing[ext.ReviewFileRef{ID: c.ID, Path: path}] = true })
+		}
+		return err
+	})
+}
+
+// EditEnd makes hunks of what has changed since EditBegin.
+func (m *Manager) EditEnd(ctx context.Context, ref Ref, path string) error {
+	defer m.guard(func() { delete(m.editing, ext.ReviewFileRef{ID: ref.ID, Path: path}) })
+	return m.withStale(ctx, ref, func(c *change) error {
+		_, err := m.follow(ctx, c)
+		return err
+	})
+}

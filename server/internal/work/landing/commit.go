@@ -1,0 +1,113 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/review"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/work/change"
+	"lanehand/server/internal/work/evidence"
+)
+
+// commit is one that has been made, and is on no branch yet.
+type commit struct{ id, tree, message string }
+
+func (c commit) subject() string {
+	subject, _, _ := strings.Cut(c.message, "\n")
+	return subject
+}
+
+// commit takes a proposal through message, hooks and tests, and hands the commit to land, which returns its step.
+func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Proposal, land func(commit) (string, error)) (done ext.Finished, err error) {
+	repo := at.Repo(ctx)
+	if strings.TrimSpace(j.request.Message) == "" {
+		j.request.Message = j.message(ctx, repo, offer)
+		if j.space.Settings.Commit.Mode == confirm {
+			return j.stopped(ext.Finished{Outcome: ext.FinishConfirm, Text: "Confirm the commit message."}, "Commit", j.request), nil
+		}
+	}
+	hooks, err := repo.Hooks(ctx)
+	if err != nil {
+		return done, err
+	}
+	made, err := j.beforeCommit(ctx, hooks, offer)
+	if err != nil {
+		return done, err
+	}
+	if made.id, err = repo.Commit(ctx, made.tree, offer.Tip.Commit, made.message); err != nil {
+		return done, fmt.Errorf("nothing was changed: %w", err)
+	}
+	if err := j.test(ctx, offer.Tip.Commit, made.id); err != nil {
+		return done, err
+	}
+	undo, err := land(made)
+	if err != nil {
+		return done, err
+	}
+	j.afterCommit(ctx, hooks, git.Tip{Ref: offer.Tip.Ref, Commit: made.id})
+	said := fmt.Sprintf("Committed %s as %.7s: %s", prompt.Count(len(offer.Paths), "file"), made.id, made.subject())
+	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: undo}, nil
+}
+
+// message has the agent write the commit's message, where the mode says so and the agent can.
+func (j *job) message(ctx context.Context, repo git.Repo, offer change.Proposal) string {
+	built := review.Message(j.summaries, offer.Paths)
+	if j.session == nil || slices.Contains([]string{generated, confirm, AfterTask}, j.space.Settings.Commit.Mode) {
+		return built
+	}
+	// An agent that is at work on another task cannot write this one's message.
+	if working := j.Board.Now().WorkedOnBy(j.session.ID()); working != nil && working.State == ext.TaskRunning {
+		return built
+	}
+	j.progress.Stage("waiting for the agent's commit message")
+	patch, err := repo.Patch(ctx, offer.Tip.Commit, offer.Tree)
+	var answer string
+	if err == nil {
+		answer, err = j.session.Ask(ctx, prompt.Render("review-message", prompt.Quote(patch)), "Write the commit message.")
+	}
+	if err != nil {
+		j.Log.Info("the agent gave no commit message", zap.Error(err))
+		return built
+	}
+	return cmp.Or(review.MessageIn(answer), built)
+}
+
+// testsFailed refuses a commit.
+type testsFailed struct{ evidence.Report }
+
+func (f *testsFailed) Error() string {
+	return fmt.Sprintf("Tests fail on what would be committed: %s. Nothing was changed.", f.Report)
+}
+
+// test runs the regimen's tests on the very tree that is about to land, in the sandbox of the session that wrote it.
+func (j *job) test(ctx context.Context, parent, commit string) error {
+	subject := evidence.Subject{Space: j.space, Session: j.session, Base: parent, Head: commit}
+	regimen := session.RegimenOf(j.space.Settings)
+	if j.session != nil {
+		regimen, subject.Space.Policy = j.session.Regimen(), workspace.Agent(j.session.Mode())
+	}
+	choice := regimen.Review
+	if j.request.Unreviewed {
+		choice = regimen.Commit
+	}
+	if j.request.Untested || !choice.Any() {
+		return nil
+	}
+	j.progress.Stage("running the tests")
+	report, err := j.Evidence.TestCommit(ctx, subject, choice)
+	if err == nil && len(report.Failed) > 0 {
+		return &testsFailed{report}
+	}
+	return err
+}

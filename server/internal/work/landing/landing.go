@@ -1,0 +1,107 @@
+// Package landing turns reviewed work into commits, and undoes steps.
+//
+// A landing claims the review, holds the branch, and goes through message, hooks and tests off to the side. One step
+// of the journal then moves branch, index and files, and closes the review and its tasks.
+package landing
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/work/change"
+	"lanehand/server/internal/work/evidence"
+)
+
+// Lander lands the work of one repository. It has no goroutine, and no lock of its own.
+type Lander struct {
+	change.Config
+	Changes  *change.Manager
+	Evidence *evidence.Keeper
+	// hooked remembers what hooks made of a tree, until the user has agreed to it.
+	hooked sync.Map
+}
+
+// Terms say how a review is finished.
+type Terms struct {
+	// Hooks is the policy that commit hooks run under.
+	Hooks workspace.Policy
+	// Extends is an earlier step that is to be undone together with this one.
+	Extends string
+}
+
+// The commit modes.
+const (
+	AfterTask  = "after-task"
+	Discretion = "discretion"
+	generated  = "generated"
+	confirm    = "confirm"
+)
+
+// job is one landing.
+type job struct {
+	*Lander
+	request ext.Finish
+	extends string
+	// space is the checkout that the work is meant for, whose settings apply, under the policy for hooks.
+	space workspace.Workspace
+	// session did the work. It is nil for uncommitted work of the user's.
+	session *session.Session
+	// summaries are what a commit message is built from.
+	summaries []string
+	progress  *journal.Progress
+}
+
+// Finish ends a round of review: it sends the comments if there are any, and else commits or keeps the result.
+// Work that conflicts with the branch, or with the user's edits, is the error *change.Overlap.
+func (l *Lander) Finish(ctx context.Context, ref change.Ref, request ext.Finish, terms Terms) (ext.Finished, error) {
+	request.ID = cmp.Or(ref.Task, ref.ID)
+	progress := journal.NewProgress(l.Events, "Committing "+request.ID)
+	defer progress.End()
+	claim, sent, err := l.Changes.Claim(ctx, ref, request)
+	if claim == nil {
+		return sent, err
+	}
+	defer claim.Release()
+	j := &job{Lander: l, request: request, extends: terms.Extends, progress: progress}
+	return j.finish(ctx, claim, terms.Hooks)
+}
+
+func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.Policy) (done ext.Finished, err error) {
+	j.request.Revision, j.summaries = claim.Revision, claim.Summaries
+	j.session, _ = j.Sessions.Get(claim.Session)
+	env := ext.CallerOf(ctx).Env
+	finish := j.finishInPlace
+	if claim.Source == reviews.Offer {
+		finish = j.finishOffer
+		j.space, err = j.Spaces.OfTask(claim.Tasks[0], env, hooks)
+	} else {
+		j.space, err = j.Spaces.At(ctx, claim.Dir, env, hooks)
+	}
+	if err == nil {
+		done, err = finish(ctx, claim)
+	}
+	return j.explain(done, err)
+}
+
+func (j *job) plan(at *checkout.Checkout, kind ext.UndoKind, title string) *journal.Plan {
+	return &journal.Plan{Step: journal.Step{Kind: kind, Title: title, Extends: j.extends}, Checkout: at, Progress: j.progress}
+}
+
+const keptText = "The result is in your files. Nothing was committed."
+
+// keep closes a review without a commit.
+func (j *job) keep(ctx context.Context, claim *change.Claim, p *journal.Plan, said string, fill func() error) (ext.Finished, error) {
+	if err := claim.Close(ctx, p, "", fill); err != nil {
+		return ext.Finished{}, err
+	}
+	return ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}, nil
+}
+
+func nothing() error { return nil }

@@ -1,0 +1,52 @@
+package landing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/storage/git"
+)
+
+// explain turns the refusals that have a way on into outcomes.
+func (j *job) explain(done ext.Finished, err error) (ext.Finished, error) {
+	again := j.request
+	if failed, ok := errors.AsType[*testsFailed](err); ok {
+		again.Untested = true
+		done = ext.Finished{Outcome: ext.FinishTestsFailed, Text: failed.Error(), Output: failed.Failures() + "\n"}
+		done = j.stopped(done, "Commit Anyway", again)
+		send := ext.FinishStep{Label: "Send to the Agent", Finish: ext.Finish{ID: again.ID, Feedback: failed.Feedback()}}
+		done.Next = slices.Insert(done.Next, 0, send)
+		return done, nil
+	}
+	if refused, ok := errors.AsType[*git.HookError](err); ok {
+		said := fmt.Sprintf("The %s hook refused the commit. Nothing was changed.", refused.Hook)
+		feedback := prompt.Render("review-hook", git.HookError{Hook: refused.Hook, Output: prompt.Quote(refused.Output)})
+		done = ext.Finished{Outcome: ext.FinishHookFailed, Text: said, Output: refused.Output}
+		return j.stopped(done, "Send to the Agent", ext.Finish{ID: again.ID, Feedback: feedback}), nil
+	}
+	if changed, ok := errors.AsType[*hookChanges](err); ok {
+		again.Hooked = changed.tree
+		done = ext.Finished{Outcome: ext.FinishHookChanged, Text: changed.Error(), Paths: changed.paths, Patch: changed.patch}
+		return j.stopped(done, "Commit with the Hook's Changes", again), nil
+	}
+	return done, err
+}
+
+func (j *job) restsOnYours(paths []string) ext.Finished {
+	said := fmt.Sprintf("The changes to %s rest on lines that are not the agent's and are not committed. "+
+		"Nothing was committed.", prompt.Listed(paths))
+	both := j.request
+	both.WithMine = true
+	return j.stopped(ext.Finished{Outcome: ext.FinishRestsOnYours, Text: said, Paths: paths}, "Commit Both", both)
+}
+
+// stopped offers the way on from an outcome that leaves the review open, and the way out.
+func (j *job) stopped(outcome ext.Finished, label string, next ext.Finish) ext.Finished {
+	keep := ext.Finish{ID: j.request.ID, Revision: j.request.Revision, NoCommit: true}
+	outcome.Message = j.request.Message
+	outcome.Next = []ext.FinishStep{{Label: label, Finish: next}, {Label: "Keep Without Committing", Finish: keep}}
+	return outcome
+}

@@ -1,0 +1,167 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/work/change"
+)
+
+// site is where a task works. All that differs between a worktree and the user's own checkout is behind it.
+type site interface {
+	// prepare gives the task its files, and returns its folder. An ending means that it cannot start after all.
+	prepare(r *runner) (dir string, end ending, err error)
+	// seal stores a task's change, and says which files are left out of that.
+	seal(ctx context.Context, m *Manager, t *task.Task) (work change.Work, leftOut []string, err error)
+	// present tells the task's review of the work that it is about to get.
+	present(r *runner, tests string) error
+	// holds reports whether the task's files are there.
+	holds(t *task.Task) bool
+	leave()
+}
+
+// takeSite also stores any work that a worktree holds beyond the last seal, with the task that did it.
+func (r *runner) takeSite() error {
+	t := r.task()
+	if t.Run.Here {
+		return nil
+	}
+	origin, err := r.m.originOf(r.ctx, t)
+	if err != nil {
+		return err
+	}
+	tree, err := origin.Borrow(r.ctx, t.Queue)
+	if err != nil {
+		return err
+	}
+	r.site = &apart{Worktree: tree, noted: func() {}}
+	last := r.m.task(tree.Label().Task)
+	if last == nil || last.Run.Offered || last.Run.Worktree != t.Queue || !tree.Exists() {
+		return nil
+	}
+	// Another may have failed just because its work could not be stored, as on a full disk.
+	if last.ID != t.ID && !last.Is(ext.TaskFailed, ext.TaskQueued) {
+		return nil
+	}
+	return (&runner{m: r.m, id: last.ID, ctx: r.ctx, site: r.site}).seal(func(*task.Task) {})
+}
+
+// here is the user's checkout. A task has no review of its own there: its change is part of its session's.
+type here struct{}
+
+func (here) prepare(r *runner) (string, ending, error) { return r.task().Origin.Dir(), nil, nil }
+
+func (here) seal(ctx context.Context, m *Manager, t *task.Task) (change.Work, []string, error) {
+	work, err := m.Changes.WorkOf(ctx, t.Run.Session)
+	return work, nil, err
+}
+
+// present has the review go by the reports of its tasks, not by their turns' last words.
+func (here) present(r *runner, tests string) error {
+	t := r.task()
+	var summaries []string
+	for _, other := range r.m.Board.Now().Holding(t.Review()) {
+		if (other.ID == t.ID || other.State == ext.TaskReview) && other.Result.Summary != "" {
+			summaries = append(summaries, other.Result.Summary)
+		}
+	}
+	err := r.m.Changes.Annotate(r.ctx, change.RefOf(t), "tests", change.TestsCheck(tests, t.Result.Flags))
+	if err != nil || len(summaries) == 0 {
+		return err
+	}
+	return r.m.Changes.Summarize(r.ctx, change.RefOf(t), summaries)
+}
+
+func (here) holds(*task.Task) bool { return true }
+
+func (here) leave() {}
+
+// apart is the worktree of the task's queue.
+type apart struct {
+	*workspace.Worktree
+	// noted returns once the task has its note on the user's uncommitted work, if it needs one.
+	noted func()
+}
+
+// prepare puts the task's change, as its review has left it, on the branch's tip and all that it stands on.
+func (a *apart) prepare(r *runner) (string, ending, error) {
+	t := r.task()
+	placed, err := r.m.stacker(r.ctx).place(t)
+	if err != nil {
+		return "", nil, err
+	}
+	if placed.clash != nil {
+		return "", func(e *Edit) error {
+			_ = e.conflict(placed.clash.id, placed.stack, placed.clash.paths) // that task may have moved on
+			return e.Apply(r.id, task.Requeued{Unbegun: true})
+		}, nil
+	}
+	notes, err := a.Fill(r.ctx, worktree.Contents{Base: placed.base, Head: placed.head, Task: t.ID})
+	if err != nil {
+		return "", nil, err
+	}
+	if t.Run.Base == "" {
+		a.noted = sync.OnceFunc(r.noteUncommitted)
+		time.AfterFunc(time.Second, a.noted)
+	}
+	err = r.amend("task/prepare", func(t *task.Task) {
+		t.Run.Base, t.Run.Head, t.Run.Stack = placed.base, placed.head, placed.stack
+		t.Run.Offered, t.Run.Reviewed = false, ""
+		t.Run.Worktree = t.Queue
+		t.Note(append(notes, placed.notes...)...)
+		if len(placed.conflicts) > 0 {
+			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
+			t.Tell(prompt.Render("task-conflict", placed.conflicts))
+		}
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	// The session takes its environment from its caller.
+	r.ctx = ext.WithCaller(r.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: a.Dir, Env: a.Env})
+	notes, err = a.Prepare(r.ctx)
+	return a.Dir, nil, cmp.Or(err, r.note(notes...))
+}
+
+func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task) (work change.Work, leftOut []string, err error) {
+	sealed, err := a.Seal(ctx, t.ID+": "+t.Title(), t.Pin())
+	if err != nil {
+		return work, nil, err
+	}
+	work.Base, work.Head = sealed.Base, sealed.Head
+	work.Files, err = m.repo(ctx).Lines(ctx, work.Base, work.Head)
+	return work, sealed.Notes, err
+}
+
+// present has nothing to do, since a desk follows its task.
+func (*apart) present(*runner, string) error { return nil }
+
+func (a *apart) holds(t *task.Task) bool { return a.Exists() && a.Label().Task == t.ID }
+
+func (a *apart) leave() {
+	a.Release()
+	a.noted()
+}
+
+// noteUncommitted runs once the agent has had time to start, since it has to look at every file of the user's.
+func (r *runner) noteUncommitted() {
+	m, t := r.m, r.task()
+	ctx := m.onBehalfOf(t)
+	at, err := m.Checkouts.At(ctx, m.Spaces.Home(t.Origin).Root)
+	if err != nil {
+		return
+	}
+	status, _ := at.Repo(ctx).Status(ctx)
+	if slices.ContainsFunc(status, func(file ext.ChangedFile) bool { return !task.IsOurs(file.Path) }) {
+		note := "It started from the last commit of " + t.Origin.Branch() + ". Your uncommitted work is not included."
+		_ = m.amend(ctx, "task/note", t.ID, func(t *task.Task) { t.Note(note) })
+	}
+}
