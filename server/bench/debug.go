@@ -69,6 +69,6 @@ func benchDebug(b *bench) {
 		frame := call("stackTrace", thread).Get("stackFrames.0.id").Int()
 		call("variables", harness.Object{"variablesReference": call("scopes", harness.Object{"frameId": frame}).Get("scopes.0.variablesReference").Int()})
 	}).median()
-	b.report("a step with its stack and locals, debugpy alone", ms(theirs), "", true)
+	b.note("a step with its stack and locals, debugpy alone", ms(theirs))
 	b.report("the same through Lanehand", fmt.Sprintf("%s (%.2fx)", ms(ours), float64(ours)/float64(theirs)), "within 1.5x", 2*ours <= 3*theirs)
 }

@@ -68,7 +68,7 @@ func (f feature) time(work func()) time.Duration {
 		if f.before != nil {
 			f.before()
 		}
-		all = append(all, measure(1, work)...)
+		all = append(all, once(work))
 		if f.after != nil {
 			f.after()
 		}
@@ -98,9 +98,7 @@ func newDriver(b *bench, scale int) *driver {
 	return d
 }
 
-func (d *driver) turn(session, text string) {
-	converse(d.bench, d.editor, session, text)
-}
+func (d *driver) turn(session, text string) { converse(d.bench, d.editor, session, text) }
 
 func (d *driver) edit() { d.turn(d.editing, "do-edit") }
 

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,17 +51,11 @@ func benchStreams(b *bench) {
 // benchEndurance lands 1,000 tasks from four queues, and compares the daemon after the first 200 and after all.
 func benchEndurance(b *bench) {
 	const batch, first, all = 20, 200, 1000
-	p := harness.NewProject(b, "on\nrun date +%N > \"$(basename \"$PWD\").txt\"\nburst 50\nmcp task_report {\"summary\": \"Done.\"}\n", map[string]string{"a.txt": "a\n"})
-	p.AddSettings("[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
-	api := p.Attach()
+	p, api := taskProject(b, "on\nrun date +%N > \"$(basename \"$PWD\").txt\"\nburst 50\n"+reportDone)
+	queues := slices.Repeat([]string{"q0", "q1", "q2", "q3"}, batch/4)
 	land := func(count int) footprint {
 		for range count / batch {
-			var ids []string
-			for i := range batch {
-				ids = append(ids, harness.Call(b, api, ext.TaskAdd, ext.NewTask{Prompt: "Note the time", Queue: fmt.Sprint("q", i%4)}).ID)
-			}
-			harness.Call(b, api, ext.TaskWait, ext.TaskRefs{IDs: ids})
-			for _, id := range ids {
+			for _, id := range runTasks(b, api, "Note the time", queues...) {
 				harness.Call(b, api, ext.TaskCommit, ext.TaskRef{ID: id})
 			}
 		}
@@ -69,17 +63,16 @@ func benchEndurance(b *bench) {
 		return footprintOf(b, p, harness.Call(b, api, ext.DaemonStatus, ext.None{}))
 	}
 	early, late := land(first), land(all-first)
-	if commits := strings.TrimSpace(p.Run("git", "rev-list", "--count", "HEAD")); commits != strconv.Itoa(all+1) {
-		b.Fatalf("the branch has %s commits", commits)
-	}
+	wantCommits(b, p, all)
+	const when = "after 200 and 1,000 tasks: "
 	flat := func(what string, before, after int64) {
-		b.report("after 200 and 1,000 tasks: "+what, fmt.Sprint(before, " and ", after), "within a quarter", 4*after <= 5*before)
+		b.report(when+what, fmt.Sprint(before, " and ", after), "within a quarter", 4*after <= 5*before)
 	}
 	flat("resident MB", early.memory>>20, late.memory>>20)
 	flat("goroutines", early.goroutines, late.goroutines)
 	flat("open files", early.files, late.files)
-	b.report("after 200 and 1,000 tasks: refs of ours, which are kept for a week", fmt.Sprint(early.refs, " and ", late.refs), "", true)
-	b.report("after 200 and 1,000 tasks: MB of our files, worktrees included", fmt.Sprint(early.disk>>20, " and ", late.disk>>20), "", true)
+	b.note(when+"refs of ours, which are kept for a week", fmt.Sprint(early.refs, " and ", late.refs))
+	b.note(when+"MB of our files, worktrees included", fmt.Sprint(early.disk>>20, " and ", late.disk>>20))
 }
 
 // footprint is what a daemon holds.
@@ -107,24 +100,15 @@ func footprintOf(b *bench, p *harness.Project, daemon ext.DaemonInfo) footprint 
 }
 
 // status reads a number from Linux's account of a process.
-func status(b *bench, pid int, field string) (value int64) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	harness.Must(b, err)
-	_, rest, _ := strings.Cut(string(text), field+":")
-	_, err = fmt.Sscan(rest, &value)
-	harness.Must(b, err)
-	return value
+func status(b *bench, pid int, field string) int64 {
+	_, rest, _ := strings.Cut(readFile(b, fmt.Sprintf("/proc/%d/status", pid)), field+":")
+	return number(b, rest)
 }
 
 func processorTime(b *bench, pid int) (total time.Duration) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	for _, thread := range threads {
-		var ran time.Duration
-		text, err := os.ReadFile(thread)
-		harness.Must(b, err)
-		_, err = fmt.Sscan(string(text), &ran)
-		harness.Must(b, err)
-		total += ran
+		total += time.Duration(number(b, readFile(b, thread)))
 	}
 	if total == 0 {
 		b.Fatalf("this kernel does not say how long a thread has run")

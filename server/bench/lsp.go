@@ -15,9 +15,8 @@ import (
 // benchLSP asks gopls and Lanehand for the code actions of one diagnostic in one real file: Go's own flag package.
 func benchLSP(b *bench) {
 	p := harness.NewProject(b, "", map[string]string{"go.mod": "module example.com/flag\n\ngo 1.22\n"})
-	source, err := os.ReadFile(filepath.Join(strings.TrimSpace(p.Run("go", "env", "GOROOT")), "src", "flag", "flag.go"))
-	harness.Must(b, err)
-	p.Write("flag.go", string(source)+"\nfunc broken() int { return missing }\n")
+	source := readFile(b, strings.TrimSpace(p.Run("go", "env", "GOROOT")), "src", "flag", "flag.go")
+	p.Write("flag.go", source+"\nfunc broken() int { return missing }\n")
 
 	gopls := p.StartEditor(filepath.Join(os.Getenv("LANEHAND_TOOLS"), "gopls", "bin", "gopls"))
 	gopls.Initialize(nil)
@@ -40,28 +39,28 @@ func benchLSP(b *bench) {
 		}).median()
 	}
 	theirs, mine := ask(gopls), ask(ours)
-	b.report("codeAction, gopls", ms(theirs), "", true)
+	b.note("codeAction, gopls", ms(theirs))
 	b.report("codeAction, Lanehand", fmt.Sprintf("%s (%.0fx)", ms(mine), float64(theirs)/float64(mine)), "at least 3x as fast", 3*mine <= theirs)
 
 	theirMemory, myMemory := harness.Resident(gopls.PID), harness.Resident(ours.PID)+harness.Resident(daemon.PID)
-	b.report("resident memory, gopls", fmt.Sprintf("%d MB", theirMemory>>20), "", true)
+	b.note("resident memory, gopls", fmt.Sprintf("%d MB", theirMemory>>20))
 	b.report("resident memory, forwarder plus daemon", fmt.Sprintf("%d MB (%.0f%%)", myMemory>>20, 100*float64(myMemory)/float64(theirMemory)),
 		"at most 20%", 5*myMemory <= theirMemory)
 
 	gopls.Quit() // or it would analyse the long file meanwhile
 	benchCrowdedFile(b, p, ours)
 	command := measure(50, func() { p.Run("lanehand", "session", "list") }).median()
-	b.report("a command against a running daemon", ms(command), "under 20 ms", command < 20*time.Millisecond)
+	b.under("a command against a running daemon", command, 20)
 	ours.Quit()
 	var cold timings
 	for range 10 {
 		harness.StopDaemons(p.Work)
 		var editor *harness.Editor
-		cold = append(cold, measure(1, func() { editor = p.Editor() })...)
+		cold = append(cold, once(func() { editor = p.Editor() }))
 		harness.Call(b, editor, ext.DaemonStatus, ext.None{})
 		editor.Quit()
 	}
-	b.report("process start to the reply to initialize, with no daemon", ms(cold.median()), "under 50 ms", cold.median() < 50*time.Millisecond)
+	b.under("process start to the reply to initialize, with no daemon", cold.median(), 50)
 }
 
 // benchCrowdedFile selects all of a long file, so that each request carries every diagnostic.
@@ -83,6 +82,6 @@ func benchCrowdedFile(b *bench, p *harness.Project, editor *harness.Editor) {
 		})
 		harness.Must(b, err)
 		p99 := measure(1000, func() { editor.Request("textDocument/codeAction", wire.Raw(request)) }).percentile(99)
-		b.report("codeAction on 50,000 lines with 1,000 diagnostics, "+c.name+", 99th percentile", ms(p99), "under 2 ms", p99 < 2*time.Millisecond)
+		b.under("codeAction on 50,000 lines with 1,000 diagnostics, "+c.name+", 99th percentile", p99, 2)
 	}
 }

@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ var benchmarks = []struct {
 	{"spare", benchSpare},
 	{"tasks", benchTasks},
 	{"worktree", benchWorktree},
+	{"landing", benchLanding},
 	{"manager", benchManager},
 	{"debug", benchDebug},
 	{"snapshot", benchSnapshots},
@@ -36,11 +38,11 @@ func main() {
 	if err == nil {
 		err = harness.Build(bin)
 	}
-	failed := err != nil
-	if failed {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	failed := false
 	for _, benchmark := range benchmarks {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
 			fmt.Printf("%s\n", benchmark.name)
@@ -72,13 +74,20 @@ func run(benchmark func(*bench)) (completed bool) {
 	return completed
 }
 
-// report prints a figure beside its target. An empty target is a figure for comparison.
+// report prints a figure beside its target.
 func (b *bench) report(what, measured, target string, met bool) {
 	verdict := ""
 	if target != "" {
 		verdict = map[bool]string{true: "met:    ", false: "MISSED: "}[met] + target
 	}
 	fmt.Printf("  %-66s %-24s %s\n", what, measured, verdict)
+}
+
+// note prints a figure for comparison.
+func (b *bench) note(what, measured string) { b.report(what, measured, "", true) }
+
+func (b *bench) under(what string, took time.Duration, limitMS int64) {
+	b.report(what, ms(took), fmt.Sprintf("under %d ms", limitMS), took.Milliseconds() < limitMS)
 }
 
 func (b *bench) Helper() {}
@@ -110,6 +119,8 @@ func measure(n int, work func()) (all timings) {
 	return all
 }
 
+func once(work func()) time.Duration { return measure(1, work)[0] }
+
 func (t timings) median() time.Duration { return t.percentile(50) }
 
 func (t timings) percentile(p int) time.Duration {
@@ -122,4 +133,17 @@ func ms(d time.Duration) string {
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	}
 	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
+}
+
+// number reads the integer that a text starts with.
+func number(b *bench, text string) (value int64) {
+	_, err := fmt.Sscan(text, &value)
+	harness.Must(b, err)
+	return value
+}
+
+func readFile(b *bench, path ...string) string {
+	text, err := os.ReadFile(filepath.Join(path...))
+	harness.Must(b, err)
+	return string(text)
 }

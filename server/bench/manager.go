@@ -116,6 +116,7 @@ func benchManager(b *bench) {
 	b.report(fmt.Sprintf("its share of prompt bytes when none do (%d calls)", bare.calls), fmt.Sprintf("%.1f%%", 100*share), "at most 10%", share <= 0.1)
 
 	inTurn := runPlan(b, plan, func(i int, task *ext.NewTask) { task.Queue = fmt.Sprint("q", i%planQueues) })
-	b.report("round-robin placement: conflicts, and total time", fmt.Sprintf("%d, %.1f s", inTurn.conflicts, inTurn.took.Seconds()), "", true)
+	b.note("round-robin placement: conflicts, and total time",
+		fmt.Sprintf("%d, %.1f s", inTurn.conflicts, inTurn.took.Seconds()))
 	b.report("the Manager: conflicts", fmt.Sprint(declared.conflicts), "at most half as many", 2*declared.conflicts <= inTurn.conflicts)
 }

@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	policyRuns   = 300
-	policyTarget = 2 * time.Millisecond
-	longCommand  = "cd src && CGO_ENABLED=0 go test -run 'Test(A|B)' ./... 2>&1 | tail -20"
+	policyRuns  = 300
+	longCommand = "cd src && CGO_ENABLED=0 go test -run 'Test(A|B)' ./... 2>&1 | tail -20"
 )
 
 func benchPolicy(b *bench) {
@@ -38,7 +37,7 @@ func benchPolicy(b *bench) {
 			b.Fatalf("%+v", verdict)
 		}
 	})
-	b.report("judge a three-part command against 104 rules", ms(alone.median()), "under 2 ms", alone.median() < policyTarget)
+	b.under("judge a three-part command against 104 rules", alone.median(), 2)
 	benchSessionCalls(b)
 	benchSandbox(b)
 }
@@ -58,24 +57,22 @@ func benchSessionCalls(b *bench) {
 	api := p.Connect(ext.ClientScript)
 	session := harness.Call(b, api, ext.SessionNew, ext.NewSession{}).ID
 	turn := func(text string) time.Duration {
-		return measure(5, func() {
-			converse(b, api, session, text)
-		}).median()
+		return measure(5, func() { converse(b, api, session, text) }).median()
 	}
 	empty := turn("nothing")
 	each := (turn("do-ask") - empty) / policyRuns
 	if made := harness.Call(b, api, ext.DecisionList, ext.DecisionRange{Limit: policyRuns}); len(made) != policyRuns || !made[0].Allowed {
 		b.Fatalf("the requests were not allowed")
 	}
-	b.report("an agent's request for permission, there and back", ms(each), "under 2 ms", each < policyTarget)
+	b.under("an agent's request for permission, there and back", each, 2)
 
 	timeCalls := func(client *sdk.ClientSession, tool string) time.Duration {
 		return measure(policyRuns, func() { useTool(b, client, tool, harness.Object{"Text": "hello"}) }).median()
 	}
 	direct := timeCalls(connect(b, &sdk.StreamableClientTransport{Endpoint: remote.URL}), "echo")
 	proxied := timeCalls(borrowTools(b, p, api, session), "remote_echo")
-	b.report("a call to an MCP server, direct", ms(direct), "", true)
-	b.report("what the proxy adds to it, the decision included", ms(proxied-direct), "under 2 ms", proxied-direct < policyTarget)
+	b.note("a call to an MCP server, direct", ms(direct))
+	b.under("what the proxy adds to it, the decision included", proxied-direct, 2)
 }
 
 func benchSandbox(b *bench) {
@@ -88,5 +85,5 @@ func benchSandbox(b *bench) {
 		harness.Must(b, err)
 		harness.Must(b, proc.Run(context.Background(), cmd))
 	})
-	b.report("start and end a command in the sandbox", ms(started.median()), "", true)
+	b.note("start and end a command in the sandbox", ms(started.median()))
 }

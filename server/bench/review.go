@@ -30,7 +30,7 @@ func benchReviews(b *bench) {
 		editor := p.Editor()
 		harness.Call(b, editor, ext.DaemonStatus, ext.None{})
 		var shown ext.Review
-		opened := measure(1, func() { shown = harness.Call(b, editor, ext.ReviewShow, ext.ReviewQuery{ID: id}) })[0]
+		opened := once(func() { shown = harness.Call(b, editor, ext.ReviewShow, ext.ReviewQuery{ID: id}) })
 		if shown.Pending != 5000 {
 			b.Fatalf("the review has %d hunks", shown.Pending)
 		}
@@ -41,10 +41,10 @@ func benchReviews(b *bench) {
 				hunk += 53
 				harness.Call(b, editor, ext.ReviewJudge, ext.Judgement{ID: id, Verdict: verdict, Hunks: []string{fmt.Sprint("H", hunk)}, Revision: shown.Revision})
 			}).median()
-			b.report(fmt.Sprintf("5,000 hunks %s: one %s", shape, verdict), ms(took), "under 20 ms", took < 20*time.Millisecond)
+			b.under(fmt.Sprintf("5,000 hunks %s: one %s", shape, verdict), took, 20)
 		}
-		committed := measure(1, func() { harness.Call(b, editor, ext.ReviewFinish, ext.Finish{ID: id, Message: "Change"}) })[0]
-		b.report("5,000 hunks "+shape+": commit", ms(committed), "", true)
+		committed := once(func() { harness.Call(b, editor, ext.ReviewFinish, ext.Finish{ID: id, Message: "Change"}) })
+		b.note("5,000 hunks "+shape+": commit", ms(committed))
 		editor.Quit()
 	}
 }

@@ -15,11 +15,9 @@ func benchSessions(b *bench) {
 	p := harness.NewProject(b, fmt.Sprintf("on burst\nburst %d\non\nsay ready\n", updates), nil)
 	editor := p.Editor()
 	session := harness.Call(b, editor, ext.SessionNew, ext.NewSession{}).ID
-	turn := func(text string) {
-		converse(b, editor, session, text)
-	}
+	turn := func(text string) { converse(b, editor, session, text) }
 	turn("start")
-	b.report("a whole short turn, with its snapshots, over LSP", ms(measure(20, func() { turn("again") }).median()), "", true)
+	b.note("a whole short turn, with its snapshots, over LSP", ms(measure(20, func() { turn("again") }).median()))
 
 	var want strings.Builder
 	for i := range updates {
@@ -27,7 +25,7 @@ func benchSessions(b *bench) {
 	}
 	rate := func(what string, relay func() string) {
 		var got string
-		perSecond := updates / measure(1, func() { got = relay() }).median().Seconds()
+		perSecond := updates / once(func() { got = relay() }).Seconds()
 		if !strings.Contains(got, want.String()) {
 			b.Fatalf("updates were lost on the way to %s", what)
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -74,20 +73,18 @@ func benchSnapshots(b *bench) {
 	}
 	turn := func() (begin, end time.Duration) {
 		var t *checkout.Turn
-		begin = measure(1, func() { t, err = checkouts.Begin(ctx, checkout.Start{Session: "S1", Dir: p.Dir}) })[0]
+		begin = once(func() { t, err = checkouts.Begin(ctx, checkout.Start{Session: "S1", Dir: p.Dir}) })
 		harness.Must(b, err)
 		p.Write(largeName(1), time.Now().String())
-		end = measure(1, func() { harness.Must(b, t.End(ctx, ext.TurnCancelled, "")) })[0]
+		end = once(func() { harness.Must(b, t.End(ctx, ext.TurnCancelled, "")) })
 		// This outlasts the look that follows a turn, which would otherwise compete with the next measurement.
 		checkouts.Look(ctx)
 		checkouts.Look(ctx)
 		return begin, end
 	}
 	recipe := func() {
-		index, err := os.ReadFile(filepath.Join(place.GitDir, "index"))
-		harness.Must(b, err)
 		copied := filepath.Join(p.Work, "index")
-		harness.Must(b, os.WriteFile(copied, index, 0o600))
+		p.Write("../index", p.Read(".git/index"))
 		for _, argv := range [][]string{{"git", "add", "-A"}, {"git", "write-tree"}} {
 			harness.Must(b, proc.Run(ctx, proc.Cmd{Argv: argv, Dir: p.Dir, Env: p.Env.With("GIT_INDEX_FILE=" + copied)}))
 		}
@@ -98,7 +95,7 @@ func benchSnapshots(b *bench) {
 	var plain, edited, unedited, restarted, ends timings
 	for i := range 11 {
 		p.Write(largeName(0), fmt.Sprintln(i))
-		plain = append(plain, measure(1, recipe)...)
+		plain = append(plain, once(recipe))
 		begin, end := turn()
 		edited, ends = append(edited, begin), append(ends, end)
 		begin, _ = turn()
@@ -110,10 +107,10 @@ func benchSnapshots(b *bench) {
 	}
 	checkouts.Close()
 	limit := plain.median()
-	b.report("50,000 files: copy the index, git add -A, git write-tree", ms(limit), "", true)
+	b.note("50,000 files: copy the index, git add -A, git write-tree", ms(limit))
 	for i, delay := range []time.Duration{unedited.median(), edited.median(), restarted.median(), first} {
 		when := []string{"nothing edited since the last turn", "one file edited", "first turn of a daemon", "first turn ever in the checkout"}[i]
 		b.report("delay before a prompt, "+when, ms(delay), "no more than that", delay <= limit)
 	}
-	b.report("taking in a turn's change after it ends", ms(ends.median()), "", true)
+	b.note("taking in a turn's change after it ends", ms(ends.median()))
 }

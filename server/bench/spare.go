@@ -44,7 +44,7 @@ func benchSpare(b *bench) {
 		editor.Quit()
 		harness.StopDaemons(p.Work)
 	}
-	b.report("click to prompt, Claude Code started cold", ms(cold.median()), "", true)
+	b.note("click to prompt, Claude Code started cold", ms(cold.median()))
 	ratio := float64(cold.median()) / float64(warm.median())
 	b.report("click to prompt, with the spare", fmt.Sprintf("%s (%.0fx)", ms(warm.median()), ratio), "at least 10x as fast", ratio >= 10)
 }

@@ -42,5 +42,5 @@ func benchStale(b *bench) {
 		p.Run("lanehand", "daemon", "stop")
 		p.Run("lanehand", "test", "--stale", "--list")
 	})
-	b.report("the same, stopping and starting the daemon first", ms(cold.median()), "", true)
+	b.note("the same, stopping and starting the daemon first", ms(cold.median()))
 }

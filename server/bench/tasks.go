@@ -2,19 +2,19 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/edge/daemon"
 )
 
 // benchTasks times the hand-over from one task to the next, and a large board.
 func benchTasks(b *bench) {
 	const chain = 15
-	p := harness.NewProject(b, "on\nrun date +%s%N >> times.txt\nmcp task_report {\"summary\": \"Done.\"}\nrun date +%s%N >> times.txt\n", map[string]string{"a.txt": "a\n"})
+	const noteTime = "run date +%s%N >> times.txt\n"
+	p := harness.NewProject(b, "on\n"+noteTime+reportDone+noteTime, map[string]string{"a.txt": "a\n"})
 	api := p.Attach()
 	harness.Call(b, api, ext.QueueSave, ext.QueueChanges{ID: "q", Paused: new(true)})
 	var last ext.Task
@@ -24,19 +24,15 @@ func benchTasks(b *bench) {
 	harness.Call(b, api, ext.QueueSave, ext.QueueChanges{ID: "q", Paused: new(false)})
 	harness.Call(b, api, ext.TaskWait, ext.TaskRefs{IDs: []string{last.ID}})
 	// Tasks stack, so the last one's file has the start and the end of each.
-	noted, err := os.ReadFile(harness.Call(b, api, ext.TaskOpen, ext.TaskRef{ID: last.ID}).Dir + "/times.txt")
-	harness.Must(b, err)
-	times := strings.Fields(string(noted))
+	times := strings.Fields(readFile(b, harness.Call(b, api, ext.TaskOpen, ext.TaskRef{ID: last.ID}).Dir, "times.txt"))
 	if len(times) != 2*chain {
 		b.Fatalf("%d times were noted by %d tasks", len(times), chain)
 	}
 	var gaps timings
 	for i := 1; i+1 < len(times); i += 2 {
-		end, _ := strconv.ParseInt(times[i], 10, 64)
-		next, _ := strconv.ParseInt(times[i+1], 10, 64)
-		gaps = append(gaps, time.Duration(next-end))
+		gaps = append(gaps, time.Duration(number(b, times[i+1])-number(b, times[i])))
 	}
-	b.report("from one task's last command to the next task's first", ms(gaps.median()), "under 100 ms", gaps.median() < 100*time.Millisecond)
+	b.under("from one task's last command to the next task's first", gaps.median(), 100)
 
 	harness.Call(b, api, ext.QueueSave, ext.QueueChanges{ID: "q", Paused: new(true)})
 	var finished []string
@@ -50,10 +46,7 @@ func benchTasks(b *bench) {
 		}
 	}
 	harness.Call(b, api, ext.TaskDo, ext.TaskCommand{Action: ext.DoDismiss, IDs: finished})
-	limit := func(what string, work func()) {
-		took := measure(11, work).median()
-		b.report("10,000 tasks: "+what, ms(took), "under 50 ms", took < 50*time.Millisecond)
-	}
+	limit := func(what string, work func()) { b.under("10,000 tasks: "+what, measure(11, work).median(), 50) }
 	for _, command := range []string{"task list", "task list --json", "task show T5000", "task add One more", "history case 99", "goal list", "queue list"} {
 		limit("lanehand "+command, func() { p.Run(append([]string{"lanehand"}, strings.Fields(command)...)...) })
 	}
@@ -62,4 +55,32 @@ func benchTasks(b *bench) {
 		harness.Call(b, editor, ext.BoardGet, ext.None{})
 		harness.Call(b, editor, ext.TaskList, ext.TaskQuery{Section: ext.SectionExecute, Queue: "q", Limit: 500})
 	})
+}
+
+const (
+	// reportDone is the line of a script that ends a task.
+	reportDone = "mcp task_report {\"summary\": \"Done.\"}\n"
+	// plainLanding leaves agents and tests out of a landing, and lets a long stack await it.
+	plainLanding = "[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n[tasks]\nmax_in_review = 100\n"
+)
+
+func taskProject(b *bench, script string) (*harness.Project, *daemon.Connection) {
+	p := harness.NewProject(b, script, map[string]string{"a.txt": "a\n"})
+	p.AddSettings(plainLanding)
+	return p, p.Attach()
+}
+
+// runTasks adds a task for each entry of queues, and waits for them all.
+func runTasks(b *bench, api ext.Client, prompt string, queues ...string) (ids []string) {
+	for _, queue := range queues {
+		ids = append(ids, harness.Call(b, api, ext.TaskAdd, ext.NewTask{Prompt: prompt, Queue: queue}).ID)
+	}
+	harness.Call(b, api, ext.TaskWait, ext.TaskRefs{IDs: ids})
+	return ids
+}
+
+func wantCommits(b *bench, p *harness.Project, want int64) {
+	if landed := number(b, p.Run("git", "rev-list", "--count", "HEAD")) - 1; landed != want {
+		b.Fatalf("%d commits have landed, not %d", landed, want)
+	}
 }

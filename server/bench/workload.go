@@ -36,11 +36,10 @@ func workload(b *bench, scale int) *harness.Project {
 	}))
 	for i := range usualFiles * scale {
 		name := all[i*len(all)/(usualFiles*scale)]
-		text, err := os.ReadFile(filepath.Join(root, name))
-		harness.Must(b, err)
+		text := readFile(b, root, name)
 		// Go's tools pass over a folder whose name starts with an underscore.
-		p.Write("_go/"+name, string(text))
-		if lines := strings.Count(string(text), "\n"); lines >= 200 && lines < 600 {
+		p.Write("_go/"+name, text)
+		if lines := strings.Count(text, "\n"); lines >= 200 && lines < 600 {
 			long = append(long, "_go/"+name)
 		}
 	}
