@@ -6,8 +6,10 @@ LDFLAGS := -s -w -X main.version=$(VERSION)
 PREFIX ?= $(HOME)/.local
 CODE ?= code
 OFFLINE := $(CURDIR)/.ci/offline
+SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
+CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
-.PHONY: build extension install dist demo test e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
+.PHONY: build extension install dist demo check test race e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -34,11 +36,21 @@ demo: build
 	go build -o bin/ ./agents/agenttest/cmd/scripted-agent
 	@server/demo/run '$(AGENT)'
 
+# The inner loop. None of these tests builds a binary, so Go's test cache sees all the code that they depend on.
+check:
+	go vet -tags e2e ./server/... ./agents/... ./protocol-ext/...
+	go test $(SERVER_UNITS) ./agents/... ./protocol-ext/...
+
 # -count=1, since Go's test cache cannot see that a test builds and runs the binary.
 test: node_modules/.package-lock.json
 	.ci/install js
 	go test -count=1 ./...
 	npm test
+
+# ONLY is a pattern for `go test -run`, in place of the tests that have the daemon do most at once.
+race:
+	CGO_ENABLED=1 go test -race $(SERVER_UNITS)
+	.ci/race '$(or $(ONLY),$(CONCURRENT))'
 
 e2e: e2e-go e2e-browser
 
