@@ -29,7 +29,8 @@ exit 0
 // runInterrupted runs lanehand, and a shell command at the moment when the branch has moved.
 func (f landingFixture) runInterrupted(meanwhile string, args ...string) error {
 	f.Write("../tip", f.Run("git", "rev-parse", "main"))
-	writeProgram(f.Project, "../wrap/git", fmt.Sprintf(watchfulGit, filepath.Join(harness.Bin, "git"), f.Dir, meanwhile))
+	wrapper := fmt.Sprintf(watchfulGit, filepath.Join(harness.Bin, "git"), f.Dir, meanwhile)
+	writeProgram(f.Project, "../wrap/git", wrapper)
 	cmd := f.Cmd(append([]string{"lanehand"}, args...)...)
 	cmd.Env = cmd.Env.With("PATH=" + filepath.Join(f.Work, "wrap") + string(os.PathListSeparator) + f.Env.Get("PATH"))
 	return proc.Run(f.t.Context(), cmd)
