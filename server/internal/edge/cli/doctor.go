@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/edge/daemon"
 )
 
 func (s *shell) doctorCommand() *cobra.Command {
@@ -41,10 +43,12 @@ func (s *shell) diagnose(ctx context.Context, ref ext.AgentRef) []ext.Check {
 		checks, err = ext.Doctor.Call(ctx, api, ref)
 	}
 	if err != nil {
-		return []ext.Check{{
-			Name: "daemon", Level: ext.LevelError, Detail: err.Error(),
-			Next: "Check that git is on PATH and that this folder can be written to; then run `lanehand daemon stop`, and try again.",
-		}}
+		check := ext.Check{Name: "daemon", Level: ext.LevelError, Detail: err.Error()}
+		if !errors.Is(err, daemon.ErrSilent) { // which has its own remedy
+			check.Next = "Check that git is on PATH and that this folder can be written to; " +
+				"then run `lanehand daemon stop`, and try again."
+		}
+		return []ext.Check{check}
 	}
 	return append([]ext.Check{{Name: "daemon", Level: ext.LevelInfo, Detail: fmt.Sprintf("version %s, logging to %s", api.Info.Version, api.Info.Log)}}, checks...)
 }

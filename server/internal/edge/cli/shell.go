@@ -51,7 +51,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // visit introduces this command to the daemon. onEvent may be nil.
 func (s *shell) visit(onEvent func(name string, payload []byte)) (daemon.Visit, error) {
-	visit := daemon.Visit{Kind: ext.ClientScript, OnEvent: onEvent}
+	visit := daemon.Visit{Kind: ext.ClientScript, OnEvent: onEvent, OnSilence: complain}
 	if s.interactive {
 		visit.Kind = ext.ClientTerminal
 	}
@@ -96,6 +96,9 @@ func (s *shell) print(value any, text func(out io.Writer)) error {
 	}
 	return out.Flush()
 }
+
+// complain tells of a failure on standard error.
+func complain(err error) { fmt.Fprintln(os.Stderr, "lanehand:", plain(err.Error())) }
 
 // ask puts a question to the person at the terminal. It is false at the end of input.
 func (s *shell) ask(question string) (string, bool) {

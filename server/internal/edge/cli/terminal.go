@@ -50,8 +50,9 @@ func (s *shell) openTerminal(ctx context.Context, want ext.OpenTerminal) error {
 	if err != nil {
 		return err
 	}
-	// The agent has the screen, so no question of ours can be put here.
+	// The agent has the screen, so no question or warning of ours can be put here.
 	visit.Kind = ext.ClientScript
+	visit.OnSilence = nil
 	api := &daemon.Redialer{Launcher: s.Launcher, Visit: visit}
 	launch, err := ext.TerminalOpen.Call(ctx, api, want)
 	if err != nil {

@@ -16,6 +16,9 @@ import (
 // maxRequest has room for both versions of the largest file that an editor can report as saved.
 const maxRequest = 128 << 20
 
+var errNoToken = ext.Errorf(ext.Forbidden,
+	"only the user can do this, not an agent or a command that it runs without its session's token")
+
 // client is a connection as the daemon sees it.
 type client struct {
 	conn *wire.Conn
@@ -35,10 +38,6 @@ type client struct {
 func (d *daemon) serve(socket net.Conn) {
 	c := &client{conn: wire.New(socket, d.log), wake: make(chan struct{}, 1)}
 	defer c.conn.Close()
-	if !d.admit(c) {
-		return
-	}
-	defer d.forget(c)
 	defer d.hub.unwatch(c)
 	pid := peerPID(socket)
 	defer func() {
@@ -48,6 +47,10 @@ func (d *daemon) serve(socket net.Conn) {
 	}()
 
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
+		if m.Method == probeMethod {
+			return nil, nil
+		}
+		<-d.opened
 		select {
 		case <-d.service.Displaced():
 			return nil, c.conn.Close() // the client starts a daemon where the repository is now
@@ -81,6 +84,9 @@ func (d *daemon) serve(socket net.Conn) {
 }
 
 func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error) {
+	if !d.admit(c) {
+		return nil, c.conn.Close() // the client waits for this daemon to go, and starts another
+	}
 	var greeting ext.Greeting
 	if m.Method != ext.Hello.Name || ext.Unmarshal(m.Params, &greeting) != nil || !filepath.IsAbs(greeting.Dir) {
 		return nil, ext.Errorf(ext.Invalid, "a connection starts with %s and an absolute folder", ext.Hello.Name)

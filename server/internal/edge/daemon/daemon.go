@@ -4,7 +4,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -41,8 +40,8 @@ type Config struct {
 	Open     func(*Hub, *zap.Logger) (Service, error)
 }
 
-// daemon has one goroutine that accepts connections, and two for each: a reader and a writer of events.
-// Run's own goroutine waits for the reason to stop, and then ends them all.
+// daemon has a goroutine that accepts connections on each socket, and two for each connection: a reader and a writer
+// of events. One more waits for nudges. Run's own waits for the reason to stop, and then ends them all.
 type daemon struct {
 	Config
 	built   int64
@@ -50,6 +49,8 @@ type daemon struct {
 	hub     *Hub
 	service Service
 	stop    context.CancelFunc
+	// opened closes once service is set. Before that, only probes are answered.
+	opened chan struct{}
 	// hosts holds the ids of the processes that run a terminal session's agent.
 	hosts sync.Map
 
@@ -70,6 +71,9 @@ func Run(ctx context.Context, config Config) (err error) {
 		return unwritable(err)
 	}
 	defer lock.Close()
+	if err := note(config.StateDir, pidFile, os.Getpid()); err != nil {
+		return err
+	}
 	log, closeLog, err := openLog(config.StateDir)
 	if err != nil {
 		return unwritable(err)
@@ -79,32 +83,33 @@ func Run(ctx context.Context, config Config) (err error) {
 		log.Warn("cannot hold on to the binary", zap.Error(err))
 	}
 
-	d := &daemon{Config: config, built: builtAt(), log: log, hub: &Hub{watchers: map[*client]bool{}}, clients: map[*client]bool{}}
+	d := &daemon{
+		Config: config, built: builtAt(), log: log, opened: make(chan struct{}),
+		hub: &Hub{watchers: map[*client]bool{}}, clients: map[*client]bool{},
+	}
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
-	if d.service, err = config.Open(d.hub, log); err != nil {
+	// It listens for as long as it has the lock, so that a long recovery or shutdown is not taken for silence.
+	sockets := &sockets{stateDir: config.StateDir, log: log, serve: d.serve}
+	defer sockets.close()
+	if err := sockets.listen(); err != nil {
+		return err
+	}
+	go onNudge(sockets.mend)
+	d.service, err = config.Open(d.hub, log)
+	if err != nil {
 		return err
 	}
 	defer d.dismissClients()
 	defer func() { err = errors.Join(err, d.service.Close()) }()
+	defer d.leave()
 	d.route(d.service.Router())
-	listener, err := listen(config.StateDir)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	agents, err := listenForAgents(listener)
-	if err != nil {
-		return err
-	}
-	defer agents.Close()
 
 	log.Info("started", zap.Int("pid", os.Getpid()), zap.String("version", config.Version))
 	d.mu.Lock()
 	d.idle = time.AfterFunc(config.IdleExit, d.exitIfIdle)
 	d.mu.Unlock()
-	go d.accept(listener)
-	go d.accept(agents)
+	close(d.opened)
 	select {
 	case <-ctx.Done():
 		log.Info("stopping")
@@ -112,21 +117,6 @@ func Run(ctx context.Context, config Config) (err error) {
 		log.Info("stopping, as the repository has been moved or deleted")
 	}
 	return nil
-}
-
-func (d *daemon) accept(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			d.log.Warn("cannot accept a client", zap.Error(err))
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		go d.serve(conn)
-	}
 }
 
 func (d *daemon) route(router ext.Router) {
@@ -169,12 +159,19 @@ func (d *daemon) leaveIfUnused(clients int) bool {
 	return d.leaving
 }
 
+func (d *daemon) leave() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.leaving = true
+}
+
 func (d *daemon) admit(c *client) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.leaving {
 		d.clients[c] = true
 		d.idle.Stop()
+		context.AfterFunc(c.conn.Context(), func() { d.forget(c) })
 	}
 	return !d.leaving
 }
@@ -182,7 +179,8 @@ func (d *daemon) admit(c *client) bool {
 func (d *daemon) forget(c *client) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if delete(d.clients, c); len(d.clients) == 0 {
+	delete(d.clients, c)
+	if len(d.clients) == 0 {
 		d.idle.Reset(d.IdleExit)
 	}
 }
@@ -191,7 +189,6 @@ func (d *daemon) forget(c *client) {
 func (d *daemon) dismissClients() {
 	var drained sync.WaitGroup
 	d.mu.Lock()
-	d.leaving = true
 	for c := range d.clients {
 		drained.Go(func() {
 			defer time.AfterFunc(time.Second, func() { _ = c.conn.Close() }).Stop()

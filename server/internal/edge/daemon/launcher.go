@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -40,13 +41,18 @@ type Visit struct {
 	Env proc.Env
 	// OnEvent, if set, gets each event in order. It must not wait for the daemon, nor keep the payload.
 	OnEvent func(name string, payload []byte)
+	// OnSilence, if set, hears that the daemon has stopped answering during a call, which goes on waiting.
+	OnSilence func(error)
 }
 
 // Connection is a greeted connection to a daemon.
 type Connection struct {
 	*wire.Conn
-	Info     ext.DaemonInfo
-	stateDir string
+	Info      ext.DaemonInfo
+	stateDir  string
+	onSilence func(error)
+	// silent is true from when onSilence is told until a call ends.
+	silent atomic.Bool
 }
 
 // Attach connects to a daemon that is already running, or returns ErrNotRunning.
@@ -84,18 +90,38 @@ func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error)
 	return c, err
 }
 
+// attach waits for a daemon that has the lock, for as long as that shows life: it may be starting, or on its way out.
 func (l Launcher) attach(ctx context.Context, stateDir string, visit Visit) (*Connection, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	go watch(ctx, stateDir, giveUp)
+	defer time.AfterFunc(startLimit, func() { giveUp(notReady(stateDir)) }).Stop()
+	for {
+		c, err := l.greet(ctx, stateDir, visit)
+		if err != nil && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if !errors.Is(err, ErrNotRunning) || !locked(stateDir) {
+			return c, err
+		}
+		nudge(pidOf(stateDir))
+		time.Sleep(retryEvery)
+	}
+}
+
+func (l Launcher) greet(ctx context.Context, stateDir string, visit Visit) (*Connection, error) {
 	socket, err := dial(stateDir)
 	if err != nil {
 		return nil, ErrNotRunning
 	}
-	c := &Connection{Conn: wire.New(socket, l.Log), stateDir: stateDir}
+	c := &Connection{Conn: wire.New(socket, l.Log), stateDir: stateDir, onSilence: visit.OnSilence}
 	c.Serve(func(_ context.Context, m *wire.Message) (any, error) {
 		visit.OnEvent(m.Method, m.Params)
 		return nil, nil
 	})
 	greeting := ext.Greeting{Kind: visit.Kind, Dir: visit.Dir, Env: visit.Env.With(), Token: visit.Env.Get(ext.TokenVariable), Watch: visit.OnEvent != nil}
-	if c.Info, err = ext.Hello.Call(ctx, c, greeting); err != nil {
+	c.Info, err = ext.Hello.Call(ctx, c.Conn, greeting)
+	if err != nil {
 		_ = c.Close()
 		if errors.Is(err, wire.ErrClosed) {
 			return nil, ErrNotRunning // it was on its way out
@@ -114,6 +140,21 @@ func sameFolder(a, b string) bool {
 	first, _ := os.Stat(a)
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)
+}
+
+// Call implements ext.Client. It outwaits a silence, since the request may yet take effect.
+func (c *Connection) Call(ctx context.Context, method string, params, result any) error {
+	if c.onSilence != nil {
+		defer c.silent.Store(false)
+		waiting, stop := context.WithCancel(ctx)
+		defer stop()
+		go watch(waiting, c.stateDir, func(err error) {
+			if !errors.Is(err, ErrNotRunning) && !c.silent.Swap(true) {
+				c.onSilence(err)
+			}
+		})
+	}
+	return c.Conn.Call(ctx, method, params, result)
 }
 
 // Stop ends the daemon and waits until it has put everything away.

@@ -17,11 +17,6 @@ import (
 // standIn is a busy daemon of some protocol revision, which hangs up in place of answering a request to stop.
 func standIn(t *testing.T, revision int) Launcher {
 	stateDir := t.TempDir()
-	listener, err := listen(stateDir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
 	serve := func(socket net.Conn) {
 		wire.New(socket, zap.NewNop()).Serve(func(_ context.Context, m *wire.Message) (any, error) {
 			switch m.Method {
@@ -33,11 +28,11 @@ func standIn(t *testing.T, revision int) Launcher {
 			return nil, ext.Errorf(ext.Conflict, "busy")
 		})
 	}
-	go func() {
-		if socket, err := listener.Accept(); err == nil {
-			serve(socket)
-		}
-	}()
+	sockets := &sockets{stateDir: stateDir, log: zap.NewNop(), serve: serve}
+	t.Cleanup(sockets.close)
+	if err := sockets.listen(); err != nil {
+		t.Fatal(err)
+	}
 	return Launcher{Log: zap.NewNop(), StateDir: func(context.Context, string) (string, error) { return stateDir, nil }}
 }
 

@@ -19,7 +19,7 @@ import (
 // start may race with other clients: each starts a daemon, and the lock lets one of those stay.
 func (l Launcher) start(ctx context.Context, stateDir string, visit Visit) (*Connection, error) {
 	crashes := filepath.Join(stateDir, crashFile)
-	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("the daemon did not start within %s; see %s", startLimit, filepath.Join(stateDir, logFile)))
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, notReady(stateDir))
 	defer cancel()
 	var ended <-chan error
 	var said int64
@@ -43,6 +43,10 @@ func (l Launcher) start(ctx context.Context, stateDir string, visit Visit) (*Con
 			return c, err
 		}
 	}
+}
+
+func notReady(stateDir string) error {
+	return fmt.Errorf("the daemon did not start within %s; see %s", startLimit, filepath.Join(stateDir, logFile))
 }
 
 // lastWords is what a daemon wrote to the crash file after an offset. On a full disk it cannot, which we then find out too.

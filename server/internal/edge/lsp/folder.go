@@ -49,7 +49,8 @@ func (s *server) addFolder(address uri.URI) {
 		dir = f.path // connecting says what is wrong with it
 	}
 	f.Redialer = &daemon.Redialer{
-		Launcher: s.launcher, Visit: daemon.Visit{Kind: ext.ClientEditor, Dir: dir, OnEvent: f.events.Add}, Connected: f.connected,
+		Launcher: s.launcher, Connected: f.connected,
+		Visit: daemon.Visit{Kind: ext.ClientEditor, Dir: dir, OnEvent: f.events.Add, OnSilence: f.silent},
 	}
 	s.folders = append(s.folders, f)
 	go f.relay()
@@ -118,9 +119,13 @@ func (f *folder) connect() {
 		return
 	}
 	if _, err := f.Connection(f.ctx); err != nil && f.ctx.Err() == nil {
-		notice, _ := ext.Marshal(ext.Notice{Level: ext.LevelError, Text: "Lanehand cannot work in " + f.path + ": " + err.Error()})
-		f.events.Add(ext.Notified.Name, notice)
+		f.standard.tell(ext.LevelError, "Lanehand cannot work in "+f.path+": "+err.Error())
 	}
+}
+
+// silent goes past the queue of events, whose goroutine may be the one that waits.
+func (f *folder) silent(err error) {
+	f.standard.say(ext.Notice{Level: ext.LevelWarning, Text: "Lanehand is waiting in " + f.path + ": " + err.Error()})
 }
 
 // relay starts the daemon, and then hands its events to the editor in order.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"syscall"
 )
 
@@ -26,4 +27,22 @@ func peerPID(conn net.Conn) (pid int) {
 		_ = raw.Control(func(fd uintptr) { pid = socketPeer(int(fd)) })
 	}
 	return pid
+}
+
+const silenceRemedy = "If it is suspended, `kill -CONT %[1]d` resumes it. If not, end it with `kill -KILL %[1]d`"
+
+// nudge has a daemon look at its sockets. Programs ignore SIGURG, so a pid that is out of date harms nothing.
+func nudge(pid int) {
+	if pid > 0 {
+		_ = syscall.Kill(pid, syscall.SIGURG)
+	}
+}
+
+// onNudge never returns. Go's scheduler sends the same signal, though only while there is work.
+func onNudge(look func()) {
+	nudges := make(chan os.Signal, 1)
+	signal.Notify(nudges, syscall.SIGURG)
+	for range nudges {
+		look()
+	}
 }
