@@ -133,9 +133,10 @@ func TestASlowStartIsNoSilence(t *testing.T) {
 	git, err := p.Env.LookPath("git", p.Dir)
 	harness.Must(t, err)
 	// Once a daemon has the lock, the next to run git is its recovery.
-	p.Write("../slow/git", fmt.Sprintf(
-		"#!/bin/sh\nif [ -e '%s/.git/lanehand/daemon.pid' ] && mkdir '%s/held' 2>/dev/null; then\n%sfi\nexec '%s' \"$@\"\n",
-		p.Dir, p.Work, outlastProbes, git))
+	p.Write("../slow/git", fmt.Sprintf(`#!/bin/sh
+if [ -e '%s/.git/lanehand/daemon.pid' ] && mkdir '%s/held' 2>/dev/null; then %sfi
+exec '%s' "$@"
+`, p.Dir, p.Work, outlastProbes, git))
 	p.Run("chmod", "+x", "../slow/git")
 	p.Env = p.Env.With("PATH=" + filepath.Join(p.Work, "slow") + ":" + p.Env.Get("PATH"))
 	var starter sync.WaitGroup

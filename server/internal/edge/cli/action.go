@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -42,7 +41,7 @@ func (s *shell) actionCommand() *cobra.Command {
 		if len(args) > 0 {
 			return run(cmd, args)
 		}
-		return s.withAPI(s.listActions)(cmd, args)
+		return calling(s, ext.ActionList, none, printActions)(cmd, args)
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&action.Text, "message", "m", "", "the `text` of the request, for ask")
@@ -55,7 +54,7 @@ func (s *shell) actionCommand() *cobra.Command {
 }
 
 func (s *shell) placeAction(action *ext.Action, place string) (err error) {
-	if parts := regexp.MustCompile(`^(.+):(\d+)(?:-(\d+))?$`).FindStringSubmatch(place); parts != nil {
+	if parts := fileLines.FindStringSubmatch(place); parts != nil {
 		place = parts[1]
 		action.StartLine, _ = strconv.Atoi(parts[2])
 		if action.EndLine, _ = strconv.Atoi(parts[3]); parts[3] == "" {
@@ -68,57 +67,36 @@ func (s *shell) placeAction(action *ext.Action, place string) (err error) {
 	return err
 }
 
-func (s *shell) listActions(ctx context.Context, api ext.Client, _ []string) error {
-	actions, err := ext.ActionList.Call(ctx, api, ext.None{})
-	if err != nil {
-		return err
-	}
-	return s.print(actions, func(out io.Writer) {
-		var rows [][]string
-		for _, action := range actions {
-			rows = append(rows, []string{action.Name, action.Title})
-		}
-		table(out, rows)
-	})
+func printActions(out io.Writer, actions []ext.ActionChoice) {
+	tabulate(out, actions, "No actions.", func(a ext.ActionChoice) []string { return []string{a.Name, a.Title} })
 }
 
 func (s *shell) findingsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "findings", Short: "List what reviews have found", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			findings, err := ext.FindingList.Call(ctx, api, ext.None{})
-			if err != nil {
+	action := func(name, id string) ext.Action { return ext.Action{Request: ext.Request{Name: name, ID: id}} }
+	settle := func(name string) body {
+		return s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			if _, err := ext.ActionRun.Call(ctx, api, action(name, args[0])); err != nil {
 				return err
 			}
-			return s.print(findings, func(out io.Writer) {
-				if len(findings) == 0 {
-					fmt.Fprintln(out, "No findings are open.")
-				}
-				for _, f := range findings {
-					fmt.Fprintf(out, "%s %s:%d %s\n%s", yellow.paint(f.ID), plain(f.Path), f.Line, f.Severity, indent(plain(f.Message)))
-				}
-			})
-		}),
-	}
-	settle := func(ctx context.Context, api ext.Client, name, id string) (ext.Accepted, error) {
-		return ext.ActionRun.Call(ctx, api, ext.Action{Request: ext.Request{Name: name, ID: id}})
-	}
-	cmd.AddCommand(&cobra.Command{
-		Use: "fix ID", Short: "Have your agent fix a finding", Args: arguments(1, 1),
-		RunE: s.following(func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error) {
-			return settle(ctx, api, ext.ActionFixFinding, args[0])
-		}),
-	})
-	for _, verb := range [][3]string{{"task ID", "File a finding as a draft task", ext.ActionFileFinding}, {"dismiss ID", "Dismiss a finding", ext.ActionDismissFinding}} {
-		cmd.AddCommand(&cobra.Command{
-			Use: verb[0], Short: verb[1], Args: arguments(1, 1),
-			RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-				if _, err := settle(ctx, api, verb[2], args[0]); err != nil {
-					return err
-				}
-				return s.print(ext.TaskRef{ID: args[0]}, func(out io.Writer) { fmt.Fprintf(out, "Closed %s.\n", plain(args[0])) })
-			}),
+			return s.print(taskRef(args), func(out io.Writer) { fmt.Fprintf(out, "Closed %s.\n", plain(args[0])) })
 		})
 	}
+	fix := func(args []string) ext.Action { return action(ext.ActionFixFinding, args[0]) }
+	cmd := group("findings", "List what reviews have found",
+		command("fix ID", "Have your agent fix a finding", arguments(1, 1), starting(s, ext.ActionRun, fix)),
+		command("task ID", "File a finding as a draft task", arguments(1, 1), settle(ext.ActionFileFinding)),
+		command("dismiss ID", "Dismiss a finding", arguments(1, 1), settle(ext.ActionDismissFinding)),
+	)
+	cmd.RunE = calling(s, ext.FindingList, none, printFindings)
 	return cmd
+}
+
+func printFindings(out io.Writer, findings []ext.Finding) {
+	if len(findings) == 0 {
+		fmt.Fprintln(out, "No findings are open.")
+	}
+	for _, f := range findings {
+		fmt.Fprintf(out, "%s %s:%d %s\n", yellow.paint(f.ID), plain(f.Path), f.Line, f.Severity)
+		fmt.Fprint(out, indent(plain(f.Message)))
+	}
 }

@@ -19,7 +19,7 @@ func (s *shell) coverageCommand() *cobra.Command {
 		Args:  arguments(0, 1),
 		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			if len(args) == 0 {
-				return s.coverageSummary(ctx, api)
+				return show(ctx, s, api, ext.TestCoverageSummary, ext.None{}, printCoverageSummary)
 			}
 			place := ext.ParseSourcePlace(args[0])
 			covered, err := ext.TestCoverage.Call(ctx, api, place)
@@ -37,19 +37,9 @@ func (s *shell) coverageCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) coverageSummary(ctx context.Context, api ext.Client) error {
-	files, err := ext.TestCoverageSummary.Call(ctx, api, ext.None{})
-	if err != nil {
-		return err
-	}
-	return s.print(files, func(out io.Writer) {
-		var rows [][]string
-		for _, file := range files {
-			rows = append(rows, []string{file.File, fmt.Sprintf("%d of %s", file.Covered, count(file.Runnable, "line"))})
-		}
-		if table(out, rows); rows == nil {
-			fmt.Fprintln(out, "No coverage is recorded yet. `lanehand test` records it.")
-		}
+func printCoverageSummary(out io.Writer, files []ext.FileCoverage) {
+	tabulate(out, files, "No coverage is recorded yet. `lanehand test` records it.", func(f ext.FileCoverage) []string {
+		return []string{f.File, fmt.Sprintf("%d of %s", f.Covered, count(f.Runnable, "line"))}
 	})
 }
 

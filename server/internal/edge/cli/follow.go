@@ -17,7 +17,7 @@ import (
 )
 
 // following makes a command that starts a turn and then streams it to its end.
-func (s *shell) following(start func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error)) func(*cobra.Command, []string) error {
+func (s *shell) following(start func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error)) body {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx, events := cmd.Context(), wire.NewInbox()
 		api, err := s.connect(ctx, events.Add)
@@ -42,6 +42,13 @@ func (s *shell) following(start func(ctx context.Context, api ext.Client, args [
 		}
 		return s.conclude(result)
 	}
+}
+
+// starting is following for a turn that one request starts.
+func starting[P any](s *shell, method ext.Method[P, ext.Accepted], params func([]string) P) body {
+	return s.following(func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error) {
+		return method.Call(ctx, api, params(args))
+	})
 }
 
 // follower shows one turn, and puts its questions to the terminal.
@@ -77,7 +84,7 @@ func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.T
 		case <-interrupt:
 			signal.Stop(interrupt) // a second one ends this command, and leaves the turn to the daemon
 			if _, failed := ext.SessionCancel.Call(ctx, f.api, ext.SessionRef{Session: f.turn.Session}); failed != nil {
-				fmt.Fprintln(os.Stderr, "lanehand:", plain(failed.Error()))
+				complain(failed)
 			}
 		case <-ended:
 			f.show(ctx, events.Take())

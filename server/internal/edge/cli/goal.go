@@ -13,16 +13,8 @@ import (
 
 func (s *shell) goalCommand() *cobra.Command {
 	return group("goal", "Group tasks under goals",
-		&cobra.Command{
-			Use: "list", Short: "List goals", Args: cobra.NoArgs,
-			RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-				board, err := ext.BoardGet.Call(ctx, api, ext.None{})
-				if err != nil {
-					return err
-				}
-				return s.printGoals(board.Goals, board.Goals...)
-			}),
-		},
+		command("list", "List goals", cobra.NoArgs,
+			boardPart(s, func(board ext.Board) []ext.Goal { return board.Goals }, printGoals)),
 		s.goalSave("add TITLE", "Add a goal", func(args []string, changes *ext.GoalChanges) { changes.Title = strings.Join(args, " ") }),
 		s.goalSave("set GOAL [TITLE]", "Change a goal's title or description", func(args []string, changes *ext.GoalChanges) {
 			changes.ID, changes.Title = args[0], strings.Join(args[1:], " ")
@@ -33,56 +25,38 @@ func (s *shell) goalCommand() *cobra.Command {
 		s.goalSave("now GOAL", "Take up a goal that was set aside", func(args []string, changes *ext.GoalChanges) {
 			changes.ID, changes.Later = strings.Join(args, " "), new(false)
 		}),
-		s.removeCommand("remove GOAL", "Remove a goal, and keep its tasks", ext.GoalRemove),
+		command("remove GOAL", "Remove a goal, and keep its tasks", arguments(1, 1),
+			confirming(s, ext.GoalRemove, taskRef, removed)),
 	)
 }
 
 func (s *shell) goalSave(use, short string, fill func(args []string, changes *ext.GoalChanges)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: arguments(1, -1)}
 	description := cmd.Flags().String("description", "", "what the goal is for, as `text` for its tasks' agents")
-	cmd.RunE = s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd.RunE = calling(s, ext.GoalSave, func(args []string) ext.GoalChanges {
 		changes := ext.GoalChanges{Description: given(cmd, "description", description)}
 		fill(args, &changes)
-		goal, err := ext.GoalSave.Call(ctx, api, changes)
-		if err != nil {
-			return err
-		}
-		return s.printGoals(goal, goal)
-	})
+		return changes
+	}, one(printGoals))
 	return cmd
 }
 
-// given is a flag's value, or nil if the flag was not used.
-func given[T any](cmd *cobra.Command, flag string, value *T) *T {
-	if cmd.Flags().Changed(flag) {
-		return value
-	}
-	return nil
-}
-
-func (s *shell) removeCommand(use, short string, method ext.Method[ext.TaskRef, ext.None]) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			removed := ext.TaskRef{ID: args[0]}
-			if _, err := method.Call(ctx, api, removed); err != nil {
-				return err
-			}
-			return s.print(removed, func(out io.Writer) { fmt.Fprintf(out, "Removed %s.\n", plain(removed.ID)) })
-		}),
-	}
-}
-
-func (s *shell) printGoals(value any, goals ...ext.Goal) error {
-	return s.print(value, func(out io.Writer) {
-		if len(goals) == 0 {
-			fmt.Fprintln(out, "No goals. Add one with `lanehand goal add TITLE`.")
-			return
+// boardPart makes the body of a command that lists one part of the board.
+func boardPart[T any](s *shell, part func(ext.Board) T, text func(io.Writer, T)) body {
+	return s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+		board, err := ext.BoardGet.Call(ctx, api, ext.None{})
+		if err != nil {
+			return err
 		}
-		rows := [][]string{{"ID", "DONE", "TITLE", ""}}
-		for _, goal := range goals {
-			rows = append(rows, []string{goal.ID, fmt.Sprintf("%d/%d", goal.Done, goal.Total), brief(goal.Title), map[bool]string{true: "set aside"}[goal.Later]})
-		}
-		table(out, rows)
+		return s.print(part(board), func(out io.Writer) { text(out, part(board)) })
 	})
+}
+
+func removed(ref ext.TaskRef) string { return "Removed " + ref.ID + "." }
+
+func printGoals(out io.Writer, goals []ext.Goal) {
+	tabulate(out, goals, "No goals. Add one with `lanehand goal add TITLE`.", func(goal ext.Goal) []string {
+		aside := map[bool]string{true: "set aside"}[goal.Later]
+		return []string{goal.ID, fmt.Sprintf("%d/%d", goal.Done, goal.Total), brief(goal.Title), aside}
+	}, "ID", "DONE", "TITLE", "")
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -15,53 +14,30 @@ import (
 
 func (s *shell) permissionsCommand() *cobra.Command {
 	var stretch ext.DecisionRange
-	history := &cobra.Command{
-		Use: "history", Short: "List what was allowed and denied, and by whom or which rule", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			decisions, err := ext.DecisionList.Call(ctx, api, stretch)
-			if err != nil {
-				return err
-			}
-			return s.print(decisions, func(out io.Writer) {
-				for _, d := range decisions {
-					outcome := map[bool]string{true: green.paint("allowed"), false: red.paint("denied")}[d.Allowed]
-					fmt.Fprintf(out, "%s %s %s\n", faint.paint(time.UnixMilli(d.Time).Format(time.DateTime)), d.Session, plain(d.Action))
-					fmt.Fprint(out, indent(outcome+plain(strings.TrimSuffix(" by "+d.By+": "+d.Note, ": "))))
-				}
-			})
-		}),
-	}
+	history := command("history", "List what was allowed and denied, and by whom or which rule", cobra.NoArgs,
+		calling(s, ext.DecisionList, fromFlags(&stretch), printDecisions))
 	history.Flags().StringVar(&stretch.Session, "session", "", "only the session with this `id`")
 	history.Flags().IntVar(&stretch.Limit, "limit", 50, "how many of the latest to show")
+	grant := func(args []string) ext.GrantRef { return ext.GrantRef{ID: args[0]} }
 	return group("permissions", "See remembered rules and past decisions",
-		&cobra.Command{
-			Use: "list", Short: "List the rules that your answers have stored", Args: cobra.NoArgs,
-			RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-				return s.printGrants(ext.GrantList.Call(ctx, api, ext.None{}))
-			}),
-		},
-		&cobra.Command{
-			Use: "forget ID", Short: "Remove a remembered rule", Args: arguments(1, 1),
-			RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-				return s.printGrants(ext.GrantForget.Call(ctx, api, ext.GrantRef{ID: args[0]}))
-			}),
-		},
+		command("list", "List the rules that your answers have stored", cobra.NoArgs,
+			calling(s, ext.GrantList, none, printGrants)),
+		command("forget ID", "Remove a remembered rule", arguments(1, 1),
+			calling(s, ext.GrantForget, grant, printGrants)),
 		history,
 	)
 }
 
-func (s *shell) printGrants(grants []ext.Grant, err error) error {
-	if err != nil {
-		return err
+func printDecisions(out io.Writer, decisions []ext.Decision) {
+	for _, d := range decisions {
+		outcome := map[bool]string{true: green.paint("allowed"), false: red.paint("denied")}[d.Allowed]
+		fmt.Fprintln(out, faint.paint(time.UnixMilli(d.Time).Format(time.DateTime)), d.Session, plain(d.Action))
+		fmt.Fprint(out, indent(outcome+plain(strings.TrimSuffix(" by "+d.By+": "+d.Note, ": "))))
 	}
-	return s.print(grants, func(out io.Writer) {
-		if len(grants) == 0 {
-			fmt.Fprintln(out, "No rule is remembered. Those in your settings still apply.")
-		}
-		var rows [][]string
-		for _, grant := range grants {
-			rows = append(rows, []string{grant.ID, cmp.Or(grant.Session, "project"), grant.Rule})
-		}
-		table(out, rows)
+}
+
+func printGrants(out io.Writer, grants []ext.Grant) {
+	tabulate(out, grants, "No rule is remembered. Those in your settings still apply.", func(grant ext.Grant) []string {
+		return []string{grant.ID, cmp.Or(grant.Session, "project"), grant.Rule}
 	})
 }

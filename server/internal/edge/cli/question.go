@@ -18,23 +18,15 @@ import (
 )
 
 func (s *shell) questionsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "questions", Short: "List everything that waits on you", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			questions, err := ext.QuestionList.Call(ctx, api, ext.None{})
-			if err != nil {
-				return err
+	return command("questions", "List everything that waits on you", cobra.NoArgs,
+		calling(s, ext.QuestionList, none, func(out io.Writer, questions []ext.Question) {
+			if len(questions) == 0 {
+				fmt.Fprintln(out, "Nothing waits on you.")
 			}
-			return s.print(questions, func(out io.Writer) {
-				if len(questions) == 0 {
-					fmt.Fprintln(out, "Nothing waits on you.")
-				}
-				for _, q := range questions {
-					fmt.Fprint(out, describeQuestion(q), howToAnswer(q))
-				}
-			})
-		}),
-	}
+			for _, q := range questions {
+				fmt.Fprint(out, describeQuestion(q), howToAnswer(q))
+			}
+		}))
 }
 
 func (s *shell) answerCommand() *cobra.Command {
@@ -44,14 +36,11 @@ func (s *shell) answerCommand() *cobra.Command {
 		Short: "Answer a question",
 		Long:  "Answers a question from `lanehand questions`. To a permission, other text is a denial with that reason.",
 		Args:  arguments(2, -1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+		RunE: confirming(s, ext.QuestionAnswer, func(args []string) ext.Answer {
 			answer := parseAnswer(args[0], strings.Join(args[1:], " "))
 			answer.Input = input
-			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
-				return err
-			}
-			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s.\n", plain(answer.ID)) })
-		}),
+			return answer
+		}, func(answer ext.Answer) string { return "Answered " + answer.ID + "." }),
 	}
 	cmd.Flags().StringVar(&input, "input", "", "change the call's arguments to this `JSON`; an agent's own tool gets it as a suggestion")
 	return cmd

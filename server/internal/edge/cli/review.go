@@ -15,66 +15,45 @@ import (
 )
 
 func (s *shell) reviewCommand() *cobra.Command {
+	query := func(args []string) ext.ReviewQuery {
+		return ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")}
+	}
+	comment := func(args []string) ext.CommentRef { return ext.CommentRef{ID: args[0], Comment: args[1]} }
+	deleted := func(ref ext.CommentRef) string { return "Deleted " + ref.Comment + "." }
 	return group("review", "Review an agent's changes, or your own, hunk by hunk",
-		s.reviewListCommand(), s.reviewStartCommand(), s.reviewShowCommand(), s.reviewWalkCommand(),
+		command("list", "List the open reviews", cobra.NoArgs, s.withAPI(s.listReviews)),
+		command("show ID [FILE]", "Show a review's hunks, verdicts and comments", arguments(1, 2),
+			calling(s, ext.ReviewShow, query, printReview)),
+		command("uncomment ID COMMENT", "Delete a comment that has not been sent", arguments(2, 2),
+			confirming(s, ext.ReviewUncomment, comment, deleted)),
 		s.verdictCommand("accept", ext.VerdictAccepted, "Accept hunks; a rejected one comes back into its file"),
 		s.verdictCommand("reject", ext.VerdictRejected, "Take hunks out of the files"),
-		s.reviewCommentCommand(), s.reviewUncommentCommand(), s.reviewFinishCommand(),
+		s.reviewStartCommand(), s.reviewWalkCommand(), s.reviewCommentCommand(), s.reviewFinishCommand(),
 	)
 }
 
-func (s *shell) reviewListCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the open reviews", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			open, err := ext.ReviewList.Call(ctx, api, ext.None{})
-			if err != nil {
-				return err
-			}
-			return s.print(open.Reviews, func(out io.Writer) {
-				var rows [][]string
-				for _, review := range open.Reviews {
-					rows = append(rows, []string{review.ID, tally(review), review.Title})
-				}
-				if table(out, rows); len(rows) == 0 && open.Uncommitted {
-					fmt.Fprintln(out, "No review is open. `lanehand review start` reviews what is uncommitted.")
-				} else if len(rows) == 0 {
-					fmt.Fprintln(out, "There is nothing to review.")
-				}
-			})
-		}),
+func (s *shell) listReviews(ctx context.Context, api ext.Client, _ []string) error {
+	open, err := ext.ReviewList.Call(ctx, api, ext.None{})
+	if err != nil {
+		return err
 	}
+	empty := "There is nothing to review."
+	if open.Uncommitted {
+		empty = "No review is open. `lanehand review start` reviews what is uncommitted."
+	}
+	row := func(review ext.ReviewSummary) []string { return []string{review.ID, tally(review), review.Title} }
+	return s.print(open.Reviews, func(out io.Writer) { tabulate(out, open.Reviews, empty, row) })
 }
 
 func (s *shell) reviewStartCommand() *cobra.Command {
 	var request ext.NewReview
-	cmd := &cobra.Command{
-		Use: "start", Short: "Review whatever is uncommitted", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			review, err := ext.ReviewStart.Call(ctx, api, request)
-			if err != nil {
-				return err
-			}
-			return s.print(review, func(out io.Writer) {
-				fmt.Fprintf(out, "%s: %s\nSee it with `lanehand review show %[1]s`, or go through it with `lanehand review walk %[1]s`.\n", review.ID, tally(review))
-			})
-		}),
-	}
+	cmd := command("start", "Review whatever is uncommitted", cobra.NoArgs,
+		calling(s, ext.ReviewStart, fromFlags(&request), func(out io.Writer, review ext.ReviewSummary) {
+			const next = "See it with `lanehand review show %[1]s`, or go through it with `lanehand review walk %[1]s`."
+			fmt.Fprintf(out, "%s: %s\n"+next+"\n", review.ID, tally(review))
+		}))
 	cmd.Flags().StringVar(&request.Session, "session", "", "send comments to the session with this `ID`, not to a new one")
 	return cmd
-}
-
-func (s *shell) reviewShowCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "show ID [FILE]", Short: "Show a review's hunks, verdicts and comments", Args: arguments(1, 2),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			review, err := ext.ReviewShow.Call(ctx, api, ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")})
-			if err != nil {
-				return err
-			}
-			return s.print(review, func(out io.Writer) { printReview(out, review) })
-		}),
-	}
 }
 
 var (
@@ -135,28 +114,11 @@ func (s *shell) reviewCommentCommand() *cobra.Command {
 			} else {
 				request.Path = place
 			}
-			comment, err := ext.ReviewComment.Call(ctx, api, request)
-			if err != nil {
-				return err
-			}
-			return s.print(comment, func(out io.Writer) {
+			return show(ctx, s, api, ext.ReviewComment, request, func(out io.Writer, comment ext.Comment) {
 				fmt.Fprintf(out, "Added %s. `lanehand review finish %s` sends it to the agent.\n", comment.ID, plain(request.ID))
 			})
 		}),
 	}
 	cmd.Flags().StringVarP(&request.Text, "message", "m", "", "the comment's `text`")
 	return cmd
-}
-
-func (s *shell) reviewUncommentCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "uncomment ID COMMENT", Short: "Delete a comment that has not been sent", Args: arguments(2, 2),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			ref := ext.CommentRef{ID: args[0], Comment: args[1]}
-			if _, err := ext.ReviewUncomment.Call(ctx, api, ref); err != nil {
-				return err
-			}
-			return s.print(ref, func(out io.Writer) { fmt.Fprintf(out, "Deleted %s.\n", plain(ref.Comment)) })
-		}),
-	}
 }

@@ -68,9 +68,8 @@ func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done
 		}
 	}
 	err := s.print(done, func(out io.Writer) {
-		if fmt.Fprintln(out, plain(done.Text)); done.Undo != "" {
-			fmt.Fprintln(out, faint.paint("To take this back: lanehand undo "+done.Undo))
-		}
+		fmt.Fprintln(out, plain(done.Text))
+		offerUndo(out, done.Undo)
 	})
 	if err != nil {
 		return err

@@ -104,9 +104,7 @@ func printJudged(out io.Writer, judged ext.Judged, verdict ext.Verdict) {
 	if len(judged.Conflicts) > 0 {
 		fmt.Fprintln(out, yellow.paint("Conflict: "+strings.Join(judged.Conflicts, ", ")+" stayed, since someone else has edited those lines. Edit them by hand, or accept them."))
 	}
-	if judged.Undo != "" {
-		fmt.Fprintln(out, faint.paint("To take this back: lanehand undo "+judged.Undo))
-	}
+	offerUndo(out, judged.Undo)
 }
 
 func tally(review ext.ReviewSummary) string {

@@ -66,7 +66,7 @@ func (s *shell) daemonCommand() *cobra.Command {
 }
 
 // ifRunning makes a command that never starts a daemon.
-func (s *shell) ifRunning(run func(context.Context, *daemon.Connection) (string, error)) func(*cobra.Command, []string) error {
+func (s *shell) ifRunning(run func(context.Context, *daemon.Connection) (string, error)) body {
 	return func(cmd *cobra.Command, _ []string) error {
 		visit, err := s.visit(nil)
 		if err != nil {

@@ -14,18 +14,25 @@ import (
 )
 
 func (s *shell) sessionCommand() *cobra.Command {
+	change := func(method ext.Method[ext.SessionRef, ext.Session]) body {
+		return calling(s, method, sessionRef, one(printSessions))
+	}
 	return group("session", "See and manage conversations",
 		s.sessionListCommand(),
 		s.sessionShowCommand(),
 		s.sessionNewCommand(),
 		s.sessionOpenCommand(),
 		s.sessionSetCommand(),
-		s.sessionCancelCommand(),
-		s.sessionTurn("resume ID", "Carry on with an interrupted turn", ext.SessionResume),
-		s.sessionTurn("compact ID", "Have the agent shorten its context", ext.SessionCompact),
-		s.sessionChange("clear ID", "Start afresh; the old conversation is kept as a closed session", ext.SessionClear),
-		s.sessionChange("close ID", "End the agent and put the session away", ext.SessionClose),
-		s.sessionChange("reopen ID", "Bring a closed session back", ext.SessionReopen),
+		command("cancel ID", "Stop the running turn", arguments(1, 1),
+			calling(s, ext.SessionCancel, sessionRef, printUnsent)),
+		command("resume ID", "Carry on with an interrupted turn", arguments(1, 1),
+			starting(s, ext.SessionResume, sessionRef)),
+		command("compact ID", "Have the agent shorten its context", arguments(1, 1),
+			starting(s, ext.SessionCompact, sessionRef)),
+		command("clear ID", "Start afresh; the old conversation is kept as a closed session", arguments(1, 1),
+			change(ext.SessionClear)),
+		command("close ID", "End the agent and put the session away", arguments(1, 1), change(ext.SessionClose)),
+		command("reopen ID", "Bring a closed session back", arguments(1, 1), change(ext.SessionReopen)),
 	)
 }
 
@@ -39,29 +46,21 @@ func (s *shell) sessionListCommand() *cobra.Command {
 				return err
 			}
 			sessions = slices.DeleteFunc(sessions, func(session ext.Session) bool { return !all && session.State == ext.SessionClosed })
-			return s.printSessions(sessions, sessions...)
+			return s.print(sessions, func(out io.Writer) { printSessions(out, sessions) })
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "closed ones too")
 	return cmd
 }
 
-func (s *shell) printSessions(value any, sessions ...ext.Session) error {
-	return s.print(value, func(out io.Writer) {
-		if len(sessions) == 0 {
-			fmt.Fprintln(out, "No sessions. Start one with `lanehand run PROMPT`.")
-			return
+func printSessions(out io.Writer, sessions []ext.Session) {
+	tabulate(out, sessions, "No sessions. Start one with `lanehand run PROMPT`.", func(session ext.Session) []string {
+		changes := "-"
+		if session.Changes > 0 {
+			changes = count(session.Changes, "file")
 		}
-		rows := [][]string{{"ID", "STATE", "AGENT", "MODE", "TO REVIEW", "TITLE"}}
-		for _, session := range sessions {
-			changes := "-"
-			if session.Changes > 0 {
-				changes = count(session.Changes, "file")
-			}
-			rows = append(rows, []string{session.ID, string(session.State), session.Agent, string(session.Mode), changes, session.Title})
-		}
-		table(out, rows)
-	})
+		return []string{session.ID, string(session.State), session.Agent, string(session.Mode), changes, session.Title}
+	}, "ID", "STATE", "AGENT", "MODE", "TO REVIEW", "TITLE")
 }
 
 func (s *shell) sessionShowCommand() *cobra.Command {
@@ -70,11 +69,7 @@ func (s *shell) sessionShowCommand() *cobra.Command {
 		Use: "show ID", Short: "Print a conversation", Args: arguments(1, 1),
 		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			if index > 0 {
-				entry, err := ext.SessionEntry.Call(ctx, api, ext.EntryRef{Session: args[0], Index: index})
-				if err != nil {
-					return err
-				}
-				return s.print(entry, func(out io.Writer) { describeEntry(out, entry) })
+				return show(ctx, s, api, ext.SessionEntry, ext.EntryRef{Session: args[0], Index: index}, describeEntry)
 			}
 			session, err := ext.SessionGet.Call(ctx, api, ext.SessionRef{Session: args[0]})
 			if err != nil {
@@ -139,12 +134,8 @@ func describeSession(session ext.Session) string {
 
 func (s *shell) sessionNewCommand() *cobra.Command {
 	var want ext.NewSession
-	cmd := &cobra.Command{
-		Use: "new", Short: "Create a conversation without prompting it", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			return s.printSession(ext.SessionNew.Call(ctx, api, want))
-		}),
-	}
+	cmd := command("new", "Create a conversation without prompting it", cobra.NoArgs,
+		calling(s, ext.SessionNew, fromFlags(&want), one(printSessions)))
 	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
 	cmd.Flags().StringVar(&want.Title, "title", "", "its `name`")
 	return cmd
@@ -152,56 +143,18 @@ func (s *shell) sessionNewCommand() *cobra.Command {
 
 func (s *shell) sessionSetCommand() *cobra.Command {
 	var changes ext.SessionChanges
-	cmd := &cobra.Command{
-		Use: "set ID", Short: "Rename a session, or change its agent, mode or model", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("set ID", "Rename a session, or change its agent, mode or model", arguments(1, 1),
+		calling(s, ext.SessionUpdate, func(args []string) ext.SessionChanges {
 			changes.Session = args[0]
-			return s.printSession(ext.SessionUpdate.Call(ctx, api, changes))
-		}),
-	}
+			return changes
+		}, one(printSessions)))
 	agentFlags(cmd, &changes.Agent, &changes.Mode, &changes.Model)
 	cmd.Flags().StringVar(&changes.Title, "title", "", "its new `name`")
 	return cmd
 }
 
-func (s *shell) sessionCancelCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "cancel ID", Short: "Stop the running turn", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			unsent, err := ext.SessionCancel.Call(ctx, api, ext.SessionRef{Session: args[0]})
-			if err != nil {
-				return err
-			}
-			return s.print(unsent, func(out io.Writer) {
-				for _, prompt := range unsent.Prompts {
-					fmt.Fprint(out, "Not sent:\n", indent(plain(prompt)))
-				}
-			})
-		}),
+func printUnsent(out io.Writer, unsent ext.Unsent) {
+	for _, prompt := range unsent.Prompts {
+		fmt.Fprint(out, "Not sent:\n", indent(plain(prompt)))
 	}
-}
-
-func (s *shell) sessionTurn(use, short string, method ext.Method[ext.SessionRef, ext.Accepted]) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: arguments(1, 1),
-		RunE: s.following(func(ctx context.Context, api ext.Client, args []string) (ext.Accepted, error) {
-			return method.Call(ctx, api, ext.SessionRef{Session: args[0]})
-		}),
-	}
-}
-
-func (s *shell) sessionChange(use, short string, method ext.Method[ext.SessionRef, ext.Session]) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			return s.printSession(method.Call(ctx, api, ext.SessionRef{Session: args[0]}))
-		}),
-	}
-}
-
-func (s *shell) printSession(session ext.Session, err error) error {
-	if err != nil {
-		return err
-	}
-	return s.printSessions(session, session)
 }

@@ -21,33 +21,22 @@ func (s *shell) settingsCommand() *cobra.Command {
 	}
 	// With only a key, the value is nil, which removes it.
 	set := s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-		form, err := ext.SettingsSet.Call(ctx, api, ext.SettingChange{Scope: scope(), Key: args[0], Value: append([]string(nil), args[1:]...)})
-		if err != nil {
-			return err
-		}
-		return s.printSettings(form, args[0])
+		change := ext.SettingChange{Scope: scope(), Key: args[0], Value: append([]string(nil), args[1:]...)}
+		return show(ctx, s, api, ext.SettingsSet, change, settingsText(args[0]))
 	})
+	page := func([]string) ext.SettingsRef { return ext.SettingsRef{Scope: scope()} }
 	cmd := group("settings", "See and change settings, keeping the file's comments",
-		&cobra.Command{
-			Use: "show", Short: "Show one file's settings", Args: cobra.NoArgs,
-			RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-				form, err := ext.SettingsPage.Call(ctx, api, ext.SettingsRef{Scope: scope()})
-				if err != nil {
-					return err
-				}
-				return s.printSettings(form, "")
-			}),
-		},
-		&cobra.Command{Use: "set KEY VALUE...", Short: "Set a key; a list takes several values", Args: arguments(2, -1), RunE: set},
-		&cobra.Command{Use: "unset KEY", Short: "Remove a key", Args: arguments(1, 1), RunE: set},
+		command("show", "Show one file's settings", cobra.NoArgs, calling(s, ext.SettingsPage, page, settingsText(""))),
+		command("set KEY VALUE...", "Set a key; a list takes several values", arguments(2, -1), set),
+		command("unset KEY", "Remove a key", arguments(1, 1), set),
 	)
 	cmd.PersistentFlags().BoolVar(&project, "project", false, "the project's file instead of your own")
 	return cmd
 }
 
-// printSettings shows one key, or for "" all.
-func (s *shell) printSettings(form ext.SettingsForm, key string) error {
-	return s.print(form, func(out io.Writer) {
+// settingsText words one key, or for "" all.
+func settingsText(key string) func(io.Writer, ext.SettingsForm) {
+	return func(out io.Writer, form ext.SettingsForm) {
 		fmt.Fprintln(out, bold.paint(form.File))
 		var rows [][]string
 		for _, section := range form.Sections {
@@ -61,5 +50,5 @@ func (s *shell) printSettings(form ext.SettingsForm, key string) error {
 		for _, notice := range form.Notices {
 			fmt.Fprintln(out, yellow.paint(notice.Text))
 		}
-	})
+	}
 }

@@ -22,6 +22,11 @@ type setupFlags struct {
 	keyVariable, signIn                    string
 }
 
+// prepares is true for the steps that make an agent ready for use here.
+func (f setupFlags) prepares() bool {
+	return f.install || f.keyStdin || f.keyVariable+f.signIn+f.pick.Path != "" || len(f.pick.Command) > 0
+}
+
 func (s *shell) setupCommand() *cobra.Command {
 	var f setupFlags
 	cmd := &cobra.Command{
@@ -29,9 +34,9 @@ func (s *shell) setupCommand() *cobra.Command {
 		Long: "In a terminal, setup asks its way through. With flags it does only what they say, and with neither it lists the agents.\n" +
 			"A COMMAND after -- starts any agent that speaks ACP.",
 		Example: "  lanehand setup --agent claude --install --key-variable MY_KEY\n  lanehand setup --agent mine -- my-agent --acp",
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, command []string) error {
-			f.pick.Command = command
-			steps := f.install || f.keyStdin || f.forgetKey || f.register || f.keyVariable+f.signIn+f.pick.Path != "" || len(command) > 0
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, argv []string) error {
+			f.pick.Command = argv
+			steps := f.prepares() || f.forgetKey || f.register
 			switch {
 			case steps && f.pick.Agent == "":
 				return errors.New("name the agent with --agent; `lanehand setup` lists them")
@@ -40,11 +45,7 @@ func (s *shell) setupCommand() *cobra.Command {
 			case f.pick.Agent != "":
 				return s.setUp(ctx, api, f)
 			}
-			all, err := ext.SetupList.Call(ctx, api, ext.None{})
-			if err != nil {
-				return err
-			}
-			return s.print(all, func(out io.Writer) {
+			return show(ctx, s, api, ext.SetupList, ext.None{}, func(out io.Writer, all []ext.AgentSetup) {
 				table(out, agentRows(all))
 				fmt.Fprintln(out, "\nPick one with `lanehand setup --agent NAME`.")
 			})
@@ -79,7 +80,7 @@ func (s *shell) setUp(ctx context.Context, api ext.Client, f setupFlags) (err er
 		}
 	}
 	// Someone who only tidies up, or uses this agent elsewhere, keeps their default.
-	picks := !f.register && !f.forgetKey || f.install || f.keyStdin || f.keyVariable+f.signIn+f.pick.Path != "" || len(f.pick.Command) > 0
+	picks := f.prepares() || !f.register && !f.forgetKey
 	for _, step := range []struct {
 		when bool
 		do   func() (ext.AgentSetup, error)

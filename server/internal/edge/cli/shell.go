@@ -12,7 +12,6 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	ext "lanehand/protocol-ext"
@@ -71,17 +70,6 @@ func (s *shell) connect(ctx context.Context, onEvent func(name string, payload [
 	return s.Launcher.Connect(ctx, visit)
 }
 
-// withAPI makes a command's body of a function that calls the API.
-func (s *shell) withAPI(run func(ctx context.Context, api ext.Client, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		api, err := s.connect(cmd.Context(), nil)
-		if err != nil {
-			return err
-		}
-		return run(cmd.Context(), api, args)
-	}
-}
-
 // print writes value under --json, and otherwise what text writes.
 func (s *shell) print(value any, text func(out io.Writer)) error {
 	out := bufio.NewWriter(os.Stdout)
@@ -117,6 +105,20 @@ func table(out io.Writer, rows [][]string) {
 		fmt.Fprintln(columns, strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}
 	_ = columns.Flush()
+}
+
+// tabulate writes a table with a row for each thing, or else says that there are none. The heading is optional.
+func tabulate[T any](out io.Writer, things []T, empty string, row func(T) []string, heading ...string) {
+	var rows [][]string
+	if len(things) == 0 {
+		fmt.Fprintln(out, empty)
+	} else if heading != nil {
+		rows = append(rows, heading)
+	}
+	for _, thing := range things {
+		rows = append(rows, row(thing))
+	}
+	table(out, rows)
 }
 
 // plain keeps text from an agent or a repository from steering the terminal: a control character is shown, not obeyed.

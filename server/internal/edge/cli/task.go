@@ -19,14 +19,19 @@ func (s *shell) taskCommand() *cobra.Command {
 	return group("task", "Plan work, and follow it through its queue",
 		s.taskAddCommand(),
 		s.taskListCommand(),
-		s.taskShowCommand(),
-		s.taskSharedCommand(),
+		command("show ID", "Show a task, and what has come of it", arguments(1, 1),
+			calling(s, ext.TaskGet, taskRef, printTask)),
+		command("shared", "List the plans that others have shared in this project", cobra.NoArgs,
+			calling(s, ext.SharedPlans, none, printShared)),
 		s.taskEditCommand(),
 		s.taskWaitCommand(),
-		s.taskCommitCommand(),
-		s.taskOpenCommand(),
+		command("commit ID", "Commit a task, or all of a queue's, without review", arguments(1, 1),
+			s.withAPI(s.commitTask)),
+		command("open ID", "Print a folder that holds a task's work, to try it out", arguments(1, 1),
+			calling(s, ext.TaskOpen, taskRef, func(out io.Writer, f ext.Folder) { fmt.Fprintln(out, plain(f.Dir)) })),
 		s.taskQueueCommand(),
-		s.taskMessageCommand(),
+		command("message ID TEXT", "Send a task's agent a message", arguments(2, -1),
+			calling(s, ext.TaskDo, taskMessage, printTasks)),
 		s.taskAction(ext.DoReady, "Mark tasks, or a goal's drafts, ready for the Manager"),
 		s.taskAction(ext.DoDraft, "Make tasks drafts again"),
 		s.taskAction(ext.DoSeen, "Take tasks out of Incoming, and keep them as drafts"),
@@ -47,11 +52,7 @@ func (s *shell) taskAddCommand() *cobra.Command {
 			if want.Prompt, err = promptIn(args); err != nil {
 				return err
 			}
-			added, err := ext.TaskAdd.Call(ctx, api, want)
-			if err != nil {
-				return err
-			}
-			return s.printTasks(added, added)
+			return show(ctx, s, api, ext.TaskAdd, want, one(printTasks))
 		}),
 	}
 	flags := cmd.Flags()
@@ -130,7 +131,7 @@ func (s *shell) taskWaitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = s.printTasks(tasks, tasks...)
+			err = s.print(tasks, func(out io.Writer) { printTasks(out, tasks) })
 			if at := slices.IndexFunc(tasks, func(t ext.Task) bool { return t.State == ext.TaskFailed }); at >= 0 {
 				err = errors.Join(err, fmt.Errorf("%s failed: %s", tasks[at].ID, tasks[at].Detail))
 			}
@@ -139,67 +140,29 @@ func (s *shell) taskWaitCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) taskCommitCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "commit ID", Short: "Commit a task, or all of a queue's, without review", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			done, err := ext.TaskCommit.Call(ctx, api, ext.TaskRef{ID: args[0]})
-			if err != nil {
-				return err
-			}
-			return s.afterFinish(ctx, api, args[0], done)
-		}),
-	}
-}
-
-func (s *shell) taskOpenCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "open ID", Short: "Print a folder that holds a task's work, to try it out", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			folder, err := ext.TaskOpen.Call(ctx, api, ext.TaskRef{ID: args[0]})
-			if err != nil {
-				return err
-			}
-			return s.print(folder, func(out io.Writer) { fmt.Fprintln(out, plain(folder.Dir)) })
-		}),
-	}
-}
-
-func (s *shell) taskQueueCommand() *cobra.Command {
-	command := ext.TaskCommand{Action: ext.DoQueue}
-	cmd := &cobra.Command{
-		Use: "queue QUEUE ID...", Short: "Put tasks, or a goal's, in a queue; that also moves and reorders them", Args: arguments(2, -1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			command.Queue, command.IDs = args[0], args[1:]
-			return s.doTasks(ctx, api, command)
-		}),
-	}
-	cmd.Flags().StringVar(&command.Before, "before", "", "put them ahead of the task with this `id`, rather than last")
-	return cmd
-}
-
-func (s *shell) taskMessageCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "message ID TEXT", Short: "Send a task's agent a message", Args: arguments(2, -1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			return s.doTasks(ctx, api, ext.TaskCommand{Action: ext.DoMessage, IDs: args[:1], Text: strings.Join(args[1:], " ")})
-		}),
-	}
-}
-
-func (s *shell) taskAction(action ext.TaskAction, short string) *cobra.Command {
-	return &cobra.Command{
-		Use: string(action) + " ID...", Short: short, Args: arguments(1, -1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			return s.doTasks(ctx, api, ext.TaskCommand{Action: action, IDs: args})
-		}),
-	}
-}
-
-func (s *shell) doTasks(ctx context.Context, api ext.Client, command ext.TaskCommand) error {
-	tasks, err := ext.TaskDo.Call(ctx, api, command)
+func (s *shell) commitTask(ctx context.Context, api ext.Client, args []string) error {
+	done, err := ext.TaskCommit.Call(ctx, api, taskRef(args))
 	if err != nil {
 		return err
 	}
-	return s.printTasks(tasks, tasks...)
+	return s.afterFinish(ctx, api, args[0], done)
+}
+
+func (s *shell) taskQueueCommand() *cobra.Command {
+	var before string
+	cmd := command("queue QUEUE ID...", "Put tasks, or a goal's, in a queue; that also moves and reorders them",
+		arguments(2, -1), calling(s, ext.TaskDo, func(args []string) ext.TaskCommand {
+			return ext.TaskCommand{Action: ext.DoQueue, Queue: args[0], IDs: args[1:], Before: before}
+		}, printTasks))
+	cmd.Flags().StringVar(&before, "before", "", "put them ahead of the task with this `id`, rather than last")
+	return cmd
+}
+
+func taskMessage(args []string) ext.TaskCommand {
+	return ext.TaskCommand{Action: ext.DoMessage, IDs: args[:1], Text: strings.Join(args[1:], " ")}
+}
+
+func (s *shell) taskAction(action ext.TaskAction, short string) *cobra.Command {
+	params := func(ids []string) ext.TaskCommand { return ext.TaskCommand{Action: action, IDs: ids} }
+	return command(string(action)+" ID...", short, arguments(1, -1), calling(s, ext.TaskDo, params, printTasks))
 }

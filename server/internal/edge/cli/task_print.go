@@ -29,7 +29,7 @@ func (s *shell) taskListCommand() *cobra.Command {
 				query.States = append(query.States, ext.TaskState(state))
 			}
 			query.Search = strings.Join(args, " ")
-			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) { taskTable(out, page.Tasks) })
+			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) { printTasks(out, page.Tasks) })
 		}),
 	}
 	flags := cmd.Flags()
@@ -91,76 +91,55 @@ func (s *shell) listTasks(ctx context.Context, api ext.Client, query ext.TaskQue
 	})
 }
 
-func (s *shell) printTasks(value any, tasks ...ext.Task) error {
-	return s.print(value, func(out io.Writer) { taskTable(out, tasks) })
+func printTasks(out io.Writer, tasks []ext.Task) {
+	tabulate(out, tasks, "No tasks.", taskRow, taskHeading...)
 }
 
-func taskTable(out io.Writer, tasks []ext.Task) {
-	rows := [][]string{{"ID", "STATE", "QUEUE", "GOAL", "TITLE", ""}}
-	for _, t := range tasks {
-		state, detail := string(t.State), t.Detail
-		if t.Incoming {
-			state = "incoming"
+var taskHeading = []string{"ID", "STATE", "QUEUE", "GOAL", "TITLE", ""}
+
+func taskRow(t ext.Task) []string {
+	state, detail := string(t.State), t.Detail
+	if t.Incoming {
+		state = "incoming"
+	}
+	if t.State == ext.TaskReview {
+		detail = cmp.Or(detail, count(len(t.Result.Changed), "file")+", "+t.Result.Tests)
+	}
+	return []string{t.ID, state, cmp.Or(t.Queue, "-"), cmp.Or(t.Goal, "-"), brief(t.Title), brief(detail)}
+}
+
+func printTask(out io.Writer, t ext.TaskDetail) {
+	fmt.Fprintf(out, "%s\n%s\n", bold.paint(t.ID+" "+string(t.State)), indent(plain(t.Prompt)))
+	r := cmp.Or(t.Result, &ext.TaskResult{})
+	spent := ""
+	if r.Milliseconds > 0 {
+		spent = runTime(r.Milliseconds) + ", tokens " + tokens(r.Usage) + cost(r.Usage)
+	}
+	for _, line := range [][2]string{
+		{"Now", t.Detail}, {"Goal", t.Goal}, {"Queue", t.Queue}, {"After", strings.Join(t.After, ", ")},
+		{"Branch", t.Branch}, {"Filed by", t.FiledBy}, {"Session", t.Session}, {"Plan", t.Plan},
+		{"Summary", r.Summary}, {"Changed", strings.Join(r.Changed, ", ")}, {"Tests", r.Tests},
+		{"Look at", strings.Join(r.Flags, "\n")}, {"Commit", r.Commit}, {"Spent", spent},
+		{"Notes", strings.Join(t.Notes, "\n")},
+	} {
+		if line[1] != "" {
+			label := faint.paint(fmt.Sprintf("%-8s", line[0]))
+			fmt.Fprintln(out, label, strings.ReplaceAll(plain(line[1]), "\n", "\n         "))
 		}
-		if t.State == ext.TaskReview {
-			detail = cmp.Or(detail, count(len(t.Result.Changed), "file")+", "+t.Result.Tests)
+	}
+}
+
+func printShared(out io.Writer, plans []ext.SharedPlan) {
+	rows := [][]string{{"ID", "STATE", "GOAL", "TITLE"}}
+	for _, plan := range plans {
+		for _, t := range plan.Tasks {
+			rows = append(rows, []string{t.ID, string(t.State), brief(cmp.Or(t.Goal, "-")), brief(t.Title)})
 		}
-		rows = append(rows, []string{t.ID, state, cmp.Or(t.Queue, "-"), cmp.Or(t.Goal, "-"), brief(t.Title), brief(detail)})
+	}
+	if len(plans) == 0 {
+		rows = [][]string{{"Nobody else has shared a plan."}}
 	}
 	table(out, rows)
-}
-
-func (s *shell) taskShowCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "show ID", Short: "Show a task, and what has come of it", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
-			t, err := ext.TaskGet.Call(ctx, api, ext.TaskRef{ID: args[0]})
-			if err != nil {
-				return err
-			}
-			return s.print(t, func(out io.Writer) {
-				fmt.Fprintf(out, "%s\n%s\n", bold.paint(t.ID+" "+string(t.State)), indent(plain(t.Prompt)))
-				r := cmp.Or(t.Result, &ext.TaskResult{})
-				spent := ""
-				if r.Milliseconds > 0 {
-					spent = runTime(r.Milliseconds) + ", tokens " + tokens(r.Usage) + cost(r.Usage)
-				}
-				for _, line := range [][2]string{
-					{"Now", t.Detail}, {"Goal", t.Goal}, {"Queue", t.Queue}, {"After", strings.Join(t.After, ", ")}, {"Branch", t.Branch},
-					{"Filed by", t.FiledBy}, {"Session", t.Session}, {"Plan", t.Plan}, {"Summary", r.Summary}, {"Changed", strings.Join(r.Changed, ", ")},
-					{"Tests", r.Tests}, {"Look at", strings.Join(r.Flags, "\n")}, {"Commit", r.Commit}, {"Spent", spent}, {"Notes", strings.Join(t.Notes, "\n")},
-				} {
-					if line[1] != "" {
-						fmt.Fprintf(out, "%s %s\n", faint.paint(fmt.Sprintf("%-8s", line[0])), strings.ReplaceAll(plain(line[1]), "\n", "\n         "))
-					}
-				}
-			})
-		}),
-	}
-}
-
-func (s *shell) taskSharedCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "shared", Short: "List the plans that others have shared in this project", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-			plans, err := ext.SharedPlans.Call(ctx, api, ext.None{})
-			if err != nil {
-				return err
-			}
-			return s.print(plans, func(out io.Writer) {
-				rows := [][]string{{"ID", "STATE", "GOAL", "TITLE"}}
-				for _, plan := range plans {
-					for _, t := range plan.Tasks {
-						rows = append(rows, []string{t.ID, string(t.State), brief(cmp.Or(t.Goal, "-")), brief(t.Title)})
-					}
-				}
-				if len(plans) == 0 {
-					rows = [][]string{{"Nobody else has shared a plan."}}
-				}
-				table(out, rows)
-			})
-		}),
-	}
 }
 
 // brief fits text into a column.

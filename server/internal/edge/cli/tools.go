@@ -15,9 +15,8 @@ import (
 
 func (s *shell) toolsCommand() *cobra.Command {
 	var session string
-	list := s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
-		return s.printTools(ext.ToolList.Call(ctx, api, ext.ToolsRef{Session: session, Wait: true}))
-	})
+	query := func([]string) ext.ToolsRef { return ext.ToolsRef{Session: session, Wait: true} }
+	list := calling(s, ext.ToolList, query, printTools)
 	change := func(use, short string, method ext.Method[ext.ToolRef, ext.Toolbox]) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: arguments(1, -1), RunE: s.withAPI(func(ctx context.Context, api ext.Client, ids []string) (err error) {
 			if session == "" && (method == ext.ToolEnable || method == ext.ToolDisable) {
@@ -29,11 +28,11 @@ func (s *shell) toolsCommand() *cobra.Command {
 					return err
 				}
 			}
-			return s.printTools(box, nil)
+			return s.print(box, func(out io.Writer) { printTools(out, box) })
 		})}
 	}
 	cmd := group("tools", "See and pick the tools that a conversation's agent gets",
-		&cobra.Command{Use: "list", Short: "List built-in tools, plugins and MCP servers", Args: cobra.NoArgs, RunE: list},
+		command("list", "List built-in tools, plugins and MCP servers", cobra.NoArgs, list),
 		change("enable NAME...", "Offer groups, or single tools, in a conversation", ext.ToolEnable),
 		change("disable NAME...", "Withdraw groups, or single tools, from a conversation", ext.ToolDisable),
 		change("reconnect SERVER...", "Start MCP servers afresh", ext.ToolReconnect),
@@ -69,11 +68,14 @@ func (s *shell) signInToServer(ctx context.Context, ref ext.ToolRef) error {
 			return errors.New("the daemon stopped before the sign-in was done")
 		}
 		box, err := ext.ToolList.Call(ctx, api, ext.ToolsRef{Session: ref.Session, Wait: true})
+		if err != nil {
+			return err
+		}
 		signedIn := func(g ext.ToolGroup) bool {
 			return g.ID == ref.ID && slices.Contains(g.Actions, ext.GroupSignOut) && g.Status != ext.GroupNeedsAuthorization
 		}
-		if err != nil || slices.ContainsFunc(box.Groups, signedIn) {
-			return s.printTools(box, err)
+		if slices.ContainsFunc(box.Groups, signedIn) {
+			return s.print(box, func(out io.Writer) { printTools(out, box) })
 		}
 	}
 }
@@ -83,25 +85,22 @@ var groupStatuses = map[ext.GroupStatus]string{
 	ext.GroupMissing: "missing", ext.GroupNeedsAuthorization: "needs authorization",
 }
 
-func (s *shell) printTools(box ext.Toolbox, err error) error {
-	if err != nil {
-		return err
-	}
+func printTools(out io.Writer, box ext.Toolbox) {
 	mark := map[bool]string{true: "[x] ", false: "[ ] "}
-	return s.print(box, func(out io.Writer) {
-		for _, g := range box.Groups {
-			fmt.Fprintf(out, "%s%s  %s\n", mark[g.Enabled], bold.paint(g.ID), faint.paint(fmt.Sprintf("%s, %s", g.Source, groupStatuses[g.Status])))
-			if g.Detail != "" {
-				fmt.Fprint(out, indent(yellow.paint(g.Detail)))
-			}
-			for _, tool := range g.Tools {
-				fmt.Fprint(out, indent(mark[tool.Enabled]+plain(tool.ID)+"  "+faint.paint(fmt.Sprintf("%.80s", tool.Description))))
-			}
+	for _, g := range box.Groups {
+		state := fmt.Sprintf("%s, %s", g.Source, groupStatuses[g.Status])
+		fmt.Fprintf(out, "%s%s  %s\n", mark[g.Enabled], bold.paint(g.ID), faint.paint(state))
+		if g.Detail != "" {
+			fmt.Fprint(out, indent(yellow.paint(g.Detail)))
 		}
-		if box.Note != "" {
-			fmt.Fprintln(out, plain(box.Note))
+		for _, tool := range g.Tools {
+			purpose := fmt.Sprintf("%.80s", tool.Description)
+			fmt.Fprint(out, indent(mark[tool.Enabled]+plain(tool.ID)+"  "+faint.paint(purpose)))
 		}
-	})
+	}
+	if box.Note != "" {
+		fmt.Fprintln(out, plain(box.Note))
+	}
 }
 
 // toolPicks are the flags with which a prompt's conversation gets other tools than usual.

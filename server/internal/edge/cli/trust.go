@@ -14,7 +14,7 @@ import (
 )
 
 func (s *shell) trustCommand() *cobra.Command {
-	var show, revoke bool
+	var onlyShow, revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Show what this project's settings would run or grant, and allow it",
@@ -30,7 +30,7 @@ func (s *shell) trustCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if show || revoke {
+			if onlyShow || revoke {
 				return s.print(trust, func(out io.Writer) { fmt.Fprint(out, grants(trust), verdict(trust)) })
 			}
 			listed := grants(trust)
@@ -41,13 +41,11 @@ func (s *shell) trustCommand() *cobra.Command {
 				}
 				listed = ""
 			}
-			if trust, err = ext.TrustGrant.Call(ctx, api, ext.TrustRef{Digest: trust.Digest}); err != nil {
-				return err
-			}
-			return s.print(trust, func(out io.Writer) { fmt.Fprint(out, listed, verdict(trust)) })
+			return show(ctx, s, api, ext.TrustGrant, ext.TrustRef{Digest: trust.Digest},
+				func(out io.Writer, trust ext.Trust) { fmt.Fprint(out, listed, verdict(trust)) })
 		}),
 	}
-	cmd.Flags().BoolVar(&show, "show", false, "only show")
+	cmd.Flags().BoolVar(&onlyShow, "show", false, "only show")
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take trust back")
 	return cmd
 }

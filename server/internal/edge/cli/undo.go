@@ -19,36 +19,33 @@ func (s *shell) undoCommand() *cobra.Command {
 		Long: "Takes back the latest step, or the one with this ID, or the latest of this session. Edits made since then stay. An undo is a step too.",
 		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			if list {
-				return s.listSteps(ctx, api)
+				return show(ctx, s, api, ext.UndoList, ext.None{}, printSteps)
 			}
-			step, err := ext.Undo.Call(ctx, api, ext.UndoRef{ID: strings.Join(args, "")})
-			if err != nil {
-				return err
-			}
-			return s.print(step, func(out io.Writer) {
-				fmt.Fprintf(out, "%s (%s)\n%s\n", plain(step.Title), count(len(step.Paths), "file"), faint.paint("To take this back: lanehand undo "+step.ID))
-			})
+			return show(ctx, s, api, ext.Undo, ext.UndoRef{ID: strings.Join(args, "")}, printUndone)
 		}),
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the steps, newest first, and undo nothing")
 	return cmd
 }
 
-func (s *shell) listSteps(ctx context.Context, api ext.Client) error {
-	steps, err := ext.UndoList.Call(ctx, api, ext.None{})
-	if err != nil {
-		return err
+func printUndone(out io.Writer, step ext.UndoStep) {
+	fmt.Fprintf(out, "%s (%s)\n", plain(step.Title), count(len(step.Paths), "file"))
+	offerUndo(out, step.ID)
+}
+
+// offerUndo says how to take a step back, if there was one.
+func offerUndo(out io.Writer, step string) {
+	if step != "" {
+		fmt.Fprintln(out, faint.paint("To take this back: lanehand undo "+step))
 	}
-	return s.print(steps, func(out io.Writer) {
-		var rows [][]string
-		for _, step := range steps {
-			if step.Undone {
-				step.Title += " (undone)"
-			}
-			rows = append(rows, []string{step.ID, time.UnixMilli(step.At).Format("Jan _2 15:04"), count(len(step.Paths), "file"), step.Title})
+}
+
+func printSteps(out io.Writer, steps []ext.UndoStep) {
+	tabulate(out, steps, "There is nothing to undo.", func(step ext.UndoStep) []string {
+		if step.Undone {
+			step.Title += " (undone)"
 		}
-		if table(out, rows); len(rows) == 0 {
-			fmt.Fprintln(out, "There is nothing to undo.")
-		}
+		at := time.UnixMilli(step.At).Format("Jan _2 15:04")
+		return []string{step.ID, at, count(len(step.Paths), "file"), step.Title}
 	})
 }

@@ -1,10 +1,10 @@
 package daemon
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // The sandbox hides a daemon's socket. So each has a second one, in a folder that stays in view, on which a client
@@ -14,11 +14,13 @@ const agentFolder = "a"
 // maxSocketPath is what every system allows.
 const maxSocketPath = 100
 
-// SocketDir holds the sockets of all this user's daemons. It is outside the repository, whose path may be too long for one.
+// SocketDir holds the sockets of all this user's daemons. It is outside the repository, whose path may be too long
+// for one.
 func SocketDir() string {
 	folders := SocketDirs()
 	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Dir(folder)); err == nil && len(folder)+len("/0123456789abcdef.sock") <= maxSocketPath {
+		_, err := os.Stat(filepath.Dir(folder))
+		if err == nil && len(folder)+len("/0123456789abcdef.sock") <= maxSocketPath {
 			return folder
 		}
 	}
@@ -27,9 +29,10 @@ func SocketDir() string {
 
 // SocketDirs are the folders that SocketDir chooses from. A daemon started in another environment may use another.
 func SocketDirs() (folders []string) {
-	for _, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), fmt.Sprint("/run/user/", os.Getuid()), "/tmp"} {
+	user := strconv.Itoa(os.Getuid())
+	for _, base := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), "/run/user/" + user, "/tmp"} {
 		if base != "" {
-			folders = append(folders, filepath.Join(base, fmt.Sprint("lanehand-", os.Getuid())))
+			folders = append(folders, filepath.Join(base, "lanehand-"+user))
 		}
 	}
 	return folders
