@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"sync"
 
 	ext "lanehand/protocol-ext"
@@ -10,7 +9,7 @@ import (
 // MaxBehind is how many bytes of events may wait for a client. Past that it loses them, and takes a new snapshot.
 const MaxBehind = 64 << 20
 
-// Inbox passes events from a connection's reader to a goroutine that may itself call that connection.
+// Inbox passes events from a goroutine that must not wait, such as a connection's reader, to one that may.
 type Inbox struct {
 	mu     sync.Mutex
 	events []Event
@@ -30,18 +29,26 @@ var Reset = Event{ext.Reset.Name, []byte(`{"seq":0}`)}
 // NewInbox returns an empty inbox.
 func NewInbox() *Inbox { return &Inbox{ready: make(chan struct{}, 1)} }
 
-// Add keeps a copy of an event. It never blocks: if too much waits, ext.Reset takes the place of all that.
-func (in *Inbox) Add(name string, payload []byte) {
+// Add keeps an event. It never blocks: if too much waits, ext.Reset takes the place of all that.
+func (in *Inbox) Add(event Event) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.size > MaxBehind {
 		in.events, in.size = []Event{Reset}, 0
 	}
-	in.events, in.size = append(in.events, Event{name, bytes.Clone(payload)}), in.size+len(payload)
+	in.events = append(in.events, event)
+	in.size += len(event.Payload)
 	select {
 	case in.ready <- struct{}{}:
 	default:
 	}
+}
+
+// Full reports whether the next Add would lose events.
+func (in *Inbox) Full() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.size > MaxBehind
 }
 
 // Ready delivers when there may be something to take.

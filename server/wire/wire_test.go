@@ -77,9 +77,9 @@ func TestLostPeerEndsTheCall(t *testing.T) {
 func TestAnInboxThatNobodyEmptiesStartsOver(t *testing.T) {
 	in, payload := NewInbox(), make([]byte, 1<<20)
 	for range MaxBehind/len(payload) + 1 {
-		in.Add("early", payload)
+		in.Add(Event{"early", payload})
 	}
-	in.Add("late", nil)
+	in.Add(Event{Name: "late"})
 	if events := in.Take(); len(events) != 2 || events[0].Name != ext.Reset.Name || events[1].Name != "late" {
 		t.Errorf("%d events wait, from %s on", len(events), events[0].Name)
 	}

@@ -29,11 +29,12 @@ var errReported = errors.New("already reported")
 func Main(config Config) int {
 	s := newShell(config)
 	root := &cobra.Command{
-		Use:           "lanehand",
-		Short:         "Run your coding agent, and get back work that is tested and reviewed hunk by hunk",
-		Version:       config.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "lanehand",
+		Short:             "Run your coding agent, and get back work that is tested and reviewed hunk by hunk",
+		Version:           config.Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: s.enter,
 	}
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print one JSON value, and nothing else, on standard output")
 	root.PersistentFlags().StringVarP(&s.dir, "directory", "C", ".", "run as if started in this `folder`")

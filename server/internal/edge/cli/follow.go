@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 
@@ -63,9 +62,12 @@ type follower struct {
 }
 
 func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.TurnResult, err error) {
-	interrupt := make(chan os.Signal, 1)
-	signal.Notify(interrupt, os.Interrupt)
-	defer signal.Stop(interrupt)
+	// After a second Ctrl-C, the turn is left to the daemon.
+	defer onInterrupt(func() {
+		if _, err := ext.SessionCancel.Call(ctx, f.api, ext.SessionRef{Session: f.turn.Session}); err != nil {
+			complain(err)
+		}
+	})()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -81,11 +83,6 @@ func (f *follower) follow(ctx context.Context, events *wire.Inbox) (result ext.T
 			f.show(ctx, events.Take())
 		case line, open := <-typed:
 			f.answer(ctx, line, open)
-		case <-interrupt:
-			signal.Stop(interrupt) // a second one ends this command, and leaves the turn to the daemon
-			if _, failed := ext.SessionCancel.Call(ctx, f.api, ext.SessionRef{Session: f.turn.Session}); failed != nil {
-				complain(failed)
-			}
 		case <-ended:
 			f.show(ctx, events.Take())
 			return result, err

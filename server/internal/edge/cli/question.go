@@ -2,19 +2,18 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/wire"
 )
 
 func (s *shell) questionsCommand() *cobra.Command {
@@ -87,20 +86,13 @@ func describeCall(call ext.ToolCall, said string) (text string) {
 	return indent(plain(call.Input))
 }
 
-// showPermissions says what holds a task up, until the command ends.
-func showPermissions(ctx context.Context, api ext.Client, events *wire.Inbox) {
-	open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
-	for shown := map[string]bool{}; ; {
-		for _, q := range open {
-			if q.Kind == ext.AskPermission && q.Task != "" && !shown[q.ID] {
-				shown[q.ID] = true
+// permissionShower says, once for each, what holds a task up.
+func permissionShower() func(ext.Questions) {
+	var shown sync.Map
+	return func(open ext.Questions) {
+		for _, q := range open.Questions {
+			if _, known := shown.LoadOrStore(q.ID, true); !known && q.Kind == ext.AskPermission && q.Task != "" {
 				fmt.Fprint(os.Stderr, describeQuestion(q), howToAnswer(q))
-			}
-		}
-		<-events.Ready()
-		for _, event := range events.Take() {
-			if changed, ok := wire.As(event, ext.QuestionsChanged); ok {
-				open = changed.Questions
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func (s *shell) reviewFinishCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "finish ID", Short: "Commit what is not rejected, or send the comments to the agent", Args: arguments(1, 1),
 		Long: "Commits the hunks that are not rejected, and nothing else. If there are comments, they go to the agent instead, for another round.",
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			request.ID = args[0]
 			done, err := ext.ReviewFinish.Call(ctx, api, request)
 			if err == nil && sendFailure && len(done.Next) > 0 && done.Next[0].Finish.Feedback != "" {

@@ -26,7 +26,7 @@ q  stop; verdicts so far are kept
 func (s *shell) reviewWalkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "walk ID", Short: "Go through the pending hunks one by one", Long: "Shows each pending hunk, and asks what to do with it:\n\n" + walkHelp, Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			if s.json {
 				return errors.New("a walk is for a person; use `review show --json` with `review accept` and `review reject`")
 			}

@@ -88,8 +88,6 @@ func (s *shell) existing(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.dir, path)
 	}
-	if _, err := os.Stat(path); err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
+	_, err := os.Stat(path)
+	return filepath.Clean(path), err
 }

@@ -16,26 +16,21 @@ import (
 )
 
 func (s *shell) lspCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "lsp", Short: "Serve an editor over LSP, on standard input and output", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.ServeLSP(cmd.Context()) },
-	}
+	cmd := command("lsp", "Serve an editor over LSP, on standard input and output", cobra.NoArgs,
+		func(cmd *cobra.Command, _ []string) error { return s.ServeLSP(cmd.Context()) })
 	cmd.Flags().Bool("stdio", true, "accepted for the editors that pass it")
+	// The editor names its folders, and the one that it was started in may be gone.
+	cmd.PersistentPreRun = func(*cobra.Command, []string) {}
 	return cmd
 }
 
 func (s *shell) mcpCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "mcp", Short: "Serve Lanehand's tools to an agent over MCP, on standard input and output", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			visit, err := s.visit(nil)
-			if err != nil {
-				return err
-			}
+	return command("mcp", "Serve Lanehand's tools to an agent over MCP, on standard input and output", cobra.NoArgs,
+		func(cmd *cobra.Command, _ []string) error {
+			visit := s.visit(nil)
 			visit.Kind = ext.ClientAgent
 			return s.ServeMCP(cmd.Context(), &daemon.Redialer{Launcher: s.Launcher, Visit: visit})
-		},
-	}
+		})
 }
 
 func (s *shell) daemonCommand() *cobra.Command {
@@ -68,13 +63,9 @@ func (s *shell) daemonCommand() *cobra.Command {
 // ifRunning makes a command that never starts a daemon.
 func (s *shell) ifRunning(run func(context.Context, *daemon.Connection) (string, error)) body {
 	return func(cmd *cobra.Command, _ []string) error {
-		visit, err := s.visit(nil)
-		if err != nil {
-			return err
-		}
 		var info ext.DaemonInfo
 		said := "No daemon is running."
-		c, err := s.Launcher.Attach(cmd.Context(), visit)
+		c, err := s.Launcher.Attach(cmd.Context(), s.visit(nil))
 		if err == nil {
 			info = c.Info
 			said, err = run(cmd.Context(), c)

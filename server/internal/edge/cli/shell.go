@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/edge/daemon"
+	"lanehand/server/wire"
 )
 
 // shell is the surroundings of one command.
@@ -46,28 +49,58 @@ func newShell(config Config) *shell {
 	}
 }
 
+// enter spells the command's folder as the daemon does.
+func (s *shell) enter(*cobra.Command, []string) (err error) {
+	s.dir, err = filepath.Abs(s.dir)
+	if err == nil {
+		s.dir, err = filepath.EvalSymlinks(s.dir)
+	}
+	return err
+}
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // visit introduces this command to the daemon. onEvent may be nil.
-func (s *shell) visit(onEvent func(name string, payload []byte)) (daemon.Visit, error) {
-	visit := daemon.Visit{Kind: ext.ClientScript, OnEvent: onEvent, OnSilence: complain}
+func (s *shell) visit(onEvent func(wire.Event)) daemon.Visit {
+	visit := daemon.Visit{Kind: ext.ClientScript, Dir: s.dir, OnEvent: onEvent, OnSilence: complain}
 	if s.interactive {
 		visit.Kind = ext.ClientTerminal
 	}
-	dir, err := filepath.Abs(s.dir)
-	if err == nil {
-		visit.Dir, err = filepath.EvalSymlinks(dir)
-	}
-	return visit, err
+	return visit
 }
 
 // connect reaches the daemon, starting it if need be. The connection ends with the process.
-func (s *shell) connect(ctx context.Context, onEvent func(name string, payload []byte)) (*daemon.Connection, error) {
-	visit, err := s.visit(onEvent)
-	if err != nil {
-		return nil, err
-	}
+func (s *shell) connect(ctx context.Context, onEvent func(wire.Event)) (*daemon.Connection, error) {
+	return s.Launcher.Connect(ctx, s.visit(onEvent))
+}
+
+// observe is connect for a command that hears events but takes no answers, so must not count as someone to ask.
+func (s *shell) observe(ctx context.Context, onEvent func(wire.Event)) (*daemon.Connection, error) {
+	visit := s.visit(onEvent)
+	visit.Kind = ext.ClientScript
 	return s.Launcher.Connect(ctx, visit)
+}
+
+// on hears the events of one kind, on the connection's goroutine. Those that a call causes come before it returns.
+func on[P any](kind ext.Event[P], hear func(P)) func(wire.Event) {
+	return func(event wire.Event) {
+		if payload, ok := wire.As(event, kind); ok {
+			hear(payload)
+		}
+	}
+}
+
+// onInterrupt has the first Ctrl-C call cancel, until stop. A second one ends this command.
+func onInterrupt(cancel func()) (stop func()) {
+	interrupted, release := signal.NotifyContext(context.Background(), os.Interrupt)
+	forget := context.AfterFunc(interrupted, func() {
+		release()
+		cancel()
+	})
+	return func() {
+		forget()
+		release()
+	}
 }
 
 // print writes value under --json, and otherwise what text writes.
@@ -100,7 +133,7 @@ func table(out io.Writer, rows [][]string) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(plain(cell)), " ")
+			row[i] = oneLine(cell)
 		}
 		fmt.Fprintln(columns, strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/wire"
 )
 
 func (s *shell) taskCommand() *cobra.Command {
@@ -26,7 +25,7 @@ func (s *shell) taskCommand() *cobra.Command {
 		s.taskEditCommand(),
 		s.taskWaitCommand(),
 		command("commit ID", "Commit a task, or all of a queue's, without review", arguments(1, 1),
-			s.withAPI(s.commitTask)),
+			s.withProgress(s.commitTask)),
 		command("open ID", "Print a folder that holds a task's work, to try it out", arguments(1, 1),
 			calling(s, ext.TaskOpen, taskRef, func(out io.Writer, f ext.Folder) { fmt.Fprintln(out, plain(f.Dir)) })),
 		s.taskQueueCommand(),
@@ -120,13 +119,13 @@ func (s *shell) taskWaitCommand() *cobra.Command {
 			"A request for permission is shown on standard error, and waited out.",
 		Args: arguments(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, events := cmd.Context(), wire.NewInbox()
-			s.interactive = false // it takes no answers, so it must not count as someone to ask
-			api, err := s.connect(ctx, events.Add)
+			ctx, showPermissions := cmd.Context(), permissionShower()
+			api, err := s.observe(ctx, on(ext.QuestionsChanged, showPermissions))
 			if err != nil {
 				return err
 			}
-			go showPermissions(ctx, api, events)
+			open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
+			showPermissions(ext.Questions{Questions: open})
 			tasks, err := ext.TaskWait.Call(ctx, api, ext.TaskRefs{IDs: args})
 			if err != nil {
 				return err

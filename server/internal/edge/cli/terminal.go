@@ -46,10 +46,7 @@ func (s *shell) openTerminal(ctx context.Context, want ext.OpenTerminal) error {
 	if !s.interactive {
 		return errors.New("an agent's own interface needs a terminal; from a script, use `lanehand run`")
 	}
-	visit, err := s.visit(nil)
-	if err != nil {
-		return err
-	}
+	visit := s.visit(nil)
 	// The agent has the screen, so no question or warning of ours can be put here.
 	visit.Kind = ext.ClientScript
 	visit.OnSilence = nil

@@ -1,20 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/wire"
 )
 
 const noTests = "No tests were found. Go, pytest, unittest, vitest and jest need no set-up; for any other suite, set command under [testing]."
@@ -27,7 +26,8 @@ func (s *shell) testCommand() *cobra.Command {
 		Short: "Run tests, recording which lines each one runs",
 		Long:  "Run tests, recording which lines each one runs.\n\nA SPEC is a folder, a test file, FILE:LINE, or a test's id or name. The status is 1 if a test fails.",
 		RunE: func(cmd *cobra.Command, specs []string) error {
-			if selection.Specs = specs; list {
+			selection.Specs = specs
+			if list {
 				return s.listTests(cmd.Context(), selection)
 			}
 			return s.runTests(cmd.Context(), selection)
@@ -64,15 +64,23 @@ func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) erro
 }
 
 func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error {
-	events := wire.NewInbox()
-	api, err := s.connect(ctx, events.Add)
+	tests := &testMeter{meter: meter{logged: time.Now()}, run: rand.Text(), quiet: s.json, failed: map[string]bool{}}
+	api, err := s.connect(ctx, on(ext.TestProgressed, tests.hear))
 	if err != nil {
 		return err
 	}
-	request, started := ext.TestRequest{TestSelection: selection, Run: rand.Text()}, time.Now()
-	report, err := followTests(ctx, api, request, events, &testMeter{quiet: s.json, live: isTerminal(os.Stderr)})
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	// A second Ctrl-C ends the run along with this command.
+	defer onInterrupt(func() {
+		if _, refused := ext.TestCancel.Call(ctx, api, ext.TestRunRef{Run: tests.run}); refused != nil {
+			giveUp(refused)
+		}
+	})()
+	started := time.Now()
+	report, err := ext.TestRun.Call(ctx, api, ext.TestRequest{TestSelection: selection, Run: tests.run})
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	err = errors.Join(s.print(report, func(out io.Writer) {
 		switch {
@@ -88,38 +96,6 @@ func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error
 		return errReported
 	}
 	return err
-}
-
-func followTests(ctx context.Context, api ext.Client, request ext.TestRequest, events *wire.Inbox, meter *testMeter) (report ext.TestReport, err error) {
-	interrupt := make(chan os.Signal, 1)
-	signal.Notify(interrupt, os.Interrupt)
-	defer signal.Stop(interrupt)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		report, err = ext.TestRun.Call(ctx, api, request)
-	}()
-	show := func() {
-		for _, event := range events.Take() {
-			if progress, ok := wire.As(event, ext.TestProgressed); ok && progress.Run == request.Run {
-				meter.show(progress)
-			}
-		}
-	}
-	for {
-		select {
-		case <-events.Ready():
-			show()
-		case <-interrupt:
-			signal.Stop(interrupt) // a second one ends this command, and with it the run
-			if _, refused := ext.TestCancel.Call(ctx, api, ext.TestRunRef{Run: request.Run}); refused != nil {
-				return ext.TestReport{}, refused
-			}
-		case <-ended:
-			show()
-			return report, err
-		}
-	}
 }
 
 func sumUpTests(report ext.TestReport) string {

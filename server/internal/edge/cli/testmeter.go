@@ -5,49 +5,40 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	ext "lanehand/protocol-ext"
 )
 
 // testMeter shows a run's failures as they come, and its progress on standard error.
 type testMeter struct {
-	// quiet leaves standard output alone. live rewrites one line of progress in place.
-	quiet, live bool
-	failed      map[string]bool
-	shown       time.Time
+	meter
+	run string
+	// quiet leaves standard output alone.
+	quiet  bool
+	failed map[string]bool
 }
 
-// logInterval spaces the lines of progress where they pile up, as in a log.
-const logInterval = 5 * time.Second
-
-func (m *testMeter) show(progress ext.TestProgress) {
-	if m.failed == nil {
-		m.failed, m.shown = map[string]bool{}, time.Now()
+func (m *testMeter) hear(progress ext.TestProgress) {
+	if progress.Run != m.run {
+		return
 	}
-	if m.live {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
+	m.clear()
 	for _, test := range progress.Finished {
 		if test.Failure != nil && !m.failed[test.ID] {
-			if m.failed[test.ID] = true; !m.quiet {
+			m.failed[test.ID] = true
+			if !m.quiet {
 				printTestFailure(test, len(m.failed) <= explained)
 			}
 		}
-	}
-	line := fmt.Sprintf("%d of %d done, %d failed", progress.Done, progress.Total, len(m.failed))
-	if progress.Total == 0 {
-		line = "Collecting tests"
 	}
 	switch {
 	case progress.State == ext.TestRunWaiting:
 		fmt.Fprintln(os.Stderr, "Waiting for another test run in this checkout.")
 	case progress.State == ext.TestRunEnded:
-	case m.live:
-		fmt.Fprint(os.Stderr, line)
-	case time.Since(m.shown) > logInterval:
-		m.shown = time.Now()
-		fmt.Fprintln(os.Stderr, line)
+	case progress.Total == 0:
+		m.show("Collecting tests")
+	default:
+		m.show(fmt.Sprintf("%d of %d done, %d failed", progress.Done, progress.Total, len(m.failed)))
 	}
 }
 

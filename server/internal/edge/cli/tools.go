@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
 )
 
 func (s *shell) toolsCommand() *cobra.Command {
@@ -48,8 +49,8 @@ func (s *shell) toolsCommand() *cobra.Command {
 
 func (s *shell) signInToServer(ctx context.Context, ref ext.ToolRef) error {
 	changed := make(chan struct{}, 1)
-	api, err := s.connect(ctx, func(name string, _ []byte) {
-		if name == ext.ToolsChanged.Name && len(changed) == 0 {
+	api, err := s.connect(ctx, func(event wire.Event) {
+		if event.Name == ext.ToolsChanged.Name && len(changed) == 0 {
 			changed <- struct{}{}
 		}
 	})

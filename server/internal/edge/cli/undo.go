@@ -17,7 +17,7 @@ func (s *shell) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "undo [ID]", Short: "Take back a turn, a reject, a finish or an undo", Args: arguments(0, 1),
 		Long: "Takes back the latest step, or the one with this ID, or the latest of this session. Edits made since then stay. An undo is a step too.",
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			if list {
 				return show(ctx, s, api, ext.UndoList, ext.None{}, printSteps)
 			}

@@ -22,30 +22,20 @@ var errNoToken = ext.Errorf(ext.Forbidden,
 // client is a connection as the daemon sees it.
 type client struct {
 	conn *wire.Conn
-	// kind and caller are set by the greeting, before any other request is read.
-	kind   ext.ClientKind
+	pid  int
+	// caller is set by the greeting, before any other request is read.
 	caller *ext.Caller
 	// hosting is true for a command that runs a terminal session's agent.
 	hosting atomic.Bool
-
-	// queue and queued belong to the Hub's lock.
-	queue   []queuedEvent
-	queued  int
-	wake    chan struct{}
+	events  *wire.Inbox
+	// writing keeps the events in order.
 	writing sync.Mutex
 }
 
 func (d *daemon) serve(socket net.Conn) {
-	c := &client{conn: wire.New(socket, d.log), wake: make(chan struct{}, 1)}
+	c := &client{conn: wire.New(socket, d.log), pid: peerPID(socket), events: wire.NewInbox()}
 	defer c.conn.Close()
 	defer d.hub.unwatch(c)
-	pid := peerPID(socket)
-	defer func() {
-		if c.hosting.Load() {
-			d.hosts.Delete(pid)
-		}
-	}()
-
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
 		if m.Method == probeMethod {
 			return nil, nil
@@ -66,18 +56,27 @@ func (d *daemon) serve(socket net.Conn) {
 		c.conn.AwaitWrites()
 		m.Release()
 		if m.Method == ext.TerminalOpen.Name || m.Method == ext.TerminalHold.Name {
-			d.hosts.Store(pid, true)
 			c.hosting.Store(true)
 		}
 		// The events that a request caused arrive before its reply.
-		defer d.hub.flush(c)
+		defer c.flush()
 		return d.service.Router().Serve(ext.WithCaller(ctx, *c.caller), m.Method, m.Params)
 	})
 	for {
 		select {
-		case <-c.wake:
-			d.hub.flush(c)
+		case <-c.events.Ready():
+			c.flush()
 		case <-c.conn.Context().Done():
+			return
+		}
+	}
+}
+
+func (c *client) flush() {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	for _, event := range c.events.Take() {
+		if c.conn.Notify(event.Name, wire.Raw(event.Payload)) != nil {
 			return
 		}
 	}
@@ -99,7 +98,7 @@ func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error)
 		}
 	} else if isAgentSocket(socket) {
 		return nil, errNoToken
-	} else if greeting.Kind == ext.ClientAgent || d.startedByUs(peerPID(socket)) {
+	} else if greeting.Kind == ext.ClientAgent || d.startedByUs(c.pid) {
 		caller.Role = ext.RoleAgent
 	}
 	// A session keeps its own folder and environment, whatever its shell says.
@@ -107,7 +106,7 @@ func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error)
 		caller.Dir, caller.Env = greeting.Dir, greeting.Env
 	}
 	caller.Client = greeting.Kind
-	c.kind, c.caller = greeting.Kind, &caller
+	c.caller = &caller
 	if greeting.Watch {
 		d.hub.watch(c)
 	}
@@ -116,9 +115,15 @@ func (d *daemon) greet(c *client, m *wire.Message, socket net.Conn) (any, error)
 
 // startedByUs knows an agent's shell even when it has dropped its token.
 func (d *daemon) startedByUs(pid int) bool {
+	hosts := map[int]bool{}
+	d.mu.Lock()
+	for c := range d.clients {
+		hosts[c.pid] = hosts[c.pid] || c.hosting.Load()
+	}
+	d.mu.Unlock()
 	for pid > 1 {
 		pid = proc.Parent(pid)
-		if _, isHost := d.hosts.Load(pid); isHost && pid > 1 || pid == os.Getpid() {
+		if hosts[pid] && pid > 1 || pid == os.Getpid() {
 			return true
 		}
 	}

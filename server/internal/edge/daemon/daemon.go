@@ -51,8 +51,6 @@ type daemon struct {
 	stop    context.CancelFunc
 	// opened closes once service is set. Before that, only probes are answered.
 	opened chan struct{}
-	// hosts holds the ids of the processes that run a terminal session's agent.
-	hosts sync.Map
 
 	mu      sync.Mutex
 	clients map[*client]bool

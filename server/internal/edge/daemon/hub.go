@@ -16,11 +16,6 @@ type Hub struct {
 	watchers map[*client]bool
 }
 
-type queuedEvent struct {
-	name    string
-	payload wire.Raw
-}
-
 // Publish implements ext.Publisher.
 func (h *Hub) Publish(event string, payload any) {
 	encoded, err := ext.Marshal(payload)
@@ -35,15 +30,10 @@ func (h *Hub) Publish(event string, payload any) {
 		if !hears(c, event) {
 			continue
 		}
-		if c.queued > wire.MaxBehind {
-			delete(h.watchers, c)
+		if c.events.Full() {
 			_ = c.conn.Close()
-			continue
-		}
-		c.queue, c.queued = append(c.queue, queuedEvent{event, numbered}), c.queued+len(numbered)
-		select {
-		case c.wake <- struct{}{}:
-		default:
+		} else {
+			c.events.Add(wire.Event{Name: event, Payload: numbered})
 		}
 	}
 }
@@ -65,7 +55,8 @@ func (h *Hub) Attended() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for c := range h.watchers {
-		if c.caller.Role == ext.RoleUser && (c.kind == ext.ClientEditor || c.kind == ext.ClientTerminal) {
+		kind := c.caller.Client
+		if c.caller.Role == ext.RoleUser && (kind == ext.ClientEditor || kind == ext.ClientTerminal) {
 			return true
 		}
 	}
@@ -82,18 +73,4 @@ func (h *Hub) unwatch(c *client) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.watchers, c)
-}
-
-func (h *Hub) flush(c *client) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	h.mu.Lock()
-	events := c.queue
-	c.queue, c.queued = nil, 0
-	h.mu.Unlock()
-	for _, event := range events {
-		if c.conn.Notify(event.name, event.payload) != nil {
-			return
-		}
-	}
 }

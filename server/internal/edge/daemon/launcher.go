@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +40,8 @@ type Visit struct {
 	Dir  string
 	// Env is nil for our own.
 	Env proc.Env
-	// OnEvent, if set, gets each event in order. It must not wait for the daemon, nor keep the payload.
-	OnEvent func(name string, payload []byte)
+	// OnEvent, if set, gets each event in order. It must not wait for the daemon.
+	OnEvent func(wire.Event)
 	// OnSilence, if set, hears that the daemon has stopped answering during a call, which goes on waiting.
 	OnSilence func(error)
 }
@@ -116,7 +117,7 @@ func (l Launcher) greet(ctx context.Context, stateDir string, visit Visit) (*Con
 	}
 	c := &Connection{Conn: wire.New(socket, l.Log), stateDir: stateDir, onSilence: visit.OnSilence}
 	c.Serve(func(_ context.Context, m *wire.Message) (any, error) {
-		visit.OnEvent(m.Method, m.Params)
+		visit.OnEvent(wire.Event{Name: m.Method, Payload: slices.Clone(m.Params)})
 		return nil, nil
 	})
 	greeting := ext.Greeting{Kind: visit.Kind, Dir: visit.Dir, Env: visit.Env.With(), Token: visit.Env.Get(ext.TokenVariable), Watch: visit.OnEvent != nil}

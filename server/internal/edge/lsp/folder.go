@@ -30,6 +30,7 @@ type folder struct {
 	cancel context.CancelFunc
 	// standard shows state to an editor that has no views of its own.
 	standard *standard
+	progress progress
 	saves    saves
 	marks    marks
 	offers   offers
@@ -44,10 +45,8 @@ func (s *server) addFolder(address uri.URI) {
 	f.ctx, f.cancel = context.WithCancel(s.editor.Context())
 	f.marks.editor, f.marks.files = s.editor, map[uri.URI]map[string][]protocol.Diagnostic{}
 	f.standard, f.saves.files = newStandard(f), map[uri.URI]*watched{}
-	dir, err := filepath.EvalSymlinks(f.path)
-	if err != nil {
-		dir = f.path // connecting says what is wrong with it
-	}
+	f.progress = progress{folder: f, shown: map[string]string{}}
+	dir := realPath(f.path) // if it has none, connecting says what is wrong with it
 	f.Redialer = &daemon.Redialer{
 		Launcher: s.launcher, Connected: f.connected,
 		Visit: daemon.Visit{Kind: ext.ClientEditor, Dir: dir, OnEvent: f.events.Add, OnSilence: f.silent},
@@ -110,7 +109,7 @@ func (s *server) forward(ctx context.Context, m *wire.Message) (any, error) {
 }
 
 func (f *folder) connected(conn *daemon.Connection) {
-	f.events.Add(wire.Reset.Name, wire.Reset.Payload)
+	f.events.Add(wire.Reset)
 	context.AfterFunc(conn.Context(), func() { time.AfterFunc(reconnectAfter, f.connect) })
 }
 
@@ -145,7 +144,9 @@ func (f *folder) relay() {
 		}
 		for _, event := range f.events.Take() {
 			f.follow(event)
-			if f.written(event); f.server.options.Views {
+			f.written(event)
+			f.progress.hear(event)
+			if f.server.options.Views {
 				_ = f.server.editor.Notify(event.Name, wire.WithMember(event.Payload, "folder", name))
 			} else {
 				f.standard.show(event)

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -20,11 +19,9 @@ import (
 // what a code action needs.
 type standard struct {
 	*folder
-	// working has the last progress message of each session that shows one. It belongs to show.
-	working map[string]string
 	// updated has the time of each session as it was last shown. A snapshot can be newer than the events that follow it.
 	updated map[string]int64
-	// shownTo is the number of the last event that the snapshot included. Both belong to show too.
+	// shownTo is the number of the last event that the snapshot included. Both belong to show.
 	shownTo int64
 	// nudged wakes tend.
 	nudged chan struct{}
@@ -38,7 +35,9 @@ type standard struct {
 }
 
 func newStandard(f *folder) *standard {
-	v := &standard{folder: f, working: map[string]string{}, updated: map[string]int64{}, nudged: make(chan struct{}, 1), reviews: map[string]ext.ReviewSummary{}}
+	v := &standard{
+		folder: f, updated: map[string]int64{}, nudged: make(chan struct{}, 1), reviews: map[string]ext.ReviewSummary{},
+	}
 	if !f.server.options.Views {
 		go v.tend()
 	}
@@ -50,7 +49,7 @@ func (v *standard) show(event wire.Event) {
 		return
 	}
 	if session, ok := wire.As(event, ext.SessionChanged); ok {
-		v.progress(session)
+		v.showSession(session)
 	} else if open, ok := wire.As(event, ext.QuestionsChanged); ok {
 		v.ask(open.Questions)
 	} else if notice, ok := wire.As(event, ext.Notified); ok {
@@ -66,7 +65,7 @@ func (v *standard) show(event wire.Event) {
 			v.say(notice)
 		}
 		for _, session := range state.Sessions {
-			v.progress(session)
+			v.showSession(session)
 		}
 		v.ask(state.Questions)
 		go v.listReviews()
@@ -81,37 +80,14 @@ func (v *standard) say(notice ext.Notice) {
 	_ = v.server.editor.Notify(protocol.MethodWindowShowMessage, encode(protocol.ShowMessageParams{Type: messageTypes[notice.Level], Message: notice.Text}))
 }
 
-func (v *standard) progress(session ext.Session) {
-	if !v.server.showsProgress || session.Updated < v.updated[session.ID] {
+func (v *standard) showSession(session ext.Session) {
+	if session.Updated < v.updated[session.ID] {
 		return
 	}
 	v.updated[session.ID] = session.Updated
-	token := protocol.String(session.ID + " " + v.uri.String())
-	message := strings.TrimSuffix(string(session.State)+": "+session.Detail, ": ")
-	shown, begun := v.working[session.ID]
-	var value any
-	switch working := slices.Contains(session.Actions, ext.CanCancel); {
-	case working && !begun:
-		if v.server.editor.Call(v.ctx, protocol.MethodWindowWorkDoneProgressCreate, encode(protocol.WorkDoneProgressCreateParams{Token: token}), nil) != nil {
-			return
-		}
-		value, v.working[session.ID] = protocol.WorkDoneProgressBegin{Kind: "begin", Title: session.Title, Message: &message, Cancellable: new(true)}, message
-	case working && message != shown:
-		value, v.working[session.ID] = protocol.WorkDoneProgressReport{Kind: "report", Message: &message}, message
-	case !working && begun:
-		value = protocol.WorkDoneProgressEnd{Kind: "end"}
-		delete(v.working, session.ID)
-	default:
-		return
-	}
-	_ = v.server.editor.Notify(protocol.MethodProgress, encode(protocol.ProgressParams{Token: token, Value: protocol.LSPAny(encode(value))}))
-}
-
-func (s *server) cancelProgress(params *protocol.WorkDoneProgressCancelParams) {
-	session, address, _ := strings.Cut(fmt.Sprint(params.Token), " ")
-	for _, f := range s.folders {
-		if f.uri.String() == address {
-			go func() { _, _ = ext.SessionCancel.Call(f.ctx, f, ext.SessionRef{Session: session}) }()
-		}
+	if slices.Contains(session.Actions, ext.CanCancel) {
+		v.progress.show(session.ID, session.Title, strings.TrimSuffix(string(session.State)+": "+session.Detail, ": "))
+	} else {
+		v.progress.end(session.ID)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/wire"
 )
 
 const (
@@ -41,7 +42,7 @@ func (v *standard) report(turn ext.Accepted) {
 // tell queues a message behind the events so far, since Helix wipes its message when progress ends.
 func (v *standard) tell(level ext.Level, text string) {
 	notice, _ := ext.Marshal(ext.Notice{Level: level, Text: text})
-	v.events.Add(ext.Notified.Name, notice)
+	v.events.Add(wire.Event{Name: ext.Notified.Name, Payload: notice})
 }
 
 // showReview has all that no line can be marked for: the answer, the checks, and deleted and binary files.
