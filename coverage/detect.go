@@ -66,6 +66,9 @@ func (q *query) adopt(d *detection, p *project) {
 	if len(settings.Frameworks) > 0 && p.Framework != commandFramework && !slices.Contains(settings.Frameworks, p.Framework) {
 		return
 	}
+	if p.TestCode == nil {
+		p.TestCode = p.TestFiles
+	}
 	p.TestFiles = slices.DeleteFunc(slices.Clone(p.TestFiles), func(file string) bool {
 		return slices.ContainsFunc(settings.Exclude, func(pattern string) bool {
 			return Within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)

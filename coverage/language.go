@@ -35,6 +35,8 @@ type Project struct {
 	// Framework is "go", "pytest", "unittest", "vitest", "jest" or "command".
 	Framework string
 	TestFiles []string
+	// TestCode are the files that exist only for the tests, and so count in no total. Nil stands for TestFiles.
+	TestCode []string
 	// Toolchain names what runs the tests, such as "Python 3.12.4". Every test is stale when it changes, so it must
 	// not hold the root's path: another checkout reuses the results.
 	Toolchain string

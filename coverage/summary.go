@@ -12,7 +12,7 @@ type FileSummary struct {
 	Covered, Runnable int
 }
 
-// Summary counts the lines of each source in the workspace that a test has loaded.
+// Summary counts the lines of each source in the workspace that a test has loaded. Test code is left out.
 func (e *Engine) Summary(ctx context.Context, w *Workspace) ([]FileSummary, error) {
 	q, err := e.begin(ctx, w)
 	if err != nil {
@@ -32,6 +32,11 @@ func (e *Engine) Summary(ctx context.Context, w *Workspace) ([]FileSummary, erro
 	}
 	for b, tests := range byBatch {
 		t.add(b, tests)
+	}
+	for _, p := range q.answer.detected.projects {
+		for _, file := range p.TestCode {
+			delete(t.shapes, file)
+		}
 	}
 	var summaries []FileSummary
 	for _, file := range slices.Sorted(maps.Keys(t.shapes)) {

@@ -63,6 +63,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
 	}),
 	"covers":   command(1, (*scenario).covers),
+	"totals":   command(0, (*scenario).totals),
 	"replace":  command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
 	"windows":  command(1, (*scenario).windows),
 	"undo":     command(0, (*scenario).undo),
@@ -138,6 +139,18 @@ func (s *scenario) covers(args []string) {
 		tests = append(tests, covered.Tests[i])
 	}
 	s.expect("covering", tests, args[1:])
+}
+
+func (s *scenario) totals(want []string) {
+	summaries, err := s.engine.Summary(context.Background(), s.w)
+	s.Check(err)
+	var files []string
+	for _, summary := range summaries {
+		files = append(files, summary.File)
+	}
+	if !slices.Equal(files, want) {
+		s.Fatalf("the totals count %q", files)
+	}
 }
 
 var escapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t")

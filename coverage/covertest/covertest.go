@@ -13,6 +13,7 @@
 //	stale [NAME...]          exactly these are stale
 //	reason NAME TEXT         why it is stale holds TEXT
 //	covers FILE:LINE [NAME...]   exactly these run the line
+//	totals [FILE...]         exactly these count in the totals, in order
 //	replace FILE OLD NEW     edit a file; OLD must occur once; \n and \t are expanded
 //	windows FILE...          give files CRLF line ends and a BOM
 //	undo                     take back the last replace

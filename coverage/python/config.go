@@ -138,7 +138,7 @@ func words(value any) []string {
 
 // testFiles picks the files that pytest would look into when started in dir.
 func (c *config) testFiles(dir string, files []string) []string {
-	patterns := c.option("python_files", "test_*.py", "*_test.py")
+	patterns := c.testPatterns()
 	if slices.Contains(c.options["addopts"], "--doctest-modules") {
 		patterns = append(patterns, "*.py")
 	}
@@ -155,6 +155,14 @@ func (c *config) testFiles(dir string, files []string) []string {
 			return inside && matchesAny(patterns, file) && !inUnvisitedFolder(strings.TrimPrefix(file, root+"/"), unvisited)
 		})
 	})
+}
+
+func (c *config) testPatterns() []string { return c.option("python_files", "test_*.py", "*_test.py") }
+
+// withoutDoctests leaves out the modules that pytest collects only for their doctests, which are source.
+func (c *config) withoutDoctests(testFiles []string) []string {
+	patterns := c.testPatterns()
+	return slices.DeleteFunc(slices.Clone(testFiles), func(file string) bool { return !matchesAny(patterns, file) })
 }
 
 // roots returns globs of where collection starts.

@@ -104,11 +104,14 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 		return nil, fmt.Errorf("they need pytest, which %s does not have; install it there, or name another interpreter as python under [testing]", python.Executable)
 	}
 	d := detail{python: python}
+	testCode := found[framework]
 	if framework == pytest {
 		d.clashes = findClashes(config, found[pytest], files)
+		testCode = append(config.withoutDoctests(testCode), conftests(files)...)
 	}
 	return &coverage.Project{
 		Dir: dir, Framework: framework, TestFiles: found[framework], Variables: variables, Detail: d, ExactLoads: true,
+		TestCode: testCode,
 		// Digests stand in for Inputs, so that neither a comment nor the place of the environment counts as a change.
 		Toolchain: fmt.Sprintf("Python %s (packages %s, pytest settings %s)%s", python.version(), python.packagesDigest(), config.digest, d.clashes.remark()),
 		Watch:     slices.Concat(config.consulted, python.watch, conftests(files)),
