@@ -75,3 +75,19 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await expect.poll(() => project.git("log", "--format=%s")).toBe("Start\n");
   expect(await project.read("limits.ini")).toBe(result);
 });
+
+test("a double click on Commit asks for one message, and makes one commit", async ({ project, editor }) => {
+  const { page } = editor;
+  await project.commit({ "limits.ini": limits });
+  await project.useScriptedAgent(script, '[commit]\nmode = "confirm"\n');
+  await project.lanehand("run", "Be patient");
+  await editor.open();
+  await editor.status.getByText("1 to review").click();
+
+  await page.locator(".statusbar").getByText("Commit 3 hunks").dblclick();
+  await editor.lensButton(/^Commit$/).click();
+  await editor.notification("Committed").waitFor();
+  expect(await project.git("rev-list", "--count", "HEAD")).toBe("2\n");
+  expect(await page.locator(".tab", { hasText: "Commit message" }).count()).toBe(0);
+  await expect.poll(() => page.locator(".notification-toast").count()).toBe(1);
+});

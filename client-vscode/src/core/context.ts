@@ -4,6 +4,7 @@ import type { Events, Question, Session } from "@protocol";
 import { showError } from "./messages";
 import { reducers, Repository } from "./repository";
 import { Signal } from "./signal";
+import { UnderWay } from "./underWay";
 
 /** All that a feature needs: the repositories with their state, events, commands and the selected session. */
 export class Context {
@@ -119,9 +120,14 @@ export class Context {
     signal.event(([folder, event]) => this.attempt(() => listener(folder, event, event.seq)));
   }
 
-  /** Registers the command `lanehand.NAME`. A failure is shown with its remedy. */
-  command(name: string, run: (...args: never[]) => unknown): void {
-    this.own(vscode.commands.registerCommand(`lanehand.${name}`, (...args: never[]) => this.attempt(() => run(...args))));
+  /**
+   * Registers the command `lanehand.NAME`. A failure is shown with its remedy.
+   * While it is under way for a subject, by default its arguments, a repeat joins that run.
+   */
+  command(name: string, run: (...args: never[]) => unknown, subject = (args: unknown[]): unknown => args): void {
+    const underWay = new UnderWay();
+    const once = (...args: never[]) => underWay.join(subject(args), () => this.attempt(() => run(...args)));
+    this.own(vscode.commands.registerCommand(`lanehand.${name}`, once));
   }
 
   /** Registers a command for the folder that it is given, else for the one that the user picks. */
@@ -203,6 +209,9 @@ export interface SessionRef {
   repository: Repository;
   id: string;
 }
+
+/** The subject of a command that moves on each time, so that no press of its key is a repeat. */
+export const eachPress = (): unknown => Symbol();
 
 const neverCancelled = new vscode.CancellationTokenSource().token;
 

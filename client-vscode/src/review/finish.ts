@@ -17,12 +17,15 @@ export function registerFinish(context: Context, reviews: Reviews): void {
     void offerUndo(context, open.repository, closed.text, [closed.undo]);
     reviews.finished.fire(open);
   }
+  // A finish may wait long in a tab, and must not hold up that of another review.
+  const command = (name: string, run: () => unknown) =>
+    context.command(`review.${name}`, run, () => [reviews.active?.repository, reviews.active?.review.id]);
   // The server decides between committing and sending; the two names let each button say which it will be.
-  for (const name of ["finish", "commit", "send"]) context.command(`review.${name}`, () => start({}));
+  for (const name of ["finish", "commit", "send"]) command(name, () => start({}));
   registerFinishButton(context, reviews);
   context.quietly(() => resume(context, reviews));
-  context.command("review.keep", () => start({ noCommit: true }));
-  context.command("review.commitWithMessage", async () => {
+  command("keep", () => start({ noCommit: true }));
+  command("commitWithMessage", async () => {
     const message = await vscode.window.showInputBox({
       title: "Commit the Review",
       placeHolder: "Commit message",

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Hunk, Review, ReviewFile } from "@protocol";
-import type { Context } from "../core/context";
+import { type Context, eachPress } from "../core/context";
 import { showHunk } from "./editors";
 import type { Edits } from "./edits";
 import { hunkAt } from "./lines";
@@ -9,12 +9,14 @@ import type { OpenReview, Reviews } from "./store";
 
 /** Next and previous hunk, across files and round the ends. */
 export function registerNavigation(context: Context, reviews: Reviews, edits: Edits): void {
-  context.command("review.next", () => goTo(reviews.current, edits, ahead(reviews.current, edits)[0]));
-  context.command("review.previous", () => {
+  const next = () => goTo(reviews.current, edits, ahead(reviews.current, edits)[0]);
+  const previous = () => {
     const here = underCursor(reviews.current, edits);
     const order = ahead(reviews.current, edits);
     return goTo(reviews.current, edits, order.findLast(({ hunk }) => hunk.id !== here?.hunk.id) ?? here);
-  });
+  };
+  context.command("review.next", next, eachPress);
+  context.command("review.previous", previous, eachPress);
 }
 
 export interface Place {

@@ -52,8 +52,10 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
   }
 
   for (const [name, verdict] of Object.entries(verdicts)) {
-    context.command(`review.${name}Hunk`, (given?: Partial<Place>) =>
-      given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict),
+    context.command(
+      `review.${name}Hunk`,
+      (given?: Partial<Place>) => (given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict)),
+      (args) => [args, reviews.active && underCursor(reviews.active, edits)?.hunk.id],
     );
     if (verdict === "pending") continue;
     context.command(`review.${name}File`, (...args: FileTarget[]) =>
