@@ -77,3 +77,26 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
   await page.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await page.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
 });
+
+test("the tests of a package that does not compile are red, with the compiler's message", async ({ project, editor }) => {
+  const tests = [check("Tax", "Tax(100)", 20), check("Shipping", "Shipping(100)", 310)];
+  await project.commit({
+    "go.mod": "module shop\n\ngo 1.22\n",
+    "prices.go": prices,
+    "prices_test.go": `package shop\n\nimport "testing"\n${tests.join("")}`,
+  });
+  await project.lanehand("test");
+  await project.commit({ "prices.go": prices.replace("cents / 5", "cents / rate") });
+  await editor.open();
+  await editor.command("Testing: Focus on Test Explorer View");
+  await editor.row(/prices_test\.go/).click();
+  await editor.row("TestShipping").waitFor();
+
+  await editor.command("Test: Run All Tests");
+  // This reason comes with the list that follows the run, which has the results from before.
+  await editor.row(/prices_test\.go.*failed to build/).waitFor();
+  for (const name of ["TestTax", "TestShipping"])
+    await expect.poll(() => editor.row(new RegExp(`^${name}`)).getAttribute("aria-label")).toContain("Failed");
+  await editor.page.locator(".result-summary", { hasText: "0/" }).waitFor();
+  await editor.page.getByText("undefined: rate").first().waitFor();
+});

@@ -20,6 +20,7 @@ export class Results {
     for (const item of started.flatMap((id) => this.items.get(id) ?? [])) run.started(item);
     for (const test of finished) {
       this.report(run, test);
+      if (failsAsAWhole(test)) for (const [, item] of this.items.of(test).children) this.report(run, test, item);
       if (test.failure?.output)
         run.appendOutput(`${test.id}\n${test.failure.output}\n`.replaceAll(/\r?\n/g, "\r\n"), undefined, this.items.of(test));
     }
@@ -27,7 +28,10 @@ export class Results {
 
   /** Shows results that came about without us, as before a reload or on another branch, and dims those that are stale. */
   reconcile(tests: Test[]): void {
-    const known = tests.filter(({ status }) => status !== "").map((test) => ({ test, item: this.items.of(test) }));
+    const broken = new Map(tests.filter(failsAsAWhole).map((test) => [test.file, test]));
+    const known = tests
+      .map((test) => ({ test: broken.get(test.file) ?? test, item: this.items.of(test) }))
+      .filter(({ test }) => test.status !== "");
     const missing = known.filter(({ test, item }) => {
       const shown = this.shown.get(item);
       return shown?.status !== test.status || (shown.dimmed && !outdated(test));
@@ -38,7 +42,7 @@ export class Results {
         "Last results",
         false,
       );
-      for (const { test } of missing) this.report(run, test);
+      for (const { test, item } of missing) this.report(run, test, item);
       run.end();
     }
     const dim = known.filter(({ test, item }) => outdated(test) && !this.shown.get(item)?.dimmed);
@@ -46,8 +50,7 @@ export class Results {
     if (dim.length > 0) this.controller.invalidateTestResults(dim.map(({ item }) => item));
   }
 
-  private report(run: vscode.TestRun, test: Test): void {
-    const item = this.items.of(test);
+  private report(run: vscode.TestRun, test: Test, item = this.items.of(test)): void {
     this.shown.set(item, { status: test.status, dimmed: false });
     if (test.status === "passed") run.passed(item, test.milliseconds);
     else if (test.status === "failed") run.failed(item, this.message(test), test.milliseconds);
@@ -60,6 +63,11 @@ export class Results {
       message.location = new vscode.Location(this.items.uri(failure.file), new vscode.Position(failure.line - 1, 0));
     return message;
   }
+}
+
+/** A file that does not build or load. Its failure stands for each of its tests, whose own results are from before. */
+function failsAsAWhole({ name, status }: Test): boolean {
+  return name === "" && status === "failed";
 }
 
 /** A failed test is always stale, and must stay bright red. */
