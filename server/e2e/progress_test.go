@@ -81,7 +81,8 @@ func TestALogGetsFewLinesOfAStepsProgress(t *testing.T) {
 	t.Parallel()
 	var steps []ext.StepProgress
 	for done := range 100 {
-		steps = append(steps, ext.StepProgress{Key: "k", Title: "Undoing", Doing: "writing files", Done: done, Total: 100})
+		step := ext.StepProgress{Key: "k", Title: "Undoing", Doing: "writing files", Done: done, Total: 100}
+		steps = append(steps, step)
 	}
 	p, _ := fakeSteps(t, append(steps, slowStep[2]))
 	for _, words := range []string{"undo", "review finish S1", "task commit T3"} {
@@ -107,7 +108,8 @@ func TestATerminalGetsOneLineOfAStepsProgress(t *testing.T) {
 	out, err := proc.Output(t.Context(), cmd)
 	harness.Must(t, err)
 	seen := strings.NewReplacer("\r\x1b[K", "<clear>", "\x1b[?7l", "", "\x1b[?7h\r", "").Replace(string(out))
-	const want = "<clear>Committing T3: running the pre-commit hook<clear>Committing T3: writing files, 2 of 5<clear>Over"
+	const want = "<clear>Committing T3: running the pre-commit hook" +
+		"<clear>Committing T3: writing files, 2 of 5<clear>Over"
 	if !strings.Contains(seen, want) {
 		t.Errorf("the terminal got %q", seen)
 	}

@@ -18,8 +18,7 @@ const maxPipedPrompt = 9 << 20
 func (s *shell) runCommand() *cobra.Command {
 	var want ext.NewSession
 	var session string
-	var files []string
-	var picks toolPicks
+	var files, with, without []string
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
 		Short: "Give your agent one turn in this checkout",
@@ -45,7 +44,10 @@ func (s *shell) runCommand() *cobra.Command {
 				ready, err = ext.SessionUpdate.Call(ctx, api, ext.SessionChanges{Session: session, Agent: want.Agent, Mode: want.Mode, Model: want.Model})
 			}
 			if err == nil {
-				err = picks.apply(ctx, api, ready.ID)
+				_, err = changeTools(ctx, api, ext.ToolDisable, ready.ID, without)
+			}
+			if err == nil {
+				_, err = changeTools(ctx, api, ext.ToolEnable, ready.ID, with)
 			}
 			if err != nil {
 				return turn, err
@@ -57,7 +59,8 @@ func (s *shell) runCommand() *cobra.Command {
 	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
 	cmd.Flags().StringVar(&session, "session", "", "go on in the session with this `id`")
 	cmd.Flags().StringArrayVar(&files, "attach", nil, "attach a `file`")
-	picks.addFlags(cmd)
+	cmd.Flags().StringSliceVar(&with, "with", nil, "enable these `tools` or groups in the conversation")
+	cmd.Flags().StringSliceVar(&without, "without", nil, "disable these `tools` or groups in the conversation")
 	return cmd
 }
 

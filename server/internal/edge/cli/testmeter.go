@@ -49,15 +49,14 @@ const outputLines = 40
 const explained = 3
 
 func printTestFailure(test ext.Test, withOutput bool) {
-	indented := func(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
-	fmt.Printf("%s %s\n%s\n", red.paint("FAIL"), bold.paint(test.ID), plain(indented(cmp.Or(test.Reason, "failed"))))
+	fmt.Printf("%s %s\n%s", red.paint("FAIL"), bold.paint(test.ID), indent(plain(cmp.Or(test.Reason, "failed"))))
 	lines := strings.Split(strings.TrimSpace(test.Failure.Output), "\n")
 	// Output that is hardly longer than the message only repeats it.
 	if withOutput && len(lines) > strings.Count(test.Reason, "\n")+4 {
 		if len(lines) > outputLines {
 			lines = append(append(lines[:outputLines/2:outputLines/2], "[...]"), lines[len(lines)-outputLines/2:]...)
 		}
-		fmt.Printf("\n%s\n", faint.paint(indented(strings.Join(lines, "\n"))))
+		fmt.Print("\n", indent(faint.paint(strings.Join(lines, "\n"))))
 	}
 	fmt.Println()
 }

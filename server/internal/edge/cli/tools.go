@@ -23,11 +23,9 @@ func (s *shell) toolsCommand() *cobra.Command {
 			if session == "" && (method == ext.ToolEnable || method == ext.ToolDisable) {
 				return errors.New("tools are picked for one conversation; name it with --session, or use `lanehand run --without NAME`")
 			}
-			var box ext.Toolbox
-			for _, id := range ids {
-				if box, err = method.Call(ctx, api, ext.ToolRef{Session: session, ID: id}); err != nil {
-					return err
-				}
+			box, err := changeTools(ctx, api, method, session, ids)
+			if err != nil {
+				return err
 			}
 			return s.print(box, func(out io.Writer) { printTools(out, box) })
 		})}
@@ -104,23 +102,15 @@ func printTools(out io.Writer, box ext.Toolbox) {
 	}
 }
 
-// toolPicks are the flags with which a prompt's conversation gets other tools than usual.
-type toolPicks struct{ with, without []string }
-
-func (p *toolPicks) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&p.with, "with", nil, "enable these `tools` or groups in the conversation")
-	cmd.Flags().StringSliceVar(&p.without, "without", nil, "disable these `tools` or groups in the conversation")
-}
-
-func (p *toolPicks) apply(ctx context.Context, api ext.Client, session string) error {
-	for i, id := range slices.Concat(p.without, p.with) {
-		method := ext.ToolDisable
-		if i >= len(p.without) {
-			method = ext.ToolEnable
-		}
-		if _, err := method.Call(ctx, api, ext.ToolRef{Session: session, ID: id}); err != nil {
-			return err
+// changeTools does the same to each of some tools or groups.
+func changeTools(
+	ctx context.Context, api ext.Client, method ext.Method[ext.ToolRef, ext.Toolbox], session string, ids []string,
+) (box ext.Toolbox, err error) {
+	for _, id := range ids {
+		box, err = method.Call(ctx, api, ext.ToolRef{Session: session, ID: id})
+		if err != nil {
+			break
 		}
 	}
-	return nil
+	return box, err
 }

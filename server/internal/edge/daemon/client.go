@@ -35,7 +35,6 @@ type client struct {
 func (d *daemon) serve(socket net.Conn) {
 	c := &client{conn: wire.New(socket, d.log), pid: peerPID(socket), events: wire.NewInbox()}
 	defer c.conn.Close()
-	defer d.hub.unwatch(c)
 	c.conn.Serve(func(ctx context.Context, m *wire.Message) (any, error) {
 		if m.Method == probeMethod {
 			return nil, nil

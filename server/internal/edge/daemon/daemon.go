@@ -48,14 +48,15 @@ type daemon struct {
 	log     *zap.Logger
 	hub     *Hub
 	service Service
-	stop    context.CancelFunc
+	// stop ends ctx, after which no client is admitted.
+	ctx  context.Context
+	stop context.CancelFunc
 	// opened closes once service is set. Before that, only probes are answered.
 	opened chan struct{}
 
 	mu      sync.Mutex
 	clients map[*client]bool
 	idle    *time.Timer
-	leaving bool
 }
 
 // Run serves until ctx ends, a client stops it, it has been idle, or its repository is gone.
@@ -85,7 +86,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		Config: config, built: builtAt(), log: log, opened: make(chan struct{}),
 		hub: &Hub{watchers: map[*client]bool{}}, clients: map[*client]bool{},
 	}
-	ctx, d.stop = context.WithCancel(ctx)
+	d.ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	// It listens for as long as it has the lock, so that a long recovery or shutdown is not taken for silence.
 	sockets := &sockets{stateDir: config.StateDir, log: log, serve: d.serve}
@@ -100,7 +101,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	defer d.dismissClients()
 	defer func() { err = errors.Join(err, d.service.Close()) }()
-	defer d.leave()
+	defer d.stop()
 	d.route(d.service.Router())
 
 	log.Info("started", zap.Int("pid", os.Getpid()), zap.String("version", config.Version))
@@ -109,7 +110,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	d.mu.Unlock()
 	close(d.opened)
 	select {
-	case <-ctx.Done():
+	case <-d.ctx.Done():
 		log.Info("stopping")
 	case <-d.service.Displaced():
 		log.Info("stopping, as the repository has been moved or deleted")
@@ -151,27 +152,21 @@ func (d *daemon) leaveIfUnused(clients int) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.clients) <= clients && !d.service.Busy() {
-		d.leaving = true
 		d.stop()
 	}
-	return d.leaving
-}
-
-func (d *daemon) leave() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.leaving = true
+	return d.ctx.Err() != nil
 }
 
 func (d *daemon) admit(c *client) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.leaving {
-		d.clients[c] = true
-		d.idle.Stop()
-		context.AfterFunc(c.conn.Context(), func() { d.forget(c) })
+	if d.ctx.Err() != nil {
+		return false
 	}
-	return !d.leaving
+	d.clients[c] = true
+	d.idle.Stop()
+	context.AfterFunc(c.conn.Context(), func() { d.forget(c) })
+	return true
 }
 
 func (d *daemon) forget(c *client) {

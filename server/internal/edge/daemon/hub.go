@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,10 +68,9 @@ func (h *Hub) watch(c *client) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.watchers[c] = true
-}
-
-func (h *Hub) unwatch(c *client) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.watchers, c)
+	context.AfterFunc(c.conn.Context(), func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.watchers, c)
+	})
 }

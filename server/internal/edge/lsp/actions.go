@@ -14,17 +14,15 @@ import (
 	"lanehand/server/wire"
 )
 
+// maxFixes keeps a large selection from filling the menu.
+const maxFixes = 25
+
 const (
-	titleRunes = 60
-	// maxFixes keeps a large selection from filling the menu.
-	maxFixes = 25
+	quickFix                              = protocol.CodeActionKindQuickFix
+	selectionKind protocol.CodeActionKind = "lanehand"
 )
 
-const selectionKind protocol.CodeActionKind = "lanehand"
-
-func actionKinds() []protocol.CodeActionKind {
-	return []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, selectionKind}
-}
+var actionKinds = []protocol.CodeActionKind{quickFix, selectionKind}
 
 // codeActions answers from the request alone: editors ask several times a second.
 func (s *server) codeActions(params *protocol.CodeActionParams) ([]protocol.CodeAction, error) {
@@ -47,16 +45,19 @@ func (s *server) codeActions(params *protocol.CodeActionParams) ([]protocol.Code
 			Command: protocol.Command{Title: title, Command: ext.ActionCommand, Arguments: []protocol.LSPAny{encoded}},
 		})
 	}
-	const quickFix = protocol.CodeActionKindQuickFix
 	var foreign []protocol.Diagnostic
 	for _, diagnostic := range params.Context.Diagnostics[:min(len(params.Context.Diagnostics), maxFixes)] {
-		switch problem := problemOf(diagnostic); {
+		problem := problemOf(diagnostic)
+		fix, lines := "Fix with agent: "+brief(problem.Message), &diagnostic.Range
+		switch id := problem.Code; {
 		case problem.Source == findingSource:
-			offer(quickFix, "Fix with agent: "+shortTitle(problem.Message), &diagnostic.Range, ext.Request{Name: ext.ActionFixFinding, ID: problem.Code}, diagnostic)
-			offer(quickFix, "File "+problem.Code+" as a task", &diagnostic.Range, ext.Request{Name: ext.ActionFileFinding, ID: problem.Code}, diagnostic)
-			offer(quickFix, "Dismiss "+problem.Code, nil, ext.Request{Name: ext.ActionDismissFinding, ID: problem.Code}, diagnostic)
+			about := func(action string) ext.Request { return ext.Request{Name: action, ID: id} }
+			offer(quickFix, fix, lines, about(ext.ActionFixFinding), diagnostic)
+			offer(quickFix, "File "+id+" as a task", lines, about(ext.ActionFileFinding), diagnostic)
+			offer(quickFix, "Dismiss "+id, nil, about(ext.ActionDismissFinding), diagnostic)
 		case !strings.HasPrefix(problem.Source, findingSource+" "):
-			offer(quickFix, "Fix with agent: "+shortTitle(problem.Message), &diagnostic.Range, ext.Request{Name: ext.ActionFix, Diagnostics: []ext.Diagnostic{problem}}, diagnostic)
+			request := ext.Request{Name: ext.ActionFix, Diagnostics: []ext.Diagnostic{problem}}
+			offer(quickFix, fix, lines, request, diagnostic)
 			foreign = append(foreign, diagnostic)
 		}
 	}
@@ -125,14 +126,6 @@ func problemOf(diagnostic protocol.Diagnostic) ext.Diagnostic {
 		problem.Message = message.Value
 	}
 	return problem
-}
-
-func shortTitle(message string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	if short := fmt.Sprintf("%.*s", titleRunes, line); len(short) < len(line) {
-		return short + "…"
-	}
-	return strings.TrimSpace(line)
 }
 
 func (s *server) executeCommand(ctx context.Context, m *wire.Message) (any, error) {

@@ -12,27 +12,20 @@ import (
 // documents holds the text of the files that the editor has open.
 type documents struct {
 	encoding protocol.PositionEncodingKind
-
-	mu    sync.Mutex
-	texts map[uri.URI]string
-}
-
-func newDocuments(encoding protocol.PositionEncodingKind) *documents {
-	return &documents{encoding: encoding, texts: map[uri.URI]string{}}
+	// texts has a string for each uri.URI.
+	texts sync.Map
 }
 
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
 	if s.folderOf(params.TextDocument.URI) != nil {
-		s.documents.set(params.TextDocument.URI, params.TextDocument.Text)
+		s.documents.texts.Store(params.TextDocument.URI, params.TextDocument.Text)
 		s.edited(params.TextDocument.URI, params.TextDocument.Version)
 	}
 }
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
 	s.closed(params.TextDocument.URI)
-	s.documents.mu.Lock()
-	defer s.documents.mu.Unlock()
-	delete(s.documents.texts, params.TextDocument.URI)
+	s.documents.texts.Delete(params.TextDocument.URI)
 }
 
 func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
@@ -52,21 +45,14 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 			f.moveFindings(params.TextDocument.URI, change, text)
 		}
 	}
-	s.documents.set(params.TextDocument.URI, text)
+	s.documents.texts.Store(params.TextDocument.URI, text)
 	s.edited(params.TextDocument.URI, params.TextDocument.Version)
 }
 
 func (d *documents) text(address uri.URI) (text string, open bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	text, open = d.texts[address]
+	stored, _ := d.texts.Load(address)
+	text, open = stored.(string)
 	return text, open
-}
-
-func (d *documents) set(address uri.URI, text string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.texts[address] = text
 }
 
 // offset finds a position in text. One past the end of its line, or of the text, means that end.

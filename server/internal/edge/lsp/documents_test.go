@@ -26,7 +26,7 @@ func TestOffsetFindsThePosition(t *testing.T) {
 				{Line: line, Character: 999}:            len(before + left + right),
 				{Line: 999}:                             len(text),
 			} {
-				if got := newDocuments(encoding).offset(text, position); got != want {
+				if got := (&documents{encoding: encoding}).offset(text, position); got != want {
 					t.Fatalf("%s %v in %q: got %d, want %d", encoding, position, text, got, want)
 				}
 			}

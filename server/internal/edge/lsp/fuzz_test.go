@@ -21,7 +21,7 @@ func FuzzPositions(f *testing.F) {
 			protocol.PositionEncodingKindUTF8:  func(s string) int { return len(s) },
 			protocol.PositionEncodingKindUTF16: func(s string) int { return len(utf16.Encode([]rune(s))) },
 		} {
-			d, places := newDocuments(encoding), map[int]bool{}
+			d, places := &documents{encoding: encoding}, map[int]bool{}
 			for at := range text + "." {
 				if at > 0 && at < len(text) && text[at-1:at+1] == "\r\n" {
 					continue

@@ -143,7 +143,7 @@ func (s *server) initialize(params *protocol.InitializeParams) (*protocol.Initia
 	if general := params.Capabilities.General; general != nil && slices.Contains(general.PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		encoding = protocol.PositionEncodingKindUTF8
 	}
-	s.documents = newDocuments(encoding)
+	s.documents = &documents{encoding: encoding}
 	window := params.Capabilities.Window
 	s.showsProgress = window != nil && window.WorkDoneProgress != nil && *window.WorkDoneProgress
 	folders, _ := params.WorkspaceFolders.Get()
@@ -160,7 +160,7 @@ func (s *server) initialize(params *protocol.InitializeParams) (*protocol.Initia
 			TextDocumentSync: &protocol.TextDocumentSyncOptions{
 				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), WillSaveWaitUntil: new(true), Save: protocol.Boolean(true),
 			},
-			CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: actionKinds()},
+			CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: actionKinds},
 			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{ext.ActionCommand, editorCommand}},
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
