@@ -11,9 +11,8 @@ import (
 )
 
 func (s *shell) cleanCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "clean", Short: "Remove Lanehand's worktrees, refs and caches; tasks and conversations stay", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+	return command("clean", "Remove Lanehand's worktrees, refs and caches; tasks and conversations stay", cobra.NoArgs,
+		s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
 			cleaned, err := ext.Clean.Call(ctx, api, ext.None{})
 			if err != nil {
 				return err
@@ -26,6 +25,5 @@ func (s *shell) cleanCommand() *cobra.Command {
 					fmt.Fprintf(out, "Kept refs/lanehand/%s, which may be the only copy of some edits; `git update-ref -d` removes it.\n", plain(name))
 				}
 			})
-		}),
-	}
+		}))
 }

@@ -16,9 +16,8 @@ import (
 
 func (s *shell) doctorCommand() *cobra.Command {
 	var ref ext.AgentRef
-	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check the tools, the settings and the agent, and say how to mend each fault", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := command("doctor", "Check the tools, the settings and the agent, and say how to mend each fault",
+		cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 			checks := s.diagnose(cmd.Context(), ref)
 			err := s.print(checks, func(out io.Writer) {
 				for _, check := range checks {
@@ -29,8 +28,7 @@ func (s *shell) doctorCommand() *cobra.Command {
 				return errReported
 			}
 			return err
-		},
-	}
+		})
 	cmd.Flags().StringVar(&ref.Agent, "agent", "", "the `name` of the agent to check, in place of the default one")
 	return cmd
 }

@@ -16,9 +16,8 @@ import (
 
 func (s *shell) reportCommand() *cobra.Command {
 	var picture string
-	cmd := &cobra.Command{
-		Use: "report", Short: "Show a run of tasks: a timeline, outcomes, decisions, questions and tokens", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+	cmd := command("report", "Show a run of tasks: a timeline, outcomes, decisions, questions and tokens", cobra.NoArgs,
+		s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
 			report, err := ext.GetReport.Call(ctx, api, ext.None{})
 			if err == nil && picture != "" {
 				err = os.WriteFile(picture, []byte(report.Picture), 0o644)
@@ -27,8 +26,7 @@ func (s *shell) reportCommand() *cobra.Command {
 				return err
 			}
 			return s.print(report, func(out io.Writer) { printReport(out, report) })
-		}),
-	}
+		}))
 	cmd.Flags().StringVar(&picture, "svg", "", "also write the timeline to this `file`")
 	return cmd
 }

@@ -98,9 +98,8 @@ func (s *shell) verdictCommand(verb string, verdict ext.Verdict, short string) *
 
 func (s *shell) reviewCommentCommand() *cobra.Command {
 	var request ext.NewComment
-	cmd := &cobra.Command{
-		Use: "comment ID [HUNK|FILE[:LINE[-LINE]]] -m TEXT", Short: "Add feedback for the agent; finishing sends it", Args: arguments(1, 2),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("comment ID [HUNK|FILE[:LINE[-LINE]]] -m TEXT", "Add feedback for the agent; finishing sends it",
+		arguments(1, 2), s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			if request.ID = args[0]; request.Text == "" {
 				return errors.New("say what should change, with -m TEXT")
 			}
@@ -117,8 +116,7 @@ func (s *shell) reviewCommentCommand() *cobra.Command {
 			return show(ctx, s, api, ext.ReviewComment, request, func(out io.Writer, comment ext.Comment) {
 				fmt.Fprintf(out, "Added %s. `lanehand review finish %s` sends it to the agent.\n", comment.ID, plain(request.ID))
 			})
-		}),
-	}
+		}))
 	cmd.Flags().StringVarP(&request.Text, "message", "m", "", "the comment's `text`")
 	return cmd
 }

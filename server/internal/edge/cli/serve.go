@@ -35,20 +35,16 @@ func (s *shell) mcpCommand() *cobra.Command {
 
 func (s *shell) daemonCommand() *cobra.Command {
 	return group("daemon", "See or stop this repository's daemon",
-		&cobra.Command{
-			Use: "status", Short: "Describe the daemon; its pid is 0 when none runs", Args: cobra.NoArgs,
-			RunE: s.ifRunning(func(_ context.Context, c *daemon.Connection) (string, error) {
+		command("status", "Describe the daemon; its pid is 0 when none runs", cobra.NoArgs,
+			s.ifRunning(func(_ context.Context, c *daemon.Connection) (string, error) {
 				doing := map[bool]string{true: "working", false: "idle"}[c.Info.Busy]
 				return fmt.Sprintf("Running as pid %d, version %s, %s, with %s.\nLog: %s",
 					c.Info.PID, c.Info.Version, doing, count(c.Info.Clients-1, "other client"), c.Info.Log), nil
-			}),
-		},
-		&cobra.Command{
-			Use: "stop", Short: "Stop the daemon; running turns can be resumed later", Args: cobra.NoArgs,
-			RunE: s.ifRunning(func(ctx context.Context, c *daemon.Connection) (string, error) {
+			})),
+		command("stop", "Stop the daemon; running turns can be resumed later", cobra.NoArgs,
+			s.ifRunning(func(ctx context.Context, c *daemon.Connection) (string, error) {
 				return fmt.Sprintf("Stopped pid %d.", c.Info.PID), c.Stop(ctx)
-			}),
-		},
+			})),
 		&cobra.Command{
 			Use: "serve FOLDER", Hidden: true, Args: arguments(1, 1),
 			RunE: func(cmd *cobra.Command, args []string) error {

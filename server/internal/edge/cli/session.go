@@ -38,17 +38,15 @@ func (s *shell) sessionCommand() *cobra.Command {
 
 func (s *shell) sessionListCommand() *cobra.Command {
 	var all bool
-	cmd := &cobra.Command{
-		Use: "list", Short: "List sessions", Args: cobra.NoArgs,
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
+	cmd := command("list", "List sessions", cobra.NoArgs,
+		s.withAPI(func(ctx context.Context, api ext.Client, _ []string) error {
 			sessions, err := ext.SessionList.Call(ctx, api, ext.None{})
 			if err != nil {
 				return err
 			}
 			sessions = slices.DeleteFunc(sessions, func(session ext.Session) bool { return !all && session.State == ext.SessionClosed })
 			return s.print(sessions, func(out io.Writer) { printSessions(out, sessions) })
-		}),
-	}
+		}))
 	cmd.Flags().BoolVar(&all, "all", false, "closed ones too")
 	return cmd
 }
@@ -65,9 +63,8 @@ func printSessions(out io.Writer, sessions []ext.Session) {
 
 func (s *shell) sessionShowCommand() *cobra.Command {
 	var index int
-	cmd := &cobra.Command{
-		Use: "show ID", Short: "Print a conversation", Args: arguments(1, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("show ID", "Print a conversation", arguments(1, 1),
+		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			if index > 0 {
 				return show(ctx, s, api, ext.SessionEntry, ext.EntryRef{Session: args[0], Index: index}, describeEntry)
 			}
@@ -94,8 +91,7 @@ func (s *shell) sessionShowCommand() *cobra.Command {
 					fmt.Fprintf(out, "[%s] %s\n", todo.Status, plain(todo.Text))
 				}
 			})
-		}),
-	}
+		}))
 	cmd.Flags().IntVar(&index, "entry", 0, "print only the entry with this `index`, whole")
 	return cmd
 }

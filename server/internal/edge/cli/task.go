@@ -69,9 +69,8 @@ func (s *shell) taskAddCommand() *cobra.Command {
 func (s *shell) taskEditCommand() *cobra.Command {
 	var plan bool
 	var from string
-	cmd := &cobra.Command{
-		Use: "edit [ID]", Short: "Edit a task or its plan as a Markdown document, or write a new one", Args: arguments(0, 1),
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("edit [ID]", "Edit a task or its plan as a Markdown document, or write a new one", arguments(0, 1),
+		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			document, err := ext.TaskDocument.Call(ctx, api, ext.DocumentRef{ID: strings.Join(args, ""), Plan: plan})
 			if err != nil {
 				return err
@@ -83,8 +82,7 @@ func (s *shell) taskEditCommand() *cobra.Command {
 				return err
 			}
 			return s.print(document, func(out io.Writer) { fmt.Fprintf(out, "Saved %s.\n", document.ID) })
-		}),
-	}
+		}))
 	cmd.Flags().BoolVar(&plan, "plan", false, "edit the plan that waits for approval")
 	cmd.Flags().StringVar(&from, "file", "", "take the document from this `file` instead of an editor; without a terminal or this, it is printed")
 	return cmd
@@ -113,30 +111,48 @@ func (s *shell) saveEdited(ctx context.Context, api ext.Client, document ext.Tas
 }
 
 func (s *shell) taskWaitCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "wait ID...", Short: "Wait until tasks are in review, or need you",
-		Long: "Waits until each task is in review or done, or has stopped with a question. It fails if one has failed.\n" +
-			"A request for permission is shown on standard error, and waited out.",
-		Args: arguments(1, -1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, showPermissions := cmd.Context(), permissionShower()
-			api, err := s.observe(ctx, on(ext.QuestionsChanged, showPermissions))
-			if err != nil {
-				return err
-			}
-			open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
-			showPermissions(ext.Questions{Questions: open})
-			tasks, err := ext.TaskWait.Call(ctx, api, ext.TaskRefs{IDs: args})
-			if err != nil {
-				return err
-			}
-			err = s.print(tasks, func(out io.Writer) { printTasks(out, tasks) })
-			if at := slices.IndexFunc(tasks, func(t ext.Task) bool { return t.State == ext.TaskFailed }); at >= 0 {
-				err = errors.Join(err, fmt.Errorf("%s failed: %s", tasks[at].ID, tasks[at].Detail))
-			}
-			return err
-		},
+	cmd := command("wait ID...", "Wait until tasks are in review, or need you", arguments(1, -1), s.waitForTasks)
+	cmd.Long = "Waits until each task is in review or done, or has stopped with a question.\n" +
+		"It fails if one has failed, or is held up by one that has.\n" +
+		"A request for permission is shown on standard error, and waited out."
+	return cmd
+}
+
+func (s *shell) waitForTasks(cmd *cobra.Command, ids []string) error {
+	ctx, showPermissions := cmd.Context(), permissionShower()
+	api, err := s.observe(ctx, on(ext.QuestionsChanged, showPermissions))
+	if err != nil {
+		return err
 	}
+	open, _ := ext.QuestionList.Call(ctx, api, ext.None{})
+	showPermissions(ext.Questions{Questions: open})
+	tasks, err := ext.TaskWait.Call(ctx, api, ext.TaskRefs{IDs: ids})
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.print(tasks, func(out io.Writer) { printTasks(out, tasks) }), firstFailure(ctx, api, tasks))
+}
+
+// firstFailure looks among tasks, and then among all that those which have not started come after.
+func firstFailure(ctx context.Context, api ext.Client, tasks []ext.Task) error {
+	for i := 0; i < len(tasks); i++ {
+		t := tasks[i]
+		if t.State == ext.TaskFailed {
+			return fmt.Errorf("%s failed: %s", t.ID, t.Detail)
+		}
+		for _, id := range t.After {
+			known := slices.ContainsFunc(tasks, func(other ext.Task) bool { return other.ID == id })
+			if known || t.State != ext.TaskQueued && t.State != ext.TaskReady {
+				continue
+			}
+			earlier, err := ext.TaskGet.Call(ctx, api, ext.TaskRef{ID: id})
+			if err != nil {
+				return err
+			}
+			tasks = append(tasks, earlier.Task)
+		}
+	}
+	return nil
 }
 
 func (s *shell) commitTask(ctx context.Context, api ext.Client, args []string) error {

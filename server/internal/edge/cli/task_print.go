@@ -22,16 +22,14 @@ const screenful = 200
 func (s *shell) taskListCommand() *cobra.Command {
 	var query ext.TaskQuery
 	var states []string
-	cmd := &cobra.Command{
-		Use: "list [WORD...]", Short: "List tasks, or those that mention the words",
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("list [WORD...]", "List tasks, or those that mention the words", cobra.ArbitraryArgs,
+		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			for _, state := range states {
 				query.States = append(query.States, ext.TaskState(state))
 			}
 			query.Search = strings.Join(args, " ")
 			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) { printTasks(out, page.Tasks) })
-		}),
-	}
+		}))
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&query.Section), "section", "", "only those in plan, incoming, execute, upNext, review or history")
 	flags.StringSliceVar(&states, "state", nil, "only those in this `state`")
@@ -43,9 +41,8 @@ func (s *shell) taskListCommand() *cobra.Command {
 
 func (s *shell) historyCommand() *cobra.Command {
 	query := ext.TaskQuery{Section: ext.SectionHistory}
-	cmd := &cobra.Command{
-		Use: "history [WORD...]", Short: "List finished tasks, or those that mention the words, with totals",
-		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	cmd := command("history [WORD...]", "List finished tasks, or those that mention the words, with totals",
+		cobra.ArbitraryArgs, s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			query.Search = strings.Join(args, " ")
 			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) {
 				rows := [][]string{{"ID", "STATE", "COMMIT", "TIME", "TOKENS", "TITLE", "SUMMARY"}}
@@ -58,8 +55,7 @@ func (s *shell) historyCommand() *cobra.Command {
 				table(out, rows)
 				fmt.Fprintf(out, "%s in all: %s, tokens %s%s.\n", count(page.Total, "task"), runTime(page.Milliseconds), tokens(page.Usage), cost(page.Usage))
 			})
-		}),
-	}
+		}))
 	cmd.Flags().StringVar(&query.Goal, "goal", "", "only those of this `goal`")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "at most this `many`")
 	return cmd

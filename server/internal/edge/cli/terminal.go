@@ -19,9 +19,8 @@ import (
 func (s *shell) sessionOpenCommand() *cobra.Command {
 	var want ext.OpenTerminal
 	var pause bool
-	cmd := &cobra.Command{
-		Use: "open [ID]", Short: "Run an agent in its own interface, or resume such a session", Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+	cmd := command("open [ID]", "Run an agent in its own interface, or resume such a session", arguments(0, 1),
+		func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				want.Session = args[0]
 			}
@@ -31,8 +30,7 @@ func (s *shell) sessionOpenCommand() *cobra.Command {
 				_, err = askOnce("Press Enter to close. ")
 			}
 			return err
-		},
-	}
+		})
 	cmd.Flags().StringVar(&want.Agent, "agent", "", "the agent's `name`: claude, codex, antigravity, copilot, cursor or opencode")
 	cmd.Flags().StringVar((*string)(&want.Mode), "mode", "", "the `mode`: plan, manual, ask, auto or unrestricted")
 	cmd.Flags().BoolVar(&pause, "pause-on-error", false, "wait after an error, for a terminal that closes with this command")
