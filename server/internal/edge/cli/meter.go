@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,7 +15,7 @@ const logInterval = 5 * time.Second
 type meter struct {
 	// logged is when the last of those was written, and drawn is true while the terminal's line is on show.
 	logged time.Time
-	drawn  bool
+	drawn  atomic.Bool
 }
 
 func (m *meter) show(line string) {
@@ -22,7 +23,7 @@ func (m *meter) show(line string) {
 	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		// Wrapping is off meanwhile, since only the last row of a long line could be rewritten.
 		fmt.Fprint(os.Stderr, "\r\x1b[K\x1b[?7l", line, "\x1b[?7h\r")
-		m.drawn = true
+		m.drawn.Store(true)
 	} else if time.Since(m.logged) > logInterval {
 		fmt.Fprintln(os.Stderr, line)
 		m.logged = time.Now()
@@ -30,9 +31,8 @@ func (m *meter) show(line string) {
 }
 
 func (m *meter) clear() {
-	if m.drawn {
+	if m.drawn.Swap(false) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
-		m.drawn = false
 	}
 }
 

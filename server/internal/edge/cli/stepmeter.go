@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -24,37 +24,26 @@ func (s *shell) withProgress(run apiBody) body {
 
 // stepMeter is a client that shows the progress of steps during its calls. Between those, a prompt may have the line.
 type stepMeter struct {
-	api ext.Client
-	// mu guards meter, which is nil between calls.
-	mu    sync.Mutex
-	meter *meter
+	meter
+	api     ext.Client
+	calling atomic.Bool
 }
 
 func (m *stepMeter) Call(ctx context.Context, method string, params, result any) error {
-	m.use(&meter{})
-	defer m.use(nil)
+	m.calling.Store(true)
+	defer m.clear()
+	defer m.calling.Store(false)
 	return m.api.Call(ctx, method, params, result)
 }
 
-func (m *stepMeter) use(next *meter) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.meter != nil {
-		m.meter.clear()
-	}
-	m.meter = next
-}
-
 func (m *stepMeter) hear(step ext.StepProgress) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	switch {
-	case m.meter == nil:
+	case !m.calling.Load():
 	case step.Ended:
-		m.meter.clear()
+		m.clear()
 	case step.Total > 0:
-		m.meter.show(fmt.Sprintf("%s: %s, %d of %d", step.Title, step.Doing, step.Done, step.Total))
+		m.show(fmt.Sprintf("%s: %s, %d of %d", step.Title, step.Doing, step.Done, step.Total))
 	default:
-		m.meter.show(step.Title + ": " + step.Doing)
+		m.show(step.Title + ": " + step.Doing)
 	}
 }

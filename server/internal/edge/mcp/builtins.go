@@ -22,7 +22,7 @@ type toolbox []builtin
 type builtin struct {
 	*sdk.Tool
 	// run takes arguments that fit the tool's schema.
-	run func(ctx context.Context, api ext.Client, input []byte) (string, error)
+	run runner[[]byte]
 }
 
 func newToolbox(families ...func(*toolbox)) (t toolbox) {
@@ -33,14 +33,16 @@ func newToolbox(families ...func(*toolbox)) (t toolbox) {
 	return t
 }
 
+type runner[In any] = func(ctx context.Context, api ext.Client, in In) (string, error)
+
 // addTool adds a tool whose arguments are the fields of In, and whose answer is text.
 // It panics on a type that has no schema, which any test of a session would find.
-func addTool[In any](t *toolbox, tool *sdk.Tool, run func(ctx context.Context, api ext.Client, in In) (string, error)) {
+func addTool[In any](t *toolbox, name, description string, run runner[In]) *sdk.Tool {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		panic(err)
 	}
-	tool.InputSchema = schema
+	tool := &sdk.Tool{Name: name, Description: description, InputSchema: schema}
 	*t = append(*t, builtin{tool, func(ctx context.Context, api ext.Client, input []byte) (string, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
@@ -48,9 +50,14 @@ func addTool[In any](t *toolbox, tool *sdk.Tool, run func(ctx context.Context, a
 		}
 		return run(ctx, api, in)
 	}})
+	return tool
 }
 
-// readOnly marks a tool that changes nothing.
+// addReader adds a tool that changes nothing.
+func addReader[In any](t *toolbox, name, description string, run runner[In]) {
+	addTool(t, name, description, run).Annotations = readOnly
+}
+
 var readOnly = &sdk.ToolAnnotations{ReadOnlyHint: true}
 
 // answer gives a failure as the tool's answer, where the model reads it.

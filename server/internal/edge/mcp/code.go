@@ -3,8 +3,6 @@ package mcp
 import (
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
@@ -22,7 +20,7 @@ func codeTools(t *toolbox) {
 }
 
 func codeTool[In, P any](t *toolbox, name, description string, method ext.Method[P, ext.CodeAnswer], params func(In) P) {
-	addTool(t, &sdk.Tool{Name: name, Description: description, Annotations: readOnly}, func(ctx context.Context, api ext.Client, in In) (string, error) {
+	addReader(t, name, description, func(ctx context.Context, api ext.Client, in In) (string, error) {
 		answer, err := method.Call(ctx, api, params(in))
 		return answer.Text, err
 	})

@@ -3,8 +3,6 @@ package mcp
 import (
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
@@ -52,7 +50,7 @@ func debugTools(t *toolbox) {
 }
 
 func debugTool[In, P any](t *toolbox, name, description string, method ext.Method[P, ext.DebugState], params func(In) P) {
-	addTool(t, &sdk.Tool{Name: name, Description: description}, func(ctx context.Context, api ext.Client, in In) (string, error) {
+	addTool(t, name, description, func(ctx context.Context, api ext.Client, in In) (string, error) {
 		state, err := method.Call(ctx, api, params(in))
 		return state.Text, err
 	})

@@ -3,8 +3,6 @@ package mcp
 import (
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
@@ -22,14 +20,15 @@ type proposal struct {
 
 // managerTools are offered to the Manager's agent alone.
 func managerTools(t *toolbox) {
-	addTool(t, &sdk.Tool{Name: "manager_read", Description: "Read one task in full, or with no task the whole board in brief.", Annotations: readOnly},
+	addReader(t, "manager_read", "Read one task in full, or with no task the whole board in brief.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Task string `json:"task,omitempty"`
 		}) (string, error) {
 			note, err := ext.ManagerRead.Call(ctx, api, ext.TaskRef{ID: in.Task})
 			return note.Text, err
 		})
-	addTool(t, &sdk.Tool{Name: "manager_propose", Description: "Propose changes to tasks. They are checked now, and made together when your turn ends."},
+	addTool(t, "manager_propose",
+		"Propose changes to tasks. They are checked now, and made together when your turn ends.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Changes []proposal `json:"changes"`
 		}) (string, error) {
@@ -40,7 +39,7 @@ func managerTools(t *toolbox) {
 			_, err := ext.ManagerPropose.Call(ctx, api, all)
 			return "Accepted.", err
 		})
-	addTool(t, &sdk.Tool{Name: "manager_ask", Description: "Ask the user something, and end your turn. You get the job again with the answer."},
+	addTool(t, "manager_ask", "Ask the user something, and end your turn. You get the job again with the answer.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Question string `json:"question"`
 		}) (string, error) {

@@ -3,27 +3,27 @@ package mcp
 import (
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
 func taskTools(t *toolbox) {
-	addTool(t, &sdk.Tool{Name: "task_report", Description: "End your task. Call it last, once the work is done."},
+	addTool(t, "task_report", "End your task. Call it last, once the work is done.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Summary string `json:"summary" jsonschema:"what you changed and why, for the reviewer; the first sentence can become the commit's subject"`
 		}) (string, error) {
 			_, err := ext.TaskReport.Call(ctx, api, ext.AgentNote{Text: in.Summary})
 			return "Reported. End your turn.", err
 		})
-	addTool(t, &sdk.Tool{Name: "task_ask", Description: "Stop your task with a question that only the user can answer. The answer comes as a new prompt."},
+	addTool(t, "task_ask",
+		"Stop your task with a question that only the user can answer. The answer comes as a new prompt.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Question string `json:"question"`
 		}) (string, error) {
 			_, err := ext.TaskAsk.Call(ctx, api, ext.AgentNote{Text: in.Question})
 			return "Asked. End your turn.", err
 		})
-	addTool(t, &sdk.Tool{Name: "task_file", Description: "File a problem that is outside your present work as a draft task, instead of working on it."},
+	addTool(t, "task_file",
+		"File a problem that is outside your present work as a draft task, instead of working on it.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Title   string `json:"title"`
 			Details string `json:"details,omitempty" jsonschema:"where it is, and what is wrong"`

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
@@ -35,19 +33,13 @@ const (
 const noTests = "No tests were found. The user can name another suite with command under [testing] in .lanehand/config.toml.\n"
 
 func testingTools(t *toolbox) {
-	addTool(t, &sdk.Tool{Name: "test_list", Annotations: readOnly, Description: "List the project's tests, with their last results. Runs none."}, listTests)
-	addTool(t, &sdk.Tool{
-		Name: "test_stale", Annotations: readOnly,
-		Description: "List the tests that need a run, and why: they never ran, last failed, or depend on something that changed. Runs none.",
-	}, staleTests)
-	addTool(t, &sdk.Tool{
-		Name:        "test_run",
-		Description: "Run tests, and get counts and each failure's assertion and place. After an edit, set stale to run only the tests that it can break.",
-	}, runTests)
-	addTool(t, &sdk.Tool{
-		Name: "test_coverage", Annotations: readOnly,
-		Description: "Show which lines of a source file no test runs, or which tests run one line.",
-	}, testCoverage)
+	addReader(t, "test_list", "List the project's tests, with their last results. Runs none.", listTests)
+	addReader(t, "test_stale", "List the tests that need a run, and why: they never ran, last failed, "+
+		"or depend on something that changed. Runs none.", staleTests)
+	addTool(t, "test_run", "Run tests, and get counts and each failure's assertion and place. After an edit, "+
+		"set stale to run only the tests that it can break.", runTests)
+	addReader(t, "test_coverage",
+		"Show which lines of a source file no test runs, or which tests run one line.", testCoverage)
 }
 
 func listTests(ctx context.Context, api ext.Client, in testChoice) (string, error) {

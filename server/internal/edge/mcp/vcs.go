@@ -7,26 +7,16 @@ import (
 	"fmt"
 	"strings"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	ext "lanehand/protocol-ext"
 )
 
 const vcsAnswerBytes = 40_000
 
 func vcsTools(t *toolbox) {
-	addTool(t, &sdk.Tool{
-		Name: "vcs_status", Annotations: readOnly,
-		Description: "Show the branch, the files with uncommitted changes, and the commit mode.",
-	}, vcsStatus)
-	addTool(t, &sdk.Tool{
-		Name: "vcs_diff", Annotations: readOnly,
-		Description: "Show all uncommitted changes as a unified diff, new files included.",
-	}, vcsDiff)
-	addTool(t, &sdk.Tool{
-		Name:        "vcs_commit",
-		Description: "Commit your own changes so far, and none of the user's. It works only in the commit mode `discretion`; there, use it at each good stopping point.",
-	}, vcsCommit)
+	addReader(t, "vcs_status", "Show the branch, the files with uncommitted changes, and the commit mode.", vcsStatus)
+	addReader(t, "vcs_diff", "Show all uncommitted changes as a unified diff, new files included.", vcsDiff)
+	addTool(t, "vcs_commit", "Commit your own changes so far, and none of the user's. "+
+		"It works only in the commit mode `discretion`; there, use it at each good stopping point.", vcsCommit)
 }
 
 func vcsStatus(ctx context.Context, api ext.Client, _ struct{}) (string, error) {
