@@ -78,7 +78,7 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
   await page.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
 });
 
-test("the tests of a package that does not compile are red, with the compiler's message", async ({ project, editor }) => {
+test("a package that does not compile is red, with the compiler's message", async ({ project, editor }) => {
   const tests = [check("Tax", "Tax(100)", 20), check("Shipping", "Shipping(100)", 310)];
   await project.commit({
     "go.mod": "module shop\n\ngo 1.22\n",

@@ -48,7 +48,8 @@ func (s *server) codeActions(params *protocol.CodeActionParams) ([]protocol.Code
 	var foreign []protocol.Diagnostic
 	for _, diagnostic := range params.Context.Diagnostics[:min(len(params.Context.Diagnostics), maxFixes)] {
 		problem := problemOf(diagnostic)
-		fix, lines := "Fix with agent: "+brief(problem.Message), &diagnostic.Range
+		headline, _, _ := strings.Cut(strings.TrimSpace(problem.Message), "\n")
+		fix, lines := "Fix with agent: "+brief(headline), &diagnostic.Range
 		switch id := problem.Code; {
 		case problem.Source == findingSource:
 			about := func(action string) ext.Request { return ext.Request{Name: action, ID: id} }
