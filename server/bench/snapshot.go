@@ -11,9 +11,11 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/store"
-	"lanehand/server/internal/work/checkout"
+	"lanehand/server/internal/work/change"
 	"lanehand/server/proc"
 )
 
@@ -66,20 +68,24 @@ func benchSnapshots(b *bench) {
 	db, err := store.Open(filepath.Join(p.Work, "state.db"))
 	harness.Must(b, err)
 	b.Cleanup(func() { _ = db.Close() })
-	var checkouts *checkout.Manager
+	var checkouts *change.Manager
 	start := func() {
-		checkouts = checkout.New(checkout.Config{Store: db, Place: place, Events: unheard{}, Log: zap.NewNop(), Changed: func() {}})
-		harness.Must(b, checkouts.Recover(ctx))
+		core, err := change.Assemble(ctx, db, &workspace.Host{Place: place}, unheard{}, zap.NewNop())
+		harness.Must(b, err)
+		core.Sessions = &session.Manager{}
+		checkouts, err = change.Open(core)
+		harness.Must(b, err)
+		checkouts.Recover(ctx)
 	}
 	turn := func() (begin, end time.Duration) {
-		var t *checkout.Turn
-		begin = once(func() { t, err = checkouts.Begin(ctx, checkout.Start{Session: "S1", Dir: p.Dir}) })
+		var t *change.Turn
+		begin = once(func() { t, err = checkouts.Begin(ctx, ext.Session{ID: "S1", Dir: p.Dir}, 1) })
 		harness.Must(b, err)
 		p.Write(largeName(1), time.Now().String())
-		end = once(func() { harness.Must(b, t.End(ctx, ext.TurnCancelled, "")) })
+		end = once(func() { harness.Must(b, t.End(ctx, "")) })
 		// This outlasts the look that follows a turn, which would otherwise compete with the next measurement.
-		checkouts.Look(ctx)
-		checkouts.Look(ctx)
+		_, _ = checkouts.List(ctx)
+		_, _ = checkouts.List(ctx)
 		return begin, end
 	}
 	recipe := func() {

@@ -56,7 +56,7 @@ func serveDaemon(ctx context.Context, dir string) error {
 		Open: func(hub *daemon.Hub, log *zap.Logger) (daemon.Service, error) {
 			application, err := app.Open(app.Config{
 				Place: place.Main(ctx, nil), Clients: hub, Log: log, ToolsURL: toolsURL,
-				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir(),
+				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir,
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
 			})
 			if err != nil {

@@ -14,12 +14,8 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/conversation/toolbox"
 	"lanehand/server/internal/conversation/upstream"
-	"lanehand/server/internal/place/checkout"
-	"lanehand/server/internal/place/journal"
-	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
-	"lanehand/server/internal/storage/board"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/store"
@@ -47,7 +43,7 @@ type Config struct {
 	Builtins toolbox.Builtins
 	// SocketDirs and AgentSocketDir are as in workspace.Host.
 	SocketDirs     []string
-	AgentSocketDir string
+	AgentSocketDir func() string
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
 }
@@ -119,15 +115,10 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	core := change.Config{
-		Store: a.store, Checkouts: &checkout.Set{Main: a.Place}, Snapshots: &snapshot.Store{}, Spaces: a.spaces,
-		Events: a.Clients, Log: a.Log,
-	}
-	if core.Board, err = board.Open(a.store, a.Clients); err != nil {
+	core, err := change.Assemble(ctx, a.store, a.spaces, a.Clients, a.Log)
+	if err != nil {
 		return err
 	}
-	core.Journal = &journal.Journal{Store: a.store, Board: core.Board, Checkouts: core.Checkouts}
-	a.recovered(core.Journal.Recover(ctx))
 
 	a.questions = question.NewBoard(a.store, a.Clients)
 	a.tests = testrun.New(a.Place, a.Clients)
@@ -147,20 +138,13 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	lander := &landing.Lander{Config: core, Changes: a.changes, Evidence: &evidence.Keeper{Tests: a.tests}}
 	a.conductor = &attempt.Conductor{Lander: lander, Project: a.project()}
 	a.sessions.Conductor = a.conductor
-	a.recovered(a.changes.Recover(ctx))
+	a.changes.Recover(ctx)
 	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions})
 	a.reviews = &reviewing.Reviews{Tasks: a.tasks}
 	if original != "" {
 		return a.tasks.LetGo(original)
 	}
 	return nil
-}
-
-// recovered lets the daemon start despite what cannot be mended now, as in a worktree that is gone.
-func (a *App) recovered(err error) {
-	if err != nil {
-		a.Log.Error("cannot recover everything", zap.Error(err))
-	}
 }
 
 // Router has every method.

@@ -57,7 +57,7 @@ func (w Workspace) layout(state []string) (sandbox.Layout, error) {
 		Temp:   filepath.Join(data, "temp", fmt.Sprintf("%.8x", sha256.Sum256([]byte(w.Root)))),
 		Hidden: append([]string{userdir.Secrets(w.Env)}, w.host.SocketDirs...),
 		Protected: []string{
-			config, w.UserFile(), data, w.Repository, filepath.Join(w.Root, ".git"), w.host.AgentSocketDir,
+			config, w.UserFile(), data, w.Repository, filepath.Join(w.Root, ".git"), w.host.AgentSocketDir(),
 			filepath.Dir(w.ProjectFile()), w.ProjectFile(),
 		},
 	}

@@ -24,7 +24,7 @@ type Host struct {
 	Worktrees *worktree.Pool
 	// SocketDirs hold the sockets on which a client can be the user, and AgentSocketDir those that take only a token.
 	SocketDirs     []string
-	AgentSocketDir string
+	AgentSocketDir func() string
 	// sweeping clears old temporary files, once.
 	sweeping sync.Once
 }

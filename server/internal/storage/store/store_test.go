@@ -70,9 +70,9 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 func TestDamageAnywhereIsNamedOrHarmless(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.db")
 	s, text := openAt(t, path), strings.Repeat("some text ", 900)
-	var key string
+	key := BlobKey([]byte(text))
 	err := s.Update(t.Context(), "fill", func(tx *Tx) (err error) {
-		key, err = tx.PutBlob([]byte(text))
+		err = tx.PutBlob(key, []byte(text))
 		return errors.Join(err, notes.Put(tx, "a", text), notes.Put(tx, "b", text), tx.PutEntries("S1", []Entry{{Shown: ext.Entry{Index: 1, Text: text}}}))
 	})
 	if err = errors.Join(err, s.Close()); err != nil {

@@ -82,7 +82,7 @@ func (c *Conductor) reserve(ctx context.Context, t *session.Turn) (func() error,
 
 // record gives the session's review whatever the round changes.
 func (c *Conductor) record(ctx context.Context, t *session.Turn) (func() error, error) {
-	turn, err := c.Changes.Begin(ctx, t.Session, t.Number)
+	turn, err := c.Changes.Begin(ctx, t.Session.View(), t.Number)
 	return func() error { return turn.End(t.Context(), t.Reply()) }, err
 }
 

@@ -29,7 +29,7 @@ type conversation struct {
 }
 
 func (c *Conductor) converse(t *session.Turn) (agents.Result, error) {
-	talk := &conversation{Conductor: c, turn: t, ref: change.SessionRef(t.Session), vacate: func() {}}
+	talk := &conversation{Conductor: c, turn: t, ref: change.SessionRef(t.Session.View()), vacate: func() {}}
 	defer func() { talk.vacate() }()
 	if t.Check != "" {
 		if err := ext.Unmarshal([]byte(t.Check), &talk.goal); err != nil {

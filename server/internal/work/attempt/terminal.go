@@ -14,7 +14,7 @@ import (
 func (c *Conductor) OpenTerminal(ctx context.Context, want ext.OpenTerminal) (ext.TerminalLaunch, error) {
 	s, launch, err := c.Sessions.OpenTerminal(ctx, want)
 	if err == nil {
-		_, err = c.Changes.Begin(ctx, s, 1)
+		_, err = c.Changes.Begin(ctx, s.View(), 1)
 	}
 	return launch, err
 }
@@ -24,7 +24,7 @@ func (c *Conductor) HoldTerminal(ctx context.Context, s *session.Session) error 
 	if !s.TerminalIsOpen() {
 		return nil
 	}
-	turn, err := c.Changes.Begin(ctx, s, 1)
+	turn, err := c.Changes.Begin(ctx, s.View(), 1)
 	if err != nil || !s.HoldTerminal(ctx) {
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *Conductor) CloseTerminal(ctx context.Context, s *session.Session) error
 	if !s.TerminalIsOpen() {
 		return nil
 	}
-	turn, err := c.Changes.Begin(ctx, s, 1)
+	turn, err := c.Changes.Begin(ctx, s.View(), 1)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (m *Manager) ClaimUnattended(ctx context.Context, s *session.Session) (clai
 			return nil, err
 		}
 	}
-	err = m.withChange(ctx, SessionRef(s), func(c *change) error {
+	err = m.withChange(ctx, SessionRef(s.View()), func(c *change) error {
 		if len(c.unsent()) > 0 {
 			return ext.Errorf(ext.Conflict, "the user is commenting on these changes, so nothing was committed")
 		}

@@ -42,6 +42,25 @@ type Config struct {
 	Log       *zap.Logger
 }
 
+// Assemble opens all that lies beneath reviews but the sessions, and has the journal mend what a crash left.
+func Assemble(ctx context.Context, db *store.Store, spaces *workspace.Host, events ext.Publisher, log *zap.Logger) (c Config, err error) {
+	c = Config{Store: db, Spaces: spaces, Events: events, Log: log}
+	c.Checkouts, c.Snapshots = &checkout.Set{Main: spaces.Place}, &snapshot.Store{}
+	if c.Board, err = board.Open(db, events); err != nil {
+		return c, err
+	}
+	c.Journal = &journal.Journal{Store: db, Board: c.Board, Checkouts: c.Checkouts}
+	c.recovered(c.Journal.Recover(ctx))
+	return c, nil
+}
+
+// recovered lets the daemon start despite what cannot be mended now, as in a worktree that is gone.
+func (c Config) recovered(err error) {
+	if err != nil {
+		c.Log.Error("cannot recover everything", zap.Error(err))
+	}
+}
+
 // Manager holds the reviews of one repository, in all of its checkouts.
 //
 // A review is changed under the lock of its checkout. mu guards only the maps below: it is never held across I/O, or
@@ -72,7 +91,7 @@ type Manager struct {
 	written writeLog
 }
 
-// Open loads the reviews. The journal has recovered by then.
+// Open loads the reviews.
 func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
@@ -88,9 +107,9 @@ func Open(config Config) (*Manager, error) {
 }
 
 // Recover ends the turns that a crash cut short, and lets go of what is no longer needed.
-func (m *Manager) Recover(ctx context.Context) error {
-	defer m.prune(ctx)
-	return errors.Join(m.recoverTurns(ctx), m.pruneSnapshots(ctx))
+func (m *Manager) Recover(ctx context.Context) {
+	m.recovered(errors.Join(m.recoverTurns(ctx), m.pruneSnapshots(ctx)))
+	m.prune(ctx)
 }
 
 // Close ends the background work.

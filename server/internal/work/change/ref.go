@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
@@ -43,15 +42,15 @@ func (m *Manager) Resolve(name string) (Ref, error) {
 	if err != nil {
 		return Ref{}, ext.Errorf(ext.NotFound, "there is no review or session %q; `lanehand review list` shows the open reviews", id)
 	}
-	return SessionRef(s), nil
+	return SessionRef(s.View()), nil
 }
 
 // SessionRef returns the review of what a session changes in the user's checkout.
-func SessionRef(s *session.Session) Ref {
-	if s.View().Kind == ext.KindTerminal {
-		return Ref{ID: s.ID(), Source: reviews.Terminal}
+func SessionRef(s ext.Session) Ref {
+	if s.Kind == ext.KindTerminal {
+		return Ref{ID: s.ID, Source: reviews.Terminal}
 	}
-	return Ref{ID: s.ID(), Source: reviews.Turns}
+	return Ref{ID: s.ID, Source: reviews.Turns}
 }
 
 func (c *change) ref() Ref { return Ref{ID: c.ID, Source: c.Source} }

@@ -60,8 +60,8 @@ func (m *Manager) Reserve(ctx context.Context, s *session.Session, waiting func(
 }
 
 // Begin returns once a turn may touch the files. A terminal session joins its turn, if that is under way.
-func (m *Manager) Begin(ctx context.Context, s *session.Session, number int) (*Turn, error) {
-	ref, view := SessionRef(s), s.View()
+func (m *Manager) Begin(ctx context.Context, view ext.Session, number int) (*Turn, error) {
+	ref := SessionRef(view)
 	if t := m.turnOf(ref.ID); t != nil && ref.Source == reviews.Terminal {
 		return t, nil
 	}
