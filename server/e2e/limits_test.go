@@ -18,6 +18,7 @@ import (
 	"lanehand/server/e2e/harness"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/storage/upgrade"
 	"lanehand/server/proc"
 	"lanehand/server/wire"
 )
@@ -145,7 +146,7 @@ func TestALandedTasksCommitsGoAfterAWeek(t *testing.T) {
 		t.Fatal("T1 lost its commit at once")
 	}
 
-	db, err := store.Open(filepath.Join(p.Dir, ".git/lanehand/state.db"))
+	db, err := store.Open(filepath.Join(p.Dir, ".git/lanehand/state.db"), upgrade.All...)
 	harness.Must(t, err)
 	tasks := store.Table[task.Task]("task")
 	old, err := tasks.Get(db, "T1")
