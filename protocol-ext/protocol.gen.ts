@@ -87,6 +87,8 @@ export interface Methods {
   "lanehand/report": { params: None; result: Report };
   /** Adds feedback for the agent, or rewrites a comment that has not been sent. */
   "lanehand/review/comment": { params: NewComment; result: Comment };
+  /** Asks the agent for tests of the new lines that no passing test runs. Unsent comments go with that. */
+  "lanehand/review/cover": { params: ReviewQuery; result: Finished };
   /** Says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's. */
   "lanehand/review/editBegin": { params: ReviewFileRef; result: None };
   /** Says that the file has been saved. */
@@ -101,6 +103,8 @@ export interface Methods {
   "lanehand/review/show": { params: ReviewQuery; result: Review };
   /** Opens a review of whatever is uncommitted. From a session that has changes of its own, it returns that session's review. */
   "lanehand/review/start": { params: NewReview; result: ReviewSummary };
+  /** Runs the tests of a review as it is now, with no budget, and returns when they have ended. It goes on with those that the budget left out. */
+  "lanehand/review/test": { params: ReviewQuery; result: ReviewSummary };
   /** Returns one side of a file, for a diff editor whose right side is the file itself. */
   "lanehand/review/text": { params: SideRef; result: SideText };
   /** Deletes a comment that has not been sent. */
@@ -492,6 +496,8 @@ export interface Comment {
   line?: number;
   round: number;
   sent: boolean;
+  /** By names the second agent whose finding this is. Such a comment is not sent by finishing. */
+  by?: string;
   /** Reply is Markdown. */
   reply?: string;
   actions: ReviewAction[];
@@ -702,6 +708,18 @@ export interface EntryRef {
   index: number;
 }
 
+/** Evidence is how Lanehand's own tests went on a change. */
+export interface Evidence {
+  state: EvidenceState;
+  /** Text says what ran and what was left out, such as "212 passed, 1,804 unaffected". */
+  text: string;
+  /** UntestedLines adds up those of the hunks. */
+  untestedLines?: number;
+}
+
+/** EvidenceState sums up a change's tests. */
+export type EvidenceState = "passed" | "failed" | "incomplete" | "outOfDate" | "none";
+
 /** Exceptions says which exceptions, or panics, stop a program. */
 export type Exceptions = "always" | "uncaught" | "never";
 
@@ -753,6 +771,8 @@ export interface Finish {
   hooked?: string;
   /** Untested commits although tests fail. */
   untested?: boolean;
+  /** NoBudget lets the tests take as long as they need. */
+  noBudget?: boolean;
   /** Unreviewed says that the user commits without having looked, which the testing regimen may treat more strictly. */
   unreviewed?: boolean;
   /** Feedback is sent to the agent as a comment on the whole change. */
@@ -760,7 +780,7 @@ export interface Finish {
 }
 
 /** FinishOutcome is what finishing did, or why it stopped. */
-export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "testsFailed" | "hookChanged";
+export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "testsFailed" | "testsIncomplete" | "hookChanged";
 
 /** FinishStep is a button: it calls `review/finish` with Finish. After `confirm`, put the edited message into it first. */
 export interface FinishStep {
@@ -873,6 +893,14 @@ export interface Hunk {
   yours?: boolean;
   /** Conflict marks lines that someone else changed after the agent. They cannot be rejected, only accepted or edited. */
   conflict?: boolean;
+  /** UntestedLines counts its added, runnable lines that no passing test runs. */
+  untestedLines?: number;
+  /** Untested has the numbers of those lines, in the file as it is now. */
+  untested?: number[];
+  /** Tests names a few of the passing tests that run the others. */
+  tests?: string[];
+  /** Tested says all this in a line, such as "run by TestTotal and 3 more; 2 lines are run by no test". It is absent for a hunk with no runnable line. */
+  tested?: string;
   actions: ReviewAction[];
 }
 
@@ -1222,8 +1250,10 @@ export interface Review {
   unsent: number;
   /** Busy is true while the agent works on the next round. The review is then as the last round left it, and takes no verdicts. */
   busy: boolean;
+  /** Tests is absent until Lanehand has tested the change, or has begun to. */
+  tests?: Evidence;
   actions: ReviewAction[];
-  /** Summary is the agent's last message. */
+  /** Summary is the agent's last message or, for a task, its reports over all rounds. */
   summary?: string;
   files: ReviewFile[];
   comments: Comment[];
@@ -1234,7 +1264,7 @@ export interface Review {
 }
 
 /** ReviewAction is something that the user may do to a review, a file, a hunk or a comment now. */
-export type ReviewAction = "accept" | "reject" | "reset" | "comment" | "edit" | "commit" | "keep" | "send" | "compare";
+export type ReviewAction = "accept" | "reject" | "reset" | "comment" | "edit" | "commit" | "keep" | "send" | "test" | "cover" | "compare";
 
 /** ReviewFile is one changed file. */
 export interface ReviewFile {
@@ -1289,6 +1319,8 @@ export interface ReviewSummary {
   unsent: number;
   /** Busy is true while the agent works on the next round. The review is then as the last round left it, and takes no verdicts. */
   busy: boolean;
+  /** Tests is absent until Lanehand has tested the change, or has begun to. */
+  tests?: Evidence;
   actions: ReviewAction[];
 }
 
@@ -1708,8 +1740,9 @@ export interface TaskRefs {
 /** TaskResult is what has come of a task. */
 export interface TaskResult {
   summary?: string;
-  /** Tests words the results of the tests that Lanehand ran, or says "not tested". */
+  /** Tests words the results of the tests that Lanehand ran, or says "not tested". For a task in review they are those of its review as it is now, and for one that has landed those of its commit. TestState sums them up. */
   tests?: string;
+  testState?: EvidenceState;
   /** Flags name the tests that the change deleted, skipped or weakened. */
   flags?: string[];
   /** Changed are the paths of its change. */

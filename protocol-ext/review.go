@@ -66,14 +66,16 @@ type ReviewSummary struct {
 	// Unsent counts the comments that finishing would send.
 	Unsent int `json:"unsent"`
 	// Busy is true while the agent works on the next round. The review is then as the last round left it, and takes no verdicts.
-	Busy    bool           `json:"busy"`
+	Busy bool `json:"busy"`
+	// Tests is absent until Lanehand has tested the change, or has begun to.
+	Tests   *Evidence      `json:"tests,omitzero"`
 	Actions []ReviewAction `json:"actions"`
 }
 
 // Review is verdicts and comments on one change's hunks.
 type Review struct {
 	ReviewSummary
-	// Summary is the agent's last message.
+	// Summary is the agent's last message or, for a task, its reports over all rounds.
 	Summary  string       `json:"summary,omitzero"`
 	Files    []ReviewFile `json:"files"`
 	Comments []Comment    `json:"comments"`
@@ -134,8 +136,9 @@ type Hunk struct {
 	// Yours marks an edit that the user made in the review.
 	Yours bool `json:"yours,omitzero"`
 	// Conflict marks lines that someone else changed after the agent. They cannot be rejected, only accepted or edited.
-	Conflict bool           `json:"conflict,omitzero"`
-	Actions  []ReviewAction `json:"actions"`
+	Conflict bool `json:"conflict,omitzero"`
+	HunkEvidence
+	Actions []ReviewAction `json:"actions"`
 }
 
 // LineSpan is Count lines from Start, which counts from 1. An empty span lies just before line Start.
@@ -174,6 +177,10 @@ const (
 	MayKeep ReviewAction = "keep"
 	// MaySend is `review/finish`, which will send the comments.
 	MaySend ReviewAction = "send"
+	// MayTest is `review/test`. It is offered when the result is missing, incomplete, failed or out of date.
+	MayTest ReviewAction = "test"
+	// MayCover is `review/cover`.
+	MayCover ReviewAction = "cover"
 	// MayCompare shows a file against its side `lastRound`.
 	MayCompare ReviewAction = "compare"
 )

@@ -31,6 +31,8 @@ type Comment struct {
 	Line  int  `json:"line,omitzero"`
 	Round int  `json:"round"`
 	Sent  bool `json:"sent"`
+	// By names the second agent whose finding this is. Such a comment is not sent by finishing.
+	By string `json:"by,omitzero"`
 	// Reply is Markdown.
 	Reply   string         `json:"reply,omitzero"`
 	Actions []ReviewAction `json:"actions"`
@@ -51,6 +53,8 @@ type Finish struct {
 	Hooked string `json:"hooked,omitzero"`
 	// Untested commits although tests fail.
 	Untested bool `json:"untested,omitzero"`
+	// NoBudget lets the tests take as long as they need.
+	NoBudget bool `json:"noBudget,omitzero"`
 	// Unreviewed says that the user commits without having looked, which the testing regimen may treat more strictly.
 	Unreviewed bool `json:"unreviewed,omitzero"`
 	// Feedback is sent to the agent as a comment on the whole change.
@@ -101,6 +105,8 @@ const (
 	FinishHookFailed FinishOutcome = "hookFailed"
 	// FinishTestsFailed stopped because tests fail on what would be committed.
 	FinishTestsFailed FinishOutcome = "testsFailed"
+	// FinishTestsIncomplete stopped because the budget ran out before all the tests had run.
+	FinishTestsIncomplete FinishOutcome = "testsIncomplete"
 	// FinishHookChanged stopped because hooks changed what was reviewed.
 	FinishHookChanged FinishOutcome = "hookChanged"
 )

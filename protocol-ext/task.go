@@ -76,8 +76,10 @@ type Task struct {
 // TaskResult is what has come of a task.
 type TaskResult struct {
 	Summary string `json:"summary,omitzero"`
-	// Tests words the results of the tests that Lanehand ran, or says "not tested".
-	Tests string `json:"tests,omitzero"`
+	// Tests words the results of the tests that Lanehand ran, or says "not tested". For a task in review they are those
+	// of its review as it is now, and for one that has landed those of its commit. TestState sums them up.
+	Tests     string        `json:"tests,omitzero"`
+	TestState EvidenceState `json:"testState,omitzero"`
 	// Flags name the tests that the change deleted, skipped or weakened.
 	Flags []string `json:"flags,omitzero"`
 	// Changed are the paths of its change.
