@@ -13,6 +13,8 @@ type batch struct {
 	Revision string
 	// Content identifies all the Facts together.
 	Content string
+	// Tree is the checkout's fingerprint as the run began.
+	Tree    string
 	Facts   []fact
 	Traces  []storedTrace
 	Records []record

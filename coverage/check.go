@@ -1,60 +1,89 @@
 package coverage
 
 import (
+	"cmp"
 	"context"
-	"path"
+	"errors"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 )
 
-// Checker is a Language whose code can fail to build without any test depending on the fault.
+// Checker is a Language whose code can fail to build or load without any test depending on the fault.
 type Checker interface {
-	// Check reports, through Broken, what does not build. It follows a run of a project's stale tests.
-	// untested are the folders with edits in which that ran no test.
-	Check(ctx context.Context, w *Workspace, p Project, untested []string, r Reporter) error
+	// Checks reports whether a change to a file, which may be gone, could call for a check. It starts no process.
+	Checks(w *Workspace, file string) bool
+	// Check returns one fault for each diagnostic, and writes nothing into the checkout. It is given only files that
+	// Checks accepts. A missing tool is no fault and no error: it leaves checked false.
+	Check(ctx context.Context, w *Workspace, changed []string) (checked bool, faults []Failure, err error)
 }
 
-// editedSource is a version of a file that differs from a recorded one.
-type editedSource struct {
-	project, file, version string
-	// declares is set if the difference is in names, which other files may use.
-	declares bool
+// Build checks that changed code builds or loads, whether or not a test reaches it. checked is false if no check
+// applies to any of the files. A fault's File and Message are the same in every checkout and wherever its line moves.
+func (e *Engine) Build(ctx context.Context, w *Workspace, changed []string) (bool, []Failure, error) {
+	checked := false
+	var faults []Failure
+	var failures []error
+	for _, language := range e.languages {
+		ran, found, err := checkWith(ctx, w, language, changed)
+		checked = checked || ran
+		faults = append(faults, found...)
+		failures = append(failures, err)
+	}
+	return checked, faults, cmp.Or(context.Cause(ctx), errors.Join(failures...))
 }
 
-// check has a project built, unless each edit is known to build, or has just been built and concerns no other file.
-func (e *Engine) check(ctx context.Context, w *Workspace, checker Checker, pl *plan, progress *progress) error {
-	q, err := e.begin(ctx, w)
-	if err != nil {
-		return err
+// BuildApplies says from the paths alone whether Build could have anything to check.
+func (e *Engine) BuildApplies(w *Workspace, changed []string) bool {
+	return slices.ContainsFunc(e.languages, func(l Language) bool { return len(checkable(w, l, changed)) > 0 })
+}
+
+func checkable(w *Workspace, language Language, changed []string) []string {
+	checker, ok := language.(Checker)
+	if !ok {
+		return nil
 	}
-	needed, tested := false, map[string]bool{}
-	for _, target := range pl.targets {
-		tested[path.Dir(target.File)] = true
-	}
-	var untested []string
-	for edited := range pl.edited {
-		if edited.project != pl.project.key() || q.builds[edited] {
-			continue
-		}
-		if dir := path.Dir(edited.file); !tested[dir] && !slices.Contains(untested, dir) {
-			untested = append(untested, dir)
-		}
-		needed = needed || edited.declares || !pl.loaded[edited.file]
-	}
-	q.end()
-	if needed || len(untested) > 0 {
-		found := newCollector(w, progress.observe)
-		if err := checker.Check(ctx, w, pl.project.Project, untested, found); err != nil || len(found.broken) > 0 {
-			return err
+	var files []string
+	for _, file := range changed {
+		file = w.Rel(file)
+		if !filepath.IsAbs(file) && !w.Settings.excludes(file) && checker.Checks(w, file) {
+			files = append(files, file)
 		}
 	}
-	if q, err = e.begin(ctx, w); err != nil {
-		return err
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func checkWith(ctx context.Context, w *Workspace, language Language, changed []string) (bool, []Failure, error) {
+	files := checkable(w, language, changed)
+	if len(files) == 0 {
+		return false, nil, nil
 	}
-	defer q.end()
-	for edited := range pl.edited {
-		if edited.project == pl.project.key() {
-			q.builds[edited] = true
+	checked, faults, err := language.(Checker).Check(ctx, w, files)
+	for i, fault := range faults {
+		fault.Message = placeless(w, fault.Message)
+		faults[i] = *tidy(w, &fault)
+	}
+	slices.SortStableFunc(faults, compareFaults)
+	// A file that is in two builds, as a package is in its own tests, is reported by both.
+	faults = slices.CompactFunc(faults, func(a, b Failure) bool { return compareFaults(a, b) == 0 })
+	return checked, faults, err
+}
+
+func compareFaults(a, b Failure) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+}
+
+// position matches how a message points at a second place: "cart.go:3:6", or "(detected at line 3)".
+var position = regexp.MustCompile(`(\.(?:go|mod|work))(?::\d+)+| \(detected at line \d+\)| on line \d+`)
+
+// placeless takes out of a message what differs between checkouts, or moves with an edit above it.
+func placeless(w *Workspace, message string) string {
+	for _, root := range []string{w.Root, filepath.ToSlash(w.Root), w.Origin} {
+		if root != "" {
+			message = strings.NewReplacer(root+"/", "", root+`\`, "", root, ".").Replace(message)
 		}
 	}
-	return nil
+	return position.ReplaceAllString(message, "$1")
 }

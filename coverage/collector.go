@@ -61,8 +61,8 @@ func (c *collector) Broken(file string, failure Failure) {
 	defer c.mu.Unlock()
 	file = c.w.Rel(file)
 	if _, again := c.broken[file]; !again {
-		c.broken[file] = *c.tidy(&failure)
-		c.emit(Event{Kind: Finished, Result: Result{Test: Test{File: file}, Status: Failed, Failure: c.tidy(&failure)}})
+		c.broken[file] = *tidy(c.w, &failure)
+		c.emit(Event{Kind: Finished, Result: Result{Test: Test{File: file}, Status: Failed, Failure: tidy(c.w, &failure)}})
 	}
 }
 
@@ -79,7 +79,7 @@ func (c *collector) Finished(result Result, trace *Trace) {
 	defer c.mu.Unlock()
 	result.File = c.w.Rel(result.File)
 	if result.Status == Failed {
-		result.Failure = c.tidy(cmp.Or(result.Failure, &Failure{Message: "failed"}))
+		result.Failure = tidy(c.w, cmp.Or(result.Failure, &Failure{Message: "failed"}))
 	}
 	id := result.ID()
 	earlier, again := c.results[id]
@@ -110,10 +110,10 @@ func (c *collector) unfinished(atLeast time.Duration) []runningTest {
 	return slices.DeleteFunc(tests, func(t runningTest) bool { return time.Since(t.since) < atLeast })
 }
 
-func (c *collector) tidy(f *Failure) *Failure {
+func tidy(w *Workspace, f *Failure) *Failure {
 	tidy := Failure{Message: shorten(secret.Hide(f.Message), maxMessage), Line: f.Line, Output: shorten(secret.Hide(f.Output), maxOutput)}
 	if f.File != "" {
-		tidy.File = c.w.Rel(f.File)
+		tidy.File = w.Rel(f.File)
 	}
 	return &tidy
 }

@@ -63,17 +63,13 @@ func (q *query) detect() (*detection, error) {
 
 func (q *query) adopt(d *detection, p *project) {
 	settings := q.w.Settings
-	if len(settings.Frameworks) > 0 && p.Framework != commandFramework && !slices.Contains(settings.Frameworks, p.Framework) {
+	if p.Framework != commandFramework && !settings.Allows(p.Framework) {
 		return
 	}
 	if p.TestCode == nil {
 		p.TestCode = p.TestFiles
 	}
-	p.TestFiles = slices.DeleteFunc(slices.Clone(p.TestFiles), func(file string) bool {
-		return slices.ContainsFunc(settings.Exclude, func(pattern string) bool {
-			return Within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)
-		})
-	})
+	p.TestFiles = slices.DeleteFunc(slices.Clone(p.TestFiles), settings.excludes)
 	p.Inputs, p.Watch = q.relative(p.Inputs), q.relative(p.Watch)
 	for _, path := range slices.Concat(p.Inputs, p.Watch) {
 		d.watched[path] = q.tree.load(path).version

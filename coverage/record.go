@@ -34,7 +34,7 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 	}
 	r := &recorder{
 		query: q, project: pl.project, before: before, found: found,
-		batch: &batch{Root: q.w.Root, Project: pl.project.key(), Revision: pl.project.revision},
+		batch: &batch{Root: q.w.Root, Project: pl.project.key(), Revision: pl.project.revision, Tree: before.tree},
 		facts: map[fact]int32{}, shared: map[string]int32{}, trees: map[string]int32{}, names: map[string]string{},
 	}
 	if err := r.prepare(); err != nil {

@@ -62,8 +62,8 @@ func (e *Engine) Run(ctx context.Context, w *Workspace, s Selection, observe fun
 				return outcome(), err
 			}
 		}
-		if checker, ok := pl.project.language.(Checker); ok && s.Stale && len(s.Specs) == 0 && !progress.anyBroken() {
-			if err := e.check(ctx, w, checker, pl, progress); err != nil {
+		if pl.project.Compiled && s.Stale && len(s.Specs) == 0 && !progress.anyBroken() {
+			if err := e.checkEdits(ctx, w, pl, progress); err != nil {
 				return outcome(), err
 			}
 		}

@@ -12,8 +12,10 @@ import (
 
 // snapshot is the files as they were when a run began. It tells which of them the run can vouch for.
 type snapshot struct {
-	at      int64
-	setup   string
+	at    int64
+	setup string
+	// tree is the fingerprint of all the files.
+	tree    string
 	entries map[string]entry
 	// written has what the tests themselves wrote, and the folders that hold it.
 	written map[string]bool
@@ -23,12 +25,13 @@ type snapshot struct {
 const maxPrehashed = 1 << 20
 
 func (q *query) snapshot(p *project) *snapshot {
-	files := q.tree.filesUnder(p.Dir)
-	q.tree.preload(slices.DeleteFunc(files, func(file string) bool { return q.tree.stat(file).stamp.size > maxPrehashed }))
+	// This also reads the files.
+	tree := q.tree.fingerprint()
 	s := &snapshot{setup: q.setupOf(p), entries: make(map[string]entry, len(q.tree.entries)), written: map[string]bool{}}
 	for name, e := range q.tree.entries {
 		s.entries[name] = *e
 	}
+	s.tree = tree
 	s.at = time.Now().UnixNano()
 	return s
 }

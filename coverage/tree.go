@@ -22,6 +22,9 @@ type tree struct {
 	generation, layout int
 	files              []string
 	filesAt            int
+	// printed is the fingerprint as of the generation printedAt.
+	printed   string
+	printedAt int
 }
 
 type entry struct {

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -63,4 +64,24 @@ func readIgnored(file string, folder []string) []gitignore.Pattern {
 // filesUnder returns the walked files in a folder.
 func (t *tree) filesUnder(dir string) []string {
 	return slices.DeleteFunc(slices.Clone(t.walk()), func(file string) bool { return !Within(dir, file) })
+}
+
+// fingerprint identifies the walked files by content, and the large ones by size. It is the same in every checkout.
+func (t *tree) fingerprint() string {
+	if t.printed != "" && t.printedAt == t.generation {
+		return t.printed
+	}
+	large := func(file string) bool { return t.stat(file).stamp.size > maxPrehashed }
+	t.preload(slices.DeleteFunc(t.filesUnder("."), large))
+	var listing []byte
+	for _, file := range t.walk() {
+		if large(file) {
+			listing = fmt.Appendln(listing, file, t.stat(file).stamp.size)
+		} else {
+			listing = fmt.Appendln(listing, file, t.stat(file).version)
+		}
+	}
+	t.printed = versionOf(listing)
+	t.printedAt = t.generation
+	return t.printed
 }

@@ -3,9 +3,13 @@ package coverage
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"lanehand/server/proc"
 )
@@ -38,6 +42,35 @@ type Settings struct {
 	Command []string
 	// Timeout limits each test. The engine enforces it.
 	Timeout time.Duration
+}
+
+// Allows reports whether any of the frameworks may be used.
+func (s Settings) Allows(frameworks ...string) bool {
+	chosen := func(framework string) bool { return slices.Contains(s.Frameworks, framework) }
+	return len(s.Frameworks) == 0 || slices.ContainsFunc(frameworks, chosen)
+}
+
+func (s Settings) excludes(file string) bool {
+	return slices.ContainsFunc(s.Exclude, func(pattern string) bool {
+		return Within(pattern, file) || doublestar.MatchUnvalidated(pattern, file)
+	})
+}
+
+// Nearest returns the folder of file, or the closest above it in the workspace, that holds one of the names.
+func (w *Workspace) Nearest(file string, names ...string) (dir string, found bool) {
+	for dir = file; dir != path.Dir(dir); {
+		dir = path.Dir(dir)
+		if slices.ContainsFunc(names, func(name string) bool { return Exists(w.Abs(path.Join(dir, name))) }) {
+			return dir, true
+		}
+	}
+	return ".", false
+}
+
+// Has reports whether a program can be started. A wrapped command would say so only by failing.
+func (w *Workspace) Has(program string) bool {
+	_, err := w.Env.LookPath(program, w.Root)
+	return err == nil
 }
 
 // Abs turns a path of the workspace into one of the system.

@@ -27,6 +27,8 @@ type scenario struct {
 	home     string
 	script   string
 	last     []coverage.State
+	// found has the faults of the last builds command.
+	found []coverage.Failure
 	// undos holds the path and content that each replace overwrote.
 	undos [][2]string
 	// midRun holds the arguments of a during command.
@@ -62,15 +64,20 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"stale": command(0, func(s *scenario, names []string) {
 		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
 	}),
-	"covers":   command(1, (*scenario).covers),
-	"totals":   command(0, (*scenario).totals),
-	"replace":  command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
-	"windows":  command(1, (*scenario).windows),
-	"undo":     command(0, (*scenario).undo),
-	"during":   command(4, func(s *scenario, args []string) { s.midRun = args }),
-	"set":      command(1, (*scenario).set),
-	"restart":  command(0, func(s *scenario, _ []string) { s.engine = coverage.Open(s.cache(), s.language) }),
-	"worktree": command(0, (*scenario).worktree),
+	"builds":    command(1, (*scenario).builds),
+	"faults":    command(0, (*scenario).faults),
+	"unchecked": command(1, (*scenario).unchecked),
+	"near":      command(1, (*scenario).near),
+	"ran-on":    command(1, (*scenario).ranOn),
+	"covers":    command(1, (*scenario).covers),
+	"totals":    command(0, (*scenario).totals),
+	"replace":   command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
+	"windows":   command(1, (*scenario).windows),
+	"undo":      command(0, (*scenario).undo),
+	"during":    command(4, func(s *scenario, args []string) { s.midRun = args }),
+	"set":       command(1, (*scenario).set),
+	"restart":   command(0, func(s *scenario, _ []string) { s.engine = coverage.Open(s.cache(), s.language) }),
+	"worktree":  command(0, (*scenario).worktree),
 }
 
 func command(minArgs int, do func(*scenario, []string)) func(*testscript.TestScript, bool, []string) {

@@ -14,6 +14,11 @@
 //	reason NAME TEXT         why it is stale holds TEXT
 //	covers FILE:LINE [NAME...]   exactly these run the line
 //	totals [FILE...]         exactly these count in the totals, in order
+//	builds FILE...           check these changed files; a check must apply, and leave the project's files alone
+//	faults [PATTERN...]      that found exactly these, in order; each matches all of "file:line: message"
+//	unchecked FILE...        no check applies to these changed files
+//	near FILES [NAME...]     exactly these use the folders of the changed FILES, which commas separate
+//	ran-on FILES [NAME...]   exactly these have a result from a run with FILES as they are
 //	replace FILE OLD NEW     edit a file; OLD must occur once; \n and \t are expanded
 //	windows FILE...          give files CRLF line ends and a BOM
 //	undo                     take back the last replace

@@ -14,62 +14,77 @@ import (
 	"lanehand/server/proc"
 )
 
-// Check compiles the module and its tests, and vets the untested packages: an edit that no test reaches can fail either.
-func (l *language) Check(ctx context.Context, w *coverage.Workspace, p coverage.Project, untested []string, r coverage.Reporter) error {
+const moduleFile = "go.mod"
+
+func (l *language) Checks(w *coverage.Workspace, file string) bool {
+	return w.Settings.Allows(framework) && (l.IsSource(file) || isModuleFile(file)) && !unseen(file)
+}
+
+func isModuleFile(file string) bool {
+	return path.Base(file) == moduleFile || path.Base(file) == "go.sum"
+}
+
+// Check compiles each changed module with its tests, and vets the changed packages and those that import them.
+func (l *language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+	if !w.Has("go") {
+		return false, nil, nil
+	}
+	modules := map[string][]string{}
+	for _, file := range changed {
+		// The root may itself lie in a module.
+		dir, _ := w.Nearest(file, moduleFile)
+		modules[dir] = append(modules[dir], file)
+	}
+	checked := false
+	var faults []coverage.Failure
+	for _, dir := range slices.Sorted(maps.Keys(modules)) {
+		t, err := toolchainIn(ctx, w, dir)
+		if err != nil || !strings.HasSuffix(t.GOMOD, moduleFile) || !t.atLeast(21) {
+			continue
+		}
+		checked = true
+		found, err := l.checkModule(ctx, w, t.project(w, dir, nil), modules[dir])
+		if exit, refused := errors.AsType[*proc.ExitError](err); refused {
+			found = diagnostics(w.Abs(dir), path.Join(dir, moduleFile), cmp.Or(exit.Stderr, exit.Error()))
+		} else if err != nil {
+			return checked, faults, err
+		}
+		faults = append(faults, found...)
+	}
+	return checked, faults, nil
+}
+
+func (l *language) checkModule(
+	ctx context.Context, w *coverage.Workspace, p coverage.Project, changed []string,
+) ([]coverage.Failure, error) {
 	// With the overlay, what the tests have just built is in the cache.
 	o, err := l.prepare(ctx, w, p, []string{allPackages})
-	if _, refused := errors.AsType[*proc.ExitError](err); refused {
-		r.Broken(path.Join(p.Dir, "go.mod"), coverage.Failure{Message: err.Error()})
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
 	defer os.RemoveAll(o.dir)
 	failed, err := compile(ctx, w, p, "-overlay="+o.manifest())
 	if len(failed) > 0 {
-		failed, err = compile(ctx, w, p)
+		// This gives the errors on the user's own text, and all of them, so that ten old ones hide no new one.
+		failed, err = compile(ctx, w, p, "-gcflags=-e")
 	}
+	if err != nil {
+		return nil, err
+	}
+	var faults []coverage.Failure
+	broken := map[string]bool{}
 	for _, pkg := range failed {
-		failure := buildFailure(w.Abs(p.Dir), strings.TrimPrefix(pkg.Error.Pos+": "+pkg.Error.Err, ": "))
-		r.Broken(cmp.Or(failure.File, pkg.Dir, p.Dir), failure)
+		broken[plainPath(pkg.ImportPath)] = true
+		broken[pkg.ForTest] = true
+		output := strings.TrimPrefix(pkg.Error.Pos+": "+pkg.Error.Err, ": ")
+		faults = append(faults, diagnostics(w.Abs(p.Dir), cmp.Or(pkg.Dir, p.Dir), output)...)
 	}
-	if err != nil || len(failed) > 0 {
-		return err
-	}
-	return o.vet(ctx, untested, r)
-}
-
-// vet builds tests without running them, which applies just the checks that this toolchain and the user's flags ask for.
-func (o *overlay) vet(ctx context.Context, dirs []string, r coverage.Reporter) error {
-	var packages []string
-	for _, pkg := range o.packages {
-		if pkg.Module.GoMod == o.p.Detail.(*toolchain).GOMOD && slices.Contains(dirs, o.w.Rel(pkg.Dir)) {
-			packages = append(packages, pattern(o.w, o.p, pkg.Dir))
-		}
-	}
-	if len(packages) == 0 {
-		return nil
-	}
-	// The second attempt gives the errors on the user's own text.
-	var output buildOutput
-	for _, flags := range [][]string{o.flags(), nil} {
-		var err error
-		output, err = stream(ctx, goTest(o.w, o.p, packages, append(flags, "-c", "-o", os.DevNull)...), nil)
-		if _, failed := output[""]; err != nil || !failed {
-			return err
-		}
-	}
-	var all strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(output)) {
-		all.WriteString(output[name])
-	}
-	failure := buildFailure(o.w.Abs(o.p.Dir), all.String())
-	r.Broken(cmp.Or(failure.File, o.p.Dir), failure)
-	return nil
+	found, err := o.vet(ctx, o.affected(changed, broken))
+	return append(faults, found...), err
 }
 
 // compile returns the packages that fail to build.
-func compile(ctx context.Context, w *coverage.Workspace, p coverage.Project, flags ...string) ([]*listedPackage, error) {
-	listed, err := listPackages(ctx, w, p, slices.Concat(flags, []string{"-deps", "-export", allPackages})...)
+func compile(ctx context.Context, w *coverage.Workspace, p coverage.Project, flag string) ([]*listedPackage, error) {
+	listed, err := listPackages(ctx, w, p, flag, "-deps", "-export", allPackages)
 	return slices.DeleteFunc(listed, func(pkg *listedPackage) bool { return pkg.Error == nil }), err
 }

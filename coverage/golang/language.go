@@ -47,18 +47,13 @@ func (*language) Revision() string { return "3" }
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".go") }
 
 func (*language) Detect(ctx context.Context, w *coverage.Workspace, files []string) ([]coverage.Project, error) {
-	if only := w.Settings.Frameworks; len(only) > 0 && !slices.Contains(only, framework) {
+	if !w.Settings.Allows(framework) {
 		return nil, nil
 	}
 	modules := testFilesByModule(files)
 	var projects []coverage.Project
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
-		out, err := proc.Output(ctx, w.Command(dir, "go", "env", "-json",
-			"GOVERSION", "GOOS", "GOARCH", "GOFLAGS", "GOEXPERIMENT", "GOROOT", "GOMODCACHE", "GOMOD", "GOWORK", "GOENV", "CGO_ENABLED"))
-		var t toolchain
-		if err == nil {
-			err = json.Unmarshal(out, &t)
-		}
+		t, err := toolchainIn(ctx, w, dir)
 		if err != nil {
 			return projects, fmt.Errorf("the Go tests in %s need a working go command on PATH: %w", w.Abs(dir), err)
 		}
@@ -69,9 +64,19 @@ func (*language) Detect(ctx context.Context, w *coverage.Workspace, files []stri
 	return projects, nil
 }
 
+func toolchainIn(ctx context.Context, w *coverage.Workspace, dir string) (*toolchain, error) {
+	out, err := proc.Output(ctx, w.Command(dir, "go", "env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS",
+		"GOEXPERIMENT", "GOROOT", "GOMODCACHE", "GOMOD", "GOWORK", "GOENV", "CGO_ENABLED"))
+	if err != nil {
+		return nil, err
+	}
+	t := &toolchain{}
+	return t, json.Unmarshal(out, t)
+}
+
 func (t *toolchain) project(w *coverage.Workspace, dir string, testFiles []string) coverage.Project {
 	p := coverage.Project{
-		Dir: dir, Framework: framework, TestFiles: testFiles, ExactLoads: true, Detail: t,
+		Dir: dir, Framework: framework, TestFiles: testFiles, ExactLoads: true, Compiled: true, Detail: t,
 		Toolchain: strings.Join(strings.Fields(fmt.Sprintf("%s %s/%s cgo=%s %s %s", t.GOVERSION, t.GOOS, t.GOARCH, t.CGO, t.GOEXPERIMENT, t.GOFLAGS)), " "),
 		Inputs:    []string{t.GOMOD, path.Join(dir, "vendor/modules.txt")},
 		Watch:     []string{path.Join(t.GOROOT, "VERSION"), t.GOENV},
@@ -93,9 +98,7 @@ func (t *toolchain) project(w *coverage.Workspace, dir string, testFiles []strin
 func testFilesByModule(files []string) map[string][]string {
 	modules := map[string][]string{}
 	for _, file := range files {
-		if !strings.HasSuffix(file, "_test.go") || slices.ContainsFunc(strings.Split(file, "/"), func(part string) bool {
-			return part == "testdata" || part == "vendor" || part[0] == '_' || part[0] == '.'
-		}) {
+		if !strings.HasSuffix(file, "_test.go") || unseen(file) {
 			continue
 		}
 		dir := path.Dir(file)
@@ -107,6 +110,13 @@ func testFilesByModule(files []string) map[string][]string {
 		modules[dir] = append(modules[dir], file)
 	}
 	return modules
+}
+
+// unseen reports whether "./..." passes over a file.
+func unseen(file string) bool {
+	return slices.ContainsFunc(strings.Split(file, "/"), func(part string) bool {
+		return part == "testdata" || part == "vendor" || part[0] == '_' || part[0] == '.'
+	})
 }
 
 func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Project, sources []coverage.Source) ([]coverage.Outline, error) {

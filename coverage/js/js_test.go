@@ -72,3 +72,8 @@ func write(t *testing.T, root string, files map[string]string) {
 		}
 	}
 }
+
+func TestTypeCheck(t *testing.T) {
+	t.Parallel()
+	covertest.Run(t, New(), "testdata/types/*.txtar", covertest.Options{Env: environment(t), Setup: install})
+}

@@ -75,14 +75,23 @@ func nodeCommand(w *coverage.Workspace) []string {
 	return []string{"node"}
 }
 
-// findRunner returns the real path of the runner's package.json, looking where Node would.
+// findRunner returns the real path of the runner's package.json.
 func findRunner(w *coverage.Workspace, p coverage.Project) (string, error) {
-	for dir := w.Abs(p.Dir); ; dir = filepath.Dir(dir) {
-		if manifest, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules", p.Framework, "package.json")); err == nil {
-			return manifest, nil
+	if manifest := installed(w, p.Dir, p.Framework+"/package.json"); manifest != "" {
+		return manifest, nil
+	}
+	const advice = "install the project's packages, as with npm install"
+	return "", fmt.Errorf("%s is in no node_modules folder at or above %s; %s", p.Framework, w.Abs(p.Dir), advice)
+}
+
+// installed returns the real path of a package's file, looking where Node would from a folder, or "".
+func installed(w *coverage.Workspace, from, file string) string {
+	for dir := w.Abs(from); ; dir = filepath.Dir(dir) {
+		if found, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules", file)); err == nil {
+			return found
 		}
 		if dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("%s is in no node_modules folder at or above %s; install the project's packages, as with npm install", p.Framework, w.Abs(p.Dir))
+			return ""
 		}
 	}
 }
