@@ -18,6 +18,8 @@ type batch struct {
 	Facts   []fact
 	Traces  []storedTrace
 	Records []record
+	// Outputs are the files that a process which could not be followed is taken to have written.
+	Outputs []string
 
 	linked    sync.Once
 	dependent dependents

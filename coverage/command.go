@@ -10,7 +10,7 @@ import (
 	"lanehand/server/proc"
 )
 
-// commandLanguage runs Settings.Command as one test, which depends on every file.
+// commandLanguage runs Settings.Command, or a project's usual command, as one test, which depends on every file.
 type commandLanguage struct{}
 
 const commandFramework = "command"
@@ -23,17 +23,27 @@ func (commandLanguage) Detect(_ context.Context, w *Workspace, _ []string) ([]Pr
 	if len(w.Settings.Command) == 0 {
 		return nil, nil
 	}
-	test := commandTest(w)
-	return []Project{{Dir: ".", Framework: commandFramework, TestFiles: []string{test.File}, Toolchain: test.Name}}, nil
+	// The root stands for its file.
+	return []Project{newCommand(".", w.Settings.Command).project(".", commandFramework)}, nil
 }
 
-// commandTest has the root for its file.
-func commandTest(w *Workspace) Test {
-	return Test{File: ".", Name: strings.Join(w.Settings.Command, " ")}
+// command is a project's Detail.
+type command struct {
+	test            Test
+	argv, variables []string
 }
 
-func (commandLanguage) Discover(_ context.Context, w *Workspace, _ Project, _ []string, r Reporter) error {
-	r.Listed(".", []Test{commandTest(w)})
+func newCommand(file string, argv []string) command {
+	return command{test: Test{File: file, Name: strings.Join(argv, " ")}, argv: argv}
+}
+
+func (c command) project(dir, framework string) Project {
+	return Project{Dir: dir, Framework: framework, TestFiles: []string{c.test.File}, Toolchain: c.test.Name, Detail: c}
+}
+
+func (commandLanguage) Discover(_ context.Context, _ *Workspace, p Project, _ []string, r Reporter) error {
+	test := p.Detail.(command).test
+	r.Listed(test.File, []Test{test})
 	return nil
 }
 
@@ -41,8 +51,9 @@ func (commandLanguage) Outline(context.Context, *Workspace, Project, []Source) (
 	return nil, errors.ErrUnsupported
 }
 
-func (commandLanguage) Run(ctx context.Context, w *Workspace, _ Project, targets []Target, r Reporter) error {
-	test := commandTest(w)
+func (commandLanguage) Run(ctx context.Context, w *Workspace, p Project, targets []Target, r Reporter) error {
+	c := p.Detail.(command)
+	test := c.test
 	r.Listed(test.File, []Test{test})
 	if !targets[0].Selects()(test.Name) {
 		return nil
@@ -54,11 +65,12 @@ func (commandLanguage) Run(ctx context.Context, w *Workspace, _ Project, targets
 	}
 	defer os.Remove(log.Name())
 	defer log.Close()
-	command := w.Command(".", w.Settings.Command...)
-	command.Stdout, command.Stderr = log, log
+	process := w.Command(p.Dir, c.argv...)
+	process.Env = process.Env.With(c.variables...)
+	process.Stdout, process.Stderr = log, log
 	r.Started(test)
 	started := time.Now()
-	err = Exec(ctx, command)
+	err = Exec(ctx, process)
 	if ctx.Err() != nil {
 		return err
 	}

@@ -51,17 +51,20 @@ func (q *query) detect() (*detection, error) {
 			d.problems = append(d.problems, err.Error())
 		}
 		for _, p := range found {
-			q.adopt(d, &project{Project: p, language: language, revision: language.Name() + " " + language.Revision()})
+			q.adopt(d, language, p)
 		}
 	}
-	if q.detected = d; len(d.problems) > 0 {
+	q.detectSuites(d)
+	q.detected = d
+	if len(d.problems) > 0 {
 		// The cure, such as installing an interpreter, may be out of our sight.
 		q.detected = nil
 	}
 	return d, q.ctx.Err()
 }
 
-func (q *query) adopt(d *detection, p *project) {
+func (q *query) adopt(d *detection, language Language, found Project) {
+	p := &project{Project: found, language: language, revision: language.Name() + " " + language.Revision()}
 	settings := q.w.Settings
 	if p.Framework != commandFramework && !settings.Allows(p.Framework) {
 		return

@@ -65,6 +65,19 @@ func (h *history) add(b *batch) error {
 	return err
 }
 
+// latest returns a project's last run in a checkout, or nil.
+func (h *history) latest(project, root string) *batch {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.load()
+	for _, b := range slices.Backward(h.batches) {
+		if b.Project == project && b.Root == root {
+			return b
+		}
+	}
+	return nil
+}
+
 func (h *history) hold(b *batch) {
 	b.size, h.batches = h.blobs.stamp(runsFolder, b.key).size, append(h.batches, b)
 }

@@ -32,7 +32,7 @@ type Language interface {
 type Project struct {
 	// Dir is "." for the root.
 	Dir string
-	// Framework is "go", "pytest", "unittest", "vitest", "jest" or "command".
+	// Framework is "go", "pytest", "unittest", "vitest", "jest", "command", or the Tool of a usual.Suite.
 	Framework string
 	TestFiles []string
 	// TestCode are the files that exist only for the tests, and so count in no total. Nil stands for TestFiles.

@@ -186,9 +186,8 @@ func (r *recorder) treeTrace(dir string) storedTrace {
 		kind := contentFact
 		if r.project.language.IsSource(file) {
 			kind = meaningFact
-		} else if _, existed := r.before.entries[file]; !existed && Within(r.project.Dir, file) {
-			// A new file is most likely the output of the process that we could not follow.
-			r.before.written[file] = true
+		} else {
+			r.noteOutput(file)
 		}
 		t.Facts = append(t.Facts, r.fact(kind, file))
 	}

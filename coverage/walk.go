@@ -9,11 +9,14 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"lanehand/coverage/usual"
 )
 
 const ignoreFile = ".gitignore"
 
-// walk returns the project's own files, sorted: not what git ignores, hidden folders, or installed packages.
+// walk returns the project's own files, sorted: not what git ignores, hidden folders, installed packages,
+// or the folders that build tools own.
 func (t *tree) walk() []string {
 	if t.filesAt != t.layout {
 		t.files, t.filesAt = t.walkFolder(nil, nil, nil), t.layout
@@ -42,7 +45,7 @@ func (t *tree) walkFolder(files, folder []string, ignored []gitignore.Pattern) [
 		case matcher.Match(parts, child.IsDir()):
 		case !child.IsDir():
 			files = append(files, path.Join(dir, name))
-		case name != "node_modules" && !strings.HasPrefix(name, "."):
+		case name != "node_modules" && !strings.HasPrefix(name, ".") && !usual.IsOutput(name, children):
 			files = t.walkFolder(files, parts, ignored)
 		}
 	}

@@ -27,6 +27,8 @@ type scenario struct {
 	home     string
 	script   string
 	last     []coverage.State
+	// initial is the script's own environment before its first command.
+	initial proc.Env
 	// found has the faults of the last builds command.
 	found []coverage.Failure
 	// undos holds the path and content that each replace overwrote.
@@ -64,6 +66,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"stale": command(0, func(s *scenario, names []string) {
 		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
 	}),
+	"problems":  command(0, (*scenario).problems),
 	"builds":    command(1, (*scenario).builds),
 	"faults":    command(0, (*scenario).faults),
 	"unchecked": command(1, (*scenario).unchecked),
@@ -98,8 +101,9 @@ func (s *scenario) variables() []string {
 	var set []string
 	for line := range strings.Lines(string(script)) {
 		if assignment, ok := strings.CutPrefix(line, "env "); ok {
-			if name, _, _ := strings.Cut(assignment, "="); s.Getenv(name) != "" {
-				set = append(set, name+"="+s.Getenv(name))
+			name, _, _ := strings.Cut(assignment, "=")
+			if value := s.Getenv(name); value != "" && value != s.initial.Get(name) {
+				set = append(set, name+"="+value)
 			}
 		}
 	}
@@ -107,6 +111,14 @@ func (s *scenario) variables() []string {
 }
 
 func (s *scenario) cache() string { return filepath.Join(s.home, "cache") }
+
+func (s *scenario) problems(texts []string) {
+	report, err := s.engine.List(context.Background(), s.w)
+	s.Check(err)
+	if !slices.EqualFunc(report.Problems, texts, strings.Contains) {
+		s.Fatalf("the problems are %q", report.Problems)
+	}
+}
 
 func (s *scenario) list() []coverage.State {
 	report, err := s.engine.List(context.Background(), s.w)

@@ -12,6 +12,7 @@
 //	tests NAME...            exactly these exist
 //	stale [NAME...]          exactly these are stale
 //	reason NAME TEXT         why it is stale holds TEXT
+//	problems [TEXT...]       exactly so many problems are reported, and each holds its TEXT
 //	covers FILE:LINE [NAME...]   exactly these run the line
 //	totals [FILE...]         exactly these count in the totals, in order
 //	builds FILE...           check these changed files; a check must apply, and leave the project's files alone
@@ -34,6 +35,7 @@ package covertest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +63,7 @@ func Run(t *testing.T, language coverage.Language, pattern string, options Optio
 		Cmds:  commands,
 		Setup: func(env *testscript.Env) error {
 			s := &scenario{language: language, base: options.Env, home: env.WorkDir}
+			s.initial = slices.Clone(env.Vars)
 			// The folder is named after the script.
 			s.script = filepath.Join(filepath.Dir(files[0]), strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+".txtar")
 			s.w = &coverage.Workspace{Scratch: scratch, Settings: options.Settings}
