@@ -178,7 +178,7 @@ export interface Methods {
   /** Returns a folder that holds a task's work, to try it out. */
   "lanehand/task/open": { params: TaskRef; result: Folder };
   /** Ends the calling session's task, with a summary. */
-  "lanehand/task/report": { params: AgentNote; result: None };
+  "lanehand/task/report": { params: AgentReport; result: None };
   /** Stores an edited document, and with no id creates a draft. It is refused, with code 4009, if the task has changed since. */
   "lanehand/task/save": { params: TaskText; result: TaskText };
   /** Changes a task. */
@@ -371,6 +371,13 @@ export interface AgentPick {
 /** AgentRef names an agent. Without a name it is the default one. */
 export interface AgentRef {
   agent?: string;
+}
+
+/** AgentReport ends a task's turn. */
+export interface AgentReport {
+  text: string;
+  /** Outcome is `done` if absent. */
+  outcome?: TaskOutcome;
 }
 
 /** AgentSetup is how an agent stands on this machine. */
@@ -1701,6 +1708,9 @@ export interface TaskOptions {
   /** Priority is higher for a task that the Manager should place sooner. */
   priority?: number;
 }
+
+/** TaskOutcome is how a task has gone, in its agent's words. */
+export type TaskOutcome = "done" | "blocked";
 
 /** TaskPage is some of the tasks that a query chose. */
 export interface TaskPage {

@@ -25,7 +25,7 @@ var (
 	TaskSave = method[TaskText, TaskText]("task/save")
 
 	// TaskReport ends the calling session's task, with a summary.
-	TaskReport = method[AgentNote, None]("task/report", RoleAgent)
+	TaskReport = method[AgentReport, None]("task/report", RoleAgent)
 	// TaskAsk ends the calling session's turn with a question for the user.
 	TaskAsk = method[AgentNote, None]("task/ask", RoleAgent)
 	// TaskFile files a problem that an agent found on the way, as a draft in Incoming.
@@ -46,6 +46,23 @@ type Folder struct {
 type TaskRefs struct {
 	IDs []string `json:"ids"`
 }
+
+// AgentReport ends a task's turn.
+type AgentReport struct {
+	Text string `json:"text"`
+	// Outcome is `done` if absent.
+	Outcome TaskOutcome `json:"outcome,omitzero"`
+}
+
+// TaskOutcome is how a task has gone, in its agent's words.
+type TaskOutcome string
+
+const (
+	// OutcomeDone has the task tested, and taken to review.
+	OutcomeDone TaskOutcome = "done"
+	// OutcomeBlocked has the task wait for the user, which holds up those that come after it.
+	OutcomeBlocked TaskOutcome = "blocked"
+)
 
 // AgentNote is what an agent says through a task tool.
 type AgentNote struct {

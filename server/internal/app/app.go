@@ -25,7 +25,6 @@ import (
 	"lanehand/server/internal/tools/testrun"
 	"lanehand/server/internal/work/attempt"
 	"lanehand/server/internal/work/change"
-	"lanehand/server/internal/work/evidence"
 	"lanehand/server/internal/work/landing"
 	"lanehand/server/internal/work/manager"
 	"lanehand/server/internal/work/queue"
@@ -121,7 +120,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 
 	a.questions = question.NewBoard(a.store, a.Clients)
-	a.tests = testrun.New(a.Place, a.Clients)
+	a.tests = core.Evidence.Tests
 	a.tools = &toolbox.Box{Builtins: a.Builtins, API: a.router, Servers: upstream.Pool{Changed: a.toolsChanged}}
 	a.sessions, err = session.Open(session.Config{
 		Store: a.store, Events: a.Clients, Log: a.Log, Questions: a.questions, Spaces: a.spaces, Tools: a.tools,
@@ -135,7 +134,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if a.changes, err = change.Open(core); err != nil {
 		return err
 	}
-	lander := &landing.Lander{Config: core, Changes: a.changes, Evidence: &evidence.Keeper{Tests: a.tests}}
+	lander := &landing.Lander{Config: core, Changes: a.changes}
 	a.conductor = &attempt.Conductor{Lander: lander, Project: a.project()}
 	a.sessions.Conductor = a.conductor
 	a.changes.Recover(ctx)

@@ -14,6 +14,8 @@ func (a *App) routeReviews() {
 	ext.Handle(a.router, ext.ReviewJudge, a.reviews.Judge)
 	ext.Handle(a.router, ext.ReviewComment, a.reviews.Comment)
 	ext.Handle(a.router, ext.ReviewFinish, a.reviews.Finish)
+	ext.Handle(a.router, ext.ReviewTest, a.reviews.Test)
+	ext.Handle(a.router, ext.ReviewCover, a.reviews.Cover)
 	onReview(a, ext.ReviewText, a.changes.Text)
 	onReview(a, ext.ReviewEditBegin, func(ctx context.Context, ref change.Ref, file ext.ReviewFileRef) (ext.None, error) {
 		return ext.None{}, a.changes.EditBegin(ctx, ref, file.Path)

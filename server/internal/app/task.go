@@ -24,7 +24,7 @@ func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskDocument, withoutContext(a.tasks.Document))
 	ext.Handle(a.router, ext.TaskSave, a.tasks.SaveDocument)
 
-	ext.Handle(a.router, ext.TaskReport, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Report(ctx, note.Text) }))
+	ext.Handle(a.router, ext.TaskReport, withoutResult(a.tasks.Report))
 	ext.Handle(a.router, ext.TaskAsk, withoutResult(func(ctx context.Context, note ext.AgentNote) error { return a.tasks.Ask(ctx, note.Text) }))
 	ext.Handle(a.router, ext.TaskFile, func(ctx context.Context, note ext.AgentNote) (ext.Task, error) {
 		filed, err := a.tasks.File(ctx, note.Text)

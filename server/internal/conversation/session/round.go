@@ -16,6 +16,9 @@ import (
 // Context is the agent's, and ends with the turn.
 func (t *Turn) Context() context.Context { return t.ctx }
 
+// Unhurried is Context for work that should not keep the next prompt waiting. It ends as soon as there is one.
+func (t *Turn) Unhurried() context.Context { return t.unhurried }
+
 // Began is the mode at the turn's start.
 func (t *Turn) Began() ext.Mode { return t.began }
 

@@ -122,6 +122,8 @@ func (s *Session) accept(ctx context.Context, action ext.SessionAction, request 
 	}
 	if resting {
 		s.start()
+	} else if s.running != nil {
+		s.running.hurry()
 	}
 	return ext.Accepted{Session: s.id, Turn: s.record.Turns}, nil
 }

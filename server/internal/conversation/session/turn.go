@@ -28,6 +28,9 @@ type Turn struct {
 	writer  *transcript.Writer
 	state   ext.SessionState
 	detail  string
+	// unhurried ends when another prompt waits for the turn.
+	unhurried context.Context
+	hurry     context.CancelFunc
 	// began is the mode at its start, which decided its sandbox and its hold on the checkout.
 	began ext.Mode
 	// denials wait to be explained to the agent, and advances for their calls. calls has the latest card of each of our tools.
@@ -59,6 +62,10 @@ func (s *Session) begin() *Turn {
 	t.calls, t.edits = map[string]string{}, map[string]string{}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
+	t.unhurried, t.hurry = context.WithCancel(t.ctx)
+	if len(s.record.Waiting) > 0 {
+		t.hurry()
+	}
 	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
 	s.running = t
 	return t

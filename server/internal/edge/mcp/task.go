@@ -7,11 +7,12 @@ import (
 )
 
 func taskTools(t *toolbox) {
-	addTool(t, "task_report", "End your task. Call it last, once the work is done.",
+	addTool(t, "task_report", "End your task. Call it last, once the work is done or cannot be done.",
 		func(ctx context.Context, api ext.Client, in struct {
 			Summary string `json:"summary" jsonschema:"what you changed and why, for the reviewer; the first sentence can become the commit's subject"`
+			Outcome string `json:"outcome,omitempty" jsonschema:"done (default), or blocked if you could not do it; then say why"`
 		}) (string, error) {
-			_, err := ext.TaskReport.Call(ctx, api, ext.AgentNote{Text: in.Summary})
+			_, err := ext.TaskReport.Call(ctx, api, ext.AgentReport{Text: in.Summary, Outcome: ext.TaskOutcome(in.Outcome)})
 			return "Reported. End your turn.", err
 		})
 	addTool(t, "task_ask",

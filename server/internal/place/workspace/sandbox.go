@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 
 	"lanehand/agents"
@@ -39,6 +40,9 @@ func (w Workspace) Wrap(cmd proc.Cmd, writable ...string) (proc.Cmd, error) {
 	if w.Policy.mode == "" {
 		return proc.Cmd{}, errors.New("a command has no sandbox policy, which is a bug in Lanehand")
 	}
+	if w.Idle {
+		cmd = niced(cmd)
+	}
 	if !w.Sandboxed() {
 		return cmd, nil
 	}
@@ -48,6 +52,16 @@ func (w Workspace) Wrap(cmd proc.Cmd, writable ...string) (proc.Cmd, error) {
 		return proc.Cmd{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
 	return bwrap.Wrap(cmd, layout)
+}
+
+// niced leaves alone a command that would not start, so that its own error is seen.
+func niced(cmd proc.Cmd) proc.Cmd {
+	nice, err1 := cmd.Env.LookPath("nice", "")
+	program, err2 := cmd.Env.LookPath(cmd.Argv[0], cmd.Dir)
+	if err1 == nil && err2 == nil && runtime.GOOS != "windows" {
+		cmd.Argv = slices.Concat([]string{nice, program}, cmd.Argv[1:])
+	}
+	return cmd
 }
 
 // layout creates the folders in state, as nothing could from inside.

@@ -35,7 +35,9 @@ type Workspace struct {
 	// Settings were read when it was made. It is made afresh for each piece of work, so that an edit applies at once.
 	Settings settings.Loaded
 	Policy   Policy
-	host     *Host
+	// Idle has commands run at low priority, for work that nobody waits for.
+	Idle bool
+	host *Host
 }
 
 // Policy says on whose behalf commands run, and so what they may touch. The zero value allows nothing.

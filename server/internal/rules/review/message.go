@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 )
@@ -57,4 +58,27 @@ func Replies(message string) (summary string, replies map[string]string) {
 		replies[message[mark[2]:mark[3]]], message = strings.TrimSpace(message[mark[1]:]), message[:mark[0]]
 	}
 	return strings.TrimSpace(message), replies
+}
+
+var sentenceEnd = regexp.MustCompile(`[.!?]\s+|\n`)
+
+// Without takes out of a summary the sentences that name any of the files, whose changes have been dropped.
+func Without(summary string, dropped []string) string {
+	if len(dropped) == 0 {
+		return summary
+	}
+	var names []string
+	for _, file := range dropped {
+		names = append(names, regexp.QuoteMeta(strings.ToValidUTF8(path.Base(file), "")))
+	}
+	named := regexp.MustCompile(`(^|[^\pL\pN_.-])(` + strings.Join(names, "|") + `)($|[^\pL\pN_-])`)
+	var kept strings.Builder
+	start := 0
+	for _, end := range append(sentenceEnd.FindAllStringIndex(summary, -1), []int{0, len(summary)}) {
+		if sentence := summary[start:end[1]]; !named.MatchString(sentence) {
+			kept.WriteString(sentence)
+		}
+		start = end[1]
+	}
+	return strings.TrimSpace(kept.String())
 }

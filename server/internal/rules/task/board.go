@@ -204,6 +204,11 @@ func (b *Board) WorkedOnBy(session string) (last *Task) {
 	return last
 }
 
+// Dismissed lists the dismissed tasks whose changes a task's base holds.
+func (b *Board) Dismissed(t *Task) []string {
+	return slices.DeleteFunc(slices.Clone(t.Run.Stack), func(id string) bool { return b.Task(id).State != ext.TaskDismissed })
+}
+
 // ComesFirst refuses to land a task ahead of one that it was built and tested on.
 func (b *Board) ComesFirst(t *Task) error {
 	under := IDs(b.Under(t))

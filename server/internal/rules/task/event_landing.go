@@ -33,11 +33,25 @@ type Standing struct {
 	Head     string        `json:"head,omitzero"`
 	Reviewed string        `json:"reviewed,omitzero"`
 	Offers   int           `json:"offers,omitzero"`
+	// Account is absent where it stays as it is.
+	Account *Account `json:"account,omitzero"`
+}
+
+// Account is what History says of a task. Once that has landed, it describes what did.
+type Account struct {
+	Summary   string            `json:"summary,omitzero"`
+	Changed   []string          `json:"changed,omitzero"`
+	Tests     string            `json:"tests,omitzero"`
+	TestState ext.EvidenceState `json:"testState,omitzero"`
 }
 
 // Standing returns the task's own.
 func (t *Task) Standing() Standing {
-	return Standing{t.State, t.Detail, t.Result.Commit, t.Run.Kept, t.Run.Base, t.Run.Head, t.Run.Reviewed, t.Run.Offers}
+	return Standing{
+		State: t.State, Detail: t.Detail, Commit: t.Result.Commit, Kept: t.Run.Kept,
+		Base: t.Run.Base, Head: t.Run.Head, Reviewed: t.Run.Reviewed, Offers: t.Run.Offers,
+		Account: &Account{t.Result.Summary, t.Result.Changed, t.Result.Tests, t.Result.TestState},
+	}
 }
 
 // Shift is what a step of the journal does to a task: a landing, a commit of its agent's, or the undo of either.
@@ -56,6 +70,10 @@ func (s Shift) apply(t *Task) error {
 	t.Result.Commit, t.Run.Kept = s.To.Commit, s.To.Kept
 	t.Run.Base, t.Run.Head, t.Run.Reviewed = s.To.Base, s.To.Head, s.To.Reviewed
 	t.Run.Offers = s.To.Offers
+	if a := s.To.Account; a != nil {
+		t.Result.Summary, t.Result.Changed = a.Summary, a.Changed
+		t.Result.Tests, t.Result.TestState = a.Tests, a.TestState
+	}
 	if t.Closed() {
 		t.Result.Finished = s.At
 	}
@@ -90,6 +108,7 @@ func (s Shift) Back(t *Task) (Shift, error) {
 		return back, ext.Errorf(ext.Conflict, "%s has been reworked since; commit it again instead", t.ID)
 	}
 	back.To.State, back.To.Detail, back.To.Kept = s.From.State, s.From.Detail, s.From.Kept
+	back.To.Account = s.From.Account
 	if s.From.Offers != s.To.Offers {
 		back.To.Base, back.To.Head = s.From.Base, s.From.Head
 		back.To.Offers++

@@ -72,10 +72,10 @@ func (a Asked) apply(t *Task) error {
 
 // Offered ends a run whose work has passed its checks.
 type Offered struct {
-	Tests string
-	// Account and LeftOut are as in Run.
-	Account string
-	LeftOut []string
+	Tests ext.Evidence
+	// Evidence, Account and LeftOut are as in Run.
+	Evidence, Account string
+	LeftOut           []string
 	// Due has the task land without review.
 	Due bool
 	At  int64
@@ -84,15 +84,20 @@ type Offered struct {
 func (o Offered) apply(t *Task) error {
 	err := t.require(ext.TaskRunning)
 	t.State = ext.TaskReview
-	t.Result.Tests = o.Tests
+	t.Result.Tests, t.Result.TestState = o.Tests.Text, o.Tests.State
+	t.Run.Evidence = o.Evidence
 	t.Run.Offered = true
 	t.Run.Offers++
 	t.Run.Account, t.Run.LeftOut = o.Account, o.LeftOut
 	t.Run.Due = o.Due
 	t.Run.Waived, t.Run.Conflicts = false, nil
-	if !t.heedMessages() && len(t.Result.Changed) == 0 {
-		t.State, t.Detail = ext.TaskDone, "It left nothing to commit."
+	switch {
+	case t.heedMessages() || !t.Idle():
+	case t.Result.Commit != "":
+		t.State, t.Detail = ext.TaskDone, "It left nothing more to commit."
 		t.Result.Finished = o.At
+	default:
+		t.Run.Due, t.Detail = false, "It changed nothing."
 	}
 	return err
 }
@@ -109,11 +114,16 @@ func (t *Task) heedMessages() bool {
 type Restacked struct {
 	Base, Head string
 	Stack      []string
+	// Dismissed are the tasks that it no longer stands on for that reason.
+	Dismissed []string
 }
 
 func (r Restacked) apply(t *Task) error {
 	t.Run.Base, t.Run.Head, t.Run.Stack = r.Base, r.Head, r.Stack
-	t.Detail = ""
+	t.Need(r.Dismissed...)
+	if !t.Idle() {
+		t.Detail = ""
+	}
 	return t.require(ext.TaskReview)
 }
 
@@ -125,11 +135,17 @@ func (u Unfit) apply(t *Task) error {
 	return t.require(ext.TaskReview)
 }
 
-// StandOn adds to the tasks whose changes this one's base holds.
-func (t *Task) StandOn(ids ...string) {
-	for _, id := range ids {
-		if !slices.Contains(t.Run.Stack, id) {
-			t.Run.Stack = append(slices.Clone(t.Run.Stack), id)
+// Need adds to the dismissed tasks that this one was built on.
+func (t *Task) Need(ids ...string) { t.Run.Needed = union(t.Run.Needed, ids) }
+
+func union(have, more []string) []string {
+	for _, id := range more {
+		if !slices.Contains(have, id) {
+			have = append(slices.Clone(have), id)
 		}
 	}
+	return have
 }
+
+// StandOn adds to the tasks whose changes this one's base holds.
+func (t *Task) StandOn(ids ...string) { t.Run.Stack = union(t.Run.Stack, ids) }

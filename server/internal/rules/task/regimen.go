@@ -15,6 +15,7 @@ type Regimen struct {
 type Tests string
 
 // The choices of tests. A changed folder is one that holds a changed file, with all below it.
+// What counts is whether a test runs code there, not where the test lives.
 const (
 	NoTests        Tests = "nothing"
 	NewTests       Tests = "new"
@@ -62,8 +63,8 @@ func (c Tests) Includes(isNew, stale, inChangedFolder bool) bool {
 }
 
 var wordings = map[Tests]string{
-	NewTests: "the tests that you add", StaleInFolders: "the new tests, and the stale ones in the folders that you change",
-	StaleTests: "the new and the stale tests", FolderTests: "all tests in the folders that you change", AllTests: "the whole suite",
+	NewTests: "the tests that you add", StaleInFolders: "the new tests, and the stale ones that run code in the folders that you change",
+	StaleTests: "the new and the stale tests", FolderTests: "all tests that run code in the folders that you change", AllTests: "the whole suite",
 }
 
 // Words names the choice to an agent, and is "" for none.

@@ -113,7 +113,10 @@ func (b *Board) Obstacle(t *Task) string {
 	}
 	if unmet := b.unmet(t); len(unmet) > 0 {
 		worst := cmp.Or(find(unmet, func(d *Task) bool { return d.Is(ext.TaskFailed, ext.TaskDismissed) }), unmet[0])
-		if worst.State == ext.TaskReview {
+		if worst.Idle() {
+			return fmt.Sprintf("it comes after %s, which changed nothing and waits for you", worst.ID)
+		}
+		if worst.State == ext.TaskReview && !worst.Run.Due {
 			return fmt.Sprintf("it works in your checkout, so %s must be committed first", worst.ID)
 		}
 		return fmt.Sprintf("it comes after %s, which is %s", worst.ID, states[worst.State])
@@ -126,7 +129,7 @@ func (b *Board) unmet(t *Task) (unmet []*Task) {
 	for _, id := range t.After {
 		d, q := b.Task(id), b.Queue(t.Queue)
 		outOfReach := q != nil && q.Here && !d.Run.Here
-		if t.Run.Order == 0 && d.State != ext.TaskDone && (d.State != ext.TaskReview || d.Run.Due || outOfReach) {
+		if t.Run.Order == 0 && d.State != ext.TaskDone && (d.State != ext.TaskReview || d.Run.Due || d.Idle() || outOfReach) {
 			unmet = append(unmet, d)
 		}
 	}

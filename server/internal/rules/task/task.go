@@ -69,7 +69,7 @@ type Run struct {
 	// Offered is true from when Head goes to review until the agent has it back.
 	Offered bool `json:"offered,omitzero"`
 	// Offers counts how often it has gone to review with new work. LeftOut goes with the latest, and so does
-	// Account, which is the summary with the replies to comments, if there were any.
+	// Account, which is the last report with the replies to comments, unless the summary says the same.
 	Offers  int      `json:"offers,omitzero"`
 	Account string   `json:"account,omitzero"`
 	LeftOut []string `json:"leftOut,omitzero"`
@@ -91,6 +91,15 @@ type Run struct {
 	Approved bool   `json:"approved,omitzero"`
 	// Waived is true when the user has said to take the work to review as it is.
 	Waived bool `json:"waived,omitzero"`
+	// Blocked is true if Reported says why the agent cannot do the task.
+	Blocked bool `json:"blocked,omitzero"`
+	// Evidence is the key of the result that its work went to review with.
+	Evidence string `json:"evidence,omitzero"`
+	// Findings are a second agent's. Advised is true once some have gone back to the task's own.
+	Findings []Finding `json:"findings,omitzero"`
+	Advised  bool      `json:"advised,omitzero"`
+	// Needed are the tasks that it was built on, and that have been dismissed since.
+	Needed []string `json:"needed,omitzero"`
 	// Due is true while the task is in review only until it has landed by itself.
 	Due bool `json:"due,omitzero"`
 	// Kept is true if its review ended without a commit.
@@ -100,6 +109,14 @@ type Run struct {
 	// Question is what a waiting task waits for.
 	Question *Question `json:"question,omitzero"`
 	Notes    []string  `json:"notes,omitzero"`
+}
+
+// Finding is a problem that a second agent sees in a task's change.
+type Finding struct {
+	By   string `json:"by"`
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
 }
 
 // Question is a task's question for the user.
@@ -187,6 +204,25 @@ func (t *Task) Reuses() bool {
 	return t.Options.Context == ext.ContextReuse || t.Options.Context == ext.ContextCompact
 }
 
+// Idle reports whether the task is in review although its agent has changed nothing.
+func (t *Task) Idle() bool { return t.State == ext.TaskReview && len(t.Result.Changed) == 0 }
+
+// Sum adds a report to the task's summary, which thus describes all of its rounds.
+func (t *Task) Sum(report string) {
+	if !strings.Contains(t.Result.Summary, report) {
+		t.Result.Summary = strings.TrimSpace(t.Result.Summary + "\n\n" + report)
+	}
+}
+
+// BuiltOnDismissed warns of dismissed tasks that this one was built on.
+func (t *Task) BuiltOnDismissed() []string {
+	if len(t.Run.Needed) == 0 {
+		return nil
+	}
+	return []string{"It was built on " + strings.Join(t.Run.Needed, ", ") +
+		", which you dismissed. See that it needs none of that work, and has not brought it back."}
+}
+
 // Section is the part of the board that shows the task.
 func (t *Task) Section() ext.Section {
 	switch {
@@ -247,13 +283,7 @@ func (q Queue) Resumed() Queue {
 }
 
 // Note adds to what the user is told about the run, leaving out what they have been.
-func (t *Task) Note(notes ...string) {
-	for _, note := range notes {
-		if !slices.Contains(t.Run.Notes, note) {
-			t.Run.Notes = append(slices.Clone(t.Run.Notes), note)
-		}
-	}
-}
+func (t *Task) Note(notes ...string) { t.Run.Notes = union(t.Run.Notes, notes) }
 
 // FollowsGoal reports whether an action on the task's goal is done to the task too.
 func (t *Task) FollowsGoal(action ext.TaskAction) bool {

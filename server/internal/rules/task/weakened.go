@@ -25,6 +25,9 @@ var signs = sync.OnceValue(func() (s struct{ file, declaration, skip, assertion,
 	return s
 })
 
+// IsTestFile reports whether a path is named like one of tests, or of what they use.
+func IsTestFile(path string) bool { return signs().file.MatchString(path) }
+
 // Weakened names the tests that a change deletes, skips or takes checks from, for the reviewer to look at.
 // It goes by the lines alone, so that it also sees what no runner would list.
 func Weakened(edits []FileEdit) (flags []string) {
@@ -33,7 +36,7 @@ func Weakened(edits []FileEdit) (flags []string) {
 		declared = append(declared, declarations(edit.Added)...)
 	}
 	for _, edit := range edits {
-		if !signs().file.MatchString(edit.Path) {
+		if !IsTestFile(edit.Path) {
 			continue
 		}
 		deleted := slices.DeleteFunc(declarations(edit.Removed), func(name string) bool { return slices.Contains(declared, name) })

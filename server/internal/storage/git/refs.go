@@ -45,6 +45,16 @@ func (r Repo) Resolve(ctx context.Context, name string) (string, error) {
 	return r.optional(ctx, "rev-parse", "-q", "--verify", "--end-of-options", name)
 }
 
+// Trees returns the tree of each commit or tree.
+func (r Repo) Trees(ctx context.Context, names ...string) ([]string, error) {
+	args := []string{"rev-parse"}
+	for _, name := range names {
+		args = append(args, name+"^{tree}")
+	}
+	out, err := r.run(ctx, "", args...)
+	return strings.Fields(out), err
+}
+
 // Contains reports whether commit is tip or one of its ancestors.
 func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	if tip == commit || tip == "" || commit == "" {

@@ -44,12 +44,26 @@ type Record struct {
 	Waiting int `json:"waiting"`
 	// Head is the commit that the checkout was on when we last looked.
 	Head string `json:"head,omitzero"`
+	// Mark differs whenever the review's lines do. Checked is the mark that they had when Checks were last made.
+	Mark    string `json:"mark,omitzero"`
+	Checked string `json:"checked,omitzero"`
+	// Tested is never edited, only replaced.
+	Tested *Tested `json:"tested,omitzero"`
 	// Checks has what Lanehand's own checks found, by their kind.
 	Checks      map[string][]string `json:"checks,omitzero"`
 	Summaries   []string            `json:"summaries,omitzero"`
 	Comments    []Comment           `json:"comments,omitzero"`
 	LastComment int                 `json:"lastComment,omitzero"`
 	Skipped     map[string]git.Skip `json:"skipped,omitzero"`
+}
+
+// Tested points to the result of a review's tests.
+type Tested struct {
+	// Key is "" while they are due.
+	Key string `json:"key"`
+	// Mark is the review's when they ran, and Tree what the user's checkout held, if they ran there.
+	Mark string `json:"mark,omitzero"`
+	Tree string `json:"tree,omitzero"`
 }
 
 // Desk is the version of a task's work that its review shows. It is never edited, only replaced.
@@ -71,6 +85,8 @@ type Comment struct {
 	Line  int        `json:"line,omitzero"`
 	// Code is what the comment is about, as it was then.
 	Code string `json:"code,omitzero"`
+	// By names the second agent whose finding it is. Such a comment is only for the user to read.
+	By string `json:"by,omitzero"`
 	// Sent is the turn that is to answer it.
 	Sent  *ext.Accepted `json:"sent,omitzero"`
 	Reply string        `json:"reply,omitzero"`

@@ -25,6 +25,7 @@ var page = []ext.SettingsSection{
 		{Key: "testing.before_review", Title: "Custom: run before review"},
 		{Key: "testing.before_commit", Title: "Custom: run before a commit without review"},
 		{Key: "testing.rounds", Title: "Rounds", Help: "How often failures go back to the agent before you are asked."},
+		{Key: "testing.budget", Title: "Budget", Example: "10m", Help: "How long the tests of one change may take before you are asked."},
 	}},
 	{Title: "Tests", Fields: []ext.SettingField{
 		{Key: "testing.exclude", Title: "Test files to leave out", Example: "examples/**", Help: "Folders or globs, relative to the project."},
@@ -35,6 +36,7 @@ var page = []ext.SettingsSection{
 		{Key: "tasks.max_running", Title: "Tasks running at once"},
 		{Key: "tasks.max_in_review", Title: "Tasks awaiting review", Help: "At this limit, queues start no more."},
 		{Key: "tasks.resume_after_limit", Title: "Resume after a usage limit"},
+		{Key: "tasks.reviewer", Title: "Second reader", Example: "codex", Help: "An agent that reads each task before you do."},
 		{Key: "tasks.share_plan", Title: "Share Plan", Help: "Writes goals, tasks and history under .lanehand/, to be committed."},
 	}},
 	{Title: "The Manager", Fields: []ext.SettingField{
@@ -52,9 +54,9 @@ var page = []ext.SettingsSection{
 var meanings = map[string]string{
 	"none":       "No tests are written or run.",
 	"minimal":    "New code gets tests, which must pass.",
-	"balanced":   "As minimal; and before review or commit, the stale tests in changed folders.",
+	"balanced":   "As minimal; and before review or commit, the stale tests that run code in changed folders.",
 	"thorough":   "New and stale tests at the end of a task, and all stale tests before review or commit.",
-	"obsessive":  "All tests in changed folders at the end of a task, and the full suite before review or commit.",
+	"obsessive":  "All tests that run code in changed folders at the end of a task, and the full suite before review or commit.",
 	"custom":     "As the four settings below say.",
 	"on-request": "When you finish a review, with a message by the agent.",
 	"after-task": "As each task or turn ends well, without review.",

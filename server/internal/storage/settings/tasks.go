@@ -9,6 +9,8 @@ type Tasks struct {
 	// A queue that meets a usage limit tries again after LimitPause, and after twice and four times that if the limit holds.
 	ResumeAfterLimit bool   `toml:"resume_after_limit"`
 	LimitPause       string `toml:"limit_pause" check:"duration" trust:"needed"`
+	// Reviewer names a second agent that reads each task before the user does.
+	Reviewer string `toml:"reviewer" trust:"needed"`
 	// SharePlan needs trust, since it writes what the user has typed into the repository.
 	SharePlan bool `toml:"share_plan" trust:"needed"`
 }

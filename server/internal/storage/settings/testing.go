@@ -1,5 +1,7 @@
 package settings
 
+import "time"
+
 // Testing says how the project's tests are run.
 type Testing struct {
 	Regimen string `toml:"regimen" oneof:"none minimal balanced thorough obsessive custom"`
@@ -10,6 +12,8 @@ type Testing struct {
 	BeforeCommit string `toml:"before_commit" oneof:"nothing new stale-in-folders stale folders all"`
 	// Rounds is how often failures go back to the agent.
 	Rounds int `toml:"rounds" check:"count"`
+	// Budget bounds the time that one testing of a change may take.
+	Budget string `toml:"budget" check:"duration"`
 	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
 	Frameworks []string `toml:"frameworks" oneof:"go pytest unittest vitest jest" trust:"needed"`
 	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
@@ -31,4 +35,12 @@ type TestArgs struct {
 	Jest     []string `toml:"jest"`
 }
 
-var defaultTesting = Testing{Regimen: "minimal", Write: true, TaskEnd: "new", BeforeReview: "nothing", BeforeCommit: "nothing", Rounds: 3}
+var defaultTesting = Testing{
+	Regimen: "thorough", Write: true, TaskEnd: "new", BeforeReview: "nothing", BeforeCommit: "nothing", Rounds: 3, Budget: "10m",
+}
+
+// TimeLimit is the budget as a duration.
+func (t Testing) TimeLimit() time.Duration {
+	limit, _ := time.ParseDuration(t.Budget)
+	return limit
+}

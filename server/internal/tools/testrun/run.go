@@ -11,7 +11,8 @@ import (
 	"lanehand/server/internal/place/workspace"
 )
 
-var errStopped = errors.New("the run was stopped")
+// ErrStopped, as the cause that ends a run, has the run return what it has.
+var ErrStopped = errors.New("the run was stopped")
 
 // Run runs tests once the checkout is free. A run that Cancel or Close stops returns what it has.
 func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ext.TestRequest) (ext.TestReport, error) {
@@ -36,7 +37,7 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 		news.announce(ext.TestRunRunning)
 		outcome, err = s.engine.Run(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale}, news.add)
 	}
-	report := ext.TestReport{Root: w.Root, Stopped: errors.Is(context.Cause(ctx), errStopped)}
+	report := ext.TestReport{Root: w.Root, Stopped: errors.Is(context.Cause(ctx), ErrStopped)}
 	if err != nil && !report.Stopped {
 		return report, explain(err)
 	}
@@ -76,7 +77,7 @@ func (s *Service) Cancel(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if stop := s.runs[id]; stop != nil {
-		stop(errStopped)
+		stop(ErrStopped)
 	}
 }
 
@@ -85,7 +86,7 @@ func (s *Service) Close() {
 	s.mu.Lock()
 	s.closed = true
 	for _, stop := range s.runs {
-		stop(errStopped)
+		stop(ErrStopped)
 	}
 	s.mu.Unlock()
 	s.running.Wait()

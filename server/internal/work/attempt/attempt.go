@@ -3,9 +3,11 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 
 	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/work/change"
 	"lanehand/server/internal/work/evidence"
 )
@@ -22,8 +24,9 @@ type Work interface {
 type Finding struct {
 	// Feedback is the prompt that sends failures back. It is "" if there are none.
 	Feedback string
-	// Tests words the tests' results, and Problem the failure, for the user.
-	Tests, Problem string
+	// Problem words the failure for the user.
+	Problem string
+	Tests   evidence.Result
 }
 
 // Run gives the agent turns until the checks pass, or it has had feedback so many times.
@@ -44,17 +47,25 @@ func Run(work Work, rounds int) (*Finding, error) {
 	}
 }
 
-// Test runs the tests that a session's regimen calls for on a change in its workspace.
-func Test(ctx context.Context, keeper *evidence.Keeper, s *session.Session, work change.Work) (found Finding, err error) {
+// Test runs the tests that a session's regimen calls for on a change in its workspace. If that is the user's checkout,
+// the session's review gets the result.
+func Test(ctx context.Context, changes *change.Manager, s *session.Session, work change.Work) (found Finding, err error) {
 	space, err := s.Workspace()
 	if err != nil {
 		return found, err
 	}
-	subject := evidence.Subject{Space: space, Session: s, Base: work.Base, Head: work.Head, Files: work.Files}
-	report, err := keeper.Test(ctx, subject, s.Regimen().End, s.Regimen().Review)
-	found.Tests = report.String()
-	if len(report.Failed) > 0 {
-		found.Feedback, found.Problem = report.Feedback(), "Tests still fail after the agent's attempts: "+found.Tests
+	regimen := s.Regimen()
+	found.Tests, err = changes.Evidence.Test(ctx, evidence.Subject{
+		Space: space, Session: s, Base: work.Base, Head: work.Head, Files: work.Files, InPlace: work.InPlace(),
+		Choices: []task.Tests{regimen.End, regimen.Review},
+	})
+	if found.Tests.Fails() {
+		found.Feedback = found.Tests.Feedback()
+		found.Problem = "Tests still fail after the agent's attempts: " + found.Tests.String()
+	}
+	// Tests that were cut short are still due, which a result with no key says.
+	if work.InPlace() && (regimen.End.Any() || regimen.Review.Any()) {
+		err = cmp.Or(err, changes.Attest(context.WithoutCancel(ctx), change.SessionRef(s.View()), work, found.Tests))
 	}
 	return found, err
 }

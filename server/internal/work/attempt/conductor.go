@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
@@ -20,6 +21,8 @@ type Conductor struct {
 	*landing.Lander
 	// Project checks what editor actions set out to do.
 	Project action.Project
+	// settled has, by session, the tree that its last turn tested to the end, with all the rounds that it could have.
+	settled sync.Map
 }
 
 // Reviewable implements session.Conductor.

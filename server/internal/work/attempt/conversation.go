@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"lanehand/agents"
@@ -30,7 +31,10 @@ type conversation struct {
 
 func (c *Conductor) converse(t *session.Turn) (agents.Result, error) {
 	talk := &conversation{Conductor: c, turn: t, ref: change.SessionRef(t.Session.View()), vacate: func() {}}
-	defer func() { talk.vacate() }()
+	defer func() {
+		talk.vacate()
+		c.Changes.RetestSoon(t.Context(), talk.ref.ID)
+	}()
 	if t.Check != "" {
 		if err := ext.Unmarshal([]byte(t.Check), &talk.goal); err != nil {
 			return talk.result, err
@@ -44,10 +48,10 @@ func (c *Conductor) converse(t *session.Turn) (agents.Result, error) {
 		talk.result.Stop = agents.StopCancelled
 		return talk.result, nil
 	}
-	if talk.tree != "" {
-		c.Evidence.Settle(talk.ref.ID, talk.tree)
+	if t.Unhurried().Err() == nil {
+		c.settled.Store(talk.ref.ID, talk.tree)
+		talk.commitIfDue(*found)
 	}
-	talk.commitIfDue(*found)
 	return talk.result, nil
 }
 
@@ -102,32 +106,36 @@ func (c *conversation) checkGoal(ctx context.Context) (Finding, error) {
 	}
 	c.tell(verdict.Text, verdict.Feedback != "")
 	found := Finding{Feedback: verdict.Feedback, Problem: verdict.Text}
-	return found, c.Changes.Annotate(ctx, c.ref, "action", []string{verdict.Text})
+	return found, c.Changes.Checked(ctx, c.ref, verdict.Text)
 }
 
 // checkTests runs the tests that the session's changes call for, unless an earlier turn saw that very tree through.
-func (c *conversation) checkTests(ctx context.Context) (found Finding, err error) {
+// They give way to the next prompt, whose turn then tests it all.
+func (c *conversation) checkTests(context.Context) (found Finding, err error) {
 	s := c.turn.Session
 	if files, _ := c.Reviewable(s.ID(), s.Scope().Dir); files == 0 || !s.Regimen().End.Any() && !s.Regimen().Review.Any() {
 		return found, nil
 	}
-	c.tree = ""
-	work, err := c.Changes.WorkOf(ctx, s.ID())
-	if err != nil || c.Evidence.Settled(s.ID(), work.Tree) {
+	work, err := c.Changes.WorkOf(c.turn.Context(), s.ID())
+	c.tree = work.Tree
+	if last, _ := c.settled.LoadAndDelete(s.ID()); err != nil || work.Tree != "" && last == work.Tree {
 		return found, err
 	}
-	c.Evidence.Settle(s.ID(), "")
-	if found, err = Test(ctx, c.Evidence, s, work); err != nil {
+	found, err = Test(c.turn.Unhurried(), c.Changes, s, work)
+	if err != nil {
+		c.tree = ""
+		if c.turn.Unhurried().Err() != nil {
+			err = nil
+		}
 		return Finding{}, err
 	}
-	c.tree = work.Tree
 	flags := evidence.Weakened(work.Files)
-	if found.Tests != evidence.NotTested || len(flags) > 0 {
-		c.tell(strings.Join(change.TestsCheck(found.Tests+".", flags), "\n"), found.Feedback != "" || len(flags) > 0)
-	} else if c.goal.Test != "" {
-		return found, nil // "Not tested" would contradict the line that says how the fixed test went.
+	// That a project has no tests is in the review, and need not be said after every turn.
+	if found.Tests.Key != evidence.NoTests || len(flags) > 0 {
+		said := slices.Concat([]string{"Tests: " + found.Tests.String() + "."}, found.Tests.OnNewTests(), flags)
+		c.tell(strings.Join(said, "\n"), found.Feedback != "" || len(flags) > 0)
 	}
-	return found, c.Changes.Annotate(ctx, c.ref, "tests", change.TestsCheck(found.Tests, flags))
+	return found, nil
 }
 
 func (c *conversation) tell(text string, worrying bool) {

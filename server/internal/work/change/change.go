@@ -57,10 +57,16 @@ func (m *Manager) find(ref Ref, at *checkout.Checkout) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaded := &change{Record: c.Record, at: at, files: files}
+	// Schema version 1 had no marks, and its checks are taken to be of the lines as they were left.
+	if loaded.Mark == "" {
+		loaded.Mark = loaded.mark()
+		loaded.Checked = loaded.Mark
+	}
 	// A reader needs no lock, so another may have been quicker.
 	m.guard(func() {
 		if m.changes[c.ID] == c {
-			m.changes[c.ID] = &change{Record: c.Record, at: at, files: files}
+			m.changes[c.ID] = loaded
 		}
 	})
 	return m.find(ref, at)
@@ -90,6 +96,7 @@ func (c *change) draft() *change {
 func (c *change) reset() {
 	c.files = map[string]*file{}
 	c.Checks, c.Summaries, c.Skipped = nil, nil, nil
+	c.Tested = nil
 	c.Comments = c.unsent()
 	c.Hunks.Round = 0
 	c.Revision++

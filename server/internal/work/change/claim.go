@@ -11,8 +11,10 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/work/evidence"
 )
 
 const beingCommitted = "being committed"
@@ -92,6 +94,7 @@ func (m *Manager) claim(c *change, named string) (*Claim, error) {
 		return nil, err
 	}
 	m.guard(func() { m.claimed[c.ID] = true })
+	m.stopRetest(c.ID)
 	m.publish(c)
 	claim := &Claim{Record: c.Record, Checkout: c.at, m: m, c: c}
 	claim.Tasks = slices.DeleteFunc(m.Board.Now().Holding(c.ID), func(t *task.Task) bool { return begin[t.ID] == nil })
@@ -112,9 +115,33 @@ func (claim *Claim) Offer(ctx context.Context) (base, result string, err error) 
 	return claim.Desk.Base, cmp.Or(tree, claim.Desk.Head), err
 }
 
+// Dropped lists the review's files that have none of its lines left.
+func (claim *Claim) Dropped() []string {
+	return slices.DeleteFunc(claim.c.paths(), func(path string) bool { return claim.c.files[path].Live() })
+}
+
+// changedBy lists what is left of a task's files.
+func (claim *Claim) changedBy(t *task.Task, dropped []string) []string {
+	return slices.DeleteFunc(slices.Clone(t.Result.Changed), func(path string) bool {
+		_, found := slices.BinarySearch(dropped, path)
+		return found
+	})
+}
+
+// Tests says how the review's own tests stand.
+func (claim *Claim) Tests() ext.Evidence {
+	return *cmp.Or(claim.m.evidenceOf(claim.c), &ext.Evidence{Text: evidence.NotTested})
+}
+
+// Landed is a commit, with how the tests went on it. It is empty for a review that ends without one.
+type Landed struct {
+	Commit string
+	Tests  ext.Evidence
+}
+
 // Close takes the step that closes the review and its tasks, unless its files have changed since the claim.
-// commit is "" if there is none. fill adds what moves in the plan's checkout, under the lock of that.
-func (claim *Claim) Close(ctx context.Context, p *journal.Plan, commit string, fill func() error) error {
+// fill adds what moves in the plan's checkout, under the lock of that.
+func (claim *Claim) Close(ctx context.Context, p *journal.Plan, landed Landed, fill func() error) error {
 	m := claim.m
 	release := claim.Checkout.HoldLong()
 	defer func() { release() }()
@@ -126,7 +153,7 @@ func (claim *Claim) Close(ctx context.Context, p *journal.Plan, commit string, f
 	if c.edition() != claim.c.edition() {
 		return ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
 	}
-	if p.Tasks, err = claim.shifts(ctx, commit); err != nil {
+	if p.Tasks, err = claim.shifts(ctx, landed); err != nil {
 		return err
 	}
 	p.Closed = []reviews.Effect{c.whole()}
@@ -151,13 +178,23 @@ func (claim *Claim) Close(ctx context.Context, p *journal.Plan, commit string, f
 }
 
 // shifts close the claim's tasks.
-func (claim *Claim) shifts(ctx context.Context, commit string) (shifts []task.Shift, err error) {
+func (claim *Claim) shifts(ctx context.Context, landed Landed) (shifts []task.Shift, err error) {
+	commit, left := landed.Commit, claim.Dropped()
+	if commit == "" {
+		landed.Tests = claim.Tests()
+	}
 	for _, t := range claim.Tasks {
 		to := t.Standing()
 		to.State, to.Detail = ext.TaskDone, ""
 		to.Commit, to.Kept = cmp.Or(commit, to.Commit), commit == ""
 		if commit == "" && claim.c.allRejected() {
 			to.State, to.Detail = ext.TaskDismissed, "All of it was rejected."
+		}
+		if to.State == ext.TaskDone {
+			to.Account = &task.Account{
+				Summary: review.Without(t.Result.Summary, left), Tests: landed.Tests.Text, TestState: landed.Tests.State,
+				Changed: claim.changedBy(t, left),
+			}
 		}
 		if claim.Source == reviews.Offer {
 			if to.Reviewed, err = claim.c.keepReviewed(ctx, t); err != nil {

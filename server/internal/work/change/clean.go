@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -83,7 +84,11 @@ func (m *Manager) pruneStore(tx *store.Tx) error {
 	for _, t := range m.openTurns() {
 		m.guard(func() { journal.MarkUsed(t.Others, used) })
 	}
-	return tx.KeepBlobs(used)
+	tested := map[string]bool{}
+	for _, c := range m.all() {
+		tested[cmp.Or(c.Tested, &reviews.Tested{}).Key] = true
+	}
+	return cmp.Or(tx.KeepBlobs(used), m.Evidence.Prune(tx, tested))
 }
 
 // pruneSnapshots lets go of those of work that was finished by other means, such as a commit by hand.

@@ -124,6 +124,9 @@ func (c *change) unsentAt(id string) (int, error) {
 	if at < 0 {
 		return at, ext.Errorf(ext.NotFound, "%s has no comment %s", c.ID, id)
 	}
+	if by := c.Comments[at].By; by != "" {
+		return at, ext.Errorf(ext.Conflict, "%s is a finding of %s; add a comment of your own", id, by)
+	}
 	if c.Comments[at].Sent != nil {
 		return at, ext.Errorf(ext.Conflict, "%s has gone to the agent already; add another comment", id)
 	}
@@ -131,19 +134,19 @@ func (c *change) unsentAt(id string) (int, error) {
 }
 
 func (c *change) unsent() []reviews.Comment {
-	return slices.DeleteFunc(slices.Clone(c.Comments), func(note reviews.Comment) bool { return note.Sent != nil })
+	return slices.DeleteFunc(slices.Clone(c.Comments), func(note reviews.Comment) bool { return note.Sent != nil || note.By != "" })
 }
 
 func (c *change) comments() (shown []ext.Comment) {
 	for _, note := range c.Comments {
 		view := ext.Comment{
 			ID: note.ID, Text: note.Text, Hunk: note.Hunk, Path: string(note.Path), Line: note.Line,
-			Round: note.Round, Sent: note.Sent != nil, Reply: note.Reply,
+			Round: note.Round, Sent: note.Sent != nil, By: note.By, Reply: note.Reply,
 		}
 		if f := c.files[view.Path]; f != nil && note.Line > 0 {
 			view.Line = f.Find(review.HunkNumber(note.Hunk), note.Code, note.Line)
 		}
-		if !view.Sent {
+		if !view.Sent && note.By == "" {
 			view.Actions = []ext.ReviewAction{ext.MayEdit}
 		}
 		shown = append(shown, view)

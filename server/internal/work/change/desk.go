@@ -63,25 +63,35 @@ func (m *Manager) takeOffer(ctx context.Context, draft *change, t *task.Task) (m
 		return nil, nil
 	}
 	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}}
-	if moves, err = draft.restock(ctx, reworked); err != nil || !reworked {
-		return moves, err
+	if moves, err = draft.restock(ctx, reworked); err != nil {
+		return nil, err
 	}
-	account := cmp.Or(t.Run.Account, t.Result.Summary)
-	if summary, _ := review.Replies(account); summary != "" && !slices.Contains(draft.Summaries, summary) {
-		draft.Summaries = append(draft.Summaries, summary)
-	}
-	draft.reply(account, func(note reviews.Comment) bool { return note.Sent != nil && note.Reply == "" })
-	draft.annotate("tests", TestsCheck(t.Result.Tests, t.Result.Flags))
-	draft.annotate("left out", t.Run.LeftOut)
 	if old == nil && t.Run.Reviewed != "" {
-		return moves, draft.replay(ctx, t.Run.Reviewed)
+		if err := draft.replay(ctx, t.Run.Reviewed); err != nil {
+			return nil, err
+		}
 	}
-	return moves, nil
+	if reworked {
+		draft.takeAccount(t)
+	}
+	draft.annotate(leftOutCheck, slices.Concat(t.Run.LeftOut, t.BuiltOnDismissed()))
+	return moves, m.takeEvidence(ctx, draft, t)
 }
 
-// TestsCheck words the results of a change's tests, and the tests that it weakens, for its review.
-func TestsCheck(results string, flags []string) []string {
-	return append([]string{"Tests: " + results}, flags...)
+// takeAccount takes in all that is said of a task's latest work.
+func (c *change) takeAccount(t *task.Task) {
+	c.Summaries = nil
+	if t.Result.Summary != "" {
+		c.Summaries = []string{t.Result.Summary}
+	}
+	c.reply(cmp.Or(t.Run.Account, t.Result.Summary), func(note reviews.Comment) bool { return note.Sent != nil && note.Reply == "" })
+	c.advise(t.Run.Findings)
+	c.annotate(flagsCheck, t.Result.Flags)
+	c.annotate(testsCheck, nil)
+	if t.Run.Evidence == "" {
+		c.Tested = nil
+		c.annotate(testsCheck, []string{"Tests: " + t.Result.Tests})
+	}
 }
 
 // restock gives a draft the files of its Desk. Verdicts stay with the hunks that have not changed.

@@ -26,6 +26,8 @@ import (
 	"lanehand/server/internal/storage/board"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/tools/testrun"
+	"lanehand/server/internal/work/evidence"
 	"lanehand/server/lock"
 )
 
@@ -38,6 +40,7 @@ type Config struct {
 	Snapshots *snapshot.Store
 	Spaces    *workspace.Host
 	Sessions  *session.Manager
+	Evidence  *evidence.Keeper
 	Events    ext.Publisher
 	Log       *zap.Logger
 }
@@ -46,6 +49,7 @@ type Config struct {
 func Assemble(ctx context.Context, db *store.Store, spaces *workspace.Host, events ext.Publisher, log *zap.Logger) (c Config, err error) {
 	c = Config{Store: db, Spaces: spaces, Events: events, Log: log}
 	c.Checkouts, c.Snapshots = &checkout.Set{Main: spaces.Place}, &snapshot.Store{}
+	c.Evidence = &evidence.Keeper{Store: db, Tests: testrun.New(spaces.Place, events)}
 	if c.Board, err = board.Open(db, events); err != nil {
 		return c, err
 	}
@@ -89,6 +93,8 @@ type Manager struct {
 	sights  map[string]*sight
 	asked   map[string]bool
 	written writeLog
+	// retests are by review.
+	retests map[string]*retest
 }
 
 // Open loads the reviews.
@@ -96,7 +102,8 @@ func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
 		occupied: map[string]bool{}, claimed: map[string]bool{}, editing: map[ext.ReviewFileRef]bool{},
-		sights: map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
+		retests: map[string]*retest{},
+		sights:  map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	records, err := reviews.Records.All(m.Store)

@@ -34,6 +34,7 @@ func (m *Manager) withStale(ctx context.Context, ref Ref, work func(*change) err
 	if err := m.takeInTurns(ctx, ref); err != nil {
 		return err
 	}
+	defer m.RetestSoon(ctx, ref.ID)
 	defer at.Hold()()
 	c, err := m.find(ref, at)
 	if err != nil {
@@ -58,6 +59,7 @@ func (m *Manager) read(ctx context.Context, ref Ref) (*change, error) {
 	if release == nil {
 		return m.find(ref, at)
 	}
+	defer m.RetestSoon(ctx, ref.ID)
 	defer release()
 	c, err := m.find(ref, at)
 	if err != nil {

@@ -52,7 +52,7 @@ func (m *Manager) effectOf(draft *change, blobs map[string][]byte) (reviews.Effe
 			draft.Waiting++
 		}
 	}
-	effect := reviews.Effect{Record: draft.Record, Gone: draft.gone}
+	effect := reviews.Effect{Gone: draft.gone}
 	for path, f := range draft.files {
 		if f == old[path] {
 			continue
@@ -68,6 +68,11 @@ func (m *Manager) effectOf(draft *change, blobs map[string][]byte) (reviews.Effe
 		}
 		effect.Put = append(effect.Put, f.fileRecord)
 	}
+	draft.Mark = draft.mark()
+	if draft.Tested != nil && draft.Tested.Mark == markOnSaving {
+		draft.Tested = &reviews.Tested{Key: draft.Tested.Key, Mark: draft.Mark}
+	}
+	effect.Record = draft.Record
 	for path := range old {
 		if draft.files[path] == nil {
 			effect.Delete = append(effect.Delete, store.Name(path))
@@ -94,6 +99,10 @@ func (m *Manager) adopt(c *change) {
 func (m *Manager) publish(c *change) {
 	if c != nil && c.files != nil {
 		ext.ReviewChanged.Publish(m.Events, m.summary(c))
+		// The board shows how a task's tests stand.
+		if c.Tested != nil && len(m.Board.Now().Holding(c.ID)) > 0 {
+			ext.BoardChanged.Publish(m.Events, ext.None{})
+		}
 	}
 }
 

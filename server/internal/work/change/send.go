@@ -98,8 +98,10 @@ func (c *change) feedback() session.Request {
 }
 
 func (c *change) markSent(turn ext.Accepted) {
-	for i := range c.Comments {
-		c.Comments[i].Sent = cmp.Or(c.Comments[i].Sent, &turn)
+	for i, note := range c.Comments {
+		if note.Sent == nil && note.By == "" {
+			c.Comments[i].Sent = &turn
+		}
 	}
 	// A terminal session's comments go to another, but its review stays its own.
 	if c.Source == reviews.Uncommitted {

@@ -9,6 +9,8 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/review"
+	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/work/evidence"
 )
 
 // Show returns a review as the files are now. With a path, it has only that file.
@@ -20,7 +22,13 @@ func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Rev
 	if t := m.Board.Now().Task(ref.ID); t != nil && (t.Closed() || c.Desk == nil) {
 		return shown, cmp.Or(m.underway(ref), noOffer(t))
 	}
-	shown = ext.Review{ReviewSummary: m.summary(c), Comments: c.comments(), Checks: c.checks()}
+	if c.Source != reviews.Offer && c.Tested != nil && m.busy(c) == nil {
+		m.lookAtTree(ctx, c.at)
+		m.RetestSoon(ctx, c.ID)
+	}
+	result := m.resultOf(c)
+	shown = ext.Review{ReviewSummary: m.summary(c), Comments: c.comments()}
+	shown.Checks = c.checks(shown.Tests, result)
 	if n := len(c.Summaries); n > 0 {
 		shown.Summary = c.Summaries[n-1]
 	}
@@ -33,7 +41,7 @@ func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Rev
 		files = slices.DeleteFunc(files, func(other *file) bool { return other != f })
 	}
 	for _, f := range files {
-		view := c.view(f)
+		view := c.viewWith(f, result)
 		view.Actions = append(verdictActions(f.Marks()), ext.MayComment)
 		if f.Before(c.Hunks.Round) != f.Current() {
 			view.Actions = append(view.Actions, ext.MayCompare)
@@ -47,6 +55,17 @@ func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Rev
 		shown.Files = append(shown.Files, view)
 	}
 	return shown, nil
+}
+
+// viewWith is view with the evidence for each hunk whose lines are in the file.
+func (c *change) viewWith(f *file, result evidence.Result) ext.ReviewFile {
+	view := c.view(f)
+	for i, hunk := range view.Hunks {
+		if hunk.Verdict != ext.VerdictRejected {
+			view.Hunks[i].HunkEvidence = result.Of(view.Path, hunk.Current)
+		}
+	}
+	return view
 }
 
 func (c *change) view(f *file) (view ext.ReviewFile) {
@@ -93,7 +112,7 @@ func (m *Manager) summary(c *change) ext.ReviewSummary {
 	files := c.shown()
 	summary := ext.ReviewSummary{
 		ID: c.ID, Title: c.Title, Session: c.Session, Root: c.Root, Revision: c.Revision, Round: max(c.Hunks.Round, 1),
-		FileCount: len(files), Unsent: len(c.unsent()), Busy: !c.gone && m.busy(c) != nil,
+		FileCount: len(files), Unsent: len(c.unsent()), Busy: !c.gone && m.busy(c) != nil, Tests: m.evidenceOf(c),
 	}
 	marks := marksOf(files)
 	counts := map[ext.Verdict]*int{ext.VerdictPending: &summary.Pending, ext.VerdictAccepted: &summary.Accepted, ext.VerdictRejected: &summary.Rejected}
@@ -104,6 +123,13 @@ func (m *Manager) summary(c *change) ext.ReviewSummary {
 		return summary
 	}
 	summary.Actions = append(verdictActions(marks), ext.MayComment)
+	tests := *cmp.Or(summary.Tests, &ext.Evidence{})
+	if tests.State != ext.EvidencePassed && tests.State != ext.EvidenceNone {
+		summary.Actions = append(summary.Actions, ext.MayTest)
+	}
+	if tests.UntestedLines > 0 {
+		summary.Actions = append(summary.Actions, ext.MayCover)
+	}
 	switch {
 	case summary.Unsent > 0:
 		summary.Actions = append(summary.Actions, ext.MaySend)

@@ -15,6 +15,8 @@ import (
 // sight is what is known of a checkout without looking. It belongs to the manager's lock.
 type sight struct {
 	dirty bool
+	// tree is what committing everything would give. It is known only while a review has been tested there.
+	tree string
 	// writer is the session that last had a writing turn there.
 	writer string
 	// looking is true while a goroutine looks at it, and again when that is to look once more.
@@ -84,6 +86,7 @@ func (m *Manager) look(ctx context.Context, at *checkout.Checkout) (list ext.Rev
 	if was != list.Uncommitted {
 		m.Sessions.Refresh()
 	}
+	m.lookAtTree(ctx, at)
 	for _, ref := range m.openIn(at) {
 		c, err := m.read(ctx, ref)
 		if err != nil {

@@ -73,6 +73,7 @@ func (m *Manager) Begin(ctx context.Context, view ext.Session, number int) (*Tur
 		return nil, err
 	}
 	t := &Turn{turnRecord: turnRecord{Session: ref.ID, Number: number, Root: at.Root}, m: m, at: at, source: ref.Source}
+	m.stopRetest(ref.ID)
 	t.capturing.Lock()
 	defer t.capturing.Unlock()
 	// Saves are noted from here on, since the snapshot may read a file just before one.

@@ -184,7 +184,7 @@ func (m *Manager) reopen(c *change, closed reviews.Effect) (*change, error) {
 	draft.Summaries = slices.Concat(was.Summaries, c.Summaries)
 	draft.Comments = slices.Concat(was.Comments, c.Comments)
 	if len(c.files) == 0 {
-		draft.Checks = was.Checks
+		draft.Checks, draft.Checked, draft.Tested = was.Checks, was.Checked, was.Tested
 	}
 	draft.Hunks.Round += was.Hunks.Round
 	draft.Revision++

@@ -1,9 +1,14 @@
-// Package evidence runs the tests that a change calls for, and tells the change's failures from those that were there before.
+// Package evidence tests changes, and keeps each result under the trees that it ran on. Whatever says "passed" reads it here.
 package evidence
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	ext "lanehand/protocol-ext"
@@ -12,17 +17,16 @@ import (
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/tools/testrun"
 )
 
-// baseTree is the worktree in which a change's base is tested.
-const baseTree = worktree.Scratch + "base"
-
 // Keeper tests changes for a repository.
 type Keeper struct {
+	Store *store.Store
 	Tests *testrun.Service
-	// settled has, by session, the last tree whose tests ran to a result that stands.
-	settled sync.Map
+	// summaries has those of the results that have been asked for, by key.
+	summaries sync.Map
 }
 
 // Subject is a change to test.
@@ -31,125 +35,165 @@ type Subject struct {
 	Space workspace.Workspace
 	// Session, if set, made the change. In manual mode it asks before tests run.
 	Session *session.Session
-	// The change lies between the commits Base and Head. Base is "" where there is none, and Files has only names then.
+	// The change lies between the commit Base and the commit or tree Head. Where there is no commit to build on,
+	// Base is "" and Files has only names.
 	Base, Head string
 	Files      []git.LineChanges
+	// InPlace says that Space is the user's checkout, which may hold other uncommitted work beside the change.
+	InPlace bool
+	// Choices are run together. NoBudget lets them take as long as they need.
+	Choices  []task.Tests
+	NoBudget bool
+	// Earlier is the key of the result for an earlier version of the change, if there is one.
+	Earlier string
 }
 
-// Settle records that a session's tree has been tested, and that nothing more is to come of that.
-func (k *Keeper) Settle(session, tree string) { k.settled.Store(session, tree) }
+var results = store.Table[Result]("evidence")
 
-// Settled reports whether tree is the one that was last settled.
-func (k *Keeper) Settled(session, tree string) bool {
-	last, _ := k.settled.Load(session)
-	return tree != "" && last == tree
+// These keys stand for results that no tree decides, and that are not stored.
+const (
+	// NoTests is the key for a project that has neither tests nor a build to check.
+	NoTests  = "no tests"
+	noChange = "no change"
+)
+
+// Key names the result for a change between two commits or trees.
+func Key(ctx context.Context, repo git.Repo, base, head string) (string, error) {
+	trees, err := repo.Trees(ctx, base, head)
+	return strings.Join(trees, ".."), err
 }
 
-// Test runs the chosen tests where the change is.
-func (k *Keeper) Test(ctx context.Context, subject Subject, choices ...task.Tests) (report Report, err error) {
-	if !slices.ContainsFunc(choices, task.Tests.Any) || len(subject.Files) == 0 {
-		return report, nil
+// Get returns a result, and false if there is none under that key.
+func (k *Keeper) Get(key string) (Result, bool) {
+	if key == NoTests || key == noChange {
+		return Result{Key: key, Untestable: key == NoTests}, true
+	}
+	result, err := results.Get(k.Store, key)
+	return result, err == nil
+}
+
+// Summary is Get for a result's state and text. After the first time it answers from memory.
+func (k *Keeper) Summary(key string) (ext.Evidence, bool) {
+	if known, ok := k.summaries.Load(key); ok {
+		return known.(ext.Evidence), true
+	}
+	result, ok := k.Get(key)
+	if ok {
+		k.summaries.LoadOrStore(key, result.Summary())
+	}
+	return result.Summary(), ok
+}
+
+// Keep stores a result, under a key of its own if no tree gives it one.
+func (k *Keeper) Keep(ctx context.Context, result Result) (Result, error) {
+	result.Key = cmp.Or(result.Key, rand.Text())
+	err := k.Store.Update(ctx, "evidence", func(tx *store.Tx) error { return results.Put(tx, result.Key, result) })
+	if err == nil {
+		k.summaries.Store(result.Key, result.Summary())
+	}
+	return result, err
+}
+
+// keptResults is how many results stay beyond those that are in use.
+const keptResults = 200
+
+// Prune removes old results, but for those whose keys are in use.
+func (k *Keeper) Prune(tx *store.Tx, used map[string]bool) error {
+	all, err := results.All(tx)
+	for _, result := range all[:max(0, len(all)-keptResults)] {
+		if !used[result.Key] {
+			err = errors.Join(err, results.Delete(tx, result.Key))
+			k.summaries.Delete(result.Key)
+		}
+	}
+	return err
+}
+
+// Test tests a change where it is. With no choice of tests, the result has no key.
+func (k *Keeper) Test(ctx context.Context, subject Subject) (Result, error) {
+	if !slices.ContainsFunc(subject.Choices, task.Tests.Any) {
+		return Result{}, nil
+	}
+	if len(subject.Files) == 0 {
+		return Result{Key: noChange}, nil
 	}
 	listed, err := k.Tests.List(ctx, subject.Space, ext.TestSelection{})
 	if err != nil {
-		return report, err
+		return Result{}, err
 	}
-	specs, added := check{subject.Space.Root, subject.Files, choices}.choose(listed)
-	report.Problem = problemIn(listed)
-	if len(specs) == 0 {
-		return report, nil
+	if k.untestable(subject, listed) {
+		return Result{Key: NoTests, Untestable: true}, nil
 	}
-	if len(specs) == len(listed.Tests) {
-		specs = nil
-	}
-	ran, err := k.run(ctx, subject, specs)
-	if err != nil {
-		return report, err
-	}
-	report.Passed, report.Problem = ran.Counts.Passed, problemIn(ran)
-	report.Failed = slices.DeleteFunc(ran.Tests, func(t ext.Test) bool { return t.Status != ext.TestFailed })
-	if subject.Base != "" && slices.ContainsFunc(report.Failed, func(t ext.Test) bool { return !added[t.ID] }) {
-		// If the base cannot be tested, every failure stays the change's.
-		if base, err := subject.without(ctx); err == nil {
-			_ = k.excuse(ctx, subject, base, &report)
+	t := &trial{Keeper: k, Subject: subject}
+	if subject.Base != "" {
+		if err := t.locate(ctx); err != nil {
+			return Result{}, err
+		}
+		if known, ok := k.Get(t.result.Key); ok && known.settles(subject.Choices) {
+			return known, nil
 		}
 	}
-	return report, context.Cause(ctx)
+	if err := t.run(ctx, listed); err != nil {
+		return Result{}, err
+	}
+	return k.Keep(ctx, t.result)
 }
 
-// TestCommit is Test for a change that is in no files yet. Space is the checkout that it is meant for.
-func (k *Keeper) TestCommit(ctx context.Context, subject Subject, choice task.Tests) (report Report, err error) {
+// TestCommit is Test for a change that is in no files yet. It gets the named worktree, unless its result is known.
+// Space is the checkout that it is meant for.
+func (k *Keeper) TestCommit(ctx context.Context, name string, subject Subject) (result Result, err error) {
+	if known, ok := k.Known(ctx, subject); ok && known.settles(subject.Choices) {
+		return known, nil
+	}
 	if subject.Files, err = subject.Space.Git().Lines(ctx, subject.Base, subject.Head); err != nil {
-		return report, err
+		return result, err
 	}
-	err = subject.at(ctx, worktree.Landing, subject.Head, func(there Subject) (err error) {
-		report, err = k.Test(ctx, there, choice)
+	// A project that had no tests, and has got none since, is not held up by a worktree.
+	addsTests := slices.ContainsFunc(subject.Files, func(file git.LineChanges) bool { return task.IsTestFile(file.Path) })
+	if subject.Earlier == NoTests && !addsTests {
+		if listed, err := k.Tests.List(ctx, subject.Space, ext.TestSelection{}); err == nil && k.untestable(subject, listed) {
+			return Result{Key: NoTests, Untestable: true}, nil
+		}
+	}
+	subject.InPlace = false
+	err = subject.at(ctx, name, subject.Head, func(there Subject) (err error) {
+		result, err = k.Test(ctx, there)
 		return err
 	})
-	return report, err
+	return result, err
 }
 
-// Fails reports whether one test fails at a commit. One that the commit does not have does not.
-func (k *Keeper) Fails(ctx context.Context, subject Subject, commit, test string) (bool, error) {
-	report := Report{Failed: []ext.Test{{ID: test}}}
-	err := k.excuse(ctx, subject, commit, &report)
-	return len(report.Before) > 0, err
-}
-
-// excuse moves the failures that a commit has too over to Before.
-func (k *Keeper) excuse(ctx context.Context, subject Subject, commit string, report *Report) error {
-	return subject.at(ctx, baseTree, commit, func(there Subject) error {
-		listed, err := k.Tests.List(ctx, there.Space, ext.TestSelection{})
-		specs := report.failedAmong(listed)
-		if err != nil || len(specs) == 0 {
-			return err
-		}
-		ran, err := k.run(ctx, there, specs)
-		report.excuse(ran)
-		return err
-	})
-}
-
-func (k *Keeper) run(ctx context.Context, subject Subject, specs []string) (ext.TestReport, error) {
-	if subject.Session != nil {
-		if err := subject.Session.AllowTests(ctx); err != nil {
-			return ext.TestReport{}, err
-		}
-		ctx = subject.Session.AsAgent(ctx)
+// Known returns the result that is stored for a subject's commits, whatever that says.
+func (k *Keeper) Known(ctx context.Context, subject Subject) (Result, bool) {
+	if subject.Base == "" {
+		return Result{}, false
 	}
-	subject.Space.Dir = subject.Space.Settings.ProjectDir
-	ran, err := k.Tests.Run(ctx, subject.Space, ext.TestRequest{TestSelection: ext.TestSelection{Specs: specs}})
-	if ran.Stopped {
-		return ran, ext.Errorf(ext.Cancelled, "the test run was stopped")
-	}
-	return ran, err
+	key, _ := Key(ctx, subject.Space.Git(), subject.Base, subject.Head)
+	return k.Get(key)
 }
 
-// at runs work with the subject in the named worktree, moved to a commit.
-func (s Subject) at(ctx context.Context, name, commit string, work func(Subject) error) error {
-	want := worktree.Contents{Base: commit, Head: commit, Disposable: true}
+func (k *Keeper) untestable(subject Subject, listed ext.TestReport) bool {
+	return len(listed.Tests) == 0 && problemIn(listed) == "" && !k.Tests.BuildApplies(subject.Space, subject.changed())
+}
+
+// changed lists the change's files from the project's folder, as tests name them.
+func (s Subject) changed() (paths []string) {
+	for _, file := range s.Files {
+		paths = append(paths, s.inProject(file.Path))
+	}
+	return paths
+}
+
+func (s Subject) inProject(path string) string {
+	below, _ := filepath.Rel(s.Space.Settings.ProjectDir, filepath.Join(s.Space.Root, path))
+	return filepath.ToSlash(below)
+}
+
+// at runs work with the subject in the named worktree, which has the files of a commit or tree.
+func (s Subject) at(ctx context.Context, name, files string, work func(Subject) error) error {
+	want := worktree.Contents{Base: cmp.Or(s.Base, files), Head: files, Disposable: true}
 	return s.Space.Visit(ctx, name, want, func(tree *workspace.Worktree) error {
 		s.Space = tree.Workspace
 		return work(s)
 	})
-}
-
-// without returns a commit of the files without the change. The user's checkout may hold other uncommitted work.
-func (s Subject) without(ctx context.Context) (string, error) {
-	if s.Space.Origin != "" {
-		return s.Base, nil
-	}
-	repo, err := s.Space.Checkout(ctx)
-	if err != nil {
-		return "", err
-	}
-	now, err := repo.Uncommitted(ctx)
-	if err != nil {
-		return "", err
-	}
-	carried, err := repo.Carry(ctx, s.Head, s.Base, now.Tree)
-	if err != nil || len(carried.Conflicts) > 0 {
-		return s.Base, err
-	}
-	return repo.Note(ctx, carried.Tree, s.Base, "The checkout without the agent's change")
 }

@@ -10,18 +10,30 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/place/checkout"
-	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/work/change"
-	"lanehand/server/internal/work/evidence"
 )
 
 // commit is one that has been made, and is on no branch yet.
-type commit struct{ id, tree, message string }
+type commit struct {
+	id, tree, message string
+	// tests is how they went on that very tree, and overridden is true if the user has set them aside.
+	tests      ext.Evidence
+	overridden bool
+}
+
+func (c commit) landed() change.Landed { return change.Landed{Commit: c.id, Tests: c.tests} }
+
+// title names the commit's step.
+func (c commit) title() string {
+	if c.overridden {
+		return c.subject() + " (" + c.tests.Text + ")"
+	}
+	return c.subject()
+}
 
 func (c commit) subject() string {
 	subject, _, _ := strings.Cut(c.message, "\n")
@@ -37,6 +49,11 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 			return j.stopped(ext.Finished{Outcome: ext.FinishConfirm, Text: "Confirm the commit message."}, "Commit", j.request), nil
 		}
 	}
+	override := j.override(ctx, offer)
+	// A message of the user's or the agent's is theirs, but ours says all that we know.
+	if override != nil && j.request.Message == review.Message(j.summaries, offer.Paths) {
+		j.request.Message += "\n\nTests: " + override.Text
+	}
 	hooks, err := repo.Hooks(ctx)
 	if err != nil {
 		return done, err
@@ -48,7 +65,9 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 	if made.id, err = repo.Commit(ctx, made.tree, offer.Tip.Commit, made.message); err != nil {
 		return done, fmt.Errorf("nothing was changed: %w", err)
 	}
-	if err := j.test(ctx, offer.Tip.Commit, made.id); err != nil {
+	if override != nil {
+		made.tests, made.overridden = *override, true
+	} else if made.tests, err = j.test(ctx, offer.Tip.Commit, made.id); err != nil {
 		return done, err
 	}
 	undo, err := land(made)
@@ -56,7 +75,7 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 		return done, err
 	}
 	j.afterCommit(ctx, hooks, git.Tip{Ref: offer.Tip.Ref, Commit: made.id})
-	said := fmt.Sprintf("Committed %s as %.7s: %s", prompt.Count(len(offer.Paths), "file"), made.id, made.subject())
+	said := fmt.Sprintf("Committed %s as %.7s: %s", prompt.Count(len(offer.Paths), "file"), made.id, made.title())
 	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: undo}, nil
 }
 
@@ -81,33 +100,4 @@ func (j *job) message(ctx context.Context, repo git.Repo, offer change.Proposal)
 		return built
 	}
 	return cmp.Or(review.MessageIn(answer), built)
-}
-
-// testsFailed refuses a commit.
-type testsFailed struct{ evidence.Report }
-
-func (f *testsFailed) Error() string {
-	return fmt.Sprintf("Tests fail on what would be committed: %s. Nothing was changed.", f.Report)
-}
-
-// test runs the regimen's tests on the very tree that is about to land, in the sandbox of the session that wrote it.
-func (j *job) test(ctx context.Context, parent, commit string) error {
-	subject := evidence.Subject{Space: j.space, Session: j.session, Base: parent, Head: commit}
-	regimen := session.RegimenOf(j.space.Settings)
-	if j.session != nil {
-		regimen, subject.Space.Policy = j.session.Regimen(), workspace.Agent(j.session.Mode())
-	}
-	choice := regimen.Review
-	if j.request.Unreviewed {
-		choice = regimen.Commit
-	}
-	if j.request.Untested || !choice.Any() {
-		return nil
-	}
-	j.progress.Stage("running the tests")
-	report, err := j.Evidence.TestCommit(ctx, subject, choice)
-	if err == nil && len(report.Failed) > 0 {
-		return &testsFailed{report}
-	}
-	return err
 }

@@ -58,8 +58,8 @@ func (j *job) finishInPlace(ctx context.Context, claim *change.Claim) (done ext.
 func (j *job) commitInPlace(ctx context.Context, claim *change.Claim, offer change.Proposal) (ext.Finished, error) {
 	var restaged []string
 	done, err := j.commit(ctx, claim.Checkout, offer, func(made commit) (string, error) {
-		p := j.plan(claim.Checkout, ext.UndoFinish, "Commit "+made.subject())
-		err := claim.Close(ctx, p, made.id, func() (err error) {
+		p := j.plan(claim.Checkout, ext.UndoFinish, "Commit "+made.title())
+		err := claim.Close(ctx, p, made.landed(), func() (err error) {
 			if err := p.MoveHead(ctx, offer.Tip, made.id); err != nil {
 				return err
 			}

@@ -14,16 +14,15 @@ import (
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/work/change"
-	"lanehand/server/internal/work/evidence"
 )
 
 // Lander lands the work of one repository. It has no goroutine, and no lock of its own.
 type Lander struct {
 	change.Config
-	Changes  *change.Manager
-	Evidence *evidence.Keeper
+	Changes *change.Manager
 	// hooked remembers what hooks made of a tree, until the user has agreed to it.
 	hooked sync.Map
 }
@@ -53,8 +52,9 @@ type job struct {
 	space workspace.Workspace
 	// session did the work. It is nil for uncommitted work of the user's.
 	session *session.Session
-	// summaries are what a commit message is built from.
+	// summaries are what a commit message is built from, and tested points to the review's own result.
 	summaries []string
+	tested    reviews.Tested
 	progress  *journal.Progress
 }
 
@@ -74,7 +74,10 @@ func (l *Lander) Finish(ctx context.Context, ref change.Ref, request ext.Finish,
 }
 
 func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.Policy) (done ext.Finished, err error) {
-	j.request.Revision, j.summaries = claim.Revision, claim.Summaries
+	j.request.Revision, j.tested = claim.Revision, *cmp.Or(claim.Tested, &reviews.Tested{})
+	for _, summary := range claim.Summaries {
+		j.summaries = append(j.summaries, review.Without(summary, claim.Dropped()))
+	}
 	j.session, _ = j.Sessions.Get(claim.Session)
 	env := ext.CallerOf(ctx).Env
 	finish := j.finishInPlace
@@ -98,7 +101,7 @@ const keptText = "The result is in your files. Nothing was committed."
 
 // keep closes a review without a commit.
 func (j *job) keep(ctx context.Context, claim *change.Claim, p *journal.Plan, said string, fill func() error) (ext.Finished, error) {
-	if err := claim.Close(ctx, p, "", fill); err != nil {
+	if err := claim.Close(ctx, p, change.Landed{}, fill); err != nil {
 		return ext.Finished{}, err
 	}
 	return ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}, nil

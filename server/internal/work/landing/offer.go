@@ -58,7 +58,7 @@ func (j *job) holdDestination(ctx context.Context, t *task.Task) (release func()
 }
 
 // taker takes the step of a landing, once fill has completed its plan.
-type taker func(ctx context.Context, p *journal.Plan, commit string, fill func() error) error
+type taker func(ctx context.Context, p *journal.Plan, landed change.Landed, fill func() error) error
 
 // land merges what differs between base and result with a branch, off to the side. It then moves the branch, and the
 // index and files of the checkout that is on it, together or not at all. The caller holds the branch.
@@ -80,8 +80,8 @@ func (j *job) land(ctx context.Context, tip git.Tip, base, result string, take t
 		if err != nil {
 			return "", err
 		}
-		p := j.plan(at, ext.UndoLanding, "Land "+made.subject())
-		err = take(ctx, p, made.id, func() error {
+		p := j.plan(at, ext.UndoLanding, "Land "+made.title())
+		err = take(ctx, p, made.landed(), func() error {
 			if !held {
 				return p.MoveAside(ctx, j.Checkouts, offer.Tip, made.id)
 			}

@@ -13,12 +13,17 @@ import (
 // explain turns the refusals that have a way on into outcomes.
 func (j *job) explain(done ext.Finished, err error) (ext.Finished, error) {
 	again := j.request
-	if failed, ok := errors.AsType[*testsFailed](err); ok {
+	if tests, ok := errors.AsType[*testsRefused](err); ok {
 		again.Untested = true
-		done = ext.Finished{Outcome: ext.FinishTestsFailed, Text: failed.Error(), Output: failed.Failures() + "\n"}
+		done = ext.Finished{Outcome: ext.FinishTestsFailed, Text: tests.Error(), Output: tests.Output() + "\n"}
+		first := ext.FinishStep{Label: "Send to the Agent", Finish: ext.Finish{ID: again.ID, Feedback: tests.Feedback()}}
+		if !tests.Fails() {
+			done.Outcome, done.Output = ext.FinishTestsIncomplete, ""
+			first = ext.FinishStep{Label: "Run the Rest, and Commit", Finish: j.request}
+			first.Finish.NoBudget = true
+		}
 		done = j.stopped(done, "Commit Anyway", again)
-		send := ext.FinishStep{Label: "Send to the Agent", Finish: ext.Finish{ID: again.ID, Feedback: failed.Feedback()}}
-		done.Next = slices.Insert(done.Next, 0, send)
+		done.Next = slices.Insert(done.Next, 0, first)
 		return done, nil
 	}
 	if refused, ok := errors.AsType[*git.HookError](err); ok {

@@ -9,6 +9,7 @@ import (
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/work/change"
 )
 
 // Nobody has reviewed what these commit, so hooks run under the agent's policy.
@@ -37,9 +38,10 @@ func (l *Lander) CommitSoFar(ctx context.Context, s *session.Session, t *task.Ta
 		return done, err
 	}
 	defer release()
-	take := func(ctx context.Context, p *journal.Plan, commit string, fill func() error) error {
+	take := func(ctx context.Context, p *journal.Plan, landed change.Landed, fill func() error) error {
 		shift := task.Shift{Task: t.ID, From: t.Standing(), To: t.Standing()}
-		shift.To.Base, shift.To.Head, shift.To.Commit = work.Head, work.Head, commit
+		shift.To.Base, shift.To.Head, shift.To.Commit = work.Head, work.Head, landed.Commit
+		shift.To.Account = nil
 		p.Tasks = []task.Shift{shift}
 		return l.Changes.Take(ctx, p, fill)
 	}

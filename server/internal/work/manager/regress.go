@@ -11,6 +11,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/work/evidence"
@@ -89,15 +90,15 @@ func (m *Manager) findRegressions(ctx context.Context, batch []*task.Task) (foun
 	if err := errors.Join(err1, err2); err != nil || tip == "" {
 		return nil, err
 	}
-	subject := evidence.Subject{Space: space, Base: before, Head: tip}
-	report, err := m.Evidence.TestCommit(ctx, subject, task.StaleTests)
-	for _, test := range report.Failed[:min(len(report.Failed), maxRegressions)] {
+	subject := evidence.Subject{Space: space, Base: before, Head: tip, Choices: []task.Tests{task.StaleTests}, NoBudget: true}
+	report, err := m.Evidence.TestCommit(ctx, worktree.Landing, subject)
+	for _, test := range report.Failures[:min(len(report.Failures), maxRegressions)] {
 		fails := func(commit string) bool {
 			failed, problem := m.Evidence.Fails(ctx, subject, commit, test.ID)
 			err = errors.Join(err, problem)
 			return failed
 		}
-		r := regression{Test: test, Evidence: evidence.Report{Failed: []ext.Test{test}}.Failures()}
+		r := regression{Test: test, Evidence: evidence.Result{Failures: []ext.Test{test}}.Output()}
 		if first := sort.Search(len(batch), func(i int) bool { return fails(batch[i].Result.Commit) }); first < len(batch) && !fails(batch[first].Result.Commit+"^") {
 			r.Cause = batch[first]
 		}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ func (e *Edit) Do(id string, want ext.TaskCommand, origin task.Origin) error {
 			e.afterwards = append(e.afterwards, func() { r.cancel(errCancelled) })
 			return nil
 		}
+	case ext.DoDismiss:
+		command.Text = cmp.Or(command.Text, e.builtOn(t))
 	case ext.DoQueue:
 		if err := e.makeRoom(&command, id, want); err != nil {
 			return err
@@ -63,4 +66,18 @@ func (e *Edit) makeRoom(command *task.Command, id string, want ext.TaskCommand) 
 		}
 	}
 	return nil
+}
+
+// builtOn names the open tasks that lose a task's work if it is dismissed, or is "".
+func (e *Edit) builtOn(t *task.Task) string {
+	var over []string
+	for _, later := range e.Tasks {
+		if t.HasChange() && !later.Closed() && slices.Contains(later.Run.Stack, t.ID) {
+			over = append(over, later.ID)
+		}
+	}
+	if len(over) == 0 {
+		return ""
+	}
+	return "Built on it, and to be tested again without it: " + strings.Join(over, ", ") + "."
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -13,8 +14,14 @@ import (
 const maxIncoming = 500
 
 // Report takes the summary with which the calling agent ends its task.
-func (m *Manager) Report(ctx context.Context, summary string) error {
-	return m.hear(ctx, "task/report", summary, func(run *task.Run, text string) { run.Reported, run.Asked = text, "" })
+func (m *Manager) Report(ctx context.Context, report ext.AgentReport) error {
+	if !slices.Contains([]ext.TaskOutcome{"", ext.OutcomeDone, ext.OutcomeBlocked}, report.Outcome) {
+		return ext.Errorf(ext.Invalid, "there is no outcome %q; there are done and blocked", report.Outcome)
+	}
+	return m.hear(ctx, "task/report", report.Text, func(run *task.Run, text string) {
+		run.Reported, run.Asked = text, ""
+		run.Blocked = report.Outcome == ext.OutcomeBlocked
+	})
 }
 
 // Ask takes the question with which the calling agent ends its turn.

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,17 +23,41 @@ func (r *runner) run() (ending, error) {
 	if end, err := r.prepare(); end != nil || err != nil {
 		return end, err
 	}
-	found, err := attempt.Run(r, r.session.Regimen().Rounds)
-	if found == nil {
-		return r.end, err
+	for {
+		found, err := attempt.Run(r, r.session.Regimen().Rounds)
+		if found == nil {
+			return r.end, err
+		}
+		if found.Feedback != "" {
+			return r.stillFailing(*found), nil
+		}
+		sentBack, err := r.haveRead()
+		if err != nil {
+			return nil, err
+		}
+		if !sentBack {
+			return r.offer(found.Tests)
+		}
 	}
-	if found.Feedback == "" {
-		return r.offer(found.Tests)
-	}
+}
+
+func (r *runner) stillFailing(found attempt.Finding) ending {
 	return func(e *Edit) error {
-		e.Amend(r.id, func(t *task.Task) { t.Result.Tests = found.Tests })
+		e.Amend(r.id, func(t *task.Task) {
+			t.Result.Tests, t.Result.TestState = found.Tests.String(), found.Tests.State()
+			t.Run.Evidence = found.Tests.Key
+		})
 		return e.ask(r.id, ext.AskTests, found.Problem)
-	}, nil
+	}
+}
+
+// waive takes the work to review as it is, with whatever its tests say.
+func (r *runner) waive() (ending, error) {
+	found, err := attempt.Test(r.ctx, r.m.Changes, r.session, r.work)
+	if err != nil {
+		return nil, err
+	}
+	return r.offer(found.Tests)
 }
 
 // Turn implements attempt.Work. It goes on until the agent has reported, and has had every message.
@@ -48,11 +71,13 @@ func (r *runner) Turn(feedback string) (check bool, err error) {
 		case r.ctx.Err() != nil:
 			err = context.Cause(r.ctx)
 		case t.Run.Waived && len(t.Run.Messages) == 0:
-			r.end, err = r.offer(cmp.Or(t.Result.Tests, evidence.NotTested))
+			r.end, err = r.waive()
 		case !t.Run.Briefed, len(t.Run.Messages) > 0, r.interrupted():
 			reply, err = r.turn()
 		case t.Run.Asked != "":
 			r.end = r.asking(ext.AskQuestion, t.Run.Asked)
+		case t.Run.Blocked:
+			r.end = r.asking(ext.AskQuestion, "The agent is blocked. "+t.Run.Reported)
 		case t.Run.Reported == "" && reminded:
 			r.end = r.asking(ext.AskQuestion, strings.TrimSpace("The agent stopped without a report. "+prompt.Clip(reply, 4<<10)))
 		case t.Run.Reported == "":
@@ -72,7 +97,7 @@ func (r *runner) tell(message string) error {
 }
 
 func (r *runner) proposePlan(e *Edit) error {
-	e.Amend(r.id, func(t *task.Task) { t.Run.Plan, t.Result.Summary = t.Run.Reported, "" })
+	e.Amend(r.id, func(t *task.Task) { t.Run.Plan = t.Run.Reported })
 	return e.ask(r.id, ext.AskPlan, "Approve this plan?")
 }
 
@@ -87,21 +112,22 @@ func (r *runner) Check() (attempt.Finding, error) {
 	}
 	if len(unresolved) > 0 {
 		return attempt.Finding{
-			Tests: evidence.NotTested, Feedback: prompt.Render("task-conflict", unresolved),
-			Problem: "Conflict markers remain in " + strings.Join(unresolved, ", ") + ".",
+			Feedback: prompt.Render("task-conflict", unresolved),
+			Problem:  "Conflict markers remain in " + strings.Join(unresolved, ", ") + ".",
 		}, nil
 	}
 	r.say("testing")
-	return attempt.Test(r.ctx, r.m.Evidence, r.session, r.work)
+	return attempt.Test(r.ctx, r.m.Changes, r.session, r.work)
 }
 
 // offer takes a task that has passed its checks to review, and on to the branch if the commit mode says so.
-func (r *runner) offer(tests string) (ending, error) {
+func (r *runner) offer(tests evidence.Result) (ending, error) {
 	origin, err := r.m.originOf(r.ctx, r.task())
 	if err != nil {
 		return nil, err
 	}
-	offered := task.Offered{Tests: tests, Account: r.account(), LeftOut: r.leftOut, At: time.Now().UnixMilli()}
+	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Account: r.account(), LeftOut: r.leftOut}
+	offered.At = time.Now().UnixMilli()
 	offered.Due = origin.Settings.Commit.Mode == landing.AfterTask && !r.m.Spaces.Place.Private
 	return func(e *Edit) error {
 		if err := e.Apply(r.id, offered); err != nil {
@@ -115,10 +141,10 @@ func (r *runner) offer(tests string) (ending, error) {
 		q.Limited = 0
 		e.PutQueue(q)
 		return nil
-	}, r.site.present(r, tests)
+	}, r.site.present(r)
 }
 
-// account adds the agent's replies to review comments, which may be in a report or in a message, to the summary.
+// account adds the agent's replies to review comments, which may be in a report or in a message, to the last report.
 func (r *runner) account() string {
 	var replied strings.Builder
 	for _, text := range r.said {
@@ -127,8 +153,10 @@ func (r *runner) account() string {
 			fmt.Fprintf(&replied, "\n[%s] %s", comment, replies[comment])
 		}
 	}
-	if replied.Len() == 0 {
+	t := r.task()
+	last, _ := review.Replies(t.Run.Reported)
+	if replied.Len() == 0 && last == t.Result.Summary {
 		return ""
 	}
-	return r.task().Result.Summary + replied.String()
+	return last + replied.String()
 }

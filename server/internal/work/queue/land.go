@@ -26,7 +26,11 @@ func (m *Manager) Finish(ctx context.Context, ref change.Ref, request ext.Finish
 	if m.Edit(ctx, "task/conflict", func(e *Edit) error { return e.conflict(ref.Task, nil, overlap.Paths) }) != nil {
 		return done, err
 	}
-	return done, ext.Errorf(ext.Conflict, "%v. `lanehand questions` offers to send %s back to its agent", err, ref.Task)
+	why := err.Error() + "."
+	if tasks := m.Board.Now(); len(tasks.Dismissed(tasks.Task(ref.Task))) > 0 {
+		why = "nothing was changed: " + conflictText(tasks, ref.Task, overlap.Paths)
+	}
+	return done, ext.Errorf(ext.Conflict, "%s `lanehand questions` offers to send %s back to its agent", why, ref.Task)
 }
 
 // Settle sees to all that follows once tasks have been landed, reopened, sent back or dismissed: it starts what may

@@ -75,6 +75,6 @@ func (r *runner) compact() error {
 	if err != nil {
 		return r.note("The session could not be compacted, so it goes on as it is.")
 	}
-	_, err = r.await(turn)
+	_, err = r.await(r.session, turn)
 	return err
 }

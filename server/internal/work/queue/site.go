@@ -22,7 +22,7 @@ type site interface {
 	// seal stores a task's change, and says which files are left out of that.
 	seal(ctx context.Context, m *Manager, t *task.Task) (work change.Work, leftOut []string, err error)
 	// present tells the task's review of the work that it is about to get.
-	present(r *runner, tests string) error
+	present(r *runner) error
 	// holds reports whether the task's files are there.
 	holds(t *task.Task) bool
 	leave()
@@ -65,7 +65,7 @@ func (here) seal(ctx context.Context, m *Manager, t *task.Task) (change.Work, []
 }
 
 // present has the review go by the reports of its tasks, not by their turns' last words.
-func (here) present(r *runner, tests string) error {
+func (here) present(r *runner) error {
 	t := r.task()
 	var summaries []string
 	for _, other := range r.m.Board.Now().Holding(t.Review()) {
@@ -73,11 +73,7 @@ func (here) present(r *runner, tests string) error {
 			summaries = append(summaries, other.Result.Summary)
 		}
 	}
-	err := r.m.Changes.Annotate(r.ctx, change.RefOf(t), "tests", change.TestsCheck(tests, t.Result.Flags))
-	if err != nil || len(summaries) == 0 {
-		return err
-	}
-	return r.m.Changes.Summarize(r.ctx, change.RefOf(t), summaries)
+	return r.m.Changes.Present(r.ctx, t, summaries)
 }
 
 func (here) holds(*task.Task) bool { return true }
@@ -112,7 +108,9 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 		a.noted = sync.OnceFunc(r.noteUncommitted)
 		time.AfterFunc(time.Second, a.noted)
 	}
+	needed := r.m.Board.Now().Dismissed(t)
 	err = r.amend("task/prepare", func(t *task.Task) {
+		t.Need(needed...)
 		t.Run.Base, t.Run.Head, t.Run.Stack = placed.base, placed.head, placed.stack
 		t.Run.Offered, t.Run.Reviewed = false, ""
 		t.Run.Worktree = t.Queue
@@ -120,6 +118,9 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 		if len(placed.conflicts) > 0 {
 			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
 			t.Tell(prompt.Render("task-conflict", placed.conflicts))
+		}
+		if len(t.Run.Needed) > 0 && len(t.Run.Messages) > 0 {
+			t.Tell(prompt.Render("task-needed", t.Run.Needed))
 		}
 	})
 	if err != nil {
@@ -142,7 +143,7 @@ func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task) (work change
 }
 
 // present has nothing to do, since a desk follows its task.
-func (*apart) present(*runner, string) error { return nil }
+func (*apart) present(*runner) error { return nil }
 
 func (a *apart) holds(t *task.Task) bool { return a.Exists() && a.Label().Task == t.ID }
 

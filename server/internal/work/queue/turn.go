@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +23,7 @@ func (r *runner) turn() (reply string, err error) {
 	if err != nil {
 		return "", errors.Join(err, r.amend("task/unsent", r.unsend))
 	}
-	result, err := r.await(accepted)
+	result, err := r.await(r.session, accepted)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +80,7 @@ func (r *runner) send() (ext.Accepted, error) {
 			messages, t.Run.Messages = t.Run.Messages, nil
 			t.Run.Prompt, t.Run.Turn = request.Text, next.Turn
 			t.Run.Briefed, t.Run.Waived = true, false
-			t.Run.Reported, t.Run.Asked = "", ""
+			t.Run.Reported, t.Run.Asked, t.Run.Blocked = "", "", false
 		})
 		return nil
 	})
@@ -118,14 +117,14 @@ func promptFor(board *task.Board, t *task.Task, commitMode string) string {
 }
 
 // await waits for a turn to end, however the task does: until then the agent may still write.
-func (r *runner) await(turn ext.Accepted) (ext.TurnResult, error) {
+func (r *runner) await(s *session.Session, turn ext.Accepted) (ext.TurnResult, error) {
 	lasting := context.WithoutCancel(r.ctx)
 	defer context.AfterFunc(r.ctx, func() {
 		if errors.Is(context.Cause(r.ctx), errCancelled) {
-			_, _ = r.session.Cancel(lasting)
+			_, _ = s.Cancel(lasting)
 		}
 	})()
-	return r.session.Wait(lasting, turn.Turn)
+	return s.Wait(lasting, turn.Turn)
 }
 
 // seal stores the task's change and usage as they are now, together with whatever else is to be stored.
@@ -148,8 +147,9 @@ func (r *runner) seal(also func(*task.Task)) (err error) {
 		for _, file := range r.work.Files {
 			t.Result.Changed = append(t.Result.Changed, file.Path)
 		}
-		summary, _ := review.Replies(t.Run.Reported)
-		t.Result.Summary = cmp.Or(summary, t.Result.Summary)
+		if summary, _ := review.Replies(t.Run.Reported); !t.Run.Blocked && !t.Planning() {
+			t.Sum(summary)
+		}
 		t.Result.Flags = evidence.Weakened(r.work.Files)
 		t.Result.Usage = t.Result.Usage.Plus(used)
 		t.Note(r.leftOut...)

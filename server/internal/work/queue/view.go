@@ -51,6 +51,13 @@ func (l *look) view(t *task.Task) ext.Task {
 	if t.Run.Order > 0 || t.Closed() {
 		view.Result = &t.Result
 	}
+	// The tests of a task in review are those of its review, which the user may have changed.
+	if t.State == ext.TaskReview {
+		if tests := l.m.Changes.EvidenceOf(t); tests != nil {
+			view.Result = new(t.Result)
+			view.Result.Tests, view.Result.TestState = tests.Text, tests.State
+		}
+	}
 	switch t.State {
 	case ext.TaskQueued:
 		view.Detail, view.Blocked = l.schedule().Why(t), l.stuck(t)

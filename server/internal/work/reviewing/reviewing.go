@@ -170,3 +170,26 @@ func (r *Reviews) Comment(ctx context.Context, comment ext.NewComment) (ext.Comm
 	}
 	return r.Tasks.Changes.Comment(ctx, ref, comment)
 }
+
+// Test runs the tests of a review, or of each of a queue's. It returns the first that does not pass, or else the last.
+func (r *Reviews) Test(ctx context.Context, query ext.ReviewQuery) (summary ext.ReviewSummary, err error) {
+	members, err := r.members(query.ID)
+	for i := 0; i < len(members) && err == nil; i++ {
+		summary, err = r.Tasks.Changes.Test(ctx, members[i].Ref)
+		if tests := summary.Tests; tests != nil && tests.State != ext.EvidencePassed && tests.State != ext.EvidenceNone {
+			break
+		}
+	}
+	return summary, err
+}
+
+// Cover asks the agent for tests of the lines that none runs.
+func (r *Reviews) Cover(ctx context.Context, query ext.ReviewQuery) (ext.Finished, error) {
+	ref, err := r.Resolve(query.ID)
+	if err != nil {
+		return ext.Finished{}, err
+	}
+	sent, err := r.Tasks.Changes.Cover(ctx, ref)
+	r.Tasks.Settle(ctx, r.tasksOf(ref, sent.Sent)...)
+	return sent, err
+}

@@ -1,0 +1,61 @@
+package testrun
+
+import (
+	"context"
+
+	"lanehand/coverage"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
+)
+
+// These are about a change, whose paths start from the project's folder.
+
+// Relate says how each test's record relates to changed files.
+func (s *Service) Relate(ctx context.Context, space workspace.Workspace, changed []string) (map[string]coverage.Relation, error) {
+	w, err := s.project(space)
+	if err != nil {
+		return nil, err
+	}
+	return s.engine.Relate(ctx, w, changed)
+}
+
+// BuildApplies reports whether Build could have anything to check. It starts no process.
+func (s *Service) BuildApplies(space workspace.Workspace, changed []string) bool {
+	w, err := s.project(space)
+	return err == nil && s.engine.BuildApplies(w, changed)
+}
+
+// Build checks that changed code builds or loads. checked is false if no check applies.
+func (s *Service) Build(ctx context.Context, space workspace.Workspace, changed []string) (checked bool, faults []ext.TestFailure, err error) {
+	w, err := s.project(space)
+	if err != nil {
+		return false, nil, err
+	}
+	checked, failures, err := s.engine.Build(ctx, w, changed)
+	for _, failure := range failures {
+		faults = append(faults, ext.TestFailure{Message: failure.Message, File: failure.File, Line: failure.Line})
+	}
+	return checked, faults, err
+}
+
+// PassingByLine has, for each line of a file that can run, the tests that run it and pass on the files as they are.
+func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, file string) (map[int][]string, error) {
+	w, err := s.project(space)
+	if err != nil {
+		return nil, err
+	}
+	covered, err := s.engine.Coverage(ctx, w, file)
+	if err != nil {
+		return nil, err
+	}
+	passing := map[int][]string{}
+	for _, line := range covered.Lines {
+		passing[line.Line] = nil
+		for _, index := range line.Tests {
+			if test := covered.Tests[index]; test.Status == coverage.Passed && test.Stale == "" {
+				passing[line.Line] = append(passing[line.Line], test.ID())
+			}
+		}
+	}
+	return passing, nil
+}
