@@ -1,0 +1,275 @@
+package landing
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	ext "lanehand/protocol-ext"
+)
+
+func TestUsersLinesInANewFileSurviveRejectingEverything(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "seq 5 > new.txt; seq 2 > other.txt")
+	f.sh(`printf 'top\n1\n2\nmine\n4\n5\nend\n' > new.txt; echo added >> other.txt`)
+	if judged := f.reject("S1"); len(judged.Conflicts) != 1 {
+		t.Fatalf("got %+v, want one conflict", judged)
+	}
+	f.want("cat new.txt other.txt", "top mine end added")
+	f.wantReview("S1", "new.txt added H3:rejected H4:conflict H5:rejected other.txt added H2:rejected")
+	f.finish(ext.Finish{ID: "S1"}, ext.FinishRestsOnYours)
+}
+
+func TestUsersLinesInANewFileAreNotCommitted(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "seq 2 > new.txt")
+	f.sh(`printf '1\nmine\n2\n' > new.txt`)
+	f.commitReview("S1")
+	f.want("git show HEAD:new.txt; git status -s; cat new.txt", "1 2 M new.txt 1 mine 2")
+}
+
+func TestRejectingOneSessionLeavesTheOther(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 2 first; swap a.txt 8 first")
+	f.turn("S2", "swap a.txt 3 second")
+	f.reject("S1")
+	f.want("cat a.txt", "1 2 second 4 5 6 7 8 9")
+	f.wantReview("S2", "a.txt modified H1:pending")
+	f.judge("S1", ext.VerdictAccepted, "H2")
+	f.commitReview("S2")
+	f.want("git show HEAD:a.txt", "1 2 second 4 5 6 7 8 9")
+	f.commitReview("S1")
+	f.want("git show HEAD:a.txt; git status -s", "1 2 second 4 5 6 7 first 9")
+}
+
+func TestAcceptedRoundStaysWhenTheNextIsRejected(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 2 one; seq 3 > new.txt")
+	f.judge("S1", ext.VerdictAccepted)
+	f.turn("S1", "swap a.txt one two; swap a.txt 8 two; swap new.txt 2 two")
+	last, err := f.Changes.Text(f.ctx, f.ref("S1"), ext.SideRef{ReviewFileRef: ext.ReviewFileRef{ID: "S1",
+		Path: "new.txt"}, Side: ext.SideLastRound})
+	f.must(err)
+	if last.Text != "1\n2\n3\n" {
+		t.Fatalf("the last round is %q", last.Text)
+	}
+	f.restart()
+	for _, file := range f.show("S1").Files {
+		for _, hunk := range file.Hunks {
+			if hunk.Verdict == ext.VerdictPending {
+				f.reject("S1", hunk.ID)
+			}
+		}
+	}
+	f.commitReview("S1")
+	f.want("git show HEAD:a.txt HEAD:new.txt; git status -s", "1 one 3 4 5 6 7 8 9 1 2 3")
+
+	// Rejecting all goes further, and can be undone.
+	_, err = f.Undo(f.ctx, ext.UndoRef{})
+	f.must(err)
+	f.reject("S1")
+	f.want("git status -s; test ! -e new.txt", "")
+	_, err = f.Undo(f.ctx, ext.UndoRef{})
+	f.must(err)
+	f.want("cat a.txt new.txt", "1 one 3 4 5 6 7 8 9 1 2 3")
+}
+
+func TestFilesThatWeDidNotWriteAreNotTouched(t *testing.T) {
+	f := newFixture(t, "echo '*.log' > .gitignore; echo tracked > kept.log; git add -f kept.log")
+	f.sh("echo mine > untracked.txt; echo secret > old.log")
+	before := f.sh(everything)
+	f.turn("S1", "mkdir -p new/deep; echo x > new/deep/x.txt; echo more >> kept.log; : > .gitignore")
+	f.wantReview("S1", ".gitignore modified H1:pending kept.log modified H2:pending new/deep/x.txt added H3:pending")
+	f.sh("echo mine > new/later.log")
+	f.reject("S1")
+	f.undo("")
+	f.undo("U1")
+	f.want("find new", "new new/later.log")
+	f.sh("rm -r new")
+	f.wantBytes(everything, before)
+}
+
+func TestAgentCannotHideAnEditByIgnoringTheFile(t *testing.T) {
+	f := newFixture(t, "")
+	f.sh("echo mine > notes.txt")
+	f.turn("S1", "echo notes.txt > .gitignore; echo lost > notes.txt")
+	f.wantReview("S1", ".gitignore added H1:pending notes.txt modified H2:pending")
+	f.turn("S2", "echo ignored >> notes.txt")
+	f.wantReview("S2", "")
+}
+
+func TestUndoKeepsLaterEditsAndCanBeUndone(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 2 agent")
+	f.sh("swap a.txt 3 mine")
+	f.undo("")
+	f.want("cat a.txt", "1 2 mine 4 5 6 7 8 9")
+	f.wantReview("S1", "")
+	f.undo("")
+	f.want("cat a.txt", "1 agent mine 4 5 6 7 8 9")
+	f.wantReview("S1", "a.txt modified H2:pending")
+	f.sh("swap a.txt agent reworded")
+	_, err := f.Undo(f.ctx, ext.UndoRef{ID: "U1"})
+	f.fails(err, "the same lines of a.txt")
+	f.want("cat a.txt", "1 reworded mine 4 5 6 7 8 9")
+}
+
+func TestNestedRepositoriesAreLeftAlone(t *testing.T) {
+	f := newFixture(t, `git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib; `+
+		`git -c protocol.file.allow=always submodule -q add ../lib module`)
+	f.sh("git init -q bare; echo x > bare/x; git clone -q ../lib full")
+	f.turn("S1", "swap a.txt 1 agent; echo y | tee bare/y full/y module/y; git init -q fresh; echo z > fresh/z")
+	f.wantReview("S1", "a.txt modified H1:pending")
+	if skipped := f.show("S1").Skipped; len(skipped) != 1 || skipped[0].Path != "fresh" {
+		t.Fatalf("got %v, want the new repository", skipped)
+	}
+	f.commitReview("S1")
+	f.want("git show --format= --name-only; cat bare/y full/y module/y; git ls-files",
+		"a.txt y y y .gitmodules a.txt module")
+}
+
+func TestHugeFileIsReportedAndNeverDeleted(t *testing.T) {
+	const grow = "dd if=/dev/null bs=1048576 seek=40 of="
+	f := newFixture(t, "echo small > grows")
+	f.sh(grow + "shrinks; " + grow + "stays")
+	f.turn("S1", "swap a.txt 1 agent; : > shrinks; "+grow+"grows; "+grow+"new")
+	var paths []string
+	for _, skipped := range f.show("S1").Skipped {
+		paths = append(paths, skipped.Path)
+	}
+	if !slices.Equal(paths, []string{"grows", "new", "shrinks"}) {
+		t.Fatalf("got %v", paths)
+	}
+	f.reject("S1")
+	f.want("ls; wc -c < grows", "a.txt grows new shrinks stays 41943040")
+}
+
+func TestEveryKindOfChange(t *testing.T) {
+	f := newFixture(t, `seq 20 40 > moved; seq 50 70 > edited; echo x > gone; printf '\0a' > binary; `+
+		`echo x > script; ln -s a.txt link
+		echo x > file; mkdir folder; echo y > folder/y; printf 'a\nb\n' > ends; `+
+		`printf x > "$(printf 'odd\n"\351')" || :`)
+	before := f.sh(everything + "; ls -l script | cut -c1-10; readlink link")
+	f.turn("S1", `mv moved moved2; mv edited edited2; echo 71 >> edited2; rm gone; printf '\0b' > binary; `+
+		`chmod +x script; ln -sf gone link; : > empty
+		rm -r file folder; mkdir file; echo z > file/z; echo w > folder; printf 'a\r\nb\r\n' > ends; `+
+		`for odd in odd*; do echo y >> "$odd"; done`)
+	f.restart()
+	got := map[string]string{}
+	for _, file := range f.show("S1").Files {
+		got[file.Path] = string(file.Status) + file.OldPath + " " + slices.Concat(file.Notes,
+			[]string{file.Hunks[0].Patch})[0]
+	}
+	for path, want := range map[string]string{
+		"moved2":  "renamedmoved renamed, with no other change\n",
+		"edited2": "renamededited @@ -19,3 +19,4 @@\n 68\n 69\n 70\n+71\n",
+		"gone":    "deleted @@ -1,1 +0,0 @@\n-x\n", "binary": "modified was a binary file of 2 bytes; " +
+			"now a binary file of 2 bytes",
+		"script": "modified mode: now executable (100755)", "link": "modified was a symbolic link to a.txt; " +
+			"now a symbolic link to gone",
+		"empty": "added added: an empty file", "ends": "modified line ends: LF to CRLF",
+	} {
+		if got[path] != want {
+			t.Errorf("%s is %q, want %q", path, got[path], want)
+		}
+	}
+	f.reject("S1")
+	f.wantBytes(everything+"; ls -l script | cut -c1-10; readlink link", before)
+	f.judge("S1", ext.VerdictAccepted)
+	f.commitReview("S1")
+	f.want("git status -s; git ls-files -s script link | cut -c1-6; git show HEAD:folder", "120000 100755 w")
+}
+
+func TestRejectNeverWritesThroughALink(t *testing.T) {
+	f := newFixture(t, "mkdir dir ../outside; echo x > dir/x")
+	f.turn("S1", "rm -r dir; ln -s ../outside dir; swap a.txt 1 agent")
+	before := f.sh(everything)
+	_, err := f.tryJudge(ext.Judgement{ID: "S1", Verdict: ext.VerdictRejected, Paths: []string{"a.txt", "dir/x"}})
+	f.fails(err, "dir is in the way")
+	f.wantBytes("ls ../outside;"+everything, before)
+}
+
+func TestEditInTheReviewIsCommittedAndOneOutsideIsNot(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 1 agent; swap a.txt 3 draft")
+	f.sh("swap a.txt 9 outside")
+	f.must(f.Changes.EditBegin(f.ctx, f.ref("S1"), "a.txt"))
+	f.sh("swap a.txt draft better; swap a.txt 5 inside")
+	f.must(f.Changes.EditEnd(f.ctx, f.ref("S1"), "a.txt"))
+	f.sh("swap a.txt 7 outside")
+	f.wantReview("S1", "a.txt modified H1:pending H3:yours H4:yours")
+	f.commitReview("S1")
+	f.want("git show HEAD:a.txt", "agent 2 better 4 inside 6 7 8 9")
+}
+
+func TestLookingAtAHalfWrittenFileLosesNoHunk(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "echo agent >> a.txt")
+	f.sh("cp a.txt ../copy; : > a.txt")
+	f.wantReview("S1", "")
+	f.sh("sed s/1/mine/ ../copy > a.txt")
+	f.wantReview("S1", "a.txt modified H1:pending")
+}
+
+func TestVerdictOnAMovedRevisionIsRefused(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 1 agent")
+	seen := f.show("S1").Revision
+	f.sh("swap a.txt 9 mine")
+	_, err := f.tryJudge(ext.Judgement{ID: "S1", Verdict: ext.VerdictAccepted, Revision: seen})
+	f.must(err)
+	f.turn("S1", "swap a.txt 5 unseen")
+	_, err = f.tryJudge(ext.Judgement{ID: "S1", Verdict: ext.VerdictAccepted, Revision: seen})
+	f.fails(err, "has changed since you saw it")
+}
+
+func TestSnapshotsMissNoEdit(t *testing.T) {
+	f := newFixture(t, "echo a > assumed; echo a > skipped; echo a > same")
+	f.sh("git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped")
+	f.turn("S1", "touch -r same ../time; echo b | tee assumed skipped same; touch -r ../time same")
+	f.wantReview("S1", "assumed modified H1:pending same modified H2:pending skipped modified H3:pending")
+	f.sh("echo damaged > .git/lanehand/shadow/index")
+	f.turn("S2", "swap a.txt 1 agent")
+	f.wantReview("S2", "a.txt modified H1:pending")
+}
+
+func TestTerminalSessionIsReviewedWhileItRuns(t *testing.T) {
+	f := newFixture(t, "")
+	_, err := f.Changes.Begin(f.ctx, ext.Session{ID: "S1", Kind: ext.KindTerminal, Dir: f.dir}, 1)
+	f.must(err)
+	f.sh("swap a.txt 1 terminal")
+	f.turn("S2", "swap a.txt 5 other")
+	f.wantReview("S1", "a.txt modified H1:pending")
+	f.reject("S1")
+	f.restart()
+	f.sh("swap a.txt 9 terminal")
+	f.wantReview("S1", "a.txt modified H1:rejected H2:pending")
+	f.commitReview("S1")
+	f.want("git show HEAD:a.txt", "1 2 3 4 5 6 7 8 terminal")
+	f.wantReview("S1", "")
+}
+
+func TestWorkCommittedByHandLeavesTheReview(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 1 one; echo new > new.txt")
+	f.sh("git commit -qam 'By hand'")
+	f.turn("S1", "swap a.txt one two")
+	f.wantReview("S1", "a.txt modified H3:pending new.txt added H2:pending")
+	f.reject("S1", "H3")
+	f.want("git status -s", "?? new.txt")
+}
+
+func TestSecondWriterWaits(t *testing.T) {
+	f := newFixture(t, "")
+	release, err := f.Changes.Reserve(f.ctx, f.session("S1"), nil)
+	f.must(err)
+	ctx, cancel := context.WithCancelCause(f.ctx)
+	_, err = f.Changes.Reserve(ctx, f.session("S2"), func(holder string) {
+		cancel(ext.Errorf(ext.Cancelled, "gave up on %s", holder))
+	})
+	f.fails(err, "gave up on S1")
+	release()
+	release, err = f.Changes.Reserve(f.ctx, f.session("S2"), func(holder string) { t.Error("it waits for", holder) })
+	f.must(err)
+	release()
+}
