@@ -82,10 +82,17 @@ func (t *Tree) Remove(ctx context.Context) (notes []string, err error) {
 		return nil, err
 	}
 	defer release()
-	if repo, lost := t.Repo(); lost != nil && holdsFiles(t.Root) {
+	repo, lost := t.Repo()
+	if lost != nil && holdsFiles(t.Root) {
 		return nil, ext.Errorf(ext.Conflict,
 			"git no longer knows %s, so what it holds cannot be stored; look at it, and delete it yourself", t.Root)
-	} else if lost == nil && !t.Label().Disposable {
+	}
+	// Without its label, edits cannot be told from what we put there.
+	if t.Label().Origin == "" && holdsFiles(t.Root) {
+		return nil, ext.Errorf(ext.Conflict,
+			"the record of what %s holds is lost; look at it, and delete it yourself", t.Root)
+	}
+	if lost == nil && !t.Label().Disposable {
 		if notes, err = t.keepStray(ctx); err != nil {
 			return nil, err
 		}

@@ -179,3 +179,12 @@ func TestCopyLetsGoOfTheOriginalsWorktrees(t *testing.T) {
 	f.want(copied.place.Root, "git worktree list | wc -l", "1")
 	f.want(f.tree.Root, "git rev-parse --path-format=absolute --git-common-dir", f.pool.place.CommonDir)
 }
+
+func TestWorktreeThatHasLostItsLabelIsNotRemoved(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.tree.Root, "echo mine > stray; : > ../q.json")
+	if _, err := f.tree.Remove(t.Context()); err == nil {
+		t.Fatal("it was removed")
+	}
+	f.want(f.tree.Root, "cat stray", "mine")
+}
