@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"lanehand/server/internal/storage/git"
 )
@@ -45,7 +46,9 @@ func (j *Journal) complete(ctx context.Context, s Step) error {
 	if err := j.conclude(ctx, s, &rest); err != nil {
 		return err
 	}
-	if _, err := os.Stat(s.Root); err == nil {
+	// An earlier start may have failed to write the rest, and the user may have undone the step since.
+	whole, _ := j.Get(strings.TrimRight(s.ID, "+"))
+	if _, err := os.Stat(s.Root); err == nil && !whole.Undone {
 		if err := j.writeRest(ctx, rest); err != nil {
 			return err
 		}

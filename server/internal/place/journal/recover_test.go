@@ -104,3 +104,17 @@ func TestHasMoved(t *testing.T) {
 		}
 	}
 }
+
+func TestRecoveryDoesNotWriteTheRestOfAStepThatWasUndone(t *testing.T) {
+	f := newFixture(t)
+	f.sh("echo mine > dir")
+	f.intend(f.writing("dir/new"))
+	if f.Recover(f.ctx) == nil {
+		t.Fatal("a file that cannot be written went unreported")
+	}
+	f.must(f.undo("U1"))
+	f.sh("rm dir")
+	f.must(f.Recover(f.ctx))
+	f.want("ls", "a b")
+	f.wantSteps("U1:undone U2")
+}
