@@ -43,6 +43,10 @@ func (w Workspace) Borrow(ctx context.Context, name string) (*Worktree, error) {
 
 // Visit runs work in the named worktree, prepared with the contents.
 func (w Workspace) Visit(ctx context.Context, name string, want worktree.Contents, work func(*Worktree) error) error {
+	// Ignored files outlast a visit, so the user's commands must not find programs that confined code has left.
+	if want.Disposable && w.Policy.user {
+		name += "-user"
+	}
 	tree, err := w.Borrow(ctx, name)
 	if err != nil {
 		return err

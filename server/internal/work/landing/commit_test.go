@@ -178,3 +178,14 @@ func TestGateSeesTheCommitAndCanRefuseIt(t *testing.T) {
 	}
 	f.finish(done.Next[1].Finish, ext.FinishCommitted)
 }
+
+func TestUsersHooksNeverRunWhatConfinedCodeHasLeft(t *testing.T) {
+	f := newFixture(t, `echo tool > .gitignore; hook pre-commit 'test ! -e tool; found=$?; : > tool; exit $found'`)
+	f.turn("S1", "swap a.txt 1 unreviewed")
+	done, err := f.CommitSession(f.ctx, f.session("S1"), "")
+	if err != nil || done.Outcome != ext.FinishCommitted {
+		t.Fatalf("got %+v, %v", done, err)
+	}
+	f.turn("S1", "swap a.txt 5 reviewed")
+	f.commitReview("S1")
+}
