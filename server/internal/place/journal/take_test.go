@@ -66,6 +66,7 @@ func TestExtendedStepIsTheLatestAndIsUndoneWhole(t *testing.T) {
 	second.Extends = "U1"
 	f.must(f.Take(f.ctx, second))
 	f.wantSteps("U2 U1")
+	f.wantTask("T2", ext.TaskDone)
 	if s, _ := f.Get(second.ID); s.ID != "U1" || !s.Concerns("T1") || !s.Concerns("T2") {
 		t.Fatalf("got %+v", s)
 	}

@@ -88,7 +88,8 @@ func TestBorrowedWorktreeIsWritableAndNoFreer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if borrowed.Policy != want || borrowed.Dir != borrowed.Tree.Root || borrowed.UserRoot() != w.Root {
+		root := w.host.Worktrees.Tree("q", nil).Root
+		if borrowed.Policy != want || borrowed.Dir != root || borrowed.UserRoot() != w.Root {
 			t.Errorf("%+v gave %+v in %s, for %s", given, borrowed.Policy, borrowed.Dir, borrowed.UserRoot())
 		}
 	}

@@ -57,6 +57,7 @@ hook() { mkdir -p .git/hooks; printf '#!/bin/sh\n%s\n' "$2" > ".git/hooks/$1"; c
 
 // The agent is never started, since the fixture conducts every turn.
 const newRepository = `printf '[user]\nname = Test\nemail = test@example.com\n' > ~/.gitconfig
+printf '[maintenance]\nauto = false\n' >> ~/.gitconfig
 mkdir -p ~/.config/lanehand
 printf '[agents.script]\ncommand = ["false"]\n[commit]\nmode = "generated"\n[sandbox]\nenabled = false\n' \
 	> ~/.config/lanehand/config.toml
