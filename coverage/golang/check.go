@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,8 +80,22 @@ func (l *language) checkModule(
 		output := strings.TrimPrefix(pkg.Error.Pos+": "+pkg.Error.Err, ": ")
 		faults = append(faults, diagnostics(w.Abs(p.Dir), cmp.Or(pkg.Dir, p.Dir), output)...)
 	}
-	found, err := o.vet(ctx, o.affected(changed, broken))
+	affected := o.affected(changed, broken)
+	for _, pkg := range affected {
+		if pkg.lacksMain() {
+			faults = append(faults, coverage.Failure{File: pkg.Dir, Message: "function main is undeclared in the main package"})
+		}
+	}
+	found, err := o.vet(ctx, affected)
 	return append(faults, found...), err
+}
+
+var mainFunction = regexp.MustCompile(`(?m)^\s*func\s+main\s*\(`)
+
+// lacksMain finds what otherwise only linking the program would.
+func (p *localPackage) lacksMain() bool {
+	declares := func(u *unit) bool { return u.variant == packageVariant && mainFunction.Match(u.content) }
+	return p.Name == "main" && len(p.GoFiles) > 0 && !slices.ContainsFunc(p.units, declares)
 }
 
 // compile returns the packages that fail to build.

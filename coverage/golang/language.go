@@ -28,6 +28,8 @@ type language struct {
 	parsed sync.Map
 	// graphs holds the latest graph of each project, by absolute folder.
 	graphs sync.Map
+	// vetted holds the fingerprint of the test program that last passed vet in each absolute folder.
+	vetted sync.Map
 }
 
 // toolchain is what "go env" says in a module.
@@ -129,7 +131,7 @@ func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Pr
 
 // forgetRemoved frees what is held for files and projects that are gone, as those of a removed worktree are.
 func (l *language) forgetRemoved() {
-	for _, held := range []*sync.Map{&l.parsed, &l.graphs} {
+	for _, held := range []*sync.Map{&l.parsed, &l.graphs, &l.vetted} {
 		for path := range held.Range {
 			if !coverage.Exists(path.(string)) {
 				held.Delete(path)

@@ -52,6 +52,11 @@ func (l *language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 	if _, err := stream(ctx, recorded, byPath); err != nil {
 		return err
 	}
+	for _, b := range o.binaries {
+		if s := byPath[b.ImportPath]; s != nil && s.built {
+			l.vetted.Store(b.Dir, o.fingerprint(b))
+		}
+	}
 	maps.DeleteFunc(suites, func(_ string, s *suite) bool { return s.built })
 	return runPlain(ctx, w, p, suites)
 }

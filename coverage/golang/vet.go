@@ -2,6 +2,8 @@ package golang
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -33,12 +35,14 @@ func (o *overlay) affected(changed []string, broken map[string]bool) []*localPac
 
 // vet builds tests without running them, which applies just the checks that this toolchain and the user's flags ask for.
 func (o *overlay) vet(ctx context.Context, packages []*localPackage) ([]coverage.Failure, error) {
-	if len(packages) == 0 {
-		return nil, nil
-	}
 	var patterns []string
 	for _, pkg := range packages {
-		patterns = append(patterns, pattern(o.w, o.p, pkg.Dir))
+		if !o.isVetted(pkg) {
+			patterns = append(patterns, pattern(o.w, o.p, pkg.Dir))
+		}
+	}
+	if len(patterns) == 0 {
+		return nil, nil
 	}
 	// The second attempt gives the errors on the user's own text.
 	var output buildOutput
@@ -54,4 +58,23 @@ func (o *overlay) vet(ctx context.Context, packages []*localPackage) ([]coverage
 		faults = append(faults, diagnostics(o.w.Abs(o.p.Dir), o.p.Dir, text)...)
 	}
 	return faults, nil
+}
+
+// isVetted reports whether a run of a package's tests has vetted it as it is. To ask again would link them again.
+func (o *overlay) isVetted(pkg *localPackage) bool {
+	at := slices.IndexFunc(o.binaries, func(b *binary) bool { return b.localPackage == pkg })
+	last, ok := o.vetted.Load(pkg.Dir)
+	return ok && at >= 0 && last == o.fingerprint(o.binaries[at])
+}
+
+func (o *overlay) fingerprint(b *binary) string {
+	sum := sha256.New()
+	// An unreadable module would not have been listed.
+	module, _ := os.ReadFile(b.Module.GoMod)
+	fmt.Fprintf(sum, "%q %q %q", o.p.Toolchain, o.w.Settings.Args[framework], module)
+	for _, u := range b.units() {
+		fmt.Fprintln(sum, u.path, len(u.content))
+		sum.Write(u.content)
+	}
+	return string(sum.Sum(nil))
 }
