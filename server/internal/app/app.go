@@ -94,7 +94,7 @@ func Open(config Config) (*App, error) {
 	} {
 		route()
 	}
-	if err := a.startManager(); err != nil {
+	if err := a.openManager(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	a.hideSecrets()
@@ -102,6 +102,7 @@ func Open(config Config) (*App, error) {
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
+	a.manager.Start()
 	return a, nil
 }
 

@@ -7,8 +7,8 @@ import (
 	"lanehand/server/internal/work/manager"
 )
 
-func (a *App) startManager() (err error) {
-	if a.manager, err = manager.Start(a.tasks); err != nil {
+func (a *App) openManager() (err error) {
+	if a.manager, err = manager.Open(a.tasks); err != nil {
 		return err
 	}
 	ext.Handle(a.router, ext.ManagerGet, withoutParams(func(ctx context.Context) (ext.Manager, error) {

@@ -89,7 +89,6 @@ func (t *Task) Permit(action ext.TaskAction) error {
 func (t *Task) sendBack() {
 	t.State = ext.TaskQueued
 	t.Wanted = true
-	t.Run.Stopped = false
 }
 
 // stop fails the task at the user's wish.

@@ -19,7 +19,7 @@ func (s Started) apply(t *Task) error {
 		return err
 	}
 	t.State = ext.TaskRunning
-	t.Wanted = false
+	t.Wanted, t.Run.Stopped = false, false
 	if t.Run.Order == 0 {
 		t.Run.Order, t.Run.Stack = s.Order, s.Stack
 		t.Run.Here = s.Here
@@ -73,8 +73,8 @@ func (a Asked) apply(t *Task) error {
 // Offered ends a run whose work has passed its checks.
 type Offered struct {
 	Tests ext.Evidence
-	// Evidence, Account and LeftOut are as in Run.
-	Evidence, Account string
+	// Evidence, Replies and LeftOut are as in Run.
+	Evidence, Replies string
 	LeftOut           []string
 	// Due has the task land without review.
 	Due bool
@@ -88,7 +88,7 @@ func (o Offered) apply(t *Task) error {
 	t.Run.Evidence = o.Evidence
 	t.Run.Offered = true
 	t.Run.Offers++
-	t.Run.Account, t.Run.LeftOut = o.Account, o.LeftOut
+	t.Run.Replies, t.Run.LeftOut = o.Replies, o.LeftOut
 	t.Run.Due = o.Due
 	t.Run.Waived, t.Run.Conflicts = false, nil
 	switch {

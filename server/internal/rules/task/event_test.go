@@ -155,7 +155,7 @@ func TestShiftingBackTwiceRestores(t *testing.T) {
 				t.Fatal(err)
 			}
 			shift, now = back, applied(t, now, back)
-			if now.Standing() != want {
+			if !reflect.DeepEqual(now.Standing(), want) {
 				t.Fatalf("got %+v, want %+v", now.Standing(), want)
 			}
 		}
@@ -186,8 +186,30 @@ func TestUndoOfAnAgentsCommitWaitsForItsTaskAndReopensIt(t *testing.T) {
 		{State: ext.TaskDismissed}:        ext.TaskDismissed,
 	} {
 		back, err := own.Back(&Task{State: now.State, Run: Run{Kept: now.Kept}, Result: ext.TaskResult{Commit: "own"}})
-		if (err != nil) != (want == "") || err == nil && back.To != (Standing{State: want}) {
+		if (err != nil) != (want == "") || err == nil && (back.To.State != want || back.To.Commit != "") {
 			t.Errorf("%+v went to %+v, %v", now, back.To, err)
 		}
+	}
+}
+
+func TestAFailureAfterAStopIsNotTheUsersDoing(t *testing.T) {
+	running := &Task{ID: "T1", State: ext.TaskRunning, Queue: "q", Run: Run{Order: 1, Here: true}}
+	stopped := applied(t, running, Command{Action: ext.DoCancel})
+	failed := applied(t, stopped, Command{Action: ext.DoQueue, Queue: Queue{ID: "q", Here: true}}, Started{}, Failed{Why: "broken"})
+	if !stopped.Run.Stopped || failed.Run.Stopped {
+		t.Fatalf("stopped: %v, then failed: %v", stopped.Run.Stopped, failed.Run.Stopped)
+	}
+}
+
+func TestAnAnswerIsNotRevertedOnceTheTaskHasRunOnIt(t *testing.T) {
+	waiting := &Task{ID: "T1", State: ext.TaskWaiting, Queue: "q", Run: Run{Order: 1, Ended: 1, Question: &Question{}}}
+	answered := &Task{ID: "T1", State: ext.TaskQueued, Queue: "q", Run: Run{Order: 1, Ended: 1, Messages: []string{"answer"}}}
+	revert := Reverted{Before: new(waiting.Facets()), After: answered.Facets()}
+	if now := applied(t, answered, revert); now.State != ext.TaskWaiting {
+		t.Fatalf("the task is in the state %s", now.State)
+	}
+	answered.Run.Ended, answered.Run.Messages = 2, []string{"the user's own"}
+	if now, err := Apply(answered, revert); err == nil {
+		t.Fatalf("its messages are now %q", now.Run.Messages)
 	}
 }

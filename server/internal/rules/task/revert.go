@@ -19,11 +19,16 @@ type Facets struct {
 	Question *Question     `json:"question,omitzero"`
 	// Messages counts those that wait for its agent.
 	Messages int `json:"messages,omitzero"`
+	// Ended is when its last run ended.
+	Ended int64 `json:"ended,omitzero"`
 }
 
 // Facets returns the task's own.
 func (t *Task) Facets() Facets {
-	return Facets{t.State, t.Queue, t.Unseen, t.After, t.Options.Files, t.Options.Priority, t.Run.Question, len(t.Run.Messages)}
+	return Facets{
+		State: t.State, Queue: t.Queue, Unseen: t.Unseen, After: t.After, Files: t.Options.Files, Priority: t.Options.Priority,
+		Question: t.Run.Question, Messages: len(t.Run.Messages), Ended: t.Run.Ended,
+	}
 }
 
 // Reverted takes one of the Manager's changes back, and leaves all that has happened to the task since.
@@ -61,7 +66,7 @@ func (r Reverted) apply(t *Task) error {
 		return nil
 	}
 	if before.State != after.State {
-		if t.State != after.State || t.Queue != after.Queue || len(t.Run.Messages) != after.Messages {
+		if t.State != after.State || t.Queue != after.Queue || len(t.Run.Messages) != after.Messages || t.Run.Ended != after.Ended {
 			return goneOn
 		}
 		t.State, t.Queue = before.State, before.Queue

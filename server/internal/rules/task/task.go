@@ -69,9 +69,9 @@ type Run struct {
 	// Offered is true from when Head goes to review until the agent has it back.
 	Offered bool `json:"offered,omitzero"`
 	// Offers counts how often it has gone to review with new work. LeftOut goes with the latest, and so does
-	// Account, which is the last report with the replies to comments, unless the summary says the same.
+	// Replies, which is the last report with the replies to comments, unless the summary says the same.
 	Offers  int      `json:"offers,omitzero"`
-	Account string   `json:"account,omitzero"`
+	Replies string   `json:"replies,omitzero"`
 	LeftOut []string `json:"leftOut,omitzero"`
 	// Reviewed is a commit of Head as its review left it, if that differs. It is kept for when the review has been put away.
 	Reviewed string `json:"reviewed,omitzero"`

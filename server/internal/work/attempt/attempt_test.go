@@ -3,6 +3,7 @@ package attempt
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -29,7 +30,7 @@ func (s *script) Turn(feedback string) (bool, error) {
 func (s *script) Check() (Finding, error) {
 	switch s.outcome() {
 	case "passes":
-		return Finding{Tests: "passed"}, nil
+		return Finding{Problem: "none"}, nil
 	case "check breaks":
 		return Finding{}, errBroken
 	default:
@@ -44,8 +45,8 @@ func TestRunFeedsFailuresBackUntilItMustEnd(t *testing.T) {
 		want     *Finding
 		err      error
 	}{
-		{2, []string{"passes"}, &Finding{Tests: "passed"}, nil},
-		{2, []string{"fails", "fails", "passes"}, &Finding{Tests: "passed"}, nil},
+		{2, []string{"passes"}, &Finding{Problem: "none"}, nil},
+		{2, []string{"fails", "fails", "passes"}, &Finding{Problem: "none"}, nil},
 		{2, []string{"fails", "fails", "fails"}, &Finding{Feedback: "fix 3"}, nil},
 		{0, []string{"fails"}, &Finding{Feedback: "fix 1"}, nil},
 		{2, []string{"fails", "unchecked"}, nil, nil},
@@ -54,7 +55,7 @@ func TestRunFeedsFailuresBackUntilItMustEnd(t *testing.T) {
 	} {
 		work := &script{outcomes: c.outcomes}
 		found, err := Run(work, c.rounds)
-		if !errors.Is(err, c.err) || (found == nil) != (c.want == nil) || found != nil && *found != *c.want {
+		if !errors.Is(err, c.err) || !reflect.DeepEqual(found, c.want) {
 			t.Errorf("%q gave %+v, %v", c.outcomes, found, err)
 		}
 		if want := []string{"", "fix 1", "fix 2"}[:len(c.outcomes)]; !slices.Equal(work.heard, want) {

@@ -83,7 +83,7 @@ func (c *conversation) Check() (found Finding, _ error) {
 	for _, check := range []func(context.Context) (Finding, error){c.checkGoal, c.checkTests} {
 		one, err := check(ctx)
 		if ctx.Err() != nil {
-			return Finding{}, nil
+			return Finding{}, nil //nolint:nilerr // the turn was cancelled, and says so itself
 		}
 		if err != nil {
 			warn(c.turn, "The result could not be checked: %v", err)

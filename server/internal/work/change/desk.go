@@ -84,7 +84,7 @@ func (c *change) takeAccount(t *task.Task) {
 	if t.Result.Summary != "" {
 		c.Summaries = []string{t.Result.Summary}
 	}
-	c.reply(cmp.Or(t.Run.Account, t.Result.Summary), func(note reviews.Comment) bool { return note.Sent != nil && note.Reply == "" })
+	c.reply(cmp.Or(t.Run.Replies, t.Result.Summary), func(note reviews.Comment) bool { return note.Sent != nil && note.Reply == "" })
 	c.advise(t.Run.Findings)
 	c.annotate(flagsCheck, t.Result.Flags)
 	c.annotate(testsCheck, nil)

@@ -34,9 +34,8 @@ func (m *Manager) Undo(ctx context.Context, s journal.Step, p *journal.Plan) err
 	}
 	defer p.Checkout.HoldLong()()
 	defer p.Close()
-	// The step may have been undone while we waited for the lock.
-	if s, err := m.Journal.Get(s.ID); err != nil || s.Undone {
-		return cmp.Or(err, UndoneAlready(s))
+	if err := m.stillAs(s); err != nil {
+		return err
 	}
 	var open []*change
 	for _, ref := range own {
@@ -70,6 +69,20 @@ func (m *Manager) Undo(ctx context.Context, s journal.Step, p *journal.Plan) err
 		}
 	}
 	return m.take(ctx, p, drafts...)
+}
+
+// stillAs refuses a step that has been undone, or has grown, since it was read.
+func (m *Manager) stillAs(read journal.Step) error {
+	now, err := m.Journal.Get(read.ID)
+	switch {
+	case err != nil:
+		return err
+	case now.Undone:
+		return UndoneAlready(now)
+	case len(now.Tasks) != len(read.Tasks):
+		return ext.Errorf(ext.Conflict, "%s has just landed another task; undo it again once the landing has ended", now.ID)
+	}
+	return nil
 }
 
 // UndoneAlready refuses to undo a step twice.

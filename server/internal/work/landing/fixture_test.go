@@ -17,13 +17,12 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/board"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/store"
-	"lanehand/server/internal/tools/testrun"
 	"lanehand/server/internal/work/change"
-	"lanehand/server/internal/work/evidence"
 	"lanehand/server/proc"
 )
 
@@ -98,7 +97,7 @@ func (f *fixture) open() {
 	core.Sessions.Conductor = f
 	changes, err := change.Open(core)
 	f.must(err)
-	f.Lander = &Lander{Config: core, Changes: changes, Evidence: &evidence.Keeper{Tests: testrun.New(place, f)}}
+	f.Lander = &Lander{Config: core, Changes: changes}
 	changes.Recover(f.ctx)
 	// With no look in the background, none can catch a script's edit half written.
 	changes.Close()
@@ -276,9 +275,11 @@ func (f *fixture) offer(script, summary string) {
 		e.Amend("T1", func(t *task.Task) {
 			t.Run.Session, t.Run.Messages = "S2", nil
 			t.Run.Base, t.Run.Head = base, head
-			t.Result.Summary, t.Result.Changed = summary, []string{"a.txt"}
+			said, _ := review.Replies(summary)
+			t.Sum(said)
+			t.Result.Changed = []string{"a.txt"}
 		})
-		return errors.Join(err, e.Apply("T1", task.Offered{}))
+		return errors.Join(err, e.Apply("T1", task.Offered{Replies: summary}))
 	})
 }
 

@@ -62,8 +62,8 @@ type state struct {
 
 var states = store.Table[state]("manager")
 
-// Start loads the Manager, and has it follow the board.
-func Start(tasks *queue.Manager) (*Manager, error) {
+// Open loads the Manager.
+func Open(tasks *queue.Manager) (*Manager, error) {
 	m := &Manager{
 		Config: tasks.Config, tasks: tasks, wake: make(chan struct{}, 1), calling: make(chan struct{}, 1), testing: make(chan struct{}, 1),
 		footprints: map[string]footprint{}, activity: map[string]activity{}, calls: map[string]*call{},
@@ -73,11 +73,16 @@ func Start(tasks *queue.Manager) (*Manager, error) {
 		return nil, err
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
+	return m, nil
+}
+
+// Start has it watch the board. That comes after the tasks' recovery, which would take a task that it starts for one
+// that was interrupted.
+func (m *Manager) Start() {
 	for _, question := range m.state.Asking {
 		m.work.Go(func() { m.await(question) })
 	}
 	m.work.Go(m.loop)
-	return m, nil
 }
 
 // Stop ends the Manager's work.

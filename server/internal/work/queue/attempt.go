@@ -126,7 +126,7 @@ func (r *runner) offer(tests evidence.Result) (ending, error) {
 	if err != nil {
 		return nil, err
 	}
-	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Account: r.account(), LeftOut: r.leftOut}
+	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Replies: r.account(), LeftOut: r.leftOut}
 	offered.At = time.Now().UnixMilli()
 	offered.Due = origin.Settings.Commit.Mode == landing.AfterTask && !r.m.Spaces.Place.Private
 	return func(e *Edit) error {

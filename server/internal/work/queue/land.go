@@ -52,18 +52,22 @@ func (m *Manager) Settle(ctx context.Context, ids ...string) {
 func (r *runner) landDue() (ending, error) {
 	m, t := r.m, r.task()
 	done, err := m.Finish(r.ctx, change.RefOf(t), ext.Finish{Unreviewed: true}, landing.Terms{Hooks: workspace.Agent(t.Mode())})
-	why := cmp.Or(err, errors.New(done.Text)).Error()
 	return func(e *Edit) error {
 		for _, closed := range e.Holding(t.Review()) {
 			e.heed(closed)
 		}
-		// After a shutdown it is still due.
-		if t := e.Task(r.id); !t.Run.Due || m.ctx.Err() != nil {
-			return nil
-		}
-		e.Amend(r.id, func(t *task.Task) { t.Run.Due, t.Detail = false, "Not committed: "+why })
-		return nil
+		return r.notLanded(cmp.Or(err, errors.New(done.Text)))(e)
 	}, nil
+}
+
+// notLanded leaves a task that is still due to the user. After a shutdown it stays due.
+func (r *runner) notLanded(why error) ending {
+	return func(e *Edit) error {
+		if e.Task(r.id).Run.Due && r.m.ctx.Err() == nil {
+			e.Amend(r.id, func(t *task.Task) { t.Run.Due, t.Detail = false, "Not committed: "+why.Error() })
+		}
+		return nil
+	}
 }
 
 // CommitOwn commits what the calling agent has done so far, where the commit mode leaves that to it.

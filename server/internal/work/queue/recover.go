@@ -16,15 +16,20 @@ func (m *Manager) Start() error {
 		return nil
 	}
 	m.work.Go(func() { m.pruning.Do(m.prune) })
+	// A session's lock comes before the store's.
+	held := map[string]bool{}
+	for _, t := range tasks {
+		s, missing := m.Sessions.Get(t.Run.Session)
+		held[t.ID] = missing == nil && s.Task() == t.ID
+	}
 	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
 		for _, t := range tasks {
-			s, missing := m.Sessions.Get(t.Run.Session)
 			switch {
 			case t.State == ext.TaskRunning:
 				e.launch(t.ID, (*runner).recover)
 			case t.Run.Due:
 				e.launch(t.ID, (*runner).landDue)
-			case t.Closed() && missing == nil && s.Task() == t.ID:
+			case t.Closed() && held[t.ID]:
 				e.heed(t)
 			}
 		}

@@ -88,6 +88,8 @@ func (r *runner) failing(failure error) ending {
 		switch {
 		case errors.Is(cause, errShutdown):
 			return nil
+		case e.Task(r.id).State != ext.TaskRunning:
+			return r.notLanded(failure)(e)
 		case errors.Is(cause, errCancelled), errors.Is(failure, errCancelled):
 			return e.Apply(r.id, task.Command{Action: ext.DoCancel})
 		case ext.CodeOf(failure) == ext.NeedsSetup:

@@ -51,7 +51,22 @@ func (r *runner) takeSite() error {
 	if last.ID != t.ID && !last.Is(ext.TaskFailed, ext.TaskQueued) {
 		return nil
 	}
+	if err := r.catchUp(tree, last); err != nil {
+		return err
+	}
 	return (&runner{m: r.m, id: last.ID, ctx: r.ctx, site: r.site}).seal(func(*task.Task) {})
+}
+
+// catchUp tells a worktree of a commit that its task's agent made just before a crash.
+func (r *runner) catchUp(tree *workspace.Worktree, t *task.Task) error {
+	base := tree.Label().Base
+	if t.Run.Turn == 0 || t.Run.Base == base {
+		return nil
+	}
+	if parent, _ := r.m.repo(r.ctx).Resolve(r.ctx, t.Run.Base+"^"); parent != base {
+		return nil
+	}
+	return tree.Rebase(r.ctx, t.Run.Base)
 }
 
 // here is the user's checkout. A task has no review of its own there: its change is part of its session's.

@@ -31,12 +31,15 @@ func (r *runner) turn() (reply string, err error) {
 	if result.Outcome == ext.TurnInterrupted {
 		return "", errShutdown
 	}
-	err = r.seal(func(t *task.Task) {
+	ended := func(t *task.Task) {
 		t.Run.Prompt, t.Run.Turn = "", 0
 		if result.Outcome != ext.TurnDone && result.Outcome != ext.TurnLimited {
 			r.unsend(t)
 		}
-	})
+	}
+	if err = r.seal(ended); err != nil {
+		err = errors.Join(err, r.amend("task/turn", ended))
+	}
 	switch remedy := r.session.View().Remedy; {
 	case err != nil || result.Outcome == ext.TurnDone:
 	case result.Outcome == ext.TurnCancelled:
