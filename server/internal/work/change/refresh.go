@@ -71,7 +71,7 @@ func (m *Manager) read(ctx context.Context, ref Ref) (*change, error) {
 // refresh leaves a review that is being committed as it is. The claim's holder looks for itself.
 func (m *Manager) refresh(ctx context.Context, c *change) (*change, error) {
 	if m.underway(c.ref()) != nil {
-		return c, nil
+		return c, nil //nolint:nilerr // that it is underway is no fault here
 	}
 	return m.follow(ctx, c)
 }

@@ -131,7 +131,7 @@ func (t *trial) withoutFlaky(ctx context.Context, space workspace.Workspace, fai
 		}
 	}
 	if len(specs) == 0 || t.budget.Err() != nil {
-		return failed, nil
+		return failed, nil //nolint:nilerr // a spent budget is part of the result
 	}
 	again, err := t.runTests(ctx, space, slices.Compact(slices.Sorted(slices.Values(specs))))
 	passes := map[string]bool{}

@@ -92,7 +92,7 @@ func (e *Edit) startWhatMay() error {
 	m := e.m
 	at := slices.IndexFunc(e.Tasks, func(t *task.Task) bool { return t.State == ext.TaskQueued })
 	if at < 0 || m.ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // nothing starts during a shutdown
 	}
 	// Settings that cannot be read fail the task that starts, with the reason.
 	origin, err := m.originOf(m.onBehalfOf(e.Tasks[at]), e.Tasks[at])
