@@ -9,7 +9,7 @@ OFFLINE := $(CURDIR)/.ci/offline
 SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
 CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
-.PHONY: build extension install dist demo check test race e2e e2e-go e2e-browser lint bench bench-client bench-coverage generate
+.PHONY: build extension install dist demo check test race e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -86,6 +86,11 @@ bench-client: node_modules/.package-lock.json
 # ONLY names some of go, python and js, or of their projects. FAULTS, EDITS and ROUNDS are for each project; 0 leaves a part out.
 bench-coverage:
 	coverage/bench/projects $(ONLY) $(FAULTS:%=-faults %) $(EDITS:%=-edits %) $(ROUNDS:%=-rounds %)
+
+# ONLY names some projects. TASKS is how many faulty changes, and as many harmless ones, each is given.
+bench-gate:
+	.ci/install bwrap node
+	coverage/bench/projects $(or $(ONLY),cobra jsonschema comment-parser) -tasks $(or $(TASKS),30)
 
 generate:
 	go generate ./...

@@ -25,7 +25,8 @@ type bench struct {
 	selector, runner *coverage.Engine
 	baseline         []coverage.State
 	// failing has the ids that fail without any fault.
-	failing map[string]bool
+	failing  map[string]bool
+	cleanups []func()
 }
 
 func newBench(ctx context.Context, folder, scratch string, o options) (*bench, error) {

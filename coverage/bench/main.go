@@ -1,6 +1,7 @@
 //go:build unix
 
-// Command bench measures recording and selection on a scratch copy of a real project.
+// Command bench measures recording and selection on a scratch copy of a real project, or with -tasks which changes
+// land through the real binary. That builds the binary, and so must be run in this module.
 //
 //	go run ./coverage/bench [flags] FOLDER
 package main
@@ -30,7 +31,10 @@ type options struct {
 	peers, reruns [][]string
 	specs         []string
 	sources, data string
-	settings      coverage.Settings
+	// tasks, unless 0, asks for the trial of the gate in place of the others. types is a check beside the plain run.
+	tasks    int
+	types    []string
+	settings coverage.Settings
 }
 
 // memoryLimit keeps a seeded endless loop from taking the machine's memory.
@@ -48,11 +52,13 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 7, "timed runs for the cost of recording")
 	flag.IntVar(&o.faults, "faults", 70, "faults to seed")
 	flag.IntVar(&o.edits, "edits", 3, "edits to time from save to result")
+	flag.IntVar(&o.tasks, "tasks", 0, "make so many faulty and harmless changes as tasks, in place of all else")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed for choosing faults")
 	flag.StringVar(&o.sources, "sources", "**", "`glob` of the sources to seed faults in; test files never are")
 	flag.StringVar(&o.data, "data", "**/{testdata,fixtures}/**", "`glob` of the data files to seed faults in")
 	flag.DurationVar(&o.settings.Timeout, "timeout", 20*time.Second, "time limit of each test")
 	words("plain", "`command` that runs the same tests without recording", func(w []string) { o.plain = w })
+	words("types", "`command` that a harmless change must also pass", func(w []string) { o.types = w })
 	words("peer", "`command` of another recorder; may be repeated", func(w []string) { o.peers = append(o.peers, w) })
 	words("rerun", "`command` that people run after an edit to {file}; may be repeated", func(w []string) { o.reruns = append(o.reruns, w) })
 	words("specs", "test files or `folders` to keep to", func(w []string) { o.specs = w })
@@ -82,7 +88,7 @@ func run(folder string, o options) error {
 	if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit}); err != nil {
 		return err
 	}
-	if o.plain == nil && o.rounds > 0 {
+	if o.plain == nil && o.rounds+o.tasks > 0 {
 		return errors.New("give -plain, the command to compare with, or -rounds 0")
 	}
 	scratch, err := os.MkdirTemp("", "lanehand-bench-")
@@ -95,11 +101,15 @@ func run(folder string, o options) error {
 		return err
 	}
 	fmt.Printf("\n== %s: %d tests, of which %d fail without a fault\n", filepath.Base(folder), len(b.baseline), len(b.failing))
-	if err := b.recording(); err != nil {
-		return err
-	}
+	defer b.close()
 	seeder, err := b.newSeeder()
 	if err != nil {
+		return err
+	}
+	if o.tasks > 0 {
+		return b.gateTrial(seeder, folder)
+	}
+	if err := b.recording(); err != nil {
 		return err
 	}
 	b.census(seeder)
