@@ -35,8 +35,11 @@ func (b *bench) gateTrial(s *seeder, folder string) error {
 	}
 	g := &gate{seeder: s, usual: b.newRepository(folder, ""), ungated: b.newRepository(folder, "none")}
 	passes, err := g.passes(b.plain)
+	if passes && b.types != nil {
+		passes, err = g.passes(b.types)
+	}
 	if !passes {
-		return errors.Join(err, errors.New("the plain run must pass before any change"))
+		return errors.Join(err, errors.New("the plain run and the type check must pass before any change"))
 	}
 	started := time.Now()
 	// The first task finds no recording, and so is timed apart.
