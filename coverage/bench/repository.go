@@ -53,7 +53,8 @@ func (a attempt) String() string {
 	if !a.landed {
 		outcome = "did not land"
 	}
-	text := fmt.Sprintf("%s:%d, %s, %s in %.1f s (%s; %s) %s", a.file, a.line, a.kind, outcome, a.seconds, a.state, a.tests, a.refusal)
+	text := fmt.Sprintf("%s:%d, %s, %s in %.1f s (%s; %s) %s",
+		a.file, a.line, a.kind, outcome, a.seconds, a.state, a.tests, a.refusal)
 	return strings.Join(strings.Fields(text), " ")
 }
 

@@ -26,7 +26,9 @@ func isModuleFile(file string) bool {
 }
 
 // Check compiles each changed module with its tests, and vets the changed packages and those that import them.
-func (l *language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+func (l *language) Check(
+	ctx context.Context, w *coverage.Workspace, changed []string,
+) (bool, []coverage.Failure, error) {
 	if !w.Has("go") {
 		return false, nil, nil
 	}

@@ -33,7 +33,7 @@ func (o *overlay) affected(changed []string, broken map[string]bool) []*localPac
 	return affected
 }
 
-// vet builds tests without running them, which applies just the checks that this toolchain and the user's flags ask for.
+// vet builds tests without running them, which applies just the checks that the toolchain and the flags ask for.
 func (o *overlay) vet(ctx context.Context, packages []*localPackage) ([]coverage.Failure, error) {
 	var patterns []string
 	for _, pkg := range packages {

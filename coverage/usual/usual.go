@@ -112,7 +112,8 @@ var outputs = map[string][]string{
 // IsOutput reports whether a folder is a build tool's own, going by its name and its siblings.
 func IsOutput(name string, siblings []fs.DirEntry) bool {
 	manifests := outputs[name]
-	return manifests != nil && slices.ContainsFunc(siblings, func(s fs.DirEntry) bool { return matches(manifests, s.Name()) })
+	owns := func(sibling fs.DirEntry) bool { return matches(manifests, sibling.Name()) }
+	return manifests != nil && slices.ContainsFunc(siblings, owns)
 }
 
 // written are the names of files and folders that test commands often write, and that may also be a project's own.
