@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,21 +17,58 @@ import (
 )
 
 func (s *shell) reviewCommand() *cobra.Command {
-	query := func(args []string) ext.ReviewQuery {
-		return ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")}
-	}
 	comment := func(args []string) ext.CommentRef { return ext.CommentRef{ID: args[0], Comment: args[1]} }
 	deleted := func(ref ext.CommentRef) string { return "Deleted " + ref.Comment + "." }
 	return group("review", "Review an agent's changes, or your own, hunk by hunk",
 		command("list", "List the open reviews", cobra.NoArgs, s.withAPI(s.listReviews)),
 		command("show ID [FILE]", "Show a review's hunks, verdicts and comments", arguments(1, 2),
-			calling(s, ext.ReviewShow, query, printReview)),
+			s.withAPI(s.showReview)),
+		command("test ID", "Run a review's tests, with no budget; fail unless they pass", arguments(1, 1),
+			s.withProgress(s.testReview)),
+		command("cover ID", "Ask the agent for tests of the new lines that no test runs", arguments(1, 1),
+			s.withAPI(s.coverReview)),
 		command("uncomment ID COMMENT", "Delete a comment that has not been sent", arguments(2, 2),
 			confirming(s, ext.ReviewUncomment, comment, deleted)),
 		s.verdictCommand("accept", ext.VerdictAccepted, "Accept hunks; a rejected one comes back into its file"),
 		s.verdictCommand("reject", ext.VerdictRejected, "Take hunks out of the files"),
 		s.reviewStartCommand(), s.reviewWalkCommand(), s.reviewCommentCommand(), s.reviewFinishCommand(),
 	)
+}
+
+func (s *shell) showReview(ctx context.Context, api ext.Client, args []string) error {
+	query := ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")}
+	return show(ctx, s, api, ext.ReviewShow, query, func(out io.Writer, review ext.Review) {
+		printReview(out, review)
+		offerWaysOn(ctx, api, out, review)
+	})
+}
+
+// offerWaysOn says what to do with a task whose review is empty, since it waits for the user all the same.
+func offerWaysOn(ctx context.Context, api ext.Client, out io.Writer, review ext.Review) {
+	if review.FileCount > 0 || review.Busy {
+		return
+	}
+	task, err := ext.TaskGet.Call(ctx, api, ext.TaskRef{ID: review.ID})
+	if err != nil || task.State != ext.TaskReview {
+		return
+	}
+	if task.Detail != "" {
+		fmt.Fprintln(out, yellow.paint(task.ID+": "+task.Detail))
+	}
+	for _, way := range waysOnFromNothing {
+		if slices.Contains(task.Actions, way.action) {
+			fmt.Fprintf(out, way.format+"\n", task.ID)
+		}
+	}
+}
+
+var waysOnFromNothing = []struct {
+	action ext.TaskAction
+	format string
+}{
+	{ext.DoMessage, "To send it back: lanehand task message %s TEXT"},
+	{ext.DoCommit, "To close it as done: lanehand task commit %s"},
+	{ext.DoDismiss, "To put it aside: lanehand task dismiss %s"},
 }
 
 func (s *shell) listReviews(ctx context.Context, api ext.Client, _ []string) error {
@@ -41,7 +80,10 @@ func (s *shell) listReviews(ctx context.Context, api ext.Client, _ []string) err
 	if open.Uncommitted {
 		empty = "No review is open. `lanehand review start` reviews what is uncommitted."
 	}
-	row := func(review ext.ReviewSummary) []string { return []string{review.ID, tally(review), review.Title} }
+	row := func(review ext.ReviewSummary) []string {
+		tests := cmp.Or(review.Tests, &ext.Evidence{})
+		return []string{review.ID, tally(review), review.Title, brief(markedTests(tests.State, tests.Text))}
+	}
 	return s.print(open.Reviews, func(out io.Writer) { tabulate(out, open.Reviews, empty, row) })
 }
 

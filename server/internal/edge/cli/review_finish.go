@@ -36,11 +36,16 @@ func (s *shell) reviewFinishCommand() *cobra.Command {
 	flags.BoolVar(&request.NoCommit, "no-commit", false, "keep the result in the working tree")
 	flags.BoolVar(&request.WithMine, "with-mine", false, "also commit your uncommitted lines that the hunks rest on")
 	flags.BoolVar(&request.Untested, "untested", false, "commit although tests fail")
+	noBudgetFlag(cmd, &request.NoBudget)
 	flags.StringVar(&request.Hooked, "hooked", "", "commit this `tree`, which a hook made of the reviewed one")
 	flags.BoolVar(&sendFailure, "send-failure", false, "if a hook or a test refuses the commit, have the agent fix that")
 	revisionFlag(cmd, &request.Revision)
 	cmd.MarkFlagsMutuallyExclusive("no-commit", "with-mine")
 	return cmd
+}
+
+func noBudgetFlag(cmd *cobra.Command, noBudget *bool) {
+	cmd.Flags().BoolVar(noBudget, "no-budget", false, "let the tests take as long as they need")
 }
 
 // afterFinish reports an outcome. One that leaves the review open is put to the terminal, or else fails the command.
@@ -90,6 +95,9 @@ func flagsOf(next ext.Finish) string {
 	}
 	if next.Untested {
 		flags = append(flags, "--untested")
+	}
+	if next.NoBudget {
+		flags = append(flags, "--no-budget")
 	}
 	if next.Hooked != "" {
 		flags = append(flags, "--hooked "+next.Hooked)

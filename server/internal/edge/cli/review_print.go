@@ -19,6 +19,7 @@ func printReview(out io.Writer, review ext.Review) {
 	if review.Summary != "" {
 		fmt.Fprint(out, indent(plain(review.Summary)))
 	}
+	printChecks(out, review)
 	comments := review.Comments
 	printComments := func(here func(ext.Comment) bool) {
 		comments = slices.DeleteFunc(comments, func(comment ext.Comment) bool {
@@ -28,15 +29,12 @@ func printReview(out io.Writer, review ext.Review) {
 			return here(comment)
 		})
 	}
-	for _, check := range review.Checks {
-		fmt.Fprint(out, indent(yellow.paint(check)))
-	}
 	for _, file := range review.Files {
 		fmt.Fprintln(out)
 		printFileHeading(out, file)
 		for _, hunk := range file.Hunks {
 			printHunk(out, hunk, review.Round)
-			printComments(func(comment ext.Comment) bool { return comment.Hunk == hunk.ID })
+			printComments(func(comment ext.Comment) bool { return isOn(comment, file, hunk) })
 		}
 		printComments(func(comment ext.Comment) bool { return comment.Path == file.Path })
 	}
@@ -51,8 +49,19 @@ func printReview(out io.Writer, review ext.Review) {
 	case review.FileCount == 0:
 		fmt.Fprintln(out, "There is nothing to review.")
 	default:
-		fmt.Fprintf(out, "%s\n%s\n", tally(review.ReviewSummary), faint.paint("lanehand review accept|reject|comment|finish|walk "+review.ID))
+		fmt.Fprintln(out, tally(review.ReviewSummary))
+		fmt.Fprintln(out, faint.paint("lanehand review "+verbsFor(review.ReviewSummary)+" "+review.ID))
 	}
+}
+
+func verbsFor(review ext.ReviewSummary) string {
+	verbs := "accept|reject|comment|finish|walk"
+	for _, action := range []ext.ReviewAction{ext.MayTest, ext.MayCover} {
+		if slices.Contains(review.Actions, action) {
+			verbs += "|" + string(action)
+		}
+	}
+	return verbs
 }
 
 func printFileHeading(out io.Writer, file ext.ReviewFile) {
@@ -82,7 +91,17 @@ func printHunk(out io.Writer, hunk ext.Hunk, round int) {
 		label += ", new in this round"
 	}
 	fmt.Fprintln(out, bold.paint(hunk.ID), verdictStyles[hunk.Verdict].paint(label))
-	fmt.Fprint(out, paintPatch(hunk.Patch))
+	printTested(out, hunk)
+	fmt.Fprint(out, paintUntested(hunk))
+}
+
+// isOn reports whether a comment is about a hunk, or about one of its lines.
+func isOn(comment ext.Comment, file ext.ReviewFile, hunk ext.Hunk) bool {
+	if comment.Hunk != "" {
+		return comment.Hunk == hunk.ID
+	}
+	offset := comment.Line - hunk.Current.Start
+	return comment.Path == file.Path && offset >= 0 && offset < hunk.Current.Count
 }
 
 func printComment(out io.Writer, comment ext.Comment) {
@@ -90,7 +109,9 @@ func printComment(out io.Writer, comment ext.Comment) {
 	if comment.Line > 0 {
 		label += fmt.Sprintf(" on line %d", comment.Line)
 	}
-	if !comment.Sent {
+	if comment.By != "" {
+		label += ", by " + comment.By
+	} else if !comment.Sent {
 		label += ", not sent yet"
 	}
 	fmt.Fprint(out, indent(cyan.paint(label+":")+" "+plain(comment.Text)))
@@ -103,6 +124,9 @@ func printJudged(out io.Writer, judged ext.Judged, verdict ext.Verdict) {
 	fmt.Fprintf(out, "%s %s. %s\n", count(len(judged.Hunks), "hunk"), verdict, tally(judged.Review))
 	if len(judged.Conflicts) > 0 {
 		fmt.Fprintln(out, yellow.paint("Conflict: "+strings.Join(judged.Conflicts, ", ")+" stayed, since someone else has edited those lines. Edit them by hand, or accept them."))
+	}
+	if tests := judged.Review.Tests; tests != nil && tests.State == ext.EvidenceOutOfDate {
+		printEvidence(out, tests)
 	}
 	offerUndo(out, judged.Undo)
 }

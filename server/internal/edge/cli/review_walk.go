@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	shellwords "mvdan.cc/sh/v3/shell"
@@ -20,12 +21,14 @@ const walkHelp = `y  accept this hunk        a  accept the rest of this file
 n  reject this hunk        d  reject the rest of this file
 s  leave it for later      c  comment on it, for the agent
 e  edit the file           u  undo the last verdict
-q  stop; verdicts so far are kept
+t  next untested hunk      v  ask the agent to cover the untested lines
+r  run the tests           q  stop; verdicts so far are kept
 `
 
 func (s *shell) reviewWalkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "walk ID", Short: "Go through the pending hunks one by one", Long: "Shows each pending hunk, and asks what to do with it:\n\n" + walkHelp, Args: arguments(1, 1),
+		Use: "walk ID", Short: "Go through the pending hunks one by one", Args: arguments(1, 1),
+		Long: "Shows each pending hunk, and asks what to do with it:\n\n" + walkHelp,
 		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			if s.json {
 				return errors.New("a walk is for a person; use `review show --json` with `review accept` and `review reject`")
@@ -44,28 +47,43 @@ type walk struct {
 	passed map[string]bool
 	// decided holds the hunks of each verdict so far.
 	decided [][]string
+	// wanted is the hunk to show next, ahead of its turn.
+	wanted string
+	// told is the result that was last printed.
+	told ext.Evidence
 }
 
 func (w *walk) run(ctx context.Context) (err error) {
-	for {
-		if w.review, err = ext.ReviewShow.Call(ctx, w.api, ext.ReviewQuery{ID: w.id}); err != nil {
+	for first := true; ; first = false {
+		w.review, err = ext.ReviewShow.Call(ctx, w.api, ext.ReviewQuery{ID: w.id})
+		if err != nil {
 			return err
 		}
-		file, open := w.next()
 		if w.review.Busy || w.review.FileCount == 0 {
 			printReview(os.Stdout, w.review)
+			offerWaysOn(ctx, w.api, os.Stdout, w.review)
 			return nil
 		}
+		tests := *cmp.Or(w.review.Tests, &ext.Evidence{})
+		if first {
+			printChecks(os.Stdout, w.review)
+		} else if tests != w.told {
+			printEvidence(os.Stdout, w.review.Tests)
+		}
+		w.told = tests
+		file, open := w.next()
 		if len(open) == 0 {
 			return w.end(ctx)
 		}
-		fmt.Println()
-		printFileHeading(os.Stdout, file)
-		printHunk(os.Stdout, open[0], w.review.Round)
-		answer, more := w.ask(fmt.Sprintf("(%d pending) Accept this hunk [y,n,a,d,s,c,e,u,q,?]? ", w.review.Pending))
+		w.show(file, open[0])
+		const question = "(%d pending) Accept this hunk [y,n,a,d,s,c,e,u,t,v,r,q,?]? "
+		answer, more := w.ask(fmt.Sprintf(question, w.review.Pending))
 		if !more || answer == "q" {
 			fmt.Println(tally(w.review.ReviewSummary))
 			return nil
+		}
+		if answer == "v" && slices.Contains(w.review.Actions, ext.MayCover) {
+			return w.coverReview(ctx, w.api, []string{w.id})
 		}
 		if err := w.act(ctx, answer, file, open); err != nil {
 			fmt.Fprintln(os.Stderr, yellow.paint(err.Error()))
@@ -73,14 +91,59 @@ func (w *walk) run(ctx context.Context) (err error) {
 	}
 }
 
-// next returns the first file that has hunks still to be looked at, and those hunks.
-func (w *walk) next() (file ext.ReviewFile, open []ext.Hunk) {
-	for _, file = range w.review.Files {
-		if open = slices.DeleteFunc(slices.Clone(file.Hunks), func(h ext.Hunk) bool { return h.Verdict != ext.VerdictPending || w.passed[h.ID] }); len(open) > 0 {
-			break
+func (w *walk) show(file ext.ReviewFile, hunk ext.Hunk) {
+	fmt.Println()
+	printFileHeading(os.Stdout, file)
+	printHunk(os.Stdout, hunk, w.review.Round)
+	for _, comment := range w.review.Comments {
+		if isOn(comment, file, hunk) {
+			printComment(os.Stdout, comment)
 		}
 	}
-	return file, open
+}
+
+// next returns the hunk to show, with those after it in its file that are still to be looked at.
+func (w *walk) next() (first ext.ReviewFile, open []ext.Hunk) {
+	for _, file := range w.review.Files {
+		hunks := w.openIn(file)
+		if at := slices.IndexFunc(hunks, func(h ext.Hunk) bool { return h.ID == w.wanted }); at >= 0 {
+			return file, hunks[at:]
+		}
+		if len(open) == 0 {
+			first, open = file, hunks
+		}
+	}
+	return first, open
+}
+
+func (w *walk) openIn(file ext.ReviewFile) []ext.Hunk {
+	return slices.DeleteFunc(slices.Clone(file.Hunks), func(h ext.Hunk) bool {
+		return h.Verdict != ext.VerdictPending || w.passed[h.ID]
+	})
+}
+
+// skipToUntested looks among the hunks still to be looked at, from the one after this and round the end.
+func (w *walk) skipToUntested(here ext.Hunk) error {
+	var open []ext.Hunk
+	for _, file := range w.review.Files {
+		open = append(open, w.openIn(file)...)
+	}
+	at := slices.IndexFunc(open, func(h ext.Hunk) bool { return h.ID == here.ID })
+	for _, hunk := range slices.Concat(open[at+1:], open[:at]) {
+		if len(hunk.Untested) > 0 {
+			w.wanted = hunk.ID
+			return nil
+		}
+	}
+	return w.noneUntested("no other pending hunk has untested lines")
+}
+
+// noneUntested explains why no untested line was found: there is none, or the result is not in.
+func (w *walk) noneUntested(known string) error {
+	if w.review.Tests == nil || w.review.Tests.State == ext.EvidenceOutOfDate {
+		return errors.New("the change has not been tested as it is now; r runs the tests")
+	}
+	return errors.New(known)
 }
 
 func (w *walk) act(ctx context.Context, answer string, file ext.ReviewFile, open []ext.Hunk) error {
@@ -93,6 +156,14 @@ func (w *walk) act(ctx context.Context, answer string, file ext.ReviewFile, open
 		return w.judge(ctx, ext.VerdictAccepted, open)
 	case "d":
 		return w.judge(ctx, ext.VerdictRejected, open)
+	case "t":
+		return w.skipToUntested(open[0])
+	case "v":
+		return w.noneUntested("no line is known to be untested")
+	case "r":
+		_, err := ext.ReviewTest.Call(ctx, w.api, ext.ReviewQuery{ID: w.id})
+		w.told = ext.Evidence{} // so that the same result is printed again
+		return err
 	case "s":
 		w.passed[open[0].ID] = true
 	case "c":
@@ -142,7 +213,14 @@ func (w *walk) end(ctx context.Context) error {
 	if slices.Contains(w.review.Actions, ext.MaySend) {
 		question = "Send the comments to the agent [y], or decide later [Enter]? "
 	}
+	canCover := slices.Contains(w.review.Actions, ext.MayCover)
+	if canCover {
+		question = strings.Replace(question, "or decide", "have the agent cover the untested lines [v], or decide", 1)
+	}
 	answer, _ := w.ask("\n" + tally(w.review.ReviewSummary) + "\n" + question)
+	if answer == "v" && canCover {
+		return w.coverReview(ctx, w.api, []string{w.id})
+	}
 	if answer != "y" && answer != "k" {
 		return nil
 	}

@@ -24,8 +24,7 @@ func (s *shell) taskCommand() *cobra.Command {
 			calling(s, ext.SharedPlans, none, printShared)),
 		s.taskEditCommand(),
 		s.taskWaitCommand(),
-		command("commit ID", "Commit a task, or all of a queue's, without review", arguments(1, 1),
-			s.withProgress(s.commitTask)),
+		s.taskCommitCommand(),
 		command("open ID", "Print a folder that holds a task's work, to try it out", arguments(1, 1),
 			calling(s, ext.TaskOpen, taskRef, func(out io.Writer, f ext.Folder) { fmt.Fprintln(out, plain(f.Dir)) })),
 		s.taskQueueCommand(),
@@ -155,12 +154,19 @@ func firstFailure(ctx context.Context, api ext.Client, tasks []ext.Task) error {
 	return nil
 }
 
-func (s *shell) commitTask(ctx context.Context, api ext.Client, args []string) error {
-	done, err := ext.TaskCommit.Call(ctx, api, taskRef(args))
-	if err != nil {
-		return err
-	}
-	return s.afterFinish(ctx, api, args[0], done)
+func (s *shell) taskCommitCommand() *cobra.Command {
+	request := ext.Finish{Unreviewed: true}
+	cmd := command("commit ID", "Commit a task, or all of a queue's, without review", arguments(1, 1),
+		s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
+			request.ID = args[0]
+			done, err := ext.ReviewFinish.Call(ctx, api, request)
+			if err != nil {
+				return err
+			}
+			return s.afterFinish(ctx, api, request.ID, done)
+		}))
+	noBudgetFlag(cmd, &request.NoBudget)
+	return cmd
 }
 
 func (s *shell) taskQueueCommand() *cobra.Command {

@@ -45,11 +45,13 @@ func (s *shell) historyCommand() *cobra.Command {
 		cobra.ArbitraryArgs, s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			query.Search = strings.Join(args, " ")
 			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) {
-				rows := [][]string{{"ID", "STATE", "COMMIT", "TIME", "TOKENS", "TITLE", "SUMMARY"}}
+				rows := [][]string{{"ID", "STATE", "COMMIT", "TIME", "TOKENS", "TITLE", "TESTS", "SUMMARY"}}
 				for _, t := range page.Tasks {
 					r := t.Result
 					rows = append(rows, []string{
-						t.ID, string(t.State), fmt.Sprintf("%.7s", cmp.Or(r.Commit, "-")), runTime(r.Milliseconds), tokens(r.Usage), brief(t.Title), brief(r.Summary),
+						t.ID, string(t.State), fmt.Sprintf("%.7s", cmp.Or(r.Commit, "-")),
+						runTime(r.Milliseconds), tokens(r.Usage),
+						brief(t.Title), brief(cmp.Or(markedTests(r.TestState, r.Tests), "-")), brief(r.Summary),
 					})
 				}
 				table(out, rows)
@@ -98,10 +100,24 @@ func taskRow(t ext.Task) []string {
 	if t.Incoming {
 		state = "incoming"
 	}
+	detail = brief(detail)
 	if t.State == ext.TaskReview {
-		detail = cmp.Or(detail, count(len(t.Result.Changed), "file")+", "+t.Result.Tests)
+		detail = reviewDetail(t)
 	}
-	return []string{t.ID, state, cmp.Or(t.Queue, "-"), cmp.Or(t.Goal, "-"), brief(t.Title), brief(detail)}
+	return []string{t.ID, state, cmp.Or(t.Queue, "-"), cmp.Or(t.Goal, "-"), brief(t.Title), detail}
+}
+
+// reviewDetail has the tests even beside a warning, which must not hide that they fail.
+func reviewDetail(t ext.Task) string {
+	r := cmp.Or(t.Result, &ext.TaskResult{})
+	if len(r.Changed) == 0 {
+		return brief(cmp.Or(t.Detail, "no files"))
+	}
+	facts := count(len(r.Changed), "file") + ", " + brief(markedTests(r.TestState, r.Tests))
+	if t.Detail == "" {
+		return facts
+	}
+	return facts + ". " + brief(t.Detail)
 }
 
 func printTask(out io.Writer, t ext.TaskDetail) {
@@ -114,9 +130,9 @@ func printTask(out io.Writer, t ext.TaskDetail) {
 	for _, line := range [][2]string{
 		{"Now", t.Detail}, {"Goal", t.Goal}, {"Queue", t.Queue}, {"After", strings.Join(t.After, ", ")},
 		{"Branch", t.Branch}, {"Filed by", t.FiledBy}, {"Session", t.Session}, {"Plan", t.Plan},
-		{"Summary", r.Summary}, {"Changed", strings.Join(r.Changed, ", ")}, {"Tests", r.Tests},
-		{"Look at", strings.Join(r.Flags, "\n")}, {"Commit", r.Commit}, {"Spent", spent},
-		{"Notes", strings.Join(t.Notes, "\n")},
+		{"Summary", r.Summary}, {"Changed", strings.Join(r.Changed, ", ")},
+		{"Tests", markedTests(r.TestState, r.Tests)}, {"Look at", strings.Join(r.Flags, "\n")},
+		{"Commit", r.Commit}, {"Spent", spent}, {"Notes", strings.Join(t.Notes, "\n")},
 	} {
 		if line[1] != "" {
 			label := faint.paint(fmt.Sprintf("%-8s", line[0]))
