@@ -21,6 +21,11 @@ type step struct {
 	Answer *ext.Answer    `json:"answer,omitzero"`
 	Judge  *ext.Judgement `json:"judge,omitzero"`
 	Finish *ext.Finish    `json:"finish,omitzero"`
+	// Test and Cover name a review.
+	Test  string `json:"test,omitzero"`
+	Cover string `json:"cover,omitzero"`
+	// Untested is where to look for the next untested hunk from.
+	Untested *position `json:"untested,omitzero"`
 	// Choice and Review are shown as a document.
 	Choice string `json:"choice,omitzero"`
 	Review string `json:"review,omitzero"`
@@ -46,7 +51,7 @@ func (s *server) standardActions(params *protocol.CodeActionParams) (actions []p
 			steps = append(steps, c.steps()...)
 		}
 	}
-	for _, offered := range append(steps, reviewSteps(v.spots[params.TextDocument.URI], params.Range)...) {
+	for _, offered := range append(steps, v.reviewSteps(params.TextDocument.URI, params.Range)...) {
 		offered.step.Folder = f.uri.String()
 		argument, _ := ext.Marshal(offered.step)
 		actions = append(actions, protocol.CodeAction{
@@ -56,15 +61,15 @@ func (s *server) standardActions(params *protocol.CodeActionParams) (actions []p
 	return actions
 }
 
-// reviewSteps are for the hunks that a range touches, and then for their reviews.
-func reviewSteps(spots []spot, place protocol.Range) (steps []titledStep) {
+// reviewSteps are for the hunks that a range touches, and then for their reviews. The caller holds mu.
+func (v *standard) reviewSteps(file uri.URI, place protocol.Range) (steps []titledStep) {
 	first, last := int(place.Start.Line), int(place.End.Line)
 	if place.End.Character == 0 {
 		last = max(first, last-1)
 	}
 	touched := map[*ext.Review][]ext.Hunk{}
 	var reviews []*ext.Review
-	for _, spot := range spots {
+	for _, spot := range v.spots[file] {
 		if spot.first <= last && first <= spot.last {
 			if touched[spot.review] == nil {
 				reviews = append(reviews, spot.review)
@@ -73,7 +78,8 @@ func reviewSteps(spots []spot, place protocol.Range) (steps []titledStep) {
 		}
 	}
 	for _, review := range reviews {
-		steps = slices.Concat(steps, verdictSteps(review, touched[review]), finishSteps(review))
+		tests := testSteps(review, position{File: file, Line: last})
+		steps = slices.Concat(steps, verdictSteps(review, touched[review]), finishSteps(review), tests)
 	}
 	return steps
 }
@@ -151,6 +157,12 @@ func (v *standard) take(chosen step) {
 		}
 	case chosen.Finish != nil:
 		err = v.finish(*chosen.Finish)
+	case chosen.Test != "":
+		err = v.test(chosen.Test)
+	case chosen.Cover != "":
+		err = v.cover(chosen.Cover)
+	case chosen.Untested != nil:
+		err = v.goToUntested(*chosen.Untested)
 	case chosen.Review != "":
 		err = v.showReview(chosen.Review)
 	default:
@@ -161,29 +173,32 @@ func (v *standard) take(chosen step) {
 	}
 }
 
-// finish turns an outcome that leaves the review open into a choice.
 func (v *standard) finish(request ext.Finish) error {
 	v.withdraw(func(c choice) bool { return c.id == request.ID })
 	v.tell(ext.LevelInfo, "Finishing the review…")
 	finished, err := ext.ReviewFinish.Call(v.ctx, v.folder, request)
-	if err != nil {
-		return err
+	if err == nil {
+		v.conclude(request.ID, finished)
 	}
+	return err
+}
+
+// conclude tells how a round has ended, and turns an outcome that leaves the review open into a choice.
+func (v *standard) conclude(id string, finished ext.Finished) {
 	if finished.Sent != nil {
 		go v.report(*finished.Sent)
 	}
 	details := paragraphs(finished.Text, finished.Message, indented(finished.Output), indented(finished.Patch))
 	if finished.Output != "" || finished.Patch != "" {
-		v.open(request.ID+"-finish.md", details)
+		v.open(id+"-finish.md", details)
 	}
 	if len(finished.Next) == 0 {
 		v.tell(ext.LevelInfo, finished.Text)
-		return nil
+		return
 	}
-	next := choice{id: request.ID, text: paragraphs(finished.Text, finished.Message), details: details, ofReview: true}
+	next := choice{id: id, text: paragraphs(finished.Text, finished.Message), details: details, ofReview: true}
 	for _, way := range finished.Next {
 		next.options = append(next.options, titledStep{way.Label, step{Finish: &way.Finish}})
 	}
 	v.offer(next)
-	return nil
 }

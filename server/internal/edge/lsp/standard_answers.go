@@ -56,26 +56,37 @@ func (v *standard) showReview(id string) error {
 		parts = append(append(parts, fmt.Sprintf("## %s (%s)", file.Path, file.Status)), file.Notes...)
 		for _, hunk := range file.Hunks {
 			parts = append(parts, fmt.Sprintf("%s, %s:", hunk.ID, hunk.Verdict), indented(hunk.Patch))
+			parts = append(parts, notesOn(&review, hunk)...)
+		}
+	}
+	for _, comment := range review.Comments {
+		if comment.By != "" && comment.Hunk == "" {
+			parts = append(parts, "## "+strings.TrimSuffix(comment.By+" on "+comment.Path, " on "), comment.Text)
 		}
 	}
 	v.open(id+"-review.md", paragraphs(parts...))
 	return nil
 }
 
-// open shows text as a file beside the user's work. It asks whatever the editor's capabilities say: Helix can, and does not say so.
+// open shows text as a file beside the user's work.
 func (v *standard) open(name, text string) {
 	path, err := v.store(name, text)
 	if err != nil {
 		v.tell(ext.LevelInfo, text)
 		return
 	}
+	if !v.showDocument(protocol.ShowDocumentParams{URI: uri.File(path), TakeFocus: new(false)}) {
+		v.tell(ext.LevelInfo, brief(text)+" The rest is in "+path)
+	}
+}
+
+// showDocument asks whatever the editor's capabilities say: Helix can, and does not say so.
+func (v *standard) showDocument(params protocol.ShowDocumentParams) bool {
 	var shown struct {
 		Success bool `json:"success"`
 	}
-	params := protocol.ShowDocumentParams{URI: uri.File(path), TakeFocus: new(false)}
-	if _ = v.server.editor.Call(v.ctx, protocol.MethodWindowShowDocument, encode(params), &shown); !shown.Success {
-		v.tell(ext.LevelInfo, brief(text)+" The rest is in "+path)
-	}
+	_ = v.server.editor.Call(v.ctx, protocol.MethodWindowShowDocument, encode(params), &shown)
+	return shown.Success
 }
 
 // store puts each text in a folder of its own, so that an editor never shows an older one that it holds under the name.

@@ -28,6 +28,8 @@ type spot struct {
 	first, last int
 	// width is that of the last line, or more.
 	width int
+	// untested are its lines that no passing test runs.
+	untested []int
 }
 
 func (v *standard) listReviews() {
@@ -42,15 +44,19 @@ func (v *standard) listReviews() {
 
 func (v *standard) note(review ext.ReviewSummary) {
 	v.mu.Lock()
-	known := reflect.DeepEqual(v.reviews[review.ID], review)
-	if v.reviews[review.ID] = review; review.FileCount == 0 {
+	was := v.reviews[review.ID]
+	v.reviews[review.ID] = review
+	if review.FileCount == 0 {
 		delete(v.reviews, review.ID)
 	}
 	v.mu.Unlock()
 	if review.FileCount == 0 || review.Busy {
 		v.withdraw(func(c choice) bool { return c.id == review.ID })
 	}
-	if !known {
+	if isNews(was, review) {
+		v.tellResult(review)
+	}
+	if !reflect.DeepEqual(was, review) {
 		v.refresh()
 	}
 }
@@ -126,6 +132,7 @@ func (v *standard) mark(reviews []*ext.Review, open map[uri.URI]copies) {
 			diagnostics := make([]protocol.Diagnostic, len(now))
 			for i, spot := range now {
 				diagnostics[i] = spot.diagnostic()
+				diagnostics = append(diagnostics, spot.untestedDiagnostics()...)
 			}
 			v.marks.set(reviewSource, address, diagnostics)
 		}
@@ -157,6 +164,9 @@ func placeHunks(review *ext.Review, hunks []ext.Hunk, texts copies) (spots []spo
 		if placed.last < len(lines) {
 			placed.width = len(lines[placed.last])
 		}
+		for _, line := range hunk.Untested {
+			placed.untested = append(placed.untested, move(line-1))
+		}
 		spots = append(spots, placed)
 	}
 	return spots
@@ -186,9 +196,23 @@ func (s spot) diagnostic() protocol.Diagnostic {
 	if len(quoted) > most {
 		quoted = append(quoted[:most], fmt.Sprintf("… and %d more", len(quoted)-most))
 	}
+	lines := append([]string{look.word + ": " + brief(s.review.Title)}, notesOn(s.review, s.hunk)...)
 	return protocol.Diagnostic{
 		Range:    protocol.Range{Start: protocol.Position{Line: uint32(s.first)}, End: protocol.Position{Line: uint32(s.last), Character: uint32(s.width)}},
 		Severity: look.severity, Source: protocol.NewOptional(reviewSource),
-		Message: protocol.String(strings.Join(append([]string{look.word + ": " + brief(s.review.Title)}, quoted...), "\n")),
+		Message: protocol.String(strings.Join(append(lines, quoted...), "\n")),
 	}
+}
+
+// notesOn says which tests run a hunk, and what a second agent has found in it.
+func notesOn(review *ext.Review, hunk ext.Hunk) (notes []string) {
+	if hunk.Tested != "" {
+		notes = append(notes, "Tested: "+hunk.Tested)
+	}
+	for _, comment := range review.Comments {
+		if comment.By != "" && comment.Hunk == hunk.ID {
+			notes = append(notes, comment.By+": "+comment.Text)
+		}
+	}
+	return notes
 }
