@@ -31,11 +31,11 @@ export class Edits {
   }
 
   /** A hunk's lines in the document as it is on screen. */
-  span(document: vscode.TextDocument, hunk: Hunk): LineSpan {
+  span(document: vscode.TextDocument, hunk: Pick<Hunk, "current">): LineSpan {
     return shift(hunk.current, document.isDirty ? (this.unsaved.get(document)?.edits ?? []) : []);
   }
 
-  range(document: vscode.TextDocument, hunk: Hunk): vscode.Range {
+  range(document: vscode.TextDocument, hunk: Pick<Hunk, "current">): vscode.Range {
     const { start, count } = this.span(document, hunk);
     const line = (number: number) => document.lineAt(Math.min(Math.max(number, 1), document.lineCount) - 1).range;
     return line(start).union(line(start + Math.max(count, 1) - 1));

@@ -10,8 +10,10 @@ import { registerLenses } from "./lenses";
 import { places, registerNavigation } from "./navigation";
 import { registerSides } from "./sides";
 import { type OpenReview, Reviews } from "./store";
+import { registerTests } from "./tests";
 import { registerReviewTree } from "./tree";
 import { registerUndo } from "./undo";
+import { registerUntestedMarks } from "./untested";
 import { registerVerdicts } from "./verdicts";
 
 /** What the task panel needs of reviews. */
@@ -32,6 +34,8 @@ export function registerReview(context: Context): ReviewFeature {
   registerVerdicts(context, reviews, edits);
   registerComments(context, reviews, edits);
   registerFinish(context, reviews);
+  registerTests(context, reviews);
+  registerUntestedMarks(context, reviews, edits);
   registerUndo(context);
 
   const show = async (repository: Repository, id: string, path?: string) => {

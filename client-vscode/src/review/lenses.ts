@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Hunk, Review, ReviewAction, ReviewFile } from "@protocol";
 import type { Context } from "../core/context";
-import { dotted } from "../core/words";
+import { dotted, withoutIcons } from "../core/words";
 import type { Edits } from "./edits";
 import { locate, sideScheme } from "./sides";
 import type { Reviews } from "./store";
@@ -52,7 +52,14 @@ function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Comm
   return [
     ...(state ? [label(state)] : []),
     ...offered.map(([action, title]) => ({ title, command: `lanehand.review.${action}Hunk`, arguments: [{ file, hunk }] })),
+    ...testedLabel(hunk),
   ];
+}
+
+/** It follows the buttons, which must not move under the pointer when a result arrives. */
+function testedLabel({ tested, untested = [] }: Hunk): vscode.Command[] {
+  if (!tested) return [];
+  return [label(`${untested.length > 0 ? "$(warning)" : "$(beaker)"} Tested: ${withoutIcons(tested)}`)];
 }
 
 /** A lens drops a plain space after an icon. */

@@ -7,7 +7,7 @@ import { hunkAt } from "./lines";
 import { locate } from "./sides";
 import type { OpenReview, Reviews } from "./store";
 
-/** Next and previous hunk, across files and round the ends. */
+/** Next, previous and next untested hunk, across files and round the ends. */
 export function registerNavigation(context: Context, reviews: Reviews, edits: Edits): void {
   const next = () => goTo(reviews.current, edits, ahead(reviews.current, edits)[0]);
   const previous = () => {
@@ -15,8 +15,15 @@ export function registerNavigation(context: Context, reviews: Reviews, edits: Ed
     const order = ahead(reviews.current, edits);
     return goTo(reviews.current, edits, order.findLast(({ hunk }) => hunk.id !== here?.hunk.id) ?? here);
   };
+  const nextUntested = () => {
+    const place = ahead(reviews.current, edits).find(({ hunk }) => hunk.untested?.length);
+    if (!place) throw new Error("No hunk is known to have untested lines.");
+    return goTo(reviews.current, edits, place);
+  };
+  context.command("review.nextUntested", nextUntested, eachPress);
   context.command("review.next", next, eachPress);
   context.command("review.previous", previous, eachPress);
+  context.when("reviewUntested", () => Boolean(reviews.active?.review.tests?.untestedLines), reviews.onDidChange);
 }
 
 export interface Place {

@@ -61,13 +61,18 @@ export class Threads {
   private note(comment: Comment): Note {
     return {
       comment,
-      author: { name: "You" },
+      author: { name: comment.by ?? "You" },
       body: comment.text,
-      label: comment.sent ? `sent in round ${comment.round}` : "not sent yet",
+      label: standing(comment),
       contextValue: comment.actions.join(" "),
       mode: comment.id === this.editing ? vscode.CommentMode.Editing : vscode.CommentMode.Preview,
     };
   }
+}
+
+function standing({ by, sent, round }: Comment): string {
+  if (by) return "second agent";
+  return sent ? `sent in round ${round}` : "not sent yet";
 }
 
 function reply({ reply }: Comment, agent: string): vscode.Comment[] {

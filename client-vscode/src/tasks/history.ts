@@ -4,6 +4,7 @@ import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
 import { count, dotted } from "../core/words";
+import { evidenceIcon, isDoubtful } from "../review/evidence";
 import type { Boards, Overview } from "./boards";
 import { noteRow, taskRow } from "./rows";
 import { Section } from "./section";
@@ -47,12 +48,15 @@ function totalsRow({ total, milliseconds, usage }: TaskPage): Row {
 }
 
 function historyRow(repository: Repository, task: Task): Row {
-  const { summary, commit, milliseconds = 0, usage } = task.result ?? {};
+  const { summary, tests, testState, commit, milliseconds = 0, usage } = task.result ?? {};
   const facts = dotted(commit?.slice(0, 7), milliseconds > 0 && dotted(duration(milliseconds), tokens(usage)));
   const children = [
     ...[summary, task.detail].flatMap((text) => (text ? [noteRow(text, icon("note"))] : [])),
+    ...(tests ? [noteRow(tests, evidenceIcon(testState))] : []),
     ...(facts ? [noteRow(facts, icon(commit ? "git-commit" : "watch"))] : []),
   ];
   const row = taskRow(repository, task, task.state === "dismissed" && task.state, facts);
+  // A green tick would hide that it was committed over failing or unfinished tests.
+  if (task.state === "done" && isDoubtful(testState)) row.iconPath = evidenceIcon(testState);
   return children.length > 0 ? { ...row, children, collapsibleState: vscode.TreeItemCollapsibleState.Collapsed } : row;
 }

@@ -6,6 +6,7 @@ import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
 import { count, dotted } from "../core/words";
 import type { ReviewFeature } from "../review";
+import { evidenceIcon, isDoubtful } from "../review/evidence";
 import { finish } from "../review/finish";
 import { offerUndo } from "../review/undo";
 import type { Boards, Overview } from "./boards";
@@ -13,6 +14,7 @@ import { pickTask, subjectCommand } from "./pick";
 import { pickQueue } from "./queues";
 import { idOf, noteRow, queueRow, type Subject, taskRow, warning } from "./rows";
 import { foldAt, Section } from "./section";
+import { showUnchanged } from "./unchanged";
 
 const mostFiles = 20;
 
@@ -41,8 +43,19 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
   async function reviewNext({ repository, queue }: Subject): Promise<void> {
     walk = undefined;
     const [first] = (await repository.request("lanehand/task/list", { section: "review", queue, limit: 1 })).tasks;
-    if (first) walk = { repository, queue, review: (await show(repository, first.id)).review.id };
-    else await vscode.commands.executeCommand("lanehand.tasks.review.focus");
+    if (!first) {
+      await vscode.commands.executeCommand("lanehand.tasks.review.focus");
+      return;
+    }
+    const open = await review(repository, first.id);
+    if (open) walk = { repository, queue, review: open.review.id };
+  }
+  async function review(repository: Repository, id: string, file?: string) {
+    const { fileCount } = await repository.request("lanehand/review/show", { id });
+    if (fileCount > 0) return show(repository, id, file);
+    // Its notification may stay for long, and must not hold up the command.
+    void context.attempt(() => showUnchanged(repository, id));
+    return undefined;
   }
   reviews.finished.event((closed) => {
     const last = walk;
@@ -53,7 +66,7 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
     subjectCommand(context, `task.${action}`, (repository) => pickTask(context, repository, { action }), run);
   const forQueue = (action: "review" | "commit", run: (subject: Subject) => unknown) =>
     subjectCommand(context, `queue.${action}`, (repository) => pickQueue(repository, action), run);
-  forTask("review", ({ repository, task = "", file }: Subject & { file?: string }) => show(repository, task, file));
+  forTask("review", ({ repository, task = "", file }: Subject & { file?: string }) => review(repository, task, file));
   forQueue("review", reviewNext);
   forTask("commit", (subject) => commit(context, subject));
   forQueue("commit", (subject) => commit(context, subject));
@@ -66,7 +79,10 @@ async function commit(context: Context, subject: Subject): Promise<void> {
   const tasks = await inReview();
   if (tasks.length === 0) throw new Error(`${idOf(subject)} has nothing in review any more.`);
   const detail = tasks
-    .map(({ id, title, result }) => [`${id} ${title}: ${result?.tests ?? "not tested"}`, ...(result?.flags ?? [])].join("\n"))
+    .flatMap(({ id, title, detail, result }) => [
+      `${id} ${title}: ${dotted(result?.tests ?? "not tested", detail)}`,
+      ...(result?.flags ?? []),
+    ])
     .join("\n");
   const agreed = await vscode.window.showWarningMessage(
     `Commit ${count(tasks.length, "task")} without review?`,
@@ -96,7 +112,7 @@ async function commit(context: Context, subject: Subject): Promise<void> {
 }
 
 function reviewRow(repository: Repository, task: Task): Row {
-  const { summary, tests = "not tested", flags = [], changed = [] } = task.result ?? {};
+  const { summary, tests = "not tested", testState, flags = [], changed = [] } = task.result ?? {};
   const open = (file?: string) => ({
     title: "Review",
     command: "lanehand.task.review",
@@ -112,11 +128,12 @@ function reviewRow(repository: Repository, task: Task): Row {
   }));
   const left = changed.length - files.length;
   return {
-    ...taskRow(repository, task, count(changed.length, "file")),
+    ...taskRow(repository, task, changed.length > 0 ? count(changed.length, "file") : "no changes"),
+    ...(isDoubtful(testState) && { iconPath: evidenceIcon(testState) }),
     children: [
       ...(task.detail ? [noteRow(task.detail, icon("warning", warning))] : []),
       ...(summary ? [noteRow(summary, icon("note"))] : []),
-      noteRow(tests, icon("beaker")),
+      ...(changed.length > 0 ? [noteRow(tests, evidenceIcon(testState))] : []),
       ...flags.map((flag) => noteRow(flag, icon("warning", warning))),
       ...files,
       ...(left > 0 ? [{ label: `and ${count(left, "more file")}`, iconPath: icon("ellipsis"), command: open() }] : []),
