@@ -37,7 +37,7 @@ function registerResultItem(context: Context, reviews: Reviews): void {
     }
     const untested = tests.untestedLines ? count(tests.untestedLines, "untested line") : undefined;
     const background = backgrounds[tests.state];
-    item.text = `$(${evidenceIcon(tests.state).id}) ${dotted(withoutIcons(clip(tests.text, 50)), untested)}`;
+    item.text = `$(${evidenceIcon(tests.state).id}) Tests: ${dotted(withoutIcons(clip(tests.text, 40)), untested)}`;
     item.tooltip = `Tests: ${tests.text}`;
     item.backgroundColor = background && new vscode.ThemeColor(background);
     item.show();

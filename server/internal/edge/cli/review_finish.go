@@ -57,7 +57,7 @@ func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done
 		}
 		if !s.interactive || s.json {
 			for _, step := range done.Next {
-				fmt.Fprintf(os.Stderr, "%s: lanehand review finish %s %s\n", step.Label, plain(id), flagsOf(step.Finish))
+				fmt.Fprintf(os.Stderr, "%s: lanehand %s\n", step.Label, commandFor(plain(id), step.Finish))
 			}
 			if err := s.print(done, func(io.Writer) {}); err != nil {
 				return err
@@ -80,6 +80,14 @@ func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done
 		return err
 	}
 	return s.awaitRound(ctx, id, done.Sent)
+}
+
+func commandFor(id string, next ext.Finish) string {
+	// The regimen may ask more of unreviewed work, and going on must run those same tests.
+	if next.Unreviewed && next.NoBudget && !next.Untested && !next.WithMine && next.Hooked == "" {
+		return "task commit " + id + " --no-budget"
+	}
+	return "review finish " + id + " " + flagsOf(next)
 }
 
 func flagsOf(next ext.Finish) string {
