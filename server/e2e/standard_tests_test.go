@@ -28,7 +28,8 @@ run sed -i.bak -e 's|/ 5|/ 4|' -e 's/-cents/0 - cents/' -e 's/20/25/' prices.go 
 	take := func(title string) {
 		t.Helper()
 		harness.Until(t, title, func() bool {
-			for _, action := range codeActions(e, "prices.go", harness.Range(3, 0, 3, 0), object{"diagnostics": []any{}}) {
+			offered := codeActions(e, "prices.go", harness.Range(3, 0, 3, 0), object{"diagnostics": []any{}})
+			for _, action := range offered {
 				if action.Get("title").Str == title {
 					e.Request("workspace/executeCommand", action.Get("command").Value())
 					return true

@@ -31,5 +31,9 @@ export function registerUntestedMarks(context: Context, reviews: Reviews, edits:
   reviews.onDidChange(draw);
   context.own(vscode.window.onDidChangeVisibleTextEditors(draw));
   // Reloading a file from disk moves its marks to the start of all that changed.
-  context.own(vscode.workspace.onDidChangeTextDocument(({ document }) => locate(reviews.active, document.uri) && draw()));
+  context.own(
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (locate(reviews.active, document.uri)) draw();
+    }),
+  );
 }

@@ -79,7 +79,8 @@ func isNews(was, now ext.ReviewSummary) bool {
 		return false
 	}
 	state := now.Tests.State
-	return state != cmp.Or(was.Tests, &ext.Evidence{}).State && state != ext.EvidenceOutOfDate && state != ext.EvidenceNone
+	changed := state != cmp.Or(was.Tests, &ext.Evidence{}).State
+	return changed && state != ext.EvidenceOutOfDate && state != ext.EvidenceNone
 }
 
 func (v *standard) tellResult(review ext.ReviewSummary) {

@@ -98,7 +98,8 @@ func anchor(root, dir string, found ext.Finding) (ext.Finding, error) {
 	case found.Line < 1 || found.Line > len(lines):
 		return found, ext.Errorf(ext.Invalid, "%s has no line %d", below, found.Line)
 	case found.Message == "" || !slices.Contains(severities, found.Severity):
-		return found, ext.Errorf(ext.Invalid, "a finding needs a message, and the severity error, warning or information")
+		return found, ext.Errorf(ext.Invalid,
+			"a finding needs a message, and the severity error, warning or information")
 	}
 	found.Anchor = strings.TrimSpace(lines[found.Line-1])
 	return found, nil

@@ -18,7 +18,8 @@ func TestAFixedFindingStaysClosedOnceItsStepIsPruned(t *testing.T) {
 	fixed := record{Finding: ext.Finding{ID: "F1"}, Fixes: []string{"S1"}, KeptBy: "U1"}
 	tried := record{Finding: ext.Finding{ID: "F2"}, Fixes: []string{"S2"}}
 	for _, r := range []record{fixed, tried} {
-		if err := db.Update(t.Context(), "test", func(tx *store.Tx) error { return records.Put(tx, r.ID, r) }); err != nil {
+		put := func(tx *store.Tx) error { return records.Put(tx, r.ID, r) }
+		if err := db.Update(t.Context(), "test", put); err != nil {
 			t.Fatal(err)
 		}
 	}

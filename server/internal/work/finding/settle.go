@@ -85,7 +85,8 @@ func (k Keeper) named(request ext.Action) (ext.Finding, error) {
 	}
 	at := slices.IndexFunc(open, func(r record) bool { return strings.EqualFold(r.ID, request.ID) })
 	if at < 0 {
-		return ext.Finding{}, ext.Errorf(ext.NotFound, "there is no finding %q; `lanehand findings` lists them", request.ID)
+		return ext.Finding{}, ext.Errorf(ext.NotFound,
+			"there is no finding %q; `lanehand findings` lists them", request.ID)
 	}
 	found := open[at].Finding
 	text, _ := action.ReadText(found.Path)
