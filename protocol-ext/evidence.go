@@ -34,7 +34,7 @@ const (
 )
 
 // HunkEvidence says which passing tests run a hunk's new lines. All of it is absent where that is not known: for a
-// result that is out of date, a rejected hunk, or a file that no coverage is recorded for.
+// result that is out of date, a rejected hunk, a file of tests, or one that no coverage is recorded for.
 type HunkEvidence struct {
 	// UntestedLines counts its added, runnable lines that no passing test runs.
 	UntestedLines *int `json:"untestedLines,omitzero"`
@@ -42,7 +42,7 @@ type HunkEvidence struct {
 	Untested []int `json:"untested,omitzero"`
 	// Tests names a few of the passing tests that run the others.
 	Tests []string `json:"tests,omitzero"`
-	// Tested says all this in a line, such as "run by TestTotal and 3 more; 2 lines are run by no test".
+	// Tested says all this in a line, such as "Tested by TestTotal and others; 2 untested lines".
 	// It is absent for a hunk with no runnable line.
 	Tested string `json:"tested,omitzero"`
 }

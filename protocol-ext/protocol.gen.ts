@@ -906,7 +906,7 @@ export interface Hunk {
   untested?: number[];
   /** Tests names a few of the passing tests that run the others. */
   tests?: string[];
-  /** Tested says all this in a line, such as "run by TestTotal and 3 more; 2 lines are run by no test". It is absent for a hunk with no runnable line. */
+  /** Tested says all this in a line, such as "Tested by TestTotal and others; 2 untested lines". It is absent for a hunk with no runnable line. */
   tested?: string;
   actions: ReviewAction[];
 }

@@ -83,8 +83,8 @@ test("a review marks its untested hunk, and its result follows a reject", async 
   await editor.row(/^prices\.go/).click();
 
   await seeResult(editor, "pass", /1 passed/);
-  await editor.lens(/Tested: run by TestTax/).waitFor();
-  await editor.lens(/Tested: no passing test/).waitFor();
+  await editor.lens(/Tested by TestTax/).waitFor();
+  await editor.lens(/1 untested line/).waitFor();
   const marks = page.locator(".editor.modified .glyph-margin-widgets [class*=TextEditorDecorationType]");
   await expect.poll(() => marks.count()).toBe(1);
   await page.locator(".review-comment", { hasText: /scripted.*second agent.*now costs money/s }).waitFor();
@@ -97,12 +97,12 @@ test("a review marks its untested hunk, and its result follows a reject", async 
   await editor.lensButton("Reject").first().click();
   await seeResult(editor, "history", /out of date/i);
   await expect.poll(() => marks.count()).toBe(0);
-  await expect.poll(() => editor.lens("Tested").count()).toBe(0);
+  await expect.poll(() => editor.lens(/tested/i).count()).toBe(0);
   await editor.screenshot("evidence out of date");
 
   await rm(hold);
   await seeResult(editor, "error", /1 failed/);
-  await editor.lens(/Tested: no passing test/).waitFor();
+  await editor.lens(/1 untested line/).waitFor();
   await editor.screenshot("evidence failed");
 
   await project.write({ [hold]: "" });

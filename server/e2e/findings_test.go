@@ -49,5 +49,5 @@ say-prompt
 	wantIn(t, p.Run("lanehand", "findings"), "a.txt:1 information", "One is odd.")
 	e.Heard()
 	p.Run("lanehand", "findings", "dismiss", "F3")
-	e.Await(published, "diagnostics.#==0")
+	e.Await(published, "diagnostics.#==1")
 }

@@ -40,7 +40,7 @@ run sed -i.bak -e 's|/ 5|/ 4|' -e 's/-cents/0 - cents/' -e 's/20/25/' prices.go 
 	}
 
 	marks := e.Await("textDocument/publishDiagnostics", "diagnostics.#==3").Get("diagnostics")
-	wantIn(t, marks.Get("0.message").Str, "Tested: run by TestTax")
+	wantIn(t, marks.Get("0.message").Str, "Tested by TestTax")
 	wantIn(t, marks.Get("2.message").Str, "No passing test runs this line.")
 	if got := marks.Get("2.[severity,range.start.line]").Raw; got != "[2,7]" {
 		t.Errorf("the severity and line of the warning are %s", got)

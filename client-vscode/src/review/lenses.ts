@@ -59,7 +59,7 @@ function hunkCommands(review: Review, file: ReviewFile, hunk: Hunk): vscode.Comm
 /** It follows the buttons, which must not move under the pointer when a result arrives. */
 function testedLabel({ tested, untested = [] }: Hunk): vscode.Command[] {
   if (!tested) return [];
-  return [label(`${untested.length > 0 ? "$(warning)" : "$(beaker)"} Tested: ${withoutIcons(tested)}`)];
+  return [label(`${untested.length > 0 ? "$(warning)" : "$(beaker)"} ${withoutIcons(tested)}`)];
 }
 
 /** A lens drops a plain space after an icon. */

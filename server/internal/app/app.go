@@ -25,6 +25,7 @@ import (
 	"lanehand/server/internal/tools/testrun"
 	"lanehand/server/internal/work/attempt"
 	"lanehand/server/internal/work/change"
+	"lanehand/server/internal/work/finding"
 	"lanehand/server/internal/work/landing"
 	"lanehand/server/internal/work/manager"
 	"lanehand/server/internal/work/queue"
@@ -69,6 +70,8 @@ type App struct {
 	debugger  debug.Service
 	code      analysis.Service
 	sessions  *session.Manager
+	findings  finding.Keeper
+	fixes     *finding.Follower
 	changes   *change.Manager
 	conductor *attempt.Conductor
 	tasks     *queue.Manager
@@ -131,7 +134,9 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		return err
 	}
 
-	core.Sessions = a.sessions
+	a.findings = finding.Keeper{Store: a.store, Journal: core.Journal, Events: a.Clients}
+	a.fixes = &finding.Follower{Keeper: a.findings, Log: a.Log}
+	core.Sessions, core.Events = a.sessions, a.fixes
 	if a.changes, err = change.Open(core); err != nil {
 		return err
 	}
@@ -167,6 +172,7 @@ func (a *App) Close() error {
 	a.manager.Close()
 	a.tasks.Close()
 	a.changes.Close()
+	a.fixes.Close()
 	a.tools.Servers.Close()
 	return a.store.Close()
 }

@@ -86,5 +86,5 @@ func printTested(out io.Writer, hunk ext.Hunk) {
 	if len(hunk.Untested) > 0 {
 		look = yellow
 	}
-	fmt.Fprintln(out, look.paint("Tested: "+hunk.Tested))
+	fmt.Fprintln(out, look.paint(hunk.Tested))
 }

@@ -207,7 +207,7 @@ func (s spot) diagnostic() protocol.Diagnostic {
 // notesOn says which tests run a hunk, and what a second agent has found in it.
 func notesOn(review *ext.Review, hunk ext.Hunk) (notes []string) {
 	if hunk.Tested != "" {
-		notes = append(notes, "Tested: "+hunk.Tested)
+		notes = append(notes, hunk.Tested)
 	}
 	for _, comment := range review.Comments {
 		if comment.By != "" && comment.Hunk == hunk.ID {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
@@ -85,7 +86,7 @@ func (c *change) advise(findings []task.Finding) {
 // checks words all that Lanehand has found itself. What was found of other lines than the review has now is withdrawn.
 func (c *change) checks(tests *ext.Evidence, result evidence.Result) (all []string) {
 	if tests != nil {
-		all = append([]string{"Tests: " + tests.Text}, result.OnNewTests()...)
+		all = append([]string{strings.TrimSpace("Tests: " + tests.Text + "\n" + result.Output())}, result.OnNewTests()...)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(c.Checks)) {
 		found := c.Checks[kind]

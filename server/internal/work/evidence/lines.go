@@ -9,6 +9,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/store"
 )
 
@@ -20,14 +21,15 @@ type Line struct {
 	Count int      `json:"count,omitzero"`
 }
 
-// traceLines finds the passing tests that run each added line, in the files that coverage is recorded for.
+// traceLines finds the passing tests that run each added line, in the sources that coverage is recorded for.
+// Tests are left out, since a passing one never runs the lines that would fail it.
 func (t *trial) traceLines(ctx context.Context) {
 	t.result.Lines = map[store.Name][]Line{}
 	if len(t.result.Faults) > 0 || t.result.Untestable {
 		return
 	}
 	for _, file := range t.Files {
-		if len(file.AddedAt) == 0 {
+		if len(file.AddedAt) == 0 || task.IsTestFile(file.Path) {
 			continue
 		}
 		passing, err := t.Tests.PassingByLine(ctx, t.Space, t.inProject(file.Path))
@@ -69,10 +71,10 @@ func (r Result) Of(path string, span ext.LineSpan) (shown ext.HunkEvidence) {
 	shown.Tests = shown.Tests[:min(len(shown.Tests), shownNames)]
 	var parts []string
 	if count > 0 {
-		parts = append(parts, "run by "+fewNames(shown.Tests, count))
+		parts = append(parts, "Tested by "+fewNames(shown.Tests, count))
 	}
 	if untested := len(shown.Untested); untested > 0 {
-		parts = append(parts, "no passing test runs "+prompt.Count(untested, "line"))
+		parts = append(parts, prompt.Count(untested, "untested line"))
 	}
 	shown.Tested = strings.Join(parts, "; ")
 	return shown

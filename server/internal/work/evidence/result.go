@@ -119,7 +119,7 @@ func (r Result) String() string {
 	case r.Key == "":
 		return NotTested
 	case r.Key == noChange:
-		return "no change is left to test"
+		return "there is no change to test"
 	case len(r.Faults) > 0:
 		fault := r.Faults[0]
 		first, _, _ := strings.Cut(fault.Message, "\n")

@@ -12,8 +12,8 @@ import (
 	"lanehand/server/internal/storage/store"
 )
 
-// Follow looks again at the findings that a review was to fix, and tells clients if one has closed or come back.
-func (k Keeper) Follow(ctx context.Context, review string) error {
+// follow looks again at the findings that a review was to fix, and tells clients if one has closed or come back.
+func (k Keeper) follow(ctx context.Context, review string) error {
 	all, err := records.All(k.Store)
 	if err != nil || !slices.ContainsFunc(all, func(r record) bool { return slices.Contains(r.Fixes, review) }) {
 		return err

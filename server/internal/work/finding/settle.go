@@ -47,7 +47,7 @@ func (k Keeper) Fix(
 		return turn, err
 	}
 	// A quick agent may have committed its fix by now.
-	return turn, k.Follow(ctx, turn.Session)
+	return turn, k.follow(ctx, turn.Session)
 }
 
 // File closes a finding, once a draft task has taken it over.
