@@ -16,7 +16,7 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-const noTests = "No tests were found. Go, pytest, unittest, vitest and jest need no set-up; for any other suite, set command under [testing]."
+const noTests = "No tests were found. Go, Python, JavaScript, Cargo, Maven, Gradle and dotnet need no set-up; for any other suite, set command under [testing]."
 
 func (s *shell) testCommand() *cobra.Command {
 	var selection ext.TestSelection

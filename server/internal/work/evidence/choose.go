@@ -88,10 +88,15 @@ func specsOf(chosen, all []ext.Test) (specs []string) {
 
 // wholeFile names a test's file. That of a suite is a folder, which would name others too.
 func wholeFile(test ext.Test) string {
-	if test.Framework == "command" {
+	if isSuite(test) {
 		return test.ID
 	}
 	return test.File
+}
+
+// isSuite reports whether a test stands for a whole command, of which no lines are recorded.
+func isSuite(test ext.Test) bool {
+	return !slices.Contains([]string{"go", "pytest", "unittest", "vitest", "jest"}, test.Framework)
 }
 
 // Weakened names the tests that a change deletes, skips or takes checks from.

@@ -27,6 +27,8 @@ type Keeper struct {
 	Tests *testrun.Service
 	// summaries has those of the results that have been asked for, by key.
 	summaries sync.Map
+	// broken has the ids of tests that have failed on some base even beside all those that share their process.
+	broken sync.Map
 }
 
 // Subject is a change to test.

@@ -109,14 +109,9 @@ func (t *trial) runStage(ctx context.Context, space workspace.Workspace, specs [
 		return err
 	}
 	if t.Base != "" && slices.ContainsFunc(failed, func(test ext.Test) bool { return !added[test.ID] }) {
-		// If the base cannot be tested, every failure stays the change's.
-		before, _ := t.failingAt(ctx, t.Base, failed)
-		failed = slices.DeleteFunc(failed, func(test ext.Test) bool {
-			if before[test.ID] {
-				t.result.Before = append(t.result.Before, test.ID)
-			}
-			return before[test.ID]
-		})
+		if failed, err = t.withoutOld(ctx, space, failed); err != nil {
+			return err
+		}
 	}
 	t.result.addFailures(failed)
 	return context.Cause(ctx)
@@ -182,7 +177,7 @@ func (t *trial) count(ctx context.Context, chosen choice) error {
 		default:
 			r.Unaffected++
 		}
-		t.result.Traceless = t.result.Traceless || test.Stale && test.Status != ext.TestFailed && test.Framework != "command"
+		t.result.Traceless = t.result.Traceless || test.Stale && test.Status != ext.TestFailed && !isSuite(test)
 	}
 	r.OverBudget = t.budget.Err() != nil
 	return errors.Join(err1, err2)
