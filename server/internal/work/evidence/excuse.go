@@ -14,7 +14,9 @@ func (t *trial) withoutOld(ctx context.Context, space workspace.Workspace, faile
 	before, _ := t.failingAt(ctx, t.Base, failed)
 	var old []ext.Test
 	for _, test := range failed {
-		if before[test.ID] {
+		// One that runs now, and could not before, has never been seen to fail without the change.
+		runsAtLast := before[test.File] && t.ran[test.File].Status != ext.TestFailed
+		if before[test.ID] && !runsAtLast {
 			old = append(old, test)
 		} else {
 			own = append(own, test)
