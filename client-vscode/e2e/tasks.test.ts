@@ -77,7 +77,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
 
   // Finishing one review opens the queue's next.
   await editor.hoverAction(row(editor, "Review", /^main/), "Start Review");
-  await editor.row("Tests: not tested").waitFor();
+  await editor.row("Tests: the project has no tests").waitFor();
   await page.locator(".tab", { hasText: "totals.csv (Review)" }).waitFor();
   await page.locator(".statusbar").getByText("Commit 1 hunk").click();
   await page.locator(".tab", { hasText: "header.csv (Review)" }).waitFor();
