@@ -80,9 +80,17 @@ func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	if err := s.require(action); err != nil {
 		return ext.Accepted{}, err
 	}
+	writer, err := s.transcript()
+	if err != nil {
+		return ext.Accepted{}, err
+	}
 	request := s.record.Active.Request
-	if s.record.Active.Sent {
+	switch {
+	case !s.record.Active.Sent:
+	case request.Text == "" || writer.Answered(s.record.Active.Number):
 		request = Request{Text: prompt.Render("resume", nil), Mode: request.Mode, Check: request.Check}
+	default:
+		request.Text, request.Summary = prompt.Render("resume-unanswered", request.Text), ""
 	}
 	return s.accept(ctx, action, request, 0)
 }

@@ -97,7 +97,7 @@ func (s *Session) markSent(t *Turn, agent *link) (agents.Prompt, error) {
 	}
 	t.state, t.detail = ext.SessionRunning, ""
 	return next, s.save(t.ctx, "turn/send", func(r *record) {
-		r.Active, r.AgentSession = &turn{Request: Request{Mode: t.Mode, Check: t.Check}, Number: t.Number, Sent: true}, agent.SessionID()
+		r.Active, r.AgentSession = &turn{Request: t.Request, Number: t.Number, Sent: true}, agent.SessionID()
 		// A slash command must come first in its next.
 		if !strings.HasPrefix(t.Text, "/") {
 			next.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], next.Text), "\n\n"), nil

@@ -140,6 +140,19 @@ func (w *Writer) Whole(index int) (ext.Entry, error) {
 	return store.WholeEntry(w.store, ext.EntryRef{Session: w.session, Index: index})
 }
 
+// Answered reports whether the conversation ends with something that the agent has said or done in a turn.
+func (w *Writer) Answered(turn int) bool {
+	w.mu.Lock()
+	last := w.last
+	w.mu.Unlock()
+	for index := last; index > 0; index-- {
+		if entry, err := w.Whole(index); err == nil && entry.Kind != ext.EntryNotice {
+			return entry.Turn == turn && entry.Kind != ext.EntryPrompt
+		}
+	}
+	return false
+}
+
 // Flush stores the waiting batch, and then publishes it. After a failure it is tried again.
 func (w *Writer) Flush() error {
 	w.flushing.Lock()
