@@ -28,7 +28,7 @@ func TestAFixedFindingStaysClosedOnceItsStepIsPruned(t *testing.T) {
 	if err != nil || len(open) != 1 || open[0].ID != "F2" {
 		t.Errorf("the open findings are %v, %v", open, err)
 	}
-	if err := k.Follow(t.Context(), "S2"); err != nil {
+	if err := k.follow(t.Context(), "S2"); err != nil {
 		t.Fatal(err)
 	}
 	left, err := records.All(db)
