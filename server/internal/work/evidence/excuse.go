@@ -63,9 +63,10 @@ func (t *trial) needingOthers(ctx context.Context, alone []ext.Test) map[string]
 		return err
 	})
 	for _, test := range doubtful {
-		if outcomes[test.ID] == ext.TestFailed {
+		switch outcomes[test.ID] {
+		case ext.TestFailed:
 			t.broken.Store(test.ID, true)
-		} else if outcomes[test.ID] == ext.TestPassed {
+		case ext.TestPassed:
 			dependent[test.ID] = true
 		}
 	}
