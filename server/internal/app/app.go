@@ -114,7 +114,6 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.spaces = &workspace.Host{
 		Place: a.Place, Worktrees: worktree.New(a.Place), SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir,
 	}
-	a.Place.SweepRefLocks()
 	original, err := a.settleIn(ctx)
 	if err != nil {
 		return err

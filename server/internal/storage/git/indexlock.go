@@ -99,6 +99,7 @@ const nextIndex = "lanehand-index-"
 
 // Sweep removes the scratch files and the locks that a crash left. No other work may be under way.
 func (r Repo) Sweep() error {
+	r.sweepRefLocks()
 	err := errors.Join(os.RemoveAll(r.scratchDir()), os.RemoveAll(r.hookRoom()))
 	for _, gitDir := range r.gitDirs() {
 		r.GitDir = gitDir
