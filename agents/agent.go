@@ -47,6 +47,8 @@ type Agent struct {
 	handler    Handler
 	session    session
 	turn       *turn
+	// afterwards stands for a turn in the requests that come after one, as from a command that was left running.
+	afterwards *turn
 }
 
 // Launch says how to start an agent.

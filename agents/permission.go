@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -32,7 +33,7 @@ func (a *Agent) askPermission(m wire.Message) {
 	var handler Handler
 	var t *turn
 	a.deliver(func() []Event {
-		if handler, t = a.handler, a.turn; t == nil {
+		if handler, t = a.handler, cmp.Or(a.turn, a.afterwards); t == nil {
 			return nil
 		}
 		request = a.permissionFor(m.Params.Get("toolCall"))
@@ -40,7 +41,7 @@ func (a *Agent) askPermission(m wire.Message) {
 	})
 	go func() {
 		outcome := acp.NewRequestPermissionOutcomeCancelled()
-		// Between turns nobody is watching the checkout, so nothing is allowed.
+		// Nothing is allowed before the first prompt, or after one that was cancelled.
 		if t != nil {
 			if option, ok := a.decide(t, handler, request, m.Params.Get("options")); ok {
 				outcome = acp.NewRequestPermissionOutcomeSelected(acp.PermissionOptionId(option))

@@ -62,7 +62,10 @@ func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
 	result := Result{Stop: Stop(reply.Result.Get("stopReason").Str)}
 	a.deliver(func() []Event {
 		result.Usage = a.session.meter.endTurn(a.profile.Usage, reply.Result, len(a.session.calls))
-		a.turn = nil
+		a.turn, a.afterwards = nil, nil
+		if !cancelled {
+			a.afterwards = &turn{ctx: a.alive}
+		}
 		return append(a.recordedTodos(), a.session.settleCalls()...)
 	})
 	switch {

@@ -45,6 +45,8 @@ type ReviewQuery struct {
 	ID string `json:"id"`
 	// Path limits `files` to one.
 	Path string `json:"path,omitzero"`
+	// Whole unfolds the patches of generated and very large changes.
+	Whole bool `json:"whole,omitzero"`
 }
 
 // ReviewSummary is a review without its files.
@@ -99,6 +101,10 @@ type ReviewFile struct {
 	OldPath string `json:"oldPath,omitzero"`
 	// Binary is true when a text diff would show nothing useful: binary content or a symbolic link.
 	Binary bool `json:"binary,omitzero"`
+	// Outside is set for a file that is reviewed like any other, but is never part of the commit.
+	Outside Outside `json:"outside,omitzero"`
+	// Folded says why the hunks' patches are left out or cut short. `whole` in the query brings them.
+	Folded string `json:"folded,omitzero"`
 	// Exists is false when the file is not on disk now.
 	Exists bool `json:"exists"`
 	// Added and Removed count lines, in hunks that are not rejected.
@@ -109,6 +115,16 @@ type ReviewFile struct {
 	Hunks   []Hunk         `json:"hunks"`
 	Actions []ReviewAction `json:"actions"`
 }
+
+// Outside says why a file is not the repository's to commit.
+type Outside string
+
+const (
+	// OutsideIgnored is a file that git ignores. Its contents go into no prompt.
+	OutsideIgnored Outside = "ignored"
+	// OutsideNested is a file of a submodule, or of another repository within the checkout.
+	OutsideNested Outside = "nested"
+)
 
 // FileStatus is what happened to a file.
 type FileStatus string

@@ -42,6 +42,8 @@ type UndoStep struct {
 	// At is in Unix milliseconds.
 	At    int64    `json:"at"`
 	Paths []string `json:"paths"`
+	// Note says which files an undo has left as they are, and where their earlier versions are.
+	Note string `json:"note,omitzero"`
 	// Undone is true once a later step has taken it back.
 	Undone bool `json:"undone"`
 }

@@ -50,6 +50,7 @@
 //	say-mode, say-model      say "mode: ID" or "model: ID"
 //	say-history              say "history: " and this conversation's earlier prompts, joined by " | "
 //	wait FILE                wait until FILE exists, or the turn is cancelled
+//	afterwards FILE          end the turn, and play the remaining steps once FILE exists
 //	hang                     wait until the turn is cancelled
 //	freeze                   say "Frozen." and never end the turn, cancelled or not
 //	burst N                  say the lines 1 to N, each in an update of its own

@@ -34,8 +34,8 @@ func (a *agent) prompt(ctx context.Context, s script.Script, prompt string) (obj
 	block, err := s.BlockFor(prompt)
 	err = errors.Join(err, a.current().save())
 	t := &turn{agent: a, ctx: ctx, prompt: prompt, reply: object{"stopReason": "end_turn"}}
-	for i := 0; i < len(block.Steps) && err == nil && ctx.Err() == nil; i++ {
-		err = stepVerbs[block.Steps[i].Verb](t, block.Steps[i])
+	if err == nil {
+		err = t.play(block.Steps)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -46,11 +46,23 @@ func (a *agent) prompt(ctx context.Context, s script.Script, prompt string) (obj
 	return t.reply, err
 }
 
+func (t *turn) play(steps []step) (err error) {
+	for i := 0; i < len(steps) && err == nil && t.ctx.Err() == nil; i++ {
+		if steps[i].Verb == "afterwards" {
+			later := &turn{agent: t.agent, ctx: context.WithoutCancel(t.ctx), prompt: t.prompt, reply: object{}, calls: t.calls}
+			go func() { _ = later.play(append([]step{{Verb: "wait", Rest: steps[i].Rest}}, steps[i+1:]...)) }()
+			return nil
+		}
+		err = stepVerbs[steps[i].Verb](t, steps[i])
+	}
+	return err
+}
+
 type step = script.Step
 
 func readScript(path string) (script.Script, error) {
 	settings := []string{"models", "modes", "command", "need-auth", "fail-load", "no-http", "exit"}
-	return script.Read(path, settings, slices.Collect(maps.Keys(stepVerbs)))
+	return script.Read(path, settings, slices.AppendSeq([]string{"afterwards"}, maps.Keys(stepVerbs)))
 }
 
 var stepVerbs = map[string]func(*turn, step) error{

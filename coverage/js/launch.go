@@ -75,7 +75,7 @@ func nodeCommand(w *coverage.Workspace) []string {
 	return []string{"node"}
 }
 
-// findRunner returns the real path of the runner's package.json.
+// findRunner returns the path of the runner's package.json.
 func findRunner(w *coverage.Workspace, p coverage.Project) (string, error) {
 	if manifest := installed(w, p.Dir, p.Framework+"/package.json"); manifest != "" {
 		return manifest, nil
@@ -84,10 +84,12 @@ func findRunner(w *coverage.Workspace, p coverage.Project) (string, error) {
 	return "", fmt.Errorf("%s is in no node_modules folder at or above %s; %s", p.Framework, w.Abs(p.Dir), advice)
 }
 
-// installed returns the real path of a package's file, looking where Node would from a folder, or "".
+// installed returns the path of a package's file, looking where Node would from a folder, or "". Links are left to
+// Node, as they may lead elsewhere where it runs.
 func installed(w *coverage.Workspace, from, file string) string {
 	for dir := w.Abs(from); ; dir = filepath.Dir(dir) {
-		if found, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules", file)); err == nil {
+		found := filepath.Join(dir, "node_modules", file)
+		if _, err := os.Stat(found); err == nil {
 			return found
 		}
 		if dir == filepath.Dir(dir) {

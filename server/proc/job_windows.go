@@ -30,6 +30,12 @@ func exitCode(exit *exec.ExitError) int { return exit.ExitCode() }
 // Parent is unknown on Windows, where a job object holds a tree together.
 func Parent(int) int { return 0 }
 
+// Descendants are not known on Windows.
+func Descendants(int) []int { return nil }
+
+// Activity is not known on Windows.
+func Activity([]int) string { return "" }
+
 // runInGroup runs the program in a job, which cancelling ends: a launcher's program is not the process that we started.
 func runInGroup(cmd *exec.Cmd) error {
 	job, err := windows.CreateJobObject(nil, nil)

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"fmt"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -29,4 +31,14 @@ func Parent(pid int) int {
 		return 0
 	}
 	return int(p.Eproc.Ppid)
+}
+
+// Activity is a text that differs once one of the processes has ended. It is "" if none of them runs.
+func Activity(pids []int) (summary string) {
+	for _, pid := range pids {
+		if Parent(pid) != 0 {
+			summary += fmt.Sprintln(pid)
+		}
+	}
+	return summary
 }

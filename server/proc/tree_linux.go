@@ -30,17 +30,42 @@ func Descendants(pid int) []int {
 	return below(pid, children)
 }
 
+// Activity is a text that differs once one of the processes has ended, or it or its descendants have written to a disk.
+// It is "" if none of them runs.
+func Activity(pids []int) (summary string) {
+	for _, pid := range pids {
+		if fields := statOf(pid); len(fields) > 0 && fields[0] != "Z" {
+			summary += fmt.Sprintln(pid, written(strconv.Itoa(pid)))
+		}
+	}
+	return summary
+}
+
+// written counts the bytes of a process and its descendants. The kernel adds those of a child that ends to its parent's.
+func written(pid string) (total int64) {
+	counts, _ := os.ReadFile("/proc/" + pid + "/io")
+	_, count, _ := strings.Cut(string(counts), "\nwrite_bytes:")
+	_, _ = fmt.Sscan(count, &total)
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			total += written(child)
+		}
+	}
+	return total
+}
+
 // Parent returns a process's parent, or 0 if it is gone or unknown.
-func Parent(pid int) int {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0
+func Parent(pid int) (parent int) {
+	if fields := statOf(pid); len(fields) > 1 {
+		parent, _ = strconv.Atoi(fields[1])
 	}
-	// The name before the fields may hold spaces and parentheses.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) < 2 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(fields[1])
 	return parent
+}
+
+// statOf returns the fields after the name, which may hold spaces and parentheses.
+func statOf(pid int) []string {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }

@@ -2,7 +2,7 @@
 "use strict";
 
 // Taken now, since tests replace them.
-const { openSync, readFileSync, writeSync } = require("node:fs");
+const { openSync, readFileSync, realpathSync, writeSync } = require("node:fs");
 const { stringify } = JSON;
 const path = require("node:path");
 
@@ -20,6 +20,7 @@ const path = require("node:path");
 const requestFile = process.env.LANEHAND_JS_RUN ?? "";
 /** @type {Request} */
 const request = JSON.parse(readFileSync(requestFile, "utf8"));
+request.runner = realpathSync(request.runner);
 const events = openSync(request.events, "a");
 const processKey = `${process.pid}.${Math.random().toString(36).slice(2, 8)}`;
 let keys = 0;

@@ -41,6 +41,9 @@ func main() {
 func serveDaemon(ctx context.Context, dir string) error {
 	// The MCP library allocates half a megabyte a call. This ballast keeps that from starting a collection every few calls.
 	defer runtime.KeepAlive(make([]byte, 8<<20))
+	if _, err := git.Version(ctx, nil); err != nil {
+		return err
+	}
 	place, err := git.Locate(ctx, dir, nil)
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func (a *App) moveFrom(was home) (moves []store.Move, original string) {
 	} else {
 		worktrees.From, worktrees.To, err = a.spaces.Worktrees.TakeOver(old, was.Checkout, a.home.Checkout)
 	}
-	if err = errors.Join(err, git.Open(a.Place, nil).DropShadows()); err != nil {
+	if err != nil {
 		a.Log.Warn("cannot bring everything along", zap.Error(err))
 	}
 	a.Log.Info("the repository has moved", zap.String("from", was.Git))

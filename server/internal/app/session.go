@@ -60,7 +60,7 @@ func (a *App) routeSessions() {
 		return s.Compact(ctx)
 	})
 	onSession(a, ext.SessionCancel, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Unsent, error) {
-		prompts, err := s.Cancel(ctx)
+		prompts, err := s.Stop(ctx)
 		return ext.Unsent{Prompts: prompts}, err
 	})
 	onSession(a, ext.SessionWait, func(ctx context.Context, s *session.Session, turn ext.Accepted) (ext.TurnResult, error) {

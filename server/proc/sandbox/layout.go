@@ -17,7 +17,8 @@ type Layout struct {
 	// Protected paths are read-only, and the folders above them cannot be renamed.
 	Protected []string
 	// Hidden folders appear empty. A socket would still connect if it were only read-only.
-	Hidden []string
+	Hidden   []string
+	Overlays []Overlay
 	// Temp is the folder that appears at the path Temp.
 	Temp string
 }
@@ -55,6 +56,13 @@ func (l Layout) arguments(c proc.Cmd) (args []string, err error) {
 		if args = append(args, mounts[path], path); mounts[path] != hidden {
 			args = append(args, path)
 		}
+	}
+	for _, overlay := range l.Overlays {
+		mount, err := overlay.arguments()
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, mount...)
 	}
 	return append(args, "--bind", l.Temp, Temp), nil
 }

@@ -61,10 +61,10 @@ func Find(env proc.Env) (Bubblewrap, error) {
 	return Bubblewrap(path), nil
 }
 
-func probe(path string) error {
+func probe(path string, mounts ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), probeLimit)
 	defer cancel()
-	if err := proc.Run(ctx, proc.Cmd{Argv: slices.Concat([]string{path}, base, []string{"--", path, "--version"}), Dir: "/"}); err != nil {
+	if err := proc.Run(ctx, proc.Cmd{Argv: slices.Concat([]string{path}, base, mounts, []string{"--", path, "--version"}), Dir: "/"}); err != nil {
 		return fmt.Errorf("bubblewrap does not work here (%w); it needs unprivileged user namespaces, which a container or AppArmor may forbid", err)
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/realpath"
 )
 
 const untitled = "New session"
@@ -97,7 +98,7 @@ func workingDir(base, dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", ext.Errorf(ext.NotFound, "%s is not a folder", dir)
 	}
-	return filepath.EvalSymlinks(dir)
+	return realpath.Existing(dir)
 }
 
 // ProfileOf resolves an agent's name, or for "" the one in the settings, or else the first that is set up or installed.

@@ -39,6 +39,8 @@ type terms struct {
 	judged bool
 	// asking keeps an unrestricted agent asking, so that deny rules can be applied.
 	asking bool
+	// guarded names the files that the sandbox keeps read-only because no snapshot holds them.
+	guarded string
 }
 
 // contain reports whether the sandbox stands behind what we allow in a mode. What an agent's judge sends us, it doubts.
@@ -71,7 +73,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		return launch{}, err
 	}
 	scope, loaded, mode := space.Scope, space.Settings, space.Policy.Mode()
-	t := terms{sandboxed: space.Sandboxed(), asking: len(loaded.Permissions.Deny) > 0}
+	t := terms{sandboxed: space.Sandboxed(), asking: len(loaded.Permissions.Deny) > 0, guarded: guardedIn(space)}
 	t.readOnly = t.sandboxed && mode.ReadOnly()
 	switch mode {
 	case ext.ModeChat:
@@ -87,7 +89,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 		keyFrom: loaded.Agents[profile.ID].KeyFrom,
 		key: fmt.Sprintf("%q %v", []any{
 			profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances,
-			scope.Dir, loaded.Sandbox.Writable, space.SubmoduleLinks(), madeAt(scope.Root),
+			scope.Dir, loaded.Sandbox.Writable, space.SubmoduleLinks(), madeAt(scope.Root), space.Shared(),
 		}, t),
 		tools: fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
@@ -99,6 +101,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 
 // launchIn has an agent start under a workspace's policy, where it may also write its own state.
 func launchIn(space workspace.Workspace, profile agents.Profile) agents.Launch {
+	space.Installs = true
 	return agents.Launch{Profile: profile, Dir: space.Dir, Env: space.Env, Wrap: func(cmd proc.Cmd) (proc.Cmd, error) {
 		return space.Wrap(cmd, profile.StateFolders(space.Env)...)
 	}}

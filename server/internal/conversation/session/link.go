@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -9,6 +10,7 @@ import (
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/storage/apikey"
+	"lanehand/server/proc"
 )
 
 // link is a live agent process with its conversation open.
@@ -17,6 +19,8 @@ type link struct {
 	key, tools string
 	terms      terms
 	credential *credential
+	// own are the processes that the agent had before its first prompt. Any other is a command of its.
+	own []int
 }
 
 // open starts an agent on a new conversation, or on an earlier one. owner is nil for a spare.
@@ -45,7 +49,15 @@ func (m *Manager) open(ctx context.Context, l launch, conversation string, owner
 		agent.Close()
 		return nil, err
 	}
-	return &link{Agent: agent, key: l.key, tools: l.tools, terms: l.terms, credential: credential}, nil
+	opened := &link{Agent: agent, key: l.key, tools: l.tools, terms: l.terms, credential: credential}
+	opened.own = proc.Descendants(agent.PID())
+	return opened, nil
+}
+
+// commands lists the first process of each command that the agent has running.
+func (l *link) commands() []int {
+	started := slices.DeleteFunc(proc.Descendants(l.PID()), func(pid int) bool { return slices.Contains(l.own, pid) })
+	return slices.DeleteFunc(slices.Clone(started), func(pid int) bool { return slices.Contains(started, proc.Parent(pid)) })
 }
 
 func (l *link) alive() bool {
@@ -153,7 +165,7 @@ func (s *Session) releaseWhenIdle() {
 // Release ends the agent, unless it is working, and waits for that.
 func (s *Session) Release() {
 	s.mu.Lock()
-	agent := s.link
+	agent, watching := s.link, s.vigil
 	if s.driving {
 		agent = nil
 	} else {
@@ -162,6 +174,7 @@ func (s *Session) Release() {
 	s.mu.Unlock()
 	if agent != nil {
 		s.end(agent)
+		watching.wait(agent)
 	}
 }
 

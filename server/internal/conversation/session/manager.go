@@ -47,6 +47,12 @@ type Conductor interface {
 	// Reviewable counts a session's files that wait for review, and says whether there is anything to review.
 	// It answers from memory, and the session's lock may be held.
 	Reviewable(session, dir string) (files int, enabled bool)
+	// TakeIn gives a session's review what has changed since a time, in which its agent was at work between turns.
+	TakeIn(ctx context.Context, s *Session, since time.Time) error
+	// MakeWay waits until no turn writes in a session's checkout.
+	MakeWay(context.Context, *Session) error
+	// AgentEnded says that nothing more of a session's is to be taken in before its next turn.
+	AgentEnded(session string)
 }
 
 // Manager holds the sessions of one repository.

@@ -24,7 +24,8 @@ func (l *listener) Permit(ctx context.Context, asked agents.Permission) agents.D
 		s.settleAhead(ctx, tool, asked)
 		return agents.Allow
 	}
-	r := request{action: actionOf(asked, s.Scope().Dir), card: toolCard(asked.ToolCall), agent: l.agent}
+	r := request{action: actionOf(asked, s.Scope().Dir), card: toolCard(asked.ToolCall), agent: l.agent, call: asked.ID}
+	s.vigilNow().withhold(asked.ID)
 	if asked.Command != "" {
 		// The title is the model's own description, which need not be true.
 		r.card.Title = asked.Command

@@ -22,6 +22,8 @@ type request struct {
 	// agent is set when the agent will do it itself, and check when we will: it vets edited arguments.
 	agent *agents.Agent
 	check func(input string) error
+	// call is the agent's id for it.
+	call string
 }
 
 // ruling is how a request was settled.
@@ -81,6 +83,11 @@ func (s *Session) settleRequest(ctx context.Context, r request) ruling {
 	default:
 		ruled = ruling{allowed: verdict.Outcome == policy.Allow, by: secret.Hide(verdict.Why)}
 	}
+	if ruled.allowed && r.action.Kind != policy.Read {
+		if err := s.vigilNow().admit(ctx, r.call, r.action.Kind); err != nil {
+			ruled = ruling{by: "Lanehand, which could not record what it would do: " + err.Error()}
+		}
+	}
 	s.m.History.Add(ext.Decision{Session: s.id, Action: prompt.Clip(r.card.Title, shownNote), Allowed: ruled.allowed, By: ruled.by, Note: ruled.note()})
 	return ruled
 }
@@ -138,9 +145,9 @@ func (r request) describe(root string) string {
 	case action.Command != "":
 		return "run: " + action.Command
 	case action.Kind == policy.Edit && len(action.Paths) > 0:
-		return "edit: " + strings.Join(paths, ", ")
+		return "edit: " + ext.PathsText(paths, ", ")
 	case action.Kind == policy.Read && len(action.Paths) > 0:
-		return "read: " + strings.Join(paths, ", ")
+		return "read: " + ext.PathsText(paths, ", ")
 	default:
 		return "use: " + r.card.Title
 	}

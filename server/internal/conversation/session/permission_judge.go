@@ -1,12 +1,14 @@
 package session
 
 import (
+	"path/filepath"
+
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc/sandbox"
+	"lanehand/server/realpath"
 )
 
 // verdict reads the settings afresh, so that a new rule holds from the next request.
@@ -17,12 +19,15 @@ func (s *Session) verdict(r request) policy.Verdict {
 	}
 	loaded, mode := space.Settings, space.Policy.Mode()
 	s.mu.Lock()
-	agent, working, terminal := s.link, s.running != nil, s.record.Kind == ext.KindTerminal
+	agent, terminal := s.link, s.record.Kind == ext.KindTerminal
 	s.mu.Unlock()
 	judge := policy.Judge{
 		Mode: mode, Rules: s.rules(loaded), Root: space.Root, Project: loaded.ProjectDir,
-		Home: workspace.RealPath(userdir.Home(space.Env)), Real: workspace.RealPath,
+		Home: realpath.Of(userdir.Home(space.Env)), Real: realpath.Of,
 		Writable: space.FurtherWritable(), CommitMode: loaded.Commit.Mode,
+	}
+	for _, unkept := range space.Unkept() {
+		judge.Unkept = append(judge.Unkept, filepath.Join(space.Root, string(unkept.Name)))
 	}
 	if r.agent == nil {
 		_, missing := space.FindSandbox()
@@ -34,13 +39,9 @@ func (s *Session) verdict(r request) policy.Verdict {
 		judge.Writable = append(judge.Writable, sandbox.Temp)
 	}
 	verdict := judge.Decide(r.action)
-	switch {
-	case terminal && verdict.Outcome == policy.Ask:
+	if terminal && verdict.Outcome == policy.Ask {
 		// The user is at the agent's own interface, which has asked them.
 		return policy.Verdict{Outcome: policy.Allow, Why: "the agent's own interface"}
-	case !terminal && !working && r.action.Kind != policy.Read:
-		// No snapshot would record what it did.
-		return policy.Verdict{Outcome: policy.Deny, Why: "the end of the turn"}
 	}
 	return verdict
 }

@@ -2,11 +2,13 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/secret"
 )
@@ -37,7 +39,9 @@ func (t *Turn) Prompt(prepare func(context.Context) error) (result agents.Result
 	if err := s.warnOfGap(t); err != nil {
 		return result, err
 	}
+	s.endVigil()
 	var agent *link
+	defer func() { s.keepVigil(t.Context()) }()
 	ready, ctx := errgroup.WithContext(t.ctx)
 	ready.Go(func() (err error) {
 		agent, err = s.connect(ctx, t)
@@ -46,6 +50,12 @@ func (t *Turn) Prompt(prepare func(context.Context) error) (result agents.Result
 	ready.Go(func() error { return prepare(ctx) })
 	if err := ready.Wait(); err != nil {
 		return result, err
+	}
+	// The snapshot may have found more that the sandbox must guard.
+	if s.noteUnkept(t) != agent.terms.guarded && agent.terms.sandboxed {
+		if agent, err = s.connect(t.ctx, t); err != nil {
+			return result, err
+		}
 	}
 	first, err := s.markSent(t, agent)
 	if err != nil {
@@ -62,4 +72,26 @@ func (t *Turn) Again(feedback string, used agents.Usage) {
 		t.Request = Request{Text: feedback, Mode: t.Mode, Check: t.Check}
 	})
 	t.writer.BeginTurn(t.Number, feedback, "", nil)
+}
+
+// noteUnkept tells the user of files that no snapshot holds, when those are news. It returns them as in terms.
+func (s *Session) noteUnkept(t *Turn) (guarded string) {
+	space, err := s.Workspace()
+	if err != nil || t.began.ReadOnly() {
+		return ""
+	}
+	text := space.DescribeUnkept()
+	var news bool
+	s.note(func(*record) { news, s.unkept = text != s.unkept, text })
+	if news && text != "" {
+		t.Notice(ext.Notice{Level: ext.LevelWarning, Text: text})
+	}
+	return guardedIn(space)
+}
+
+func guardedIn(space workspace.Workspace) string {
+	if !space.Sandboxed() || space.Policy.Mode().ReadOnly() {
+		return ""
+	}
+	return fmt.Sprint(space.Unkept())
 }

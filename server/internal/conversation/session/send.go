@@ -163,6 +163,16 @@ func (s *Session) Cancel(ctx context.Context) (unsent []string, err error) {
 	return unsent, nil
 }
 
+// Stop is Cancel, but returns only once the turn is over, so that what is edited next is not taken for the agent's.
+func (s *Session) Stop(ctx context.Context) (unsent []string, err error) {
+	var number int
+	s.duringTurn(func(t *Turn) { number = t.Number })
+	if unsent, err = s.Cancel(ctx); err == nil && number > 0 {
+		_, err = s.Wait(ctx, number)
+	}
+	return unsent, err
+}
+
 // Wait returns when a turn has ended.
 func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) {
 	ended := make(chan ext.TurnResult, 1)

@@ -177,3 +177,7 @@ func TestOnlyItsTaskResumesATasksSession(t *testing.T) {
 	f.run("first", nil)
 	f.wantOutcome(2, ext.TurnDone)
 }
+
+func (f *fixture) AgentEnded(string)                                 {}
+func (f *fixture) MakeWay(context.Context, *Session) error           { return nil }
+func (f *fixture) TakeIn(context.Context, *Session, time.Time) error { return nil }

@@ -41,8 +41,10 @@ type Session struct {
 	waiters   map[int][]chan ext.TurnResult
 	results   []ext.TurnResult
 	published ext.Session
-	// warned is the last warning that the mode is broader than defined.
-	warned string
+	// vigil is set between the prompts of a live agent.
+	vigil *vigil
+	// warned is the last warning that the mode is broader than defined, and unkept the last about files that no snapshot holds.
+	warned, unkept string
 }
 
 var records = store.Table[record]("session")

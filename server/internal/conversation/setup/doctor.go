@@ -9,6 +9,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
@@ -64,9 +65,10 @@ func (m Machine) version(ctx context.Context, program string) (string, error) {
 }
 
 func (m Machine) checkGit(ctx context.Context) ext.Check {
-	version, err := m.version(ctx, "git")
+	version, err := git.Version(ctx, m.Env)
 	if err != nil {
-		return ext.Check{Name: "git", Level: ext.LevelError, Detail: err.Error(), Next: "Install git, and put it on PATH."}
+		why, next, _ := strings.Cut(err.Error(), "; ")
+		return ext.Check{Name: "git", Level: ext.LevelError, Detail: why, Next: cmp.Or(next, "Install git, and put it on PATH.")}
 	}
 	return fine("git", version)
 }

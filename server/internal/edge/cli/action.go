@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/realpath"
 )
 
 func (s *shell) actionCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func (s *shell) placeAction(action *ext.Action, place string) (err error) {
 		}
 	}
 	if action.Path, err = s.existing(place); err == nil {
-		action.Path, err = filepath.EvalSymlinks(action.Path)
+		action.Path, err = realpath.Existing(action.Path)
 	}
 	return err
 }
@@ -96,7 +96,7 @@ func printFindings(out io.Writer, findings []ext.Finding) {
 		fmt.Fprintln(out, "No findings are open.")
 	}
 	for _, f := range findings {
-		fmt.Fprintf(out, "%s %s:%d %s\n", yellow.paint(f.ID), plain(f.Path), f.Line, f.Severity)
+		fmt.Fprintf(out, "%s %s:%d %s\n", yellow.paint(f.ID), ext.PathText(f.Path), f.Line, f.Severity)
 		fmt.Fprint(out, indent(plain(f.Message)))
 	}
 }

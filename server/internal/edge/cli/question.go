@@ -74,7 +74,7 @@ func describeQuestion(q ext.Question) string {
 func describeCall(call ext.ToolCall, said string) (text string) {
 	for _, diff := range call.Diffs {
 		if len(call.Diffs) > 1 || !strings.HasSuffix(said, filepath.Base(diff.Path)) {
-			text += indent(plain(diff.Path))
+			text += indent(ext.PathText(diff.Path))
 		}
 		text += indent(paintPatch(diff.Patch))
 	}

@@ -21,8 +21,7 @@ func (s *shell) reviewCommand() *cobra.Command {
 	deleted := func(ref ext.CommentRef) string { return "Deleted " + ref.Comment + "." }
 	return group("review", "Review an agent's changes, or your own, hunk by hunk",
 		command("list", "List the open reviews", cobra.NoArgs, s.withAPI(s.listReviews)),
-		command("show ID [FILE]", "Show a review's hunks, verdicts and comments", arguments(1, 2),
-			s.withAPI(s.showReview)),
+		s.reviewShowCommand(),
 		command("test ID", "Run a review's tests, with no budget; fail unless they pass", arguments(1, 1),
 			s.withProgress(s.testReview)),
 		command("cover ID", "Ask the agent for tests of the new lines that no test runs", arguments(1, 1),
@@ -35,12 +34,19 @@ func (s *shell) reviewCommand() *cobra.Command {
 	)
 }
 
-func (s *shell) showReview(ctx context.Context, api ext.Client, args []string) error {
-	query := ext.ReviewQuery{ID: args[0], Path: strings.Join(args[1:], "")}
-	return show(ctx, s, api, ext.ReviewShow, query, func(out io.Writer, review ext.Review) {
-		printReview(out, review)
-		offerWaysOn(ctx, api, out, review)
-	})
+func (s *shell) reviewShowCommand() *cobra.Command {
+	var query ext.ReviewQuery
+	cmd := command("show ID [FILE]", "Show a review's hunks, verdicts and comments", arguments(1, 2),
+		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			query.ID, query.Path = args[0], strings.Join(args[1:], "")
+			query.Whole = query.Whole || query.Path != ""
+			return show(ctx, s, api, ext.ReviewShow, query, func(out io.Writer, review ext.Review) {
+				printReview(out, review)
+				offerWaysOn(ctx, api, out, review)
+			})
+		}))
+	cmd.Flags().BoolVar(&query.Whole, "whole", false, "unfold generated and very large changes, as naming a file does")
+	return cmd
 }
 
 // offerWaysOn says what to do with a task whose review is empty, since it waits for the user all the same.

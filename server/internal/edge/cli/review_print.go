@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	ext "lanehand/protocol-ext"
 )
 
@@ -32,6 +34,7 @@ func printReview(out io.Writer, review ext.Review) {
 	for _, file := range review.Files {
 		fmt.Fprintln(out)
 		printFileHeading(out, file)
+		printFolded(out, review.ID, file)
 		for _, hunk := range file.Hunks {
 			printHunk(out, hunk, review.Round)
 			printComments(func(comment ext.Comment) bool { return isOn(comment, file, hunk) })
@@ -41,7 +44,7 @@ func printReview(out io.Writer, review ext.Review) {
 	fmt.Fprintln(out)
 	printComments(func(ext.Comment) bool { return true })
 	for _, skipped := range review.Skipped {
-		fmt.Fprintln(out, yellow.paint("Not in this review: "+skipped.Path+" "+skipped.Reason+"."))
+		fmt.Fprintln(out, yellow.paint("Not in this review: "+ext.PathText(skipped.Path)+" "+skipped.Reason+"."))
 	}
 	switch {
 	case review.Busy:
@@ -67,14 +70,21 @@ func verbsFor(review ext.ReviewSummary) string {
 func printFileHeading(out io.Writer, file ext.ReviewFile) {
 	status := string(file.Status)
 	if file.OldPath != "" {
-		status += " from " + file.OldPath
+		status += " from " + ext.PathText(file.OldPath)
 	}
-	fmt.Fprintln(out, bold.paint(file.Path), faint.paint(status), green.paint(fmt.Sprint("+", file.Added)), red.paint(fmt.Sprint("-", file.Removed)))
+	fmt.Fprintln(out, bold.paint(ext.PathText(file.Path)), faint.paint(status), green.paint(fmt.Sprint("+", file.Added)), red.paint(fmt.Sprint("-", file.Removed)))
 	for _, note := range file.Notes {
 		// A change that has no lines says this in place of its patch.
 		if file.Hunks[0].Patch != note+"\n" {
 			fmt.Fprintln(out, yellow.paint(note))
 		}
+	}
+}
+
+func printFolded(out io.Writer, review string, file ext.ReviewFile) {
+	if file.Folded != "" {
+		whole := shellquote.Join("lanehand", "review", "show", review, ext.PathText(file.Path))
+		fmt.Fprintln(out, yellow.paint("Folded, as "+file.Folded+". To see it: "+whole))
 	}
 }
 

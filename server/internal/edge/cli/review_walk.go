@@ -75,7 +75,7 @@ func (w *walk) run(ctx context.Context) (err error) {
 		if len(open) == 0 {
 			return w.end(ctx)
 		}
-		w.show(file, open[0])
+		w.show(w.unfolded(ctx, file, open[0]))
 		const question = "(%d pending) Accept this hunk [y,n,a,d,s,c,e,u,t,v,r,q,?]? "
 		answer, more := w.ask(fmt.Sprintf(question, w.review.Pending))
 		if !more || answer == "q" {
@@ -91,9 +91,24 @@ func (w *walk) run(ctx context.Context) (err error) {
 	}
 }
 
+// unfolded asks for a file by itself, since it may have been folded only for the size of the whole review.
+func (w *walk) unfolded(ctx context.Context, file ext.ReviewFile, hunk ext.Hunk) (ext.ReviewFile, ext.Hunk) {
+	if file.Folded == "" {
+		return file, hunk
+	}
+	alone, _ := ext.ReviewShow.Call(ctx, w.api, ext.ReviewQuery{ID: w.id, Path: file.Path})
+	for _, whole := range alone.Files {
+		if at := slices.IndexFunc(whole.Hunks, func(h ext.Hunk) bool { return h.ID == hunk.ID }); at >= 0 {
+			return whole, whole.Hunks[at]
+		}
+	}
+	return file, hunk
+}
+
 func (w *walk) show(file ext.ReviewFile, hunk ext.Hunk) {
 	fmt.Println()
 	printFileHeading(os.Stdout, file)
+	printFolded(os.Stdout, w.id, file)
 	printHunk(os.Stdout, hunk, w.review.Round)
 	for _, comment := range w.review.Comments {
 		if isOn(comment, file, hunk) {

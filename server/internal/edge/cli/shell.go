@@ -18,6 +18,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/edge/daemon"
+	"lanehand/server/realpath"
 	"lanehand/server/wire"
 )
 
@@ -53,7 +54,7 @@ func newShell(config Config) *shell {
 func (s *shell) enter(*cobra.Command, []string) (err error) {
 	s.dir, err = filepath.Abs(s.dir)
 	if err == nil {
-		s.dir, err = filepath.EvalSymlinks(s.dir)
+		s.dir, err = realpath.Existing(s.dir)
 	}
 	return err
 }

@@ -30,6 +30,9 @@ func (s *shell) undoCommand() *cobra.Command {
 
 func printUndone(out io.Writer, step ext.UndoStep) {
 	fmt.Fprintf(out, "%s (%s)\n", plain(step.Title), count(len(step.Paths), "file"))
+	if step.Note != "" {
+		fmt.Fprintln(out, yellow.paint(step.Note))
+	}
 	offerUndo(out, step.ID)
 }
 

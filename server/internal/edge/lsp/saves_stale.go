@@ -3,7 +3,6 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -11,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/realpath"
 	"lanehand/server/wire"
 )
 
@@ -114,6 +114,6 @@ func splitLines(text string) (lines []string) {
 }
 
 func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := realpath.Existing(path)
 	return cmp.Or(resolved, path)
 }

@@ -81,7 +81,7 @@ func (s *Set) locate(ctx context.Context, dir string) (*Checkout, error) {
 func (s *Set) Holder(ctx context.Context, ref string) (c *Checkout, held bool, err error) {
 	repo, held, err := git.Open(s.Main, ext.CallerOf(ctx).Env).Holder(ctx, ref)
 	if err == nil && held {
-		err = repo.AtRest()
+		err = repo.AtRest(ctx)
 	}
 	if err != nil {
 		return nil, false, err

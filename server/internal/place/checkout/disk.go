@@ -3,13 +3,16 @@ package checkout
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/realpath"
 )
 
 // Read returns what a path holds. As in git, a folder, and anything behind a link, is no file of the checkout.
@@ -30,17 +33,38 @@ func (c *Checkout) Read(name string) (review.Content, error) {
 	case !info.Mode().IsRegular():
 		return review.Content{}, nil
 	}
-	data, err := os.ReadFile(file)
+	data, err := readText(file, info.Size())
 	if c.Modes && info.Mode()&0o100 != 0 {
-		return review.Content{Mode: review.Executable, Data: string(data)}, err
+		return review.Content{Mode: review.Executable, Data: data}, err
 	}
-	return review.Content{Mode: review.Regular, Data: string(data)}, err
+	return review.Content{Mode: review.Regular, Data: data}, err
 }
 
-// ReadAll is Read for many paths.
+// readText is os.ReadFile without a second copy of the data.
+func readText(name string, size int64) (string, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	var text strings.Builder
+	text.Grow(int(size))
+	_, err = io.CopyBuffer(&text, struct{ io.Reader }{file}, make([]byte, min(size+1, 64<<10)))
+	return text.String(), err
+}
+
+// ReadAll is Read for many paths. Of two that differ only in letter case, a disk that ignores case has just one.
 func (c *Checkout) ReadAll(paths []string) (files git.Files, err error) {
+	spellings := map[string]int{}
+	for _, name := range paths {
+		spellings[strings.ToLower(name)]++
+	}
 	files = git.Files{}
 	for _, name := range paths {
+		if spellings[strings.ToLower(name)] > 1 && realpath.Misspelt(c.Root, name) {
+			files[name] = review.Content{}
+			continue
+		}
 		if files[name], err = c.Read(name); err != nil {
 			return nil, err
 		}

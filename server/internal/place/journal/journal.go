@@ -42,6 +42,12 @@ type Step struct {
 	Index []StoredMove `json:"index,omitzero"`
 	Ref   *RefMove     `json:"ref,omitzero"`
 	Tasks []task.Shift `json:"tasks,omitzero"`
+	// Ignored are those of the files that git ignores. Programs write to such files all the time, so one that has changed
+	// since does not stand in the way of an undo. The undo's Note then says where its earlier version is.
+	Ignored []store.Name `json:"ignored,omitzero"`
+	Note    string       `json:"note,omitzero"`
+	// ByName marks changes that may well be the user's own, and are undone only by the step's id.
+	ByName bool `json:"byName,omitzero"`
 
 	// Review is the one whose lines the step moved, and Epoch that review's at the time.
 	Review string `json:"review,omitzero"`
@@ -90,6 +96,7 @@ func (j *Journal) Steps() ([]Step, error) {
 // View describes a step to clients.
 func (s Step) View() ext.UndoStep {
 	view := ext.UndoStep{ID: s.ID, Kind: s.Kind, Title: s.Title, Review: s.Review, Turn: s.Turn, At: s.At, Undone: s.Undone}
+	view.Note = s.Note
 	for _, move := range slices.Concat(s.Files, s.Index) {
 		view.Paths = append(view.Paths, string(move.Path))
 	}
@@ -131,7 +138,7 @@ func Prune(tx *store.Tx, used map[string]bool) error {
 		MarkUsed(slices.Concat(s.Files, s.Index), used)
 		for _, effect := range slices.Concat(s.Closed, s.Then) {
 			for _, file := range effect.Put {
-				used[file.Blob] = true
+				file.MarkUsed(used)
 			}
 		}
 	}

@@ -18,47 +18,30 @@ type Move struct {
 
 // StoredMove is a Move whose contents are blobs.
 type StoredMove struct {
-	Path   store.Name `json:"path"`
-	Before version    `json:"before,omitzero"`
-	After  version    `json:"after,omitzero"`
+	Path   store.Name     `json:"path"`
+	Before review.Version `json:"before,omitzero"`
+	After  review.Version `json:"after,omitzero"`
 }
 
-type version struct {
-	Mode review.Mode `json:"mode"`
-	Blob string      `json:"blob"`
-}
-
-// Keyed returns moves as they are stored, and what stores their blobs.
-func Keyed(moves []Move) (stored []StoredMove, putBlobs func(*store.Tx) error) {
-	key := func(content review.Content) version {
-		return version{content.Mode, store.BlobKey([]byte(content.Data))}
-	}
+// Keyed returns moves as they are stored, and adds their contents to blobs.
+func Keyed(moves []Move, blobs store.Blobs) (stored []StoredMove) {
 	for _, move := range moves {
-		stored = append(stored, StoredMove{store.Name(move.Path), key(move.Before), key(move.After)})
+		stored = append(stored, StoredMove{store.Name(move.Path), blobs.Version(move.Before), blobs.Version(move.After)})
 	}
-	return stored, func(tx *store.Tx) error {
-		for i, move := range moves {
-			err := cmp.Or(tx.PutBlob(stored[i].Before.Blob, []byte(move.Before.Data)),
-				tx.PutBlob(stored[i].After.Blob, []byte(move.After.Data)))
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return stored
 }
 
 // Load reads stored moves.
 func (j *Journal) Load(stored []StoredMove) (moves []Move, err error) {
-	get := func(v version) review.Content {
-		data, failed := store.Blob(j.Store, v.Blob)
-		err = cmp.Or(err, failed)
-		return review.Content{Mode: v.Mode, Data: string(data)}
-	}
 	for _, move := range stored {
-		moves = append(moves, Move{string(move.Path), get(move.Before), get(move.After)})
+		before, err1 := j.Store.Content(move.Before)
+		after, err2 := j.Store.Content(move.After)
+		if err := cmp.Or(err1, err2); err != nil {
+			return nil, err
+		}
+		moves = append(moves, Move{string(move.Path), before, after})
 	}
-	return moves, err
+	return moves, nil
 }
 
 // MarkUsed marks the blobs of stored moves.

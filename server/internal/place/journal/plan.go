@@ -11,6 +11,7 @@ import (
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
 // Plan is a step that is yet to be taken. Its maker holds the checkout's lock, and calls Close.
@@ -20,7 +21,9 @@ type Plan struct {
 	// Writes are to the files, and Staging to the index, with contents as git stores them.
 	Writes, Staging []Move
 	// Blobs are those that Then needs, by key.
-	Blobs map[string][]byte
+	Blobs store.Blobs
+	// Hooked has the user's hooks see the branch move, as they would in a `git commit`.
+	Hooked bool
 	// Progress may be nil.
 	Progress *Progress
 	// Concluded is set once tasks and reviews have changed in the store, which they may have despite an error.
@@ -75,7 +78,7 @@ func (p *Plan) MoveHead(ctx context.Context, tip git.Tip, to string) error {
 	if err == nil && head != tip {
 		return switched(p.Checkout)
 	}
-	return cmp.Or(err, repo.AtRest())
+	return cmp.Or(err, repo.AtRest(ctx))
 }
 
 // MoveAside has the plan move a branch that no checkout is on. The lock keeps git from switching to it meanwhile.

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
 // Reverse has a plan move branch, index and files back from where a step left them. Edits made since then stay.
@@ -31,11 +35,35 @@ func (j *Journal) Reverse(ctx context.Context, p *Plan, s Step) error {
 	p.Writes, inFiles = replay(reversed(files), onDisk, func(move Move, now review.Content) (review.Content, bool) {
 		return review.Revert(move.After, move.Before, now)
 	})
-	if overlaps := slices.Compact(slices.Sorted(slices.Values(append(inIndex, inFiles...)))); len(overlaps) > 0 {
+	isIgnored := func(path string) bool { return slices.Contains(s.Ignored, store.Name(path)) }
+	overlaps := slices.DeleteFunc(slices.Concat(inIndex, inFiles), isIgnored)
+	if overlaps = slices.Compact(slices.Sorted(slices.Values(overlaps))); len(overlaps) > 0 {
 		return ext.Errorf(ext.Conflict, "cannot undo %s: the same lines of %s have been changed since. Nothing was changed",
 			s.ID, prompt.Listed(overlaps))
 	}
-	return nil
+	p.Ignored = s.Ignored
+	return j.setAside(p, s, files, inFiles)
+}
+
+// setAside writes out what some files were before a step, since they are to stay as they are now.
+func (j *Journal) setAside(p *Plan, s Step, moves []Move, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	earlier := git.Files{}
+	for _, move := range slices.Backward(moves) {
+		if slices.Contains(paths, move.Path) {
+			earlier[move.Path] = move.Before
+		}
+	}
+	p.Note = fmt.Sprintf("Not restored, as something else has written there since: %s.", prompt.Listed(paths))
+	maps.DeleteFunc(earlier, func(_ string, content review.Content) bool { return content.Mode == review.Absent })
+	if len(earlier) == 0 {
+		return nil
+	}
+	folder, err := checkout.SetAside(j.Checkouts.Main, "before-"+s.ID, earlier)
+	p.Note += " The earlier contents are in " + folder + "."
+	return err
 }
 
 func (j *Journal) moveBack(ctx context.Context, p *Plan, s Step) error {

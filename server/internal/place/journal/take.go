@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -62,10 +63,10 @@ func (p *Plan) Record(tx *store.Tx) (err error) {
 	for i := range p.Tasks {
 		p.Tasks[i].At = p.At
 	}
-	var putFiles, putIndex func(*store.Tx) error
-	p.Files, putFiles = Keyed(p.Writes)
-	p.Index, putIndex = Keyed(p.Staging)
-	return cmp.Or(putFiles(tx), putIndex(tx), tx.PutBlobs(p.Blobs), steps.Put(tx, p.ID, p.Step))
+	blobs := store.Blobs{}
+	maps.Copy(blobs, p.Blobs)
+	p.Files, p.Index = Keyed(p.Writes, blobs), Keyed(p.Staging, blobs)
+	return cmp.Or(tx.PutBlobs(blobs), steps.Put(tx, p.ID, p.Step))
 }
 
 func (j *Journal) drop(ctx context.Context, s Step) error {
@@ -119,6 +120,7 @@ func extend(tx *store.Tx, id string, later Step) error {
 	}
 	s.Files = append(s.Files, later.Files...)
 	s.Index = append(s.Index, later.Index...)
+	s.Ignored = append(s.Ignored, later.Ignored...)
 	s.Tasks = append(s.Tasks, later.Tasks...)
 	s.Closed = append(s.Closed, later.Closed...)
 	verb, _, _ := strings.Cut(s.Title, " ")

@@ -33,7 +33,11 @@ func (p *Plan) write(ctx context.Context) error {
 func (p *Plan) forward(ctx context.Context) (back []func() error, err error) {
 	repo := p.Checkout.Repo(ctx)
 	if ref := p.Ref; ref != nil {
-		if err := repo.MoveRef(ctx, ref.Ref, ref.From, ref.To, "lanehand: "+p.Title); err != nil {
+		mover := repo
+		if p.Hooked {
+			mover = repo.Hooked()
+		}
+		if err := mover.MoveRef(ctx, ref.Ref, ref.From, ref.To, "lanehand: "+p.Title); err != nil {
 			return back, fmt.Errorf("cannot move the branch: %w", err)
 		}
 		back = append(back, func() error { return repo.MoveRef(ctx, ref.Ref, ref.To, ref.From, "lanehand: taken back") })

@@ -1,12 +1,16 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"fmt"
+	"slices"
+	"strings"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 )
 
@@ -14,73 +18,150 @@ import (
 type Difference struct {
 	Paths         []string
 	Before, After git.Files
+	// Outside has the files that are ignored, or in a nested repository, at either moment.
+	Outside map[string]ext.Outside
 	// Renamed gives a new path's old one.
 	Renamed map[string]string
-	// Skipped changed too, but the snapshots do not hold both versions.
+	// Skipped changed too, but the snapshots do not hold both versions. Before has the earlier one, if they hold that.
 	Skipped map[string]git.Skip
 }
 
-// Compare reads the files that differ.
-func (s *Store) Compare(ctx context.Context, c *checkout.Checkout, from, to Moment) (d Difference, err error) {
-	repo := c.Repo(ctx)
-	entries, err := repo.Diff(ctx, from.ID, to.ID)
+// comparison goes through two snapshots together.
+type comparison struct {
+	*Store
+	Difference
+	from Moment
+	// since is the time before which a change is of no interest.
+	since int64
+	// files has the two records of each file that may differ.
+	files [2]map[string]record
+}
+
+// Compare reads the files that differ, and that have changed since a time, in Unix nanoseconds.
+func (s *Store) Compare(ctx context.Context, c *checkout.Checkout, from, to Moment, since int64) (Difference, error) {
+	both := &comparison{Store: s, from: from, since: since, files: [2]map[string]record{{}, {}}}
+	both.Outside, both.Skipped = map[string]ext.Outside{}, map[string]git.Skip{}
+	old, err := s.topOf(ctx, c, from)
 	if err != nil {
-		return d, err
+		return Difference{}, err
 	}
-	d.Renamed, d.Skipped = entries.Renamed, map[string]git.Skip{}
-	for path, why := range to.Skipped {
-		if from.Skipped[path] != why {
-			d.Skipped[path] = why
+	top := &entry{record: record{Kind: folder, Key: to.ID}}
+	top.Stamp.Changed, _ = ChangedAt(c.Root)
+	if err := both.compare("", old, top, 0); err != nil {
+		return Difference{}, err
+	}
+	if both.Before, err = s.contents(ctx, c, both.files[0]); err != nil {
+		return Difference{}, err
+	}
+	if both.After, err = s.contents(ctx, c, both.files[1]); err != nil {
+		return Difference{}, err
+	}
+	both.Paths = slices.DeleteFunc(both.Paths, both.isUnchanged)
+	slices.Sort(both.Paths)
+	err = both.findRenames(ctx, c.Repo(ctx))
+	return both.Difference, err
+}
+
+// isUnchanged also takes an ignored log that has only grown, as a running program's does all the time, for unchanged.
+func (c *comparison) isUnchanged(path string) bool {
+	before, after := c.Before[path], c.After[path]
+	isLog := c.Outside[path] == ext.OutsideIgnored && strings.HasSuffix(path, ".log")
+	return before == after || isLog && before.Mode == after.Mode && strings.HasPrefix(after.Data, before.Data)
+}
+
+// compare is given, for what is gone, the time at which its folder changed.
+func (c *comparison) compare(path string, a, b *entry, changed int64) error {
+	changed = cmp.Or(b.Stamp.Changed, changed)
+	if a.Key != "" && a.Key == b.Key && a.Kind == b.Kind && a.Why == b.Why || b.Kind == disposable {
+		return nil
+	}
+	if changed >= c.since {
+		c.note(path, a.record, b.record)
+	}
+	if a.Kind == leftOut || b.Kind == leftOut {
+		return nil
+	}
+	if err := errors.Join(a.load(c.DB), b.load(c.DB)); err != nil {
+		return err
+	}
+	for i := range b.children {
+		child := &b.children[i]
+		old := a.child(child.Name)
+		if old.Kind == absent && (a.Kind == disposable || c.from.IsReleased()) {
+			old.Kind = disposable
+		}
+		if err := c.compare(below(path, child.Name), old, child, changed); err != nil {
+			return err
 		}
 	}
-	for _, path := range entries.Paths() {
-		_, renamed := entries.Renamed[path]
-		if entries.Old[path].ID == "" && !renamed && predates(c, path, from) {
-			d.Skipped[path] = git.Skip{Reason: "was there before the turn, though ignored or left out"}
-		} else if entries.New[path].ID != "" || !isFile(c, path) {
-			d.Paths = append(d.Paths, path)
+	for i := range a.children {
+		if old := &a.children[i]; b.child(old.Name).Kind == absent {
+			if err := c.compare(below(path, old.Name), old, &entry{}, changed); err != nil {
+				return err
+			}
 		}
 	}
-	before, err1 := repo.ReadTree(ctx, from.ID, d.Paths)
-	after, err2 := repo.ReadTree(ctx, to.ID, d.Paths)
-	d.Before, d.After = c.AsSeen(before), c.AsSeen(after)
-	return d, errors.Join(err1, err2)
+	return nil
 }
 
-// predates reports whether a file that is new to the snapshots was on disk before, so that rejecting must not delete it.
-func predates(c *checkout.Checkout, path string, from Moment) bool {
-	at, err := changedAt(filepath.Join(c.Root, path))
-	_, skipped := from.Skipped[path]
-	return skipped || err == nil && at < from.At
-}
-
-// isFile finds one that has left the snapshots, as by growing too large, but not the disk.
-func isFile(c *checkout.Checkout, path string) bool {
-	info, err := os.Lstat(filepath.Join(c.Root, path))
-	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeSymlink != 0) && git.Obstacle(c.Root, path) == ""
-}
-
-// Drift is what changed in a checkout during a turn that was to change nothing.
-type Drift struct {
-	Paths []string
-	// Before is the snapshot from the turn's start. It is kept if anything changed.
-	Before string
-}
-
-// Guard takes a snapshot for a read-only turn, and returns a function that compares the files with it.
-func (s *Store) Guard(ctx context.Context, c *checkout.Checkout, session string) (func(context.Context) (Drift, error), error) {
-	// Not TakeBase: that could drop files from the snapshots of a writing turn that runs beside this one.
-	repo := c.Repo(ctx)
-	before, err := s.camera(c).Take(ctx, repo)
-	return func(ctx context.Context) (Drift, error) {
-		after, err := s.camera(c).Take(ctx, repo)
-		if err != nil {
-			return Drift{}, err
+// note records how one name differs, apart from what is below it.
+func (c *comparison) note(path string, a, b record) {
+	skip := func(why string) {
+		c.Skipped[path] = git.Skip{Reason: why, Stamp: fmt.Sprint(b.Stamp.Size, "@", b.Stamp.Modified)}
+	}
+	switch {
+	case b.Why != "":
+		if a.Why == "" || a.Stamp.Size != b.Stamp.Size || a.Stamp.Modified != b.Stamp.Modified {
+			skip(b.Why)
 		}
-		difference, err := repo.Diff(ctx, before.Commit, after.Commit)
-		if err != nil || len(difference.Paths()) == 0 {
-			return Drift{}, err
+		if a.Kind.isFile() {
+			c.files[0][path] = a
 		}
-		return Drift{difference.Paths(), before.Commit}, repo.Pin(ctx, map[string]string{"read-only/" + session: before.Commit})
-	}, err
+	case a.Kind == leftOut:
+		skip("has changed or gone, and before that it " + strings.Replace(a.Why, "is ", "was ", 1))
+	case a.Kind == disposable && b.Kind.isFile() && b.outside() != "":
+	// Rejecting would delete a file that is not the agent's.
+	case a.Kind == disposable && b.Kind.isFile() && b.Stamp.Changed < c.from.At:
+		skip("was there before the turn, though ignored")
+	case a.Kind.isFile() || b.Kind.isFile():
+		c.Paths = append(c.Paths, path)
+		c.files[0][path], c.files[1][path] = a, b
+		if outside := (record{Ignored: a.Ignored || b.Ignored, Nested: a.Nested || b.Nested}).outside(); outside != "" {
+			c.Outside[path] = outside
+		}
+	}
+}
+
+func (s *Store) contents(ctx context.Context, c *checkout.Checkout, records map[string]record) (git.Files, error) {
+	borrowed := git.Entries{}
+	for path, file := range records {
+		if file.Kind.isFile() && file.Borrowed {
+			borrowed[path] = git.Entry{Mode: modes[file.Kind], ID: file.Key}
+		}
+	}
+	files, err := c.Repo(ctx).ReadLoans(ctx, borrowed)
+	for path, file := range records {
+		if file.Kind.isFile() && !file.Borrowed && err == nil {
+			content := review.Content{Mode: modes[file.Kind]}
+			content.Data, err = s.DB.Blob(file.Key)
+			files[path] = content
+		}
+	}
+	return c.AsSeen(files), err
+}
+
+// findRenames pairs only files that are the repository's own, so that no ignored one comes to be committed or quoted.
+func (c *comparison) findRenames(ctx context.Context, repo git.Repo) (err error) {
+	deleted, added := git.Files{}, git.Files{}
+	for _, path := range c.Paths {
+		switch {
+		case c.Outside[path] != "":
+		case c.After[path].Mode == review.Absent:
+			deleted[path] = c.Before[path]
+		case c.Before[path].Mode == review.Absent:
+			added[path] = c.After[path]
+		}
+	}
+	c.Renamed, err = repo.Renames(ctx, deleted, added)
+	return err
 }

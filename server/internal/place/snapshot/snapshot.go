@@ -1,98 +1,147 @@
 // Package snapshot keeps the exact bytes of checkouts, and says what differs between two moments.
-// It alone knows where those bytes are stored: today as commits among the repository's objects, under refs of ours.
+//
+// A snapshot has every file but those that git ignores and a tool can make again, those of nested repositories too.
+// It reads the disk itself and is kept in our own store, so no setting of git's changes it and no command of git's sees it.
 package snapshot
 
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
-	"time"
 
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
-// Store takes and keeps the snapshots of a repository's checkouts. The zero value is ready to use.
-type Store struct{ cameras sync.Map }
+// Store takes and keeps the snapshots of a repository's checkouts.
+type Store struct {
+	DB         *store.Store
+	Repository git.Place
+	cameras    sync.Map
+	loans      git.Loans
+	// pruning is shared by the snapshots that are being taken, whose blobs nothing names yet. It comes before a camera's lock.
+	pruning sync.RWMutex
+	// mu guards held, which has the key of each snapshot that someone needs.
+	mu   sync.Mutex
+	held map[hold]string
+}
+
+// hold is a session's need for the snapshot that its turn is counted from, or for its latest.
+type hold struct {
+	session string
+	latest  bool
+}
 
 // Moment is a checkout as it was once.
 type Moment struct {
 	// ID names the snapshot, and Head the commit that the checkout was on.
 	ID   string `json:"base"`
 	Head string `json:"head,omitzero"`
-	// Skipped are the paths that it leaves out, though they are not ignored.
-	Skipped map[string]git.Skip `json:"skipped,omitzero"`
 	// At is by the file system's clock, in Unix nanoseconds.
 	At int64 `json:"since"`
 }
 
-func (s *Store) camera(c *checkout.Checkout) *git.Camera {
-	camera, _ := s.cameras.LoadOrStore(c.Root, &git.Camera{})
-	return camera.(*git.Camera)
-}
-
-func startPin(session string) string  { return "turns/" + session + "/base" }
-func latestPin(session string) string { return "turns/" + session + "/head" }
-
 // Start takes the snapshot that a session's turn is counted from.
 func (s *Store) Start(ctx context.Context, c *checkout.Checkout, session string) (Moment, error) {
-	shot, err := s.camera(c).TakeBase(ctx, c.Repo(ctx), startPin(session))
-	if err != nil {
-		return Moment{}, err
-	}
-	return momentOf(ctx, c, shot)
+	return s.take(ctx, c, false, hold{session: session})
 }
 
 // Latest takes a later snapshot of a session's turn.
 func (s *Store) Latest(ctx context.Context, c *checkout.Checkout, session string) (Moment, error) {
-	shot, err := s.camera(c).Take(ctx, c.Repo(ctx), latestPin(session))
-	if err != nil {
-		return Moment{}, err
-	}
-	return momentOf(ctx, c, shot)
+	return s.take(ctx, c, true, hold{session: session, latest: true})
 }
 
-func momentOf(ctx context.Context, c *checkout.Checkout, shot git.Snapshot) (m Moment, err error) {
-	m = Moment{ID: shot.Commit, Skipped: shot.Skipped}
-	if m.Head, err = c.Repo(ctx).Resolve(ctx, "HEAD"); err != nil {
-		return m, err
+// Warm takes a checkout's first snapshot, which is the slowest, unless that has been done.
+func (s *Store) Warm(ctx context.Context, c *checkout.Checkout) (err error) {
+	if s.camera(c.Root).last.Load().Key == "" {
+		_, err = s.take(ctx, c, false, hold{})
 	}
-	// A file system's clock is coarse, and on a network it is not ours.
-	mark := filepath.Join(c.Git.GitDir, "lanehand", "clock")
-	if err := os.WriteFile(mark, []byte(time.Now().String()), 0o600); err != nil {
-		return m, err
-	}
-	m.At, err = changedAt(mark)
-	return m, err
+	return err
 }
 
-// Restart has a session's turn be counted from a later snapshot.
-func (s *Store) Restart(ctx context.Context, c *checkout.Checkout, session string, from Moment) error {
-	return c.Repo(ctx).Pin(ctx, map[string]string{startPin(session): from.ID})
+// Restart has a session's turn be counted from a snapshot that is stored already.
+func (s *Store) Restart(session string, from Moment) { s.hold(hold{session: session}, from) }
+
+func (s *Store) hold(holder hold, m Moment) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.held == nil {
+		s.held = map[hold]string{}
+	}
+	if holder.session != "" && !m.IsReleased() {
+		s.held[holder] = m.ID
+	}
 }
 
 // Release lets go of a session's snapshots.
-func (s *Store) Release(ctx context.Context, c *checkout.Checkout, session string) error {
-	return c.Repo(ctx).Pin(ctx, map[string]string{startPin(session): "", latestPin(session): ""})
+func (s *Store) Release(session string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.held, func(holder hold, _ string) bool { return holder.session == session })
 }
 
-// Prune lets go of the snapshots of all sessions but those that keep wants.
-func (s *Store) Prune(ctx context.Context, repository git.Place, keep func(session string) bool) error {
-	return git.Open(repository, nil).Unpin(ctx, "turns/", func(pin string) bool { return keep(strings.Split(pin, "/")[1]) })
+// Prune calls prune with the blobs that snapshots need, while no more can be made. If one is being taken, it does nothing.
+func (s *Store) Prune(prune func(used map[string]bool, forget func(*store.Tx) error) error) error {
+	if !s.pruning.TryLock() {
+		return nil
+	}
+	defer s.pruning.Unlock()
+	s.mu.Lock()
+	held := maps.Clone(s.held)
+	s.mu.Unlock()
+	if len(held) == 0 {
+		s.loans.Return(s.Repository)
+	}
+	all, err := pictures.All(s.DB)
+	used := map[string]bool{}
+	mark := func(key string) error { return entry{record: record{Kind: folder, Key: key}}.mark(s.DB, used) }
+	for _, key := range held {
+		err = errors.Join(err, mark(key))
+	}
+	var gone []string
+	for _, last := range all {
+		if _, missing := os.Stat(last.Checkout); errors.Is(missing, fs.ErrNotExist) || mark(last.Key) != nil {
+			gone = append(gone, last.Checkout)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return prune(used, func(tx *store.Tx) error { return s.forget(tx, gone) })
 }
 
-// Drop lets go of every snapshot.
-func (s *Store) Drop(ctx context.Context, c *checkout.Checkout) error {
-	return errors.Join(s.camera(c).Reset(c.Repo(ctx)), c.Repo(ctx).DropSnapshots(ctx))
-}
-
-// Warm takes a checkout's first snapshot, which reads every file, unless that has been done.
-func (s *Store) Warm(ctx context.Context, c *checkout.Checkout) (err error) {
-	if s.camera(c).Cold() {
-		_, err = s.camera(c).TakeBase(ctx, c.Repo(ctx))
+func (s *Store) forget(tx *store.Tx, checkouts []string) (err error) {
+	for _, root := range checkouts {
+		s.cameras.Delete(root)
+		err = errors.Join(err, pictures.Delete(tx, root))
 	}
 	return err
+}
+
+// Close lets go of git's packs, unless a turn goes on that may need them.
+func (s *Store) Close() {
+	s.pruning.Lock()
+	defer s.pruning.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) == 0 {
+		s.loans.Return(s.Repository)
+	}
+}
+
+// Drop lets go of every snapshot. No turn may be under way.
+func (s *Store) Drop(ctx context.Context) error {
+	s.pruning.Lock()
+	defer s.pruning.Unlock()
+	all, err := pictures.All(s.DB)
+	var checkouts []string
+	for _, last := range all {
+		checkouts = append(checkouts, last.Checkout)
+	}
+	forget := func(tx *store.Tx) error { return s.forget(tx, checkouts) }
+	return errors.Join(err, s.DB.Update(ctx, "snapshot/drop", forget), s.loans.Drop(s.Repository))
 }

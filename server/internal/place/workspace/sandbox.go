@@ -16,6 +16,7 @@ import (
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
+	"lanehand/server/realpath"
 )
 
 // FindSandbox says why there is no sandbox, if there is none.
@@ -43,7 +44,9 @@ func (w Workspace) Wrap(cmd proc.Cmd, writable ...string) (proc.Cmd, error) {
 	if w.Idle {
 		cmd = niced(cmd)
 	}
-	if !w.Sandboxed() {
+	if tree := w.tree(); !w.Sandboxed() && tree != nil && !w.Policy.user {
+		return cmd, tree.Unshare()
+	} else if !w.Sandboxed() {
 		return cmd, nil
 	}
 	bwrap, _ := w.FindSandbox()
@@ -85,6 +88,12 @@ func (w Workspace) layout(state []string) (sandbox.Layout, error) {
 		}
 	}
 	w.host.sweeping.Do(func() { go sandbox.Sweep(filepath.Dir(layout.Temp)) })
+	if tree := w.tree(); tree != nil {
+		layout.Overlays, _ = tree.Overlays()
+	}
+	for i := range layout.Overlays {
+		layout.Overlays[i].Keep = w.Installs && !w.Policy.mode.ReadOnly()
+	}
 	if w.Policy.mode.ReadOnly() {
 		layout.Protected = append(layout.Protected, w.Root)
 	} else {
@@ -95,13 +104,11 @@ func (w Workspace) layout(state []string) (sandbox.Layout, error) {
 	var closed []string
 	for _, shut := range slices.Concat(layout.Protected, layout.Hidden) {
 		if shut != "" {
-			closed = append(closed, RealPath(shut))
+			closed = append(closed, realpath.Of(shut))
 		}
 	}
-	further = slices.DeleteFunc(further, func(folder string) bool {
-		folder = RealPath(folder)
-		return slices.ContainsFunc(closed, func(shut string) bool { return isWithin(shut, folder) })
-	})
+	further = slices.DeleteFunc(further, func(folder string) bool { return isWithinAny(closed, realpath.Of(folder)) })
+	layout.Protected = append(layout.Protected, w.unkeptMounts(slices.Concat(sandbox.Caches(w.Env), state))...)
 	layout.Writable = slices.Concat(layout.Writable, further, state)
 	return layout, nil
 }
@@ -127,7 +134,7 @@ func (w Workspace) FurtherWritable() (folders []string) {
 		if !filepath.IsAbs(folder) {
 			folder = filepath.Join(w.Settings.ProjectDir, folder)
 		}
-		folders = append(folders, RealPath(folder))
+		folders = append(folders, realpath.Of(folder))
 	}
 	return folders
 }

@@ -8,9 +8,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
@@ -22,6 +24,7 @@ import (
 type Host struct {
 	Place     git.Place
 	Worktrees *worktree.Pool
+	Snapshots *snapshot.Store
 	// SocketDirs hold the sockets on which a client can be the user, and AgentSocketDir those that take only a token.
 	SocketDirs     []string
 	AgentSocketDir func() string
@@ -37,7 +40,9 @@ type Workspace struct {
 	Policy   Policy
 	// Idle has commands run at low priority, for work that nobody waits for.
 	Idle bool
-	host *Host
+	// Installs keeps what commands write to a worktree's shared dependencies. It is for the agent and the setup command.
+	Installs bool
+	host     *Host
 }
 
 // Policy says on whose behalf commands run, and so what they may touch. The zero value allows nothing.
@@ -70,7 +75,27 @@ func (h *Host) At(ctx context.Context, dir string, env proc.Env, policy Policy) 
 // Open is At for a folder that has been located.
 func (h *Host) Open(scope settings.Scope, policy Policy) (Workspace, error) {
 	loaded, err := settings.Load(scope)
-	return Workspace{Scope: scope, Settings: loaded, Policy: policy, host: h}, err
+	w := Workspace{Scope: scope, Settings: loaded, Policy: policy, host: h}
+	if tree := w.tree(); tree != nil {
+		tree.ShowInstalled()
+	}
+	return w, err
+}
+
+// tree is the worktree of ours that the workspace is in, or nil.
+func (w Workspace) tree() *worktree.Tree {
+	if w.Origin == "" {
+		return nil
+	}
+	return w.host.Worktrees.Tree(filepath.Base(w.Root), w.Env)
+}
+
+// Shared differs whenever a sandbox that is running no longer shows the worktree's dependencies.
+func (w Workspace) Shared() (version string) {
+	if tree := w.tree(); tree != nil {
+		_, version = tree.Overlays()
+	}
+	return version
 }
 
 // Scope says whose settings apply in a folder of the repository.

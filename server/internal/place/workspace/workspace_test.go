@@ -12,10 +12,11 @@ import (
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
+	"lanehand/server/realpath"
 )
 
 func open(t *testing.T, policy Policy) Workspace {
-	home := RealPath(t.TempDir())
+	home := realpath.Of(t.TempDir())
 	t.Setenv("XDG_DATA_HOME", home)
 	root := filepath.Join(home, "project")
 	place := git.Place{Root: root, CommonDir: filepath.Join(root, ".git")}

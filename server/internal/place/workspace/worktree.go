@@ -10,6 +10,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
 )
 
 // Worktree is a workspace in one of our worktrees: a queue's, that of hooks and tests, or one opened to try a task.
@@ -18,8 +19,12 @@ type Worktree struct {
 	Workspace
 	*worktree.Tree
 	Release func()
+	// Notes say, during a visit, what became of anything that was found in it.
+	Notes []string
 	// folder is the project's place in the checkout.
 	folder string
+	// want is what it was last filled with.
+	want worktree.Contents
 }
 
 // Borrow waits for the named worktree. Work there has the folder, the settings and the policy that it has in w, except
@@ -52,7 +57,7 @@ func (w Workspace) Visit(ctx context.Context, name string, want worktree.Content
 		return err
 	}
 	defer tree.Release()
-	if _, err := tree.Fill(ctx, want); err != nil {
+	if tree.Notes, err = tree.Fill(ctx, want); err != nil {
 		return err
 	}
 	if _, err := tree.Prepare(ctx); err != nil {
@@ -64,6 +69,7 @@ func (w Workspace) Visit(ctx context.Context, name string, want worktree.Content
 // Fill makes the worktree hold the contents.
 func (t *Worktree) Fill(ctx context.Context, want worktree.Contents) (notes []string, err error) {
 	want.Origin = t.Origin
+	t.want = want
 	notes, err = t.Move(ctx, want)
 	t.Dir = t.Folder(t.folder)
 	return notes, err
@@ -71,12 +77,18 @@ func (t *Worktree) Fill(ctx context.Context, want worktree.Contents) (notes []st
 
 // Prepare makes a filled worktree ready to use.
 func (t *Worktree) Prepare(ctx context.Context) (notes []string, err error) {
-	return t.Provide(ctx, t.Settings, func() error {
+	return t.Provide(ctx, t.want, worktree.Provision{Settings: t.Settings, CanShare: t.canShare, RunSetup: func() error {
 		if err := t.runSetup(ctx); err != nil {
 			return fmt.Errorf("the command under [worktree] setup failed: %w", err)
 		}
 		return nil
-	})
+	}})
+}
+
+// canShare is false for a worktree that is the user's to work in, which they do outside the sandbox.
+func (t *Worktree) canShare(overlay sandbox.Overlay) bool {
+	bwrap, _ := t.FindSandbox()
+	return t.Sandboxed() && (t.want.Task != "" || t.want.Disposable) && bwrap.CanOverlay(overlay)
 }
 
 // runSetup is confined even for the user, who has not asked to run what the worktree holds.
@@ -84,6 +96,7 @@ func (t *Worktree) runSetup(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Minute, errors.New("it did not end within 30 minutes"))
 	defer cancel()
 	w := t.Workspace
+	w.Installs = true
 	if w.Policy.user {
 		w.Policy = Agent(ext.ModeAsk)
 	}

@@ -3,38 +3,48 @@ package worktree
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"lanehand/server/proc/sandbox"
+	"lanehand/server/realpath"
 )
 
 // dependencyFolders are where package managers install into a project.
 var dependencyFolders = []string{"node_modules", "vendor", ".venv", "venv", ".husky/_"}
 
-// provideDependencies gives each project what is installed in the user's checkout, and returns the version of each folder.
-// Nothing is linked in a way that would let a write reach the user's own.
-func provideDependencies(root *os.Root, label Label, projects map[string]bool) (provided map[string]string, err error) {
-	provided = map[string]string{}
-	for project := range projects {
+// provideDependencies gives each project what is installed in the user's checkout, and notes the version of each folder.
+// Nothing is shared in a way that would let a write reach the user's own.
+func (t *Tree) provideDependencies(root *os.Root, label *Label, projects []string, canShare func(sandbox.Overlay) bool) error {
+	was := label.Provided
+	label.Provided = map[string]string{}
+	for _, project := range projects {
 		for _, kind := range dependencyFolders {
 			folder := filepath.Join(project, kind)
 			version := versionOf(filepath.Join(label.Origin, folder))
 			_, missing := root.Lstat(folder)
 			// One that we did not put there is tracked, or the setup command's.
-			if version == "" || missing == nil && label.Provided[folder] == "" && !isOurs(root, folder) {
+			if version == "" || missing == nil && was[folder] == "" && !isOurs(root, folder) {
 				continue
 			}
-			provided[folder] = version
-			if missing == nil && label.Provided[folder] == version {
-				continue
+			shared := label.Shared[folder] != ""
+			if missing != nil || was[folder] != version || shared && !canShare(t.overlay(folder, label.Shared[folder])) {
+				if err := t.install(root, label, folder, canShare); err != nil {
+					return fmt.Errorf("cannot give the worktree its %s: %w", folder, err)
+				}
 			}
-			if err := install(root, label.Origin, folder); err != nil {
-				return nil, fmt.Errorf("cannot give the worktree its %s: %w", folder, err)
-			}
+			label.Provided[folder] = version
 		}
 	}
-	return provided, nil
+	for folder := range label.Shared {
+		if label.Provided[folder] == "" {
+			delete(label.Shared, folder)
+			_ = root.RemoveAll(folder) // it holds only links
+		}
+	}
+	t.sweepLayers()
+	return nil
 }
 
 // ignoreAll marks a folder as ours, and keeps it out of the change whatever the project ignores.
@@ -45,15 +55,43 @@ func isOurs(root *os.Root, folder string) bool {
 	return string(text) == ignoreAll
 }
 
-func install(root *os.Root, origin, folder string) error {
-	ignore := filepath.Join(folder, ".gitignore")
-	if err := errors.Join(root.RemoveAll(folder), root.MkdirAll(folder, 0o755), root.WriteFile(ignore, []byte(ignoreAll), 0o644)); err != nil {
+func (t *Tree) install(root *os.Root, label *Label, folder string, canShare func(sandbox.Overlay) bool) (err error) {
+	theirs := realpath.Of(filepath.Join(label.Origin, folder))
+	_, notVenv := os.Stat(filepath.Join(theirs, "pyvenv.cfg"))
+	share := notVenv != nil && isLarge(theirs) && canShare(t.overlay(folder, theirs))
+	// A copy is brought up to date. Anything else is made afresh.
+	if share || notVenv == nil || label.Shared[folder] != "" {
+		err = root.RemoveAll(folder)
+	}
+	delete(label.Shared, folder)
+	if err := errors.Join(err, markOurs(root, folder)); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(origin, folder, "pyvenv.cfg")); err == nil {
-		return layerVenv(root, origin, folder)
+	switch {
+	case notVenv == nil:
+		return layerVenv(root, label.Origin, folder)
+	case share:
+		return t.share(root, label, folder, theirs)
 	}
-	return copyTree(root, origin, folder, func(name string) bool { return name == ignore || name == filepath.Join(folder, ".cache") })
+	return mirror{t.Root, label.Origin}.folder(root, folder, folder, ".gitignore", ".cache")
+}
+
+func markOurs(root *os.Root, folder string) error {
+	return errors.Join(root.MkdirAll(folder, 0o755), root.WriteFile(filepath.Join(folder, ".gitignore"), []byte(ignoreAll), 0o644))
+}
+
+// fewToCopy is how many files are copied in less time than a further mount would cost, over the life of a worktree.
+const fewToCopy = 500
+
+func isLarge(folder string) bool {
+	count := 0
+	_ = filepath.WalkDir(folder, func(string, fs.DirEntry, error) error {
+		if count++; count > fewToCopy {
+			return filepath.SkipAll
+		}
+		return nil
+	})
+	return count > fewToCopy
 }
 
 // versionOf changes when a package manager installs into a folder. It is "" if there is no such folder.
@@ -61,7 +99,7 @@ func versionOf(folder string) (version string) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return ""
 	}
-	for _, pattern := range []string{".package-lock.json", ".modules.yaml", ".yarn-*", "modules.txt", sitePackages[0], sitePackages[1]} {
+	for _, pattern := range []string{".package-lock.json", ".modules.yaml", ".yarn-*", ".pnpm/lock.yaml", "modules.txt", sitePackages[0], sitePackages[1]} {
 		matches, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, match := range matches {
 			if info, err := os.Stat(filepath.Join(folder, match)); err == nil {
@@ -77,64 +115,4 @@ func versionOf(folder string) (version string) {
 		}
 	}
 	return fmt.Sprint(version, packages)
-}
-
-// copyTree copies a file or a folder of the user's checkout to the same place in the worktree, but for what it is to skip.
-func copyTree(root *os.Root, origin, top string, skip func(name string) bool) error {
-	if err := root.MkdirAll(filepath.Dir(top), 0o755); err != nil {
-		return err
-	}
-	return fs.WalkDir(os.DirFS(origin), filepath.ToSlash(top), func(name string, entry fs.DirEntry, err error) error {
-		switch name = filepath.FromSlash(name); {
-		case err != nil:
-			return err
-		case skip(name) && entry.IsDir():
-			return filepath.SkipDir
-		case skip(name):
-			return nil
-		case entry.IsDir():
-			return root.MkdirAll(name, 0o755)
-		case entry.Type() == fs.ModeSymlink:
-			return copyLink(root, origin, name)
-		case entry.Type().IsRegular():
-			return copyFile(root, origin, name)
-		}
-		return nil
-	})
-}
-
-// copyLink keeps a link to one of the project's own packages inside the worktree.
-func copyLink(root *os.Root, origin, name string) error {
-	target, err := os.Readlink(filepath.Join(origin, name))
-	if err != nil {
-		return err
-	}
-	if reached := filepath.Join(origin, filepath.Dir(name), target); !filepath.IsAbs(target) && moveInto(root.Name(), origin, reached) == reached {
-		target = reached
-	}
-	return errors.Join(root.RemoveAll(name), root.Symlink(moveInto(root.Name(), origin, target), name))
-}
-
-func copyFile(root *os.Root, origin, name string) error {
-	from, err := os.Open(filepath.Join(origin, name))
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
-	if old, err := root.Lstat(name); err == nil {
-		if old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
-			return nil
-		}
-		_ = root.Remove(name)
-	}
-	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
 }

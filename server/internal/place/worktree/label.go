@@ -6,6 +6,7 @@ import (
 	"os"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/storage/git"
 )
 
 // Label says what a worktree holds. It is a file beside the worktree, out of an agent's reach.
@@ -23,9 +24,21 @@ type Label struct {
 	// Provided has the version of each dependency folder, and Setup that of all that the setup command last ran on.
 	Provided map[string]string `json:"provided,omitzero"`
 	Setup    string            `json:"setup,omitzero"`
-	// Excluded are the files that we put there, and that git does not ignore.
-	Excluded   []string `json:"excluded,omitzero"`
-	Submodules []string `json:"submodules,omitzero"`
+	// Shared has, for each of those folders that the sandbox lays over the user's own, where that is.
+	Shared map[string]string `json:"shared,omitzero"`
+	// Copied are the user's files that we put there, and Excluded all that we put there and that git does not ignore.
+	Copied   []string `json:"copied,omitzero"`
+	Excluded []string `json:"excluded,omitzero"`
+	// Submodules has the commit of each.
+	Submodules map[string]string `json:"submoduleCommits,omitzero"`
+	Sparsity   git.Sparsity      `json:"sparsity,omitzero"`
+
+	// Began is when it was last made ready, by the file system's clock, or 0. An ignored file that is newer is the task's.
+	Began int64 `json:"began,omitzero"`
+	// Beside has the key of each file outside Files that holds work which is stored elsewhere. Outputs are those of
+	// them that no submodule tracks.
+	Beside  map[string]string `json:"beside,omitzero"`
+	Outputs []string          `json:"outputs,omitzero"`
 }
 
 // Label is empty for a worktree that has not been made.

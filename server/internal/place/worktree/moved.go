@@ -2,8 +2,10 @@ package worktree
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"lanehand/server/internal/storage/git"
 )
@@ -25,7 +27,7 @@ func (p *Pool) TakeOver(was git.Place, oldCheckout, newCheckout string) (from, t
 		}
 		err = errors.Join(err, git.Link(after.Root, gitDir))
 		// Submodules and dependencies lead to the old place, and are provided again.
-		for _, submodule := range label.Submodules {
+		for _, submodule := range slices.Sorted(maps.Keys(label.Submodules)) {
 			if folder := filepath.Join(after.Root, submodule); git.Obstacle(after.Root, submodule) == "" {
 				err = errors.Join(err, p.setAside(folder), os.MkdirAll(folder, 0o755))
 			}
@@ -33,6 +35,8 @@ func (p *Pool) TakeOver(was git.Place, oldCheckout, newCheckout string) (from, t
 		for folder := range label.Provided {
 			label.Provided[folder] = "moved"
 		}
+		label.Shared, label.Submodules = nil, nil
+		err = errors.Join(err, removeAll(before.layers()))
 		label.Origin, label.Setup = moveInto(newCheckout, oldCheckout, label.Origin), ""
 		err = errors.Join(err, after.relabel(label), os.Remove(before.labelFile()))
 	}

@@ -5,35 +5,38 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
 )
 
-// Provide gives a worktree that has been moved what its commit does not: submodules, installed dependencies, the files
-// of the copy list, and the setup command's work. It does only what is out of date. No other ignored file comes along.
-// The settings are the project's, with ProjectDir inside the worktree.
-func (t *Tree) Provide(ctx context.Context, loaded settings.Loaded, runSetup func() error) (notes []string, err error) {
+// Provision is what making a worktree ready takes from the workspace that it is for.
+type Provision struct {
+	// Settings are the project's, with ProjectDir inside the worktree.
+	Settings settings.Loaded
+	// CanShare reports whether the sandbox, if commands run in one, can lay a folder over the user's.
+	CanShare func(sandbox.Overlay) bool
+	RunSetup func() error
+}
+
+// Provide gives a worktree that has been moved what its commit does not: submodules, installed dependencies, copies of
+// the user's files, the setup command's work, and the changes beside the commit. It does only what is out of date.
+func (t *Tree) Provide(ctx context.Context, want Contents, with Provision) (notes []string, err error) {
 	label := t.Label()
 	repo, err := t.Repo()
 	if err != nil {
 		return nil, err
 	}
-	found := findings{projects: map[string]bool{".": true}, manifests: map[string]string{}, submodules: git.Entries{}}
-	tracked, err := repo.Tracked(ctx, func(name string, entry git.Entry) bool {
-		found.note(name, entry)
-		return len(loaded.Worktree.Copy) > 0
-	})
-	if err != nil {
+	found := &t.memory().found
+	if err := found.update(ctx, repo, label.Files); err != nil {
 		return nil, err
 	}
 	// Through a root, so that a link which an agent has left cannot lead our writes out of the worktree.
@@ -42,84 +45,65 @@ func (t *Tree) Provide(ctx context.Context, loaded settings.Loaded, runSetup fun
 		return nil, err
 	}
 	defer root.Close()
-	if !repo.HasLFS() && slices.ContainsFunc(found.attributes, func(name string) bool { return usesLFS(root, name) }) {
+	if !repo.HasLFS() && found.usesLFS(root) {
 		notes = append(notes, "git-lfs is not installed, so files kept in LFS are only pointers in the worktree. Install it, and run `git lfs install`.")
 	}
-	notes = append(notes, repo.FillSubmodules(ctx, label.Origin, found.submodules)...)
-	label.Submodules = found.submodules.Paths()
-	provided, err := provideDependencies(root, label, found.projects)
-	if err != nil {
+	var unfilled []string
+	label.Submodules, unfilled = repo.FillSubmodules(ctx, label.Origin, found.submodules)
+	notes = append(notes, unfilled...)
+	err = t.provideDependencies(root, &label, found.projects(), with.CanShare)
+	if err == nil {
+		err = t.copyFiles(ctx, repo, root, &label, want, with.Settings)
+	}
+	// The setup command's sandbox goes by the label.
+	if err := errors.Join(err, t.relabel(label)); err != nil {
 		return nil, err
 	}
-	project, _ := filepath.Rel(t.Root, loaded.ProjectDir)
-	if err := copyListed(root, label.Origin, project, loaded.Worktree.Copy, tracked); err != nil {
-		return nil, fmt.Errorf("cannot copy the files under [worktree] copy: %w", err)
+	if err := t.setUp(ctx, repo, &label, with); err != nil {
+		return nil, errors.Join(err, t.relabel(label))
 	}
-	setup := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, loaded.Worktree.Setup, found.manifests, provided)))
-	due := len(loaded.Worktree.Setup) > 0 && setup != label.Setup
+	if label.Began, err = t.nextTick(); err != nil {
+		return nil, err
+	}
+	label.noteStored(want.Beside)
+	if err := t.lay(repo, want.Beside); err != nil {
+		label.Began = 0
+		return nil, errors.Join(err, t.relabel(label))
+	}
+	return notes, t.relabel(label)
+}
+
+// setUp runs the setup command, if anything that it depends on has changed.
+func (t *Tree) setUp(ctx context.Context, repo git.Repo, label *Label, with Provision) (err error) {
+	rules := with.Settings.Worktree
+	version := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, rules.Setup, t.memory().found.manifests, label.Provided)))
+	due := len(rules.Setup) > 0 && version != label.Setup
 	if due {
-		err = runSetup()
+		err = with.RunSetup()
 	}
-	label.Provided = provided
 	if err == nil {
-		label.Setup = setup
+		label.Setup = version
+	}
+	if !due && len(rules.Copy) == 0 {
+		return nil
 	}
 	// What of this is not ignored would pass for the agent's work, and a copied secret would be committed.
-	if due || len(loaded.Worktree.Copy) > 0 {
-		status, failed := repo.Status(ctx)
-		for _, file := range status {
-			if file.Code == "??" && !slices.Contains(label.Excluded, file.Path) {
-				label.Excluded = append(label.Excluded, file.Path)
-			}
-		}
-		err = errors.Join(err, failed)
-	}
-	return notes, errors.Join(err, t.relabel(label))
-}
-
-// findings are what a worktree's files say that it needs.
-type findings struct {
-	// projects are the folders with a manifest, and manifests has the version of each manifest and lockfile.
-	projects   map[string]bool
-	manifests  map[string]string
-	attributes []string
-	submodules git.Entries
-}
-
-var manifests = []string{
-	"package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "pyproject.toml", "setup.py", "requirements.txt",
-	"uv.lock", "poetry.lock", "Pipfile.lock", "go.mod", "go.sum", "Cargo.lock", "Gemfile.lock", "composer.lock",
-}
-
-func (f *findings) note(name string, entry git.Entry) {
-	switch base := path.Base(name); {
-	case entry.Mode == git.Submodule:
-		f.submodules[name] = entry
-	case base == ".gitattributes":
-		f.attributes = append(f.attributes, name)
-	case slices.Contains(manifests, base):
-		f.projects[path.Dir(name)], f.manifests[name] = true, entry.ID
-	}
-}
-
-func usesLFS(root *os.Root, attributes string) bool {
-	text, _ := root.ReadFile(attributes)
-	return strings.Contains(string(text), "filter=lfs")
-}
-
-// copyListed leaves a tracked file as the commit has it.
-func copyListed(root *os.Root, origin, project string, patterns []string, tracked git.Entries) error {
-	for _, pattern := range patterns {
-		err := doublestar.GlobWalk(os.DirFS(filepath.Join(origin, project)), pattern, func(name string, _ fs.DirEntry) error {
-			return copyTree(root, origin, filepath.Join(project, name), func(name string) bool {
-				return filepath.Base(name) == ".git" || tracked[filepath.ToSlash(name)].ID != ""
-			})
-		}, doublestar.WithNoFollow())
-		if err != nil {
-			return err
+	status, failed := repo.Status(ctx)
+	for _, file := range status {
+		if file.Code == "??" && !slices.Contains(label.Excluded, file.Path) {
+			label.Excluded = append(label.Excluded, file.Path)
 		}
 	}
-	return nil
+	return errors.Join(err, failed)
+}
+
+// nextTick returns a time that is later than all that we have written, and no later than what is written next.
+func (t *Tree) nextTick() (tick int64, err error) {
+	last, err := snapshot.Now(t.layers())
+	for tick = last; tick == last && err == nil; tick, err = snapshot.Now(t.layers()) {
+		runtime.Gosched()
+	}
+	return tick, err
 }
 
 // Environment returns its environment with the paths that lead into the user's checkout, such as an active virtual environment's,

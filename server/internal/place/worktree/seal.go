@@ -1,120 +1,101 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 )
 
 // Sealed is a task's work as the worktree holds it.
 type Sealed struct {
-	// Base and Head are commits.
-	Base, Head string
-	// Notes name the files that are not in it.
+	// Base and Head are commits, and Tree is that of Head.
+	Base, Head, Tree string
+	// Beside are its changes to ignored files and in submodules. They are not Known of a worktree that was never made ready.
+	Beside []review.Beside
+	Known  bool
+	// Notes name the files that are in neither.
 	Notes []string
 }
 
-// Seal stores the worktree's files as a commit on its base, pinned under the given name.
+// Seal stores the worktree's files as a commit on its base, pinned under the given name. The caller stores the rest,
+// and then calls Stored.
 func (t *Tree) Seal(ctx context.Context, message, pin string) (sealed Sealed, err error) {
 	repo, err := t.Repo()
 	if err != nil {
 		return sealed, err
 	}
 	label := t.Label()
-	files, skipped, err := t.capture(ctx, repo)
+	var ignored map[string]bool
+	var survey errgroup.Group
+	survey.Go(func() (err error) {
+		ignored, err = repo.Ignored(ctx)
+		return err
+	})
+	captured, err := t.capture(ctx, repo, label)
+	if err = errors.Join(err, survey.Wait()); err == nil && label.Began > 0 {
+		sealed.Known = true
+		sealed.Beside, err = t.beside(ctx, repo, label, captured, ignored)
+	}
 	if err != nil {
 		return sealed, fmt.Errorf("cannot read the worktree %s: %w", t.Root, err)
 	}
-	for _, path := range slices.Sorted(maps.Keys(skipped)) {
-		note := fmt.Sprintf("%s %s, so it is not part of the change. It stays in %s.", path, skipped[path].Reason, t.Root)
+	for _, path := range slices.Sorted(maps.Keys(captured.Skipped)) {
+		note := fmt.Sprintf("%s %s, so it is not part of the change. It stays in %s.", ext.PathText(path), captured.Skipped[path].Reason, t.Root)
 		sealed.Notes = append(sealed.Notes, note)
 	}
-	sealed.Base = label.Base
-	if sealed.Head, err = repo.Note(ctx, files, label.Base, message); err != nil {
+	sealed.Base, sealed.Tree = label.Base, captured.Tree
+	if sealed.Head, err = repo.Note(ctx, captured.Tree, label.Base, message); err != nil {
 		return sealed, err
 	}
 	if err := repo.Pin(ctx, map[string]string{pin: sealed.Head}); err != nil {
 		return sealed, err
 	}
-	label.Files = files
+	label.Files = captured.Tree
 	return sealed, t.relabel(label)
 }
 
-// keepStray stores what has changed since the last seal, as when the user has tried things out here.
-func (t *Tree) keepStray(ctx context.Context) (notes []string, err error) {
+// Stored says that the changes beside a sealed commit are kept elsewhere now, so that the next move may take them out.
+func (t *Tree) Stored(beside []review.Beside) error {
 	label := t.Label()
-	repo, err := t.Repo()
-	if err != nil || label.Files == "" { // it was never filled
-		return nil, err
+	if len(beside)+len(label.Beside) == 0 {
+		return nil
 	}
-	files, _, err := t.capture(ctx, repo)
-	if err != nil || files == label.Files {
-		return nil, err
-	}
-	label.Files = files
-	if label.Disposable {
-		return nil, t.relabel(label)
-	}
-	kept, err := repo.Note(ctx, files, "HEAD", "Found in the worktree "+filepath.Base(t.Root))
-	if err != nil {
-		return nil, err
-	}
-	name := fmt.Sprintf("kept/%.12s", kept)
-	if err := repo.Pin(ctx, map[string]string{name: kept}); err != nil {
-		return nil, err
-	}
-	note := fmt.Sprintf("The worktree held edits that were no task's. They are kept: `git show refs/lanehand/%s`.", name)
-	return []string{note}, t.relabel(label)
+	label.noteStored(beside)
+	return t.relabel(label)
 }
 
-// Remove deletes the worktree, unless it holds something that cannot be stored.
-func (t *Tree) Remove(ctx context.Context) (notes []string, err error) {
-	release, err := t.Take(ctx)
-	if err != nil {
-		return nil, err
+// capture leaves the commits of submodules as they were. A task's own would be ones that the user's submodule does not have.
+func (t *Tree) capture(ctx context.Context, repo git.Repo, label Label) (captured git.Captured, err error) {
+	within, known := t.changedPaths(repo)
+	if known && len(within) == 0 {
+		return git.Captured{Tree: label.Files, Skipped: map[string]git.Skip{}}, nil
 	}
-	defer release()
-	repo, lost := t.Repo()
-	if lost != nil && holdsFiles(t.Root) {
-		return nil, ext.Errorf(ext.Conflict,
-			"git no longer knows %s, so what it holds cannot be stored; look at it, and delete it yourself", t.Root)
+	if captured, err = repo.Capture(ctx, label.Excluded, within); err != nil {
+		t.forget()
+		return captured, err
 	}
-	// Without its label, edits cannot be told from what we put there.
-	if t.Label().Origin == "" && holdsFiles(t.Root) {
-		return nil, ext.Errorf(ext.Conflict,
-			"the record of what %s holds is lost; look at it, and delete it yourself", t.Root)
-	}
-	if lost == nil && !t.Label().Disposable {
-		if notes, err = t.keepStray(ctx); err != nil {
-			return nil, err
+	defer t.memory().watch.noteIndex(repo)
+	t.memory().watch.onlyLeft(slices.Concat(slices.Collect(maps.Keys(captured.Skipped)), captured.Repositories))
+	changed, err := repo.Diff(ctx, label.Files, captured.Tree)
+	links := git.Entries{}
+	for path, entry := range changed.New {
+		if entry.Mode == git.Submodule {
+			links[path] = changed.Old[path]
 		}
-		if _, skipped, err := t.capture(ctx, repo); err != nil || len(skipped) > 0 {
-			unstored := strings.Join(slices.Sorted(maps.Keys(skipped)), ", ")
-			return nil, cmp.Or(err, ext.Errorf(ext.Conflict,
-				"%s holds files that are stored nowhere else (%s); move or delete them first", t.Root, unstored))
+		if entry.Mode == git.Submodule && changed.Old[path].Mode != git.Submodule {
+			captured.Repositories = append(captured.Repositories, path)
 		}
 	}
-	if err := git.Open(t.pool.place, t.env).RemoveWorktree(ctx, t.Root); err != nil {
-		return nil, err
+	if len(links) > 0 && err == nil {
+		captured.Tree, err = repo.SetEntries(ctx, links)
 	}
-	return notes, os.RemoveAll(t.labelFile())
-}
-
-func (t *Tree) capture(ctx context.Context, repo git.Repo) (tree string, skipped map[string]git.Skip, err error) {
-	label := t.Label()
-	if tree, skipped, err = repo.Capture(ctx, label.Excluded); err != nil {
-		return "", nil, err
-	}
-	for _, path := range repo.EditedSubmodules(ctx, label.Submodules) {
-		skipped[path] = git.Skip{Reason: "is a submodule with changes of its own"}
-	}
-	return tree, skipped, nil
+	return captured, err
 }

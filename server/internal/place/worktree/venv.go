@@ -48,7 +48,7 @@ func redirect(root *os.Root, origin, name string, mention *regexp.Regexp) error 
 		return err
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
-		return copyLink(root, origin, name)
+		return mirror{root.Name(), origin}.entry(root, name, name)
 	}
 	data, err := os.ReadFile(filepath.Join(origin, name))
 	if err != nil {

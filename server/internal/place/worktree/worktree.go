@@ -4,15 +4,15 @@ package worktree
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/lock"
 	"lanehand/server/proc"
 )
@@ -22,26 +22,44 @@ type Pool struct {
 	place git.Place
 	dir   string
 	taken lock.Set
+	// memories has a *memory for each worktree's root.
+	memories sync.Map
+}
+
+// memory is what is known of a worktree without looking. It belongs to whoever has taken that.
+type memory struct {
+	watch *watch
+	found findings
+}
+
+func (t *Tree) memory() *memory {
+	known, _ := t.pool.memories.LoadOrStore(t.Root, &memory{})
+	return known.(*memory)
+}
+
+func (t *Tree) forget() {
+	t.memory().watch.close()
+	t.pool.memories.Delete(t.Root)
+}
+
+// files reads and writes the worktree's files.
+func (t *Tree) files(repo git.Repo) *checkout.Checkout {
+	return &checkout.Checkout{Root: t.Root, Git: repo.Place, Modes: runtime.GOOS != "windows"}
 }
 
 // New returns the pool. It reads nothing until it is asked.
 func New(place git.Place) *Pool {
-	data := userdir.Data(nil)
-	if err := os.MkdirAll(data, 0o700); err == nil {
-		data, _ = filepath.EvalSymlinks(data)
-	}
-	name := filepath.Base(strings.TrimSuffix(place.CommonDir, string(filepath.Separator)+".git"))
-	folder := fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(place.CommonDir)))
-	return &Pool{place: place, dir: filepath.Join(data, "worktrees", folder)}
+	return &Pool{place: place, dir: checkout.DataFolder(place, "worktrees")}
 }
 
 // Folder holds the pools of all repositories.
 func (p *Pool) Folder() string { return filepath.Dir(p.dir) }
 
-// Scratch starts the name of each worktree that is no queue's. Landing is the one that hooks and the commit gate use.
+// Scratch starts the name of each worktree that is no queue's. Landing is the commit gate's, and Hooks that of git's hooks.
 const (
 	Scratch = "_"
 	Landing = Scratch + "landing"
+	Hooks   = Scratch + "hooks"
 )
 
 // Tree is one worktree. Whoever has taken it is alone in using it.
@@ -61,7 +79,7 @@ func (p *Pool) Tree(name string, env proc.Env) *Tree {
 func (p *Pool) Names() (names []string) {
 	entries, _ := os.ReadDir(p.dir)
 	for _, entry := range entries {
-		if entry.IsDir() {
+		if entry.IsDir() && !strings.HasSuffix(entry.Name(), layersSuffix) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -93,6 +111,7 @@ func (t *Tree) Repo() (git.Repo, error) {
 			"What earlier turns did is kept; retry the task, and it gets a new one", t.Root)
 	}
 	place := git.Place{Root: t.Root, GitDir: gitDir, CommonDir: t.pool.place.CommonDir}
+	place.ShareKeys()
 	return git.Open(place, t.env), git.Link(t.Root, gitDir)
 }
 

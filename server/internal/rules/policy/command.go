@@ -62,6 +62,9 @@ func (j Judge) run(s script) Verdict {
 			g.askEveryTime("%s says what agents and tools may run", j.show(name))
 		}
 	}
+	if name, found := j.unkeptIn(s); found {
+		g.askEveryTime(unkeptText, j.show(name))
+	}
 	j.judgeParts(&g, s.parts)
 	if len(s.parts) == 0 {
 		g.allow("%s mode, as it runs no program", j.Mode)
@@ -118,7 +121,7 @@ var (
 	namesNoSubfolder = regexp.MustCompile(`^[/~]|(^|/)\.\.(/|$)|^[./]*$`)
 )
 
-// wipes spots a recursive removal of anything but a named folder below the working one. Ignored files are in no snapshot.
+// wipes spots a recursive removal of anything but a named folder below the working one.
 func wipes(c command) bool {
 	return c.program() == "rm" && slices.ContainsFunc(c, func(w word) bool { return recursive.MatchString(w.text) }) &&
 		slices.ContainsFunc(c[1:], func(w word) bool { return !w.known || namesNoSubfolder.MatchString(w.text) })

@@ -30,6 +30,10 @@ func (j Judge) edit(paths []string) Verdict {
 		switch {
 		case j.isControl(name):
 			g.askEveryTime("%s says what agents and tools may run", j.show(name))
+		case j.isUnkept(name) && j.Contained:
+			return verdict(Deny, "the sandbox: "+unkeptText+"; the user can list it under [sandbox] writable", j.show(name))
+		case j.isUnkept(name):
+			g.askEveryTime(unkeptText, j.show(name))
 		case approved:
 			g.allow("the rule `%s`", Rule{EditFiles, rule})
 		case j.Mode == ext.ModeAuto && j.inBounds(name):
@@ -55,17 +59,51 @@ func (j Judge) read(paths []string) Verdict {
 	return verdict(Allow, "%s mode, as it only reads", j.Mode)
 }
 
-func (j Judge) isControl(name string) bool {
+func (j Judge) isControl(name string) bool { return IsControl(strings.TrimPrefix(j.show(name), "/")) }
+
+// IsControl reports whether a file, by its path with slashes, says what git, Lanehand or an agent runs and allows.
+func IsControl(name string) bool {
 	// Some file systems ignore case.
-	_, ok := matchName(controls, strings.TrimPrefix(strings.ToLower(j.show(name)), "/"))
+	_, ok := matchName(controls, strings.ToLower(name))
 	return ok
 }
 
-func (j Judge) inBounds(name string) bool {
-	return slices.ContainsFunc(append([]string{j.Root}, j.Writable...), func(folder string) bool {
+const unkeptText = "Lanehand has no copy of %s, so a change to it could not be undone"
+
+func (j Judge) isUnkept(name string) bool {
+	return isInAny(j.Unkept, name) && !slices.ContainsFunc(j.Writable, func(folder string) bool {
+		return isInAny(j.Unkept, folder) && isInAny([]string{folder}, name)
+	})
+}
+
+// unkeptIn returns a file that no snapshot holds, and that a script names or would remove with the folder around it.
+func (j Judge) unkeptIn(s script) (name string, found bool) {
+	if len(j.Unkept) == 0 || j.Contained || s.onlyReads() {
+		return "", false
+	}
+	for _, name := range slices.Concat(s.writes, s.names) {
+		if name = j.Real(name); j.isUnkept(name) {
+			return name, true
+		}
+	}
+	for _, name := range s.removes {
+		inside := func(unkept string) bool { return isInAny([]string{j.Real(name)}, unkept) }
+		if at := slices.IndexFunc(j.Unkept, inside); at >= 0 {
+			return j.Unkept[at], true
+		}
+	}
+	return "", false
+}
+
+func isInAny(folders []string, name string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
 		_, inside := within(folder, name)
 		return inside
 	})
+}
+
+func (j Judge) inBounds(name string) bool {
+	return isInAny(append([]string{j.Root}, j.Writable...), name)
 }
 
 // matchPath returns the first glob that covers a file, or a folder above it. A relative glob reaches only into the project.

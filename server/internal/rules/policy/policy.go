@@ -18,6 +18,8 @@ type Judge struct {
 	// Root is the real path of the checkout, and Writable those of the other folders that the agent may work in.
 	Root     string
 	Writable []string
+	// Unkept are the real paths of the files and folders that no snapshot holds, so that a write to one cannot be undone.
+	Unkept []string
 	// Project is where relative globs start, and Home is what "~" stands for.
 	Project, Home string
 	// Real resolves ".." and symlinks in an absolute path, which need not exist.

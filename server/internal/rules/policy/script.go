@@ -15,8 +15,9 @@ type script struct {
 	parts []command
 	// seen holds every reading of every part, for bans: `env A=1 /bin/git -C x push` is also `git push`.
 	seen []command
-	// writes are the files that output is sent to.
-	writes []string
+	// writes are the files that output is sent to, and names those that any argument may mean. removes are the folders
+	// that it may take files out of. The last two are noted only where some file is unkept.
+	writes, names, removes []string
 	// unclear says why no rule can vouch for the script, and opaque why not even its programs are known.
 	unclear, opaque string
 }
@@ -146,6 +147,7 @@ func (r *reader) look(c command) (transparent bool) {
 // see records one reading of a command, and reports whether it was a shell whose text has been read too.
 func (r *reader) see(c command) bool {
 	r.seen = append(r.seen, readings(c)...)
+	r.noteNames(c)
 	text, isShell := shellText(c)
 	switch {
 	case !c[0].known:
@@ -157,6 +159,30 @@ func (r *reader) see(c command) bool {
 		return true
 	}
 	return false
+}
+
+// maxNames bounds the arguments that are looked for on the disk.
+const maxNames = 1000
+
+func (r *reader) noteNames(c command) {
+	if len(r.Unkept) == 0 {
+		return
+	}
+	removing := slices.Contains([]string{"rm", "mv", "find", "rsync"}, c.program())
+	if c.program() == "git" && slices.Contains(c, word{"clean", true}) || len(r.names)+len(c) > maxNames {
+		r.removes = append(r.removes, r.Root)
+		return
+	}
+	for _, argument := range c[1:] {
+		name := r.absolute(argument.text[strings.IndexByte(argument.text, '=')+1:])
+		r.names = append(r.names, name)
+		if removing && !argument.known {
+			name = r.dir
+		}
+		if removing {
+			r.removes = append(r.removes, name)
+		}
+	}
 }
 
 func (r *reader) redirect(node *syntax.Redirect, target word) {

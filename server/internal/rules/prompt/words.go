@@ -2,8 +2,9 @@ package prompt
 
 import (
 	"fmt"
-	"strings"
 	"unicode/utf8"
+
+	ext "lanehand/protocol-ext"
 )
 
 // Clip returns at most limit bytes of text, without splitting a character.
@@ -37,7 +38,7 @@ func Count(n int, noun string) string {
 // Listed names a few paths.
 func Listed(paths []string) string {
 	if len(paths) > 5 {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:4], ", "), len(paths)-4)
+		return fmt.Sprintf("%s and %d more", ext.PathsText(paths[:4], ", "), len(paths)-4)
 	}
-	return strings.Join(paths, ", ")
+	return ext.PathsText(paths, ", ")
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	ext "lanehand/protocol-ext"
 )
 
 // Content is all that a path holds. The zero value is an absent file.
@@ -13,6 +15,19 @@ type Content struct {
 	Mode Mode
 	// Data is the file's bytes, or a link's target.
 	Data string
+}
+
+// Version is a Content as records name it: by the key of the blob that holds its data.
+type Version struct {
+	Mode Mode   `json:"mode,omitzero"`
+	Blob string `json:"blob,omitzero"`
+}
+
+// Beside is a change to a file that is not the repository's to commit.
+type Beside struct {
+	Path          string
+	Outside       ext.Outside
+	Before, After Content
 }
 
 // Mode is a file's kind, as git spells it.
@@ -49,7 +64,18 @@ func (c Content) lines() []string {
 	return slices.AppendSeq(lines, strings.Lines(c.Data))
 }
 
-func join(lines []string) Content {
+// join returns the content that has these lines. That is one of those known, if any has them.
+func join(lines []string, known ...Content) Content {
+	if at := slices.IndexFunc(known, func(c Content) bool { return c.has(lines) }); at >= 0 {
+		return known[at]
+	}
+	// One long line, or a binary file, is not copied.
+	if len(lines) == 2 && hasMode(lines) && !hasMode(lines[1:]) {
+		return Content{Mode(lines[0][len(modeMark):]), strings.TrimPrefix(lines[1], opaqueMark)}
+	}
+	if len(lines) == 1 && len(text(lines)) == 1 {
+		return Content{Regular, lines[0]}
+	}
 	var mode Mode
 	var data strings.Builder
 	size, open := 0, false
@@ -73,6 +99,21 @@ func join(lines []string) Content {
 		mode = cmp.Or(mode, Regular)
 	}
 	return Content{mode, data.String()}
+}
+
+func (c Content) has(lines []string) bool {
+	if !hasMode(lines) || lines[0][len(modeMark):] != string(c.Mode) {
+		return false
+	}
+	data, ended := c.Data, true
+	for _, line := range lines[1:] {
+		var next bool
+		if data, next = strings.CutPrefix(data, strings.TrimPrefix(line, opaqueMark)); !next || !ended {
+			return false
+		}
+		ended = strings.HasSuffix(line, "\n")
+	}
+	return data == ""
 }
 
 func lineEnd(like string) string {

@@ -7,6 +7,8 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 	anchored "github.com/rogpeppe/go-internal/diff"
 	godiff "github.com/sourcegraph/go-diff/diff"
+
+	ext "lanehand/protocol-ext"
 )
 
 // edit replaces the lines from start up to end.
@@ -97,4 +99,15 @@ func Distance(a, b Content) (lines int) {
 		lines += e.end - e.start + len(e.lines)
 	}
 	return lines
+}
+
+// DiffLines returns the places at which two texts differ.
+func DiffLines(a, b []string) (hunks []ext.Hunk) {
+	grown := 0
+	for _, e := range diff(a, b) {
+		base := ext.LineSpan{Start: e.start + 1, Count: e.end - e.start}
+		hunks = append(hunks, ext.Hunk{Base: base, Current: ext.LineSpan{Start: base.Start + grown, Count: len(e.lines)}})
+		grown += len(e.lines) - base.Count
+	}
+	return hunks
 }

@@ -52,6 +52,7 @@ func (f File) Edit(by Author, now Content, ids *Counter) File {
 	} else if by != Agent && f.lastRound > 0 {
 		next.last, _ = Merge(was, f.last, now)
 	}
+	next.known = [2]Content{f.known[0], now}
 	next.anchor, next.current = anchor, new(next.render((*span).current))
 	next.number(seen, ids)
 	return next
@@ -81,9 +82,11 @@ func (f File) indivisible() bool {
 }
 
 func (s *span) indivisible() bool {
-	opaque := func(lines []string) bool { return len(lines)-len(text(lines)) > 1 }
-	return hasMode(s.Base) != hasMode(s.Head) || hasMode(s.Prior) != hasMode(s.Head) || opaque(s.Base) || opaque(s.Prior) || opaque(s.Head)
+	return hasMode(s.Base) != hasMode(s.Head) || hasMode(s.Prior) != hasMode(s.Head) ||
+		hasOpaque(s.Base) || hasOpaque(s.Prior) || hasOpaque(s.Head)
 }
+
+func hasOpaque(lines []string) bool { return len(lines)-len(text(lines)) > 1 }
 
 // replace is an edit of the file as a whole.
 func (f File) replace(by Author, now Content) File {

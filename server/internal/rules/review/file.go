@@ -19,6 +19,8 @@ type File struct {
 	anchor *File
 	// current, if set, is what Current returns. Every verdict compares it with the disk.
 	current *Content
+	// known are contents that the file was made from. A side that reads the same is one of these, and no copy.
+	known [2]Content
 }
 
 // span is a hunk or, with no verdict, common lines.
@@ -54,7 +56,7 @@ type Counter struct {
 
 // Track starts a file with no hunks.
 func Track(content Content) File {
-	return File{spans: []span{common(content.lines())}, current: &content}
+	return File{spans: []span{common(content.lines())}, current: &content, known: [2]Content{content}}
 }
 
 func common(lines []string) span { return span{Base: lines, Prior: lines, Head: lines} }
@@ -158,7 +160,7 @@ func (f File) lines(side func(*span) []string) []string {
 }
 
 func (f File) render(side func(*span) []string) Content {
-	content := join(f.lines(side))
+	content := join(f.lines(side), f.known[:]...)
 	if f.created && content.Data == "" {
 		return Content{}
 	}

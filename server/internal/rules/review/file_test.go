@@ -77,9 +77,9 @@ func TestOrderOfVerdictsDoesNotMatter(t *testing.T) {
 }
 
 func reload(t *rapid.T, f File) File {
-	data, err := f.Encode()
+	data, sides, err := f.Encode()
 	if err == nil {
-		f, err = Decode(data, f.Verdicts())
+		f, err = Decode(data, sides, f.Verdicts())
 	}
 	if err != nil {
 		t.Fatal(err)

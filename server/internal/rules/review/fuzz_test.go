@@ -25,8 +25,8 @@ func FuzzVerdictsAndTheCodec(f *testing.F) {
 			}
 		}
 		file = file.Edit(Other, regular(theirs), ids)
-		data, err := file.Encode()
-		again, unreadable := Decode(data, file.Verdicts())
+		data, sides, err := file.Encode()
+		again, unreadable := Decode(data, sides, file.Verdicts())
 		if err != nil || unreadable != nil || fmt.Sprint(again.Show(), again.Base()) != fmt.Sprint(file.Show(), file.Base()) {
 			t.Fatalf("stored as %+v, and read as %+v (%v, %v)", file.Show(), again.Show(), err, unreadable)
 		}

@@ -5,13 +5,15 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	ext "lanehand/protocol-ext"
 )
 
 const subjectLength = 72
 
 // Message builds a commit message from the summaries of the work, or else from the paths that it changed.
 func Message(summaries, paths []string) string {
-	body := committable(strings.Join(summaries, "\n\n"))
+	body := Committable(strings.Join(summaries, "\n\n"))
 	first, rest, _ := strings.Cut(body, "\n")
 	subject := strings.Trim(first, "#*:. \r")
 	if sentence, _, more := strings.Cut(subject, ". "); more {
@@ -26,10 +28,10 @@ func Message(summaries, paths []string) string {
 	switch {
 	case subject != "":
 	case len(paths) == 1:
-		subject = "Update " + paths[0]
+		subject = "Update " + ext.PathText(paths[0])
 	default:
 		subject = fmt.Sprintf("Update %d files", len(paths))
-		rest = strings.Join(paths, "\n")
+		rest = ext.PathsText(paths, "\n")
 	}
 	return strings.TrimSpace(subject + "\n\n" + strings.TrimSpace(rest))
 }
@@ -41,11 +43,16 @@ func MessageIn(answer string) string {
 	if block := fenced.FindStringSubmatch(answer); block != nil {
 		answer = block[1]
 	}
-	return committable(answer)
+	return Committable(answer)
 }
 
-// committable drops the one character that git refuses in a message.
-func committable(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\x00", "")) }
+// unprintable matches a terminal's escape sequences, and the control characters but for tab and line feed.
+var unprintable = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)?|[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// Committable takes out of an agent's text what would steer the terminal of whoever reads the log.
+func Committable(text string) string {
+	return strings.TrimSpace(unprintable.ReplaceAllString(text, ""))
+}
 
 var replyMark = regexp.MustCompile(`(?m)^[-*\s]*\[(C\d+)\][*:\s]*`)
 

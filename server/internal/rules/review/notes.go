@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	ext "lanehand/protocol-ext"
 )
 
 // BOM is the mark that some UTF-8 files begin with, and that editors hide.
@@ -51,7 +53,7 @@ func describeMode(mode Mode) string {
 func kind(c Content) string {
 	switch {
 	case c.Mode == Link:
-		return "a symbolic link to " + c.Data
+		return "a symbolic link to " + ext.PathText(c.Data)
 	case c.Data == "":
 		return "an empty file"
 	case c.IsText():

@@ -15,7 +15,10 @@ import (
 const contextLines = 3
 
 // Show describes the file for a client.
-func (f File) Show() ext.ReviewFile {
+func (f File) Show() ext.ReviewFile { return f.show("") }
+
+// show gives each patch only its first line, if there is a reason to fold them.
+func (f File) show(folded string) ext.ReviewFile {
 	base, proposed := f.Base(), f.Proposed()
 	shown := ext.ReviewFile{Status: ext.FileModified, Exists: f.Current().Mode != Absent, Binary: opaque(base) || opaque(proposed)}
 	if proposed.Mode == Absent {
@@ -23,7 +26,7 @@ func (f File) Show() ext.ReviewFile {
 	} else if base.Mode == Absent || f.created {
 		shown.Status = ext.FileAdded
 	}
-	shown.Notes = notes(base, proposed)
+	shown.Notes, shown.Folded = notes(base, proposed), folded
 	inBase, onDisk := 1, 1
 	for i := range f.spans {
 		s := &f.spans[i]
@@ -36,24 +39,9 @@ func (f File) Show() ext.ReviewFile {
 			shown.Added, shown.Removed = shown.Added+current.Count, shown.Removed+base.Count
 		}
 		shown.Hunks = append(shown.Hunks, ext.Hunk{
-			ID: HunkID(s.ID), Patch: f.patchOf(i, base.Start, current.Start), Verdict: s.Verdict, Base: base, Current: current,
+			ID: HunkID(s.ID), Patch: f.patchOf(i, base.Start, current.Start, folded), Verdict: s.Verdict, Base: base, Current: current,
 			Round: s.Round, Yours: s.Yours, Conflict: s.Conflict, Actions: s.actions(),
 		})
-	}
-	return shown
-}
-
-// ShowRenamed describes a new file as the deleted one under another name. Its first hunk stands for the move.
-func (f File) ShowRenamed(deleted File) ext.ReviewFile {
-	moved := Track(deleted.Base()).Edit(Agent, f.Proposed(), &Counter{}).Show()
-	shown := f.Show()
-	shown.Status, shown.Notes, shown.Added, shown.Removed = ext.FileRenamed, moved.Notes, moved.Added, moved.Removed
-	if len(shown.Hunks) == 1 {
-		var patch strings.Builder
-		for _, hunk := range moved.Hunks {
-			patch.WriteString(hunk.Patch)
-		}
-		shown.Hunks[0].Patch = cmp.Or(patch.String(), "renamed, with no other change\n")
 	}
 	return shown
 }
@@ -84,11 +72,11 @@ func (m Mark) actions() []ext.ReviewAction {
 }
 
 // patchOf prints a hunk. Its context stops at the next hunk, so that each patch shows one decision.
-func (f File) patchOf(index, inBase, onDisk int) string {
+func (f File) patchOf(index, inBase, onDisk int, folded string) string {
 	s := &f.spans[index]
 	old, proposed := text(s.Prior), text(s.Head)
-	if from, to := join(s.Prior), join(s.Head); slices.Equal(old, proposed) || opaque(from) || opaque(to) {
-		return describe(from, to) + "\n"
+	if slices.Equal(old, proposed) || hasOpaque(s.Prior) || hasOpaque(s.Head) {
+		return describe(join(s.Prior), join(s.Head)) + "\n"
 	}
 	var before, after []string
 	if index > 0 && !f.spans[index-1].isHunk() {
@@ -101,6 +89,9 @@ func (f File) patchOf(index, inBase, onDisk int) string {
 	}
 	var body bytes.Buffer
 	for i, lines := range [][]string{before, old, proposed, after} {
+		if folded != "" {
+			break
+		}
 		for _, line := range lines {
 			body.WriteString(" -+ "[i:i+1] + line)
 			if !strings.HasSuffix(line, "\n") {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/review"
 )
 
 // Task is a piece of work, as it is stored. It is a value: its slices are replaced, never written into.
@@ -64,6 +65,8 @@ type Run struct {
 	Base  string   `json:"base,omitzero"`
 	Head  string   `json:"head,omitzero"`
 	Stack []string `json:"stack,omitzero"`
+	// Beside is the rest of its change, which no commit holds.
+	Beside []Beside `json:"beside,omitzero"`
 	// Worktree names the one that it last worked in.
 	Worktree string `json:"worktree,omitzero"`
 	// Offered is true from when Head goes to review until the agent has it back.
@@ -109,6 +112,14 @@ type Run struct {
 	// Question is what a waiting task waits for.
 	Question *Question `json:"question,omitzero"`
 	Notes    []string  `json:"notes,omitzero"`
+}
+
+// Beside is a review.Beside as it is stored. Name is its path in Go's quotes, since that may hold any bytes.
+type Beside struct {
+	Name    string         `json:"name"`
+	Outside ext.Outside    `json:"outside"`
+	Before  review.Version `json:"before,omitzero"`
+	After   review.Version `json:"after,omitzero"`
 }
 
 // Finding is a problem that a second agent sees in a task's change.

@@ -4,24 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 )
-
-// DropSnapshots unpins the snapshots of all turns and checkouts. A camera whose objects are collected starts afresh.
-func (r Repo) DropSnapshots(ctx context.Context) error {
-	return errors.Join(r.Unpin(ctx, "turns/", nil), r.Unpin(ctx, "checkouts/", nil))
-}
-
-// Reset deletes the camera's index.
-func (c *Camera) Reset(r Repo) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.reset(r)
-}
-
-func (c *Camera) reset(r Repo) error {
-	c.Last, c.ForcedStamp = "", ""
-	return os.RemoveAll(r.shadowDir())
-}
 
 // Unpin lets go of the pins in a folder, but for those that keep, if given, wants.
 func (r Repo) Unpin(ctx context.Context, folder string, keep func(pin string) bool) error {
@@ -33,4 +18,22 @@ func (r Repo) Unpin(ctx context.Context, folder string, keep func(pin string) bo
 		}
 	}
 	return errors.Join(err, r.Pin(ctx, gone))
+}
+
+// HasOldSnapshots reports whether there is anything for DropOldSnapshots to do.
+func (p Place) HasOldSnapshots() bool {
+	return slices.ContainsFunc(p.gitDirs(), func(gitDir string) bool { return exists(filepath.Join(gitDir, "lanehand", "shadow")) })
+}
+
+// DropOldSnapshots removes what schema version 1 kept of snapshots in the repository: refs, and an index for each checkout.
+func (r Repo) DropOldSnapshots(ctx context.Context) (err error) {
+	for _, folder := range []string{"turns/", "checkouts/", "read-only/"} {
+		err = errors.Join(err, r.Unpin(ctx, folder, nil))
+	}
+	for _, gitDir := range r.gitDirs() {
+		if err == nil {
+			err = os.RemoveAll(filepath.Join(gitDir, "lanehand", "shadow"))
+		}
+	}
+	return err
 }

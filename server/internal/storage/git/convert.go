@@ -40,8 +40,14 @@ func (r Repo) Clean(ctx context.Context, commit string, files Files) (Files, err
 	if err != nil {
 		return nil, err
 	}
-	cleaned, err := r.Read(ctx, entries)
 	all := maps.Clone(files)
+	for name, stored := range entries {
+		if isBlob(stored.ID, files[name].Data) {
+			all[name] = review.Content{Mode: stored.Mode, Data: files[name].Data}
+			delete(entries, name)
+		}
+	}
+	cleaned, err := r.Read(ctx, entries)
 	maps.Copy(all, cleaned)
 	return all, err
 }
@@ -112,5 +118,15 @@ func writeFile(root, name string, content review.Content) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(target, []byte(content.Data), permissions)
+	return writeText(target, content.Data, permissions)
+}
+
+// writeText is os.WriteFile without a copy of the data.
+func writeText(name, data string, permissions os.FileMode) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, permissions)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(data)
+	return errors.Join(err, file.Close())
 }

@@ -32,18 +32,18 @@ func FuzzNamesAndContents(f *testing.F) {
 		must(writeFile(dir, "info/exclude", review.Content{}))
 		status, err := repo.Status(ctx)
 		must(err)
-		shot, err := new(Camera).Take(ctx, repo)
+		all, err := repo.Uncommitted(ctx)
 		must(err)
-		difference, err := repo.Diff(ctx, "", shot.Commit)
+		difference, err := repo.Diff(ctx, "", all.Tree)
 		must(err)
-		files, err := repo.ReadTree(ctx, shot.Commit, difference.Paths())
+		files, err := repo.ReadTree(ctx, all.Tree, difference.Paths())
 		must(err)
 		if len(status) != 1 || status[0].Path != name || len(files) != 1 || files[name] != (review.Content{Mode: review.Regular, Data: data}) {
-			t.Fatalf("the status is %q, and the snapshot %q", status, files)
+			t.Fatalf("the status is %q, and the tree %q", status, files)
 		}
-		renamed, err := repo.EditTree(ctx, shot.Commit, Entries{name: {}, "to/" + name: difference.New[name]})
+		renamed, err := repo.EditTree(ctx, all.Tree, Entries{name: {}, "to/" + name: difference.New[name]})
 		must(err)
-		difference, err = repo.Diff(ctx, shot.Commit, renamed)
+		difference, err = repo.Diff(ctx, all.Tree, renamed)
 		if must(err); len(difference.New) != 2 || difference.Renamed["to/"+name] != name {
 			t.Fatalf("the rename is read as %q", difference)
 		}

@@ -44,17 +44,18 @@ type HookError struct{ Hook, Output string }
 
 func (e *HookError) Error() string { return fmt.Sprintf("the %s hook failed:\n%s", e.Hook, e.Output) }
 
-// Hooks finds those of a checkout.
+// Hooks finds those of a checkout: in their folder, and in git's configuration.
 func (r Repo) Hooks(ctx context.Context) (Hooks, error) {
 	// A relative core.hooksPath, as husky sets, names an ignored folder that only the user's checkout has.
-	folder, err := r.asUser().line(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	folder, err1 := r.asUser().line(ctx, "", "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	configured, err2 := r.asUser().optional(ctx, "config", "--get-regexp", `^hook\..*\.event$`)
 	h := Hooks{folder: folder}
 	for _, hook := range []string{PreCommit, PrepareMsg, CommitMsg, PostCommit} {
-		if _, err := os.Stat(filepath.Join(folder, hook)); err == nil {
+		if exists(filepath.Join(folder, hook)) || strings.Contains(configured+"\n", " "+hook+"\n") {
 			h.present = append(h.present, hook)
 		}
 	}
-	return h, err
+	return h, errors.Join(err1, err2)
 }
 
 // Has reports whether there is any of these hooks.
@@ -68,12 +69,13 @@ func (h Hooks) In(room Repo, tip Tip, sandbox Sandbox) Hooks {
 	return h
 }
 
-// Check runs the pre-commit hook, and returns the tree as that leaves it, or a *HookError.
-func (h Hooks) Check(ctx context.Context) (string, error) {
-	if err := h.Run(ctx, PreCommit); err != nil {
-		return "", err
+// Check runs the pre-commit hook, and returns the staged tree as that leaves it, or a *HookError.
+func (h Hooks) Check(ctx context.Context, tree string) (string, error) {
+	before := h.room.IndexStamp()
+	if err := h.Run(ctx, PreCommit); err != nil || h.room.IndexStamp() == before {
+		return tree, err
 	}
-	return h.room.line(ctx, "", "write-tree")
+	return h.room.writeTree(ctx)
 }
 
 // Message runs the hooks that may edit or refuse a commit's message.

@@ -27,9 +27,7 @@ func (h Hooks) start(ctx context.Context, cmd proc.Cmd) error {
 	}
 	defer os.RemoveAll(stand)
 	objects := filepath.Join(stand, "objects")
-	err = errors.Join(os.CopyFS(stand, os.DirFS(h.room.GitDir)), os.Mkdir(objects, 0o700),
-		os.WriteFile(filepath.Join(stand, "commondir"), []byte(h.room.CommonDir+"\n"), 0o600))
-	if err != nil {
+	if err := errors.Join(h.copyGitDir(stand), os.Mkdir(objects, 0o700)); err != nil {
 		return err
 	}
 	if at := slices.Index(cmd.Argv, filepath.Join(h.room.GitDir, messageFile)); at >= 0 {
@@ -41,13 +39,30 @@ func (h Hooks) start(ctx context.Context, cmd proc.Cmd) error {
 			return err
 		}
 	}
-	cmd.Env = standing.env.With("GIT_EDITOR=:")
+	cmd.Env = standing.shared().env.Without("GIT_OPTIONAL_LOCKS", "GIT_TERMINAL_PROMPT").
+		With("GIT_EDITOR=:", "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(h.room.OwnObjects()))
 	if h.sandbox.Sandboxed() {
-		cmd.Env = cmd.Env.With("GIT_OBJECT_DIRECTORY="+objects,
-			"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(filepath.Join(h.room.CommonDir, "objects")))
+		cmd.Env = cmd.Env.With("GIT_OBJECT_DIRECTORY=" + objects)
 	}
 	err = h.wait(ctx, cmd, stand)
 	return cmp.Or(h.takeBack(stand), err)
+}
+
+// copyGitDir links the index, which is large, and which git never writes into.
+func (h Hooks) copyGitDir(stand string) error {
+	entries, err := os.ReadDir(h.room.GitDir)
+	for _, entry := range entries {
+		from, to := filepath.Join(h.room.GitDir, entry.Name()), filepath.Join(stand, entry.Name())
+		switch {
+		case entry.Name() == "lanehand-modules", entry.Name() == "logs", entry.Type() == fs.ModeSymlink:
+		case entry.IsDir():
+			err = errors.Join(err, os.CopyFS(to, os.DirFS(from)))
+		case entry.Name() != "index" || os.Link(from, to) != nil:
+			err = errors.Join(err, copyIndex(from, to))
+		}
+	}
+	Place{GitDir: stand, CommonDir: h.room.CommonDir}.ShareKeys()
+	return errors.Join(err, os.WriteFile(filepath.Join(stand, "commondir"), []byte(h.room.CommonDir+"\n"), 0o600))
 }
 
 func (h Hooks) wait(ctx context.Context, cmd proc.Cmd, writable ...string) error {
@@ -83,12 +98,13 @@ func (h Hooks) takeBack(stand string) error {
 	for _, name := range append(objects, "index", messageFile) {
 		to := filepath.Join(h.room.GitDir, name)
 		if filepath.Base(name) != name {
-			to = filepath.Join(h.room.CommonDir, name)
+			to = filepath.Join(h.room.StateDir(), name)
 			if _, err := os.Stat(to); err == nil {
 				continue
 			}
 		}
-		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		info, err := root.Lstat(name)
+		if old, _ := os.Stat(to); err != nil || !info.Mode().IsRegular() || old != nil && stamp(old) == stamp(info) {
 			continue
 		}
 		content, err := root.ReadFile(name)

@@ -68,7 +68,7 @@ func (r Repo) EditTree(ctx context.Context, base string, entries Entries) (strin
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	private := r.withIndex(filepath.Join(dir, "index"))
+	private := r.withIndex(filepath.Join(dir, "index")).configured("core.ignoreCase=false")
 	if base != "" {
 		if _, err := private.run(ctx, "", "read-tree", base); err != nil {
 			return "", err
@@ -77,7 +77,12 @@ func (r Repo) EditTree(ctx context.Context, base string, entries Entries) (strin
 	if err := private.setEntries(ctx, entries); err != nil {
 		return "", err
 	}
-	return private.line(ctx, "", "write-tree")
+	return private.writeTree(ctx)
+}
+
+// writeTree does not look for the files' objects, which a partial clone would fetch.
+func (r Repo) writeTree(ctx context.Context) (string, error) {
+	return r.line(ctx, "", "write-tree", "--missing-ok")
 }
 
 // withIndex works on an index of ours, free of the features that belong to the user's.

@@ -62,14 +62,19 @@ func (l *IndexLock) Set(ctx context.Context, entries Entries) error {
 	if err != nil {
 		return err
 	}
-	return l.replace(func(next Repo) error {
-		err := next.setEntries(ctx, entries)
+	set := func(next Repo) error {
+		err := next.configured("core.ignoreCase=false").setEntries(ctx, entries)
 		for option, paths := range hidden {
 			_, failed := next.run(ctx, nulList(paths), "update-index", option, "-z", "--stdin")
 			err = errors.Join(err, failed)
 		}
 		return err
-	})
+	}
+	var ids []string
+	for _, entry := range entries {
+		ids = append(ids, entry.ID)
+	}
+	return l.repo.publishing(ctx, ids, func() error { return l.replace(set) })
 }
 
 // Refresh lets the index see that files match it, as git's plumbing needs. Failing to is harmless.
@@ -100,6 +105,7 @@ const nextIndex = "lanehand-index-"
 // Sweep removes the scratch files and the locks that a crash left. No other work may be under way.
 func (r Repo) Sweep() error {
 	r.sweepRefLocks()
+	r.sweepKeeps()
 	err := errors.Join(os.RemoveAll(r.scratchDir()), os.RemoveAll(r.hookRoom()))
 	for _, gitDir := range r.gitDirs() {
 		r.GitDir = gitDir
@@ -119,12 +125,14 @@ func (r Repo) Sweep() error {
 	return err
 }
 
-// gitDirs lists the git directory of each checkout.
+// gitDirs lists the git directory of each checkout, the main one first.
 func (p Place) gitDirs() []string {
 	dirs := []string{p.CommonDir}
-	worktrees, _ := os.ReadDir(filepath.Join(p.CommonDir, "worktrees"))
-	for _, worktree := range worktrees {
-		dirs = append(dirs, filepath.Join(p.CommonDir, "worktrees", worktree.Name()))
+	for _, parent := range []string{filepath.Join(p.CommonDir, "worktrees"), p.unlistedDir()} {
+		worktrees, _ := os.ReadDir(parent)
+		for _, worktree := range worktrees {
+			dirs = append(dirs, filepath.Join(parent, worktree.Name()))
+		}
 	}
 	return dirs
 }

@@ -32,17 +32,22 @@ func (r Repo) Lines(ctx context.Context, from, to string) (files []LineChanges, 
 		delete(before, source)
 	}
 	for _, path := range change.Paths() {
-		file := LineChanges{Path: path, AddedAt: map[int]bool{}}
-		old, now := textLines(before[path]), textLines(after[path])
-		for _, hunk := range review.Track(asText(old)).Edit(review.Agent, asText(now), &review.Counter{}).Show().Hunks {
-			file.Removed = append(file.Removed, within(old, hunk.Base.Start, hunk.Base.Count)...)
-			for i, line := range within(now, hunk.Current.Start, hunk.Current.Count) {
-				file.Added, file.AddedAt[hunk.Current.Start+i] = append(file.Added, line), true
-			}
-		}
-		files = append(files, file)
+		files = append(files, LinesOf(path, before[path], after[path]))
 	}
 	return files, nil
+}
+
+// LinesOf compares two versions of a file, whatever their line ends.
+func LinesOf(path string, before, after review.Content) LineChanges {
+	file := LineChanges{Path: path, AddedAt: map[int]bool{}}
+	old, now := textLines(before), textLines(after)
+	for _, hunk := range review.DiffLines(old, now) {
+		file.Removed = append(file.Removed, within(old, hunk.Base.Start, hunk.Base.Count)...)
+		for i, line := range within(now, hunk.Current.Start, hunk.Current.Count) {
+			file.Added, file.AddedAt[hunk.Current.Start+i] = append(file.Added, line), true
+		}
+	}
+	return file
 }
 
 func textLines(content review.Content) (lines []string) {
@@ -52,10 +57,6 @@ func textLines(content review.Content) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func asText(lines []string) review.Content {
-	return review.Content{Mode: review.Regular, Data: strings.Join(append(lines[:len(lines):len(lines)], ""), "\n")}
 }
 
 func within(lines []string, start, count int) []string {

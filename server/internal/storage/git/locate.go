@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
+	"lanehand/server/realpath"
 )
 
 // Place says where a folder's checkout and repository are.
@@ -28,7 +30,7 @@ func (p Place) StateDir() string { return filepath.Join(p.CommonDir, "lanehand")
 
 // Locate finds the place of dir. It writes nothing.
 func Locate(ctx context.Context, dir string, env proc.Env) (Place, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := realpath.Existing(dir)
 	if err != nil {
 		return Place{}, err
 	}
@@ -44,9 +46,10 @@ func Locate(ctx context.Context, dir string, env proc.Env) (Place, error) {
 	}
 	paths := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if len(paths) != 3 {
-		return Place{}, fmt.Errorf("cannot find the repository of %s: Lanehand needs git 2.38 or later, and a path without line breaks", dir)
+		_, err := Version(ctx, env)
+		return Place{}, cmp.Or(err, fmt.Errorf("cannot find the repository of %q: its path has a line break", dir))
 	}
-	return Place{Root: filepath.Clean(paths[0]), GitDir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}, nil
+	return Place{Root: realpath.Of(paths[0]), GitDir: realpath.Of(paths[1]), CommonDir: realpath.Of(paths[2])}, nil
 }
 
 // privatePlace is that of the nearest folder above dir that has been used, short of the home folder, or else dir's own.

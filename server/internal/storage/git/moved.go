@@ -21,14 +21,6 @@ func (p Place) Main(ctx context.Context, env proc.Env) Place {
 	return p
 }
 
-// DropShadows deletes the private index of every checkout, each of which names the repository by its path.
-func (r Repo) DropShadows() (err error) {
-	for _, r.GitDir = range r.gitDirs() {
-		err = errors.Join(err, os.RemoveAll(r.shadowDir()))
-	}
-	return err
-}
-
 // WorktreeDir returns the git directory that the repository keeps for a worktree, or "". It goes by the repository's
 // own records, since an agent can change the link in the worktree, and so does `git worktree repair` in a copy.
 func (p Place) WorktreeDir(root string) string {

@@ -1,8 +1,13 @@
 package git
 
 import (
+	"bufio"
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -144,19 +149,50 @@ func (r Repo) Read(ctx context.Context, entries Entries) (Files, error) {
 	if len(paths) == 0 {
 		return files, nil
 	}
-	out, err := r.run(ctx, ids.String(), "cat-file", "--batch=%(objectsize)", "--buffer")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		header, rest, _ := strings.Cut(out, "\n")
-		size, err := strconv.Atoi(header)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the stored version of %s: git says %q", path, header)
+	return files, r.follow(ctx, ids.String(), func(out *bufio.Reader) error {
+		for _, path := range paths {
+			data, err := readObject(out)
+			if err != nil {
+				return fmt.Errorf("cannot read the stored version of %s: %w", path, err)
+			}
+			files[path] = review.Content{Mode: entries[path].Mode, Data: data}
 		}
-		files[path], out = review.Content{Mode: entries[path].Mode, Data: rest[:size]}, rest[size+1:]
+		return nil
+	}, "cat-file", "--batch=%(objectsize)", "--buffer")
+}
+
+func readObject(out *bufio.Reader) (string, error) {
+	header, err := out.ReadString('\n')
+	if err != nil {
+		return "", err
 	}
-	return files, nil
+	size, err := strconv.Atoi(strings.TrimSpace(header))
+	if err != nil {
+		return "", fmt.Errorf("git says %q", header)
+	}
+	var data strings.Builder
+	data.Grow(size)
+	for data.Len() < size {
+		part, err := out.Peek(min(size-data.Len(), out.Size()))
+		if err != nil {
+			return "", err
+		}
+		data.Write(part)
+		_, _ = out.Discard(len(part)) // it is in the buffer
+	}
+	_, err = out.Discard(1)
+	return data.String(), err
+}
+
+// isBlob reports whether an id is that of these bytes.
+func isBlob(id, data string) bool {
+	sum := sha1.New()
+	if len(id) > 2*sum.Size() {
+		sum = sha256.New()
+	}
+	fmt.Fprintf(sum, "blob %d\x00", len(data))
+	_, _ = bufio.NewReader(io.LimitReader(strings.NewReader(data), int64(len(data)))).WriteTo(sum) // in pieces, as it may be large
+	return hex.EncodeToString(sum.Sum(nil)) == id
 }
 
 // ReadTree returns the contents of those paths that a commit or tree has.
@@ -184,7 +220,7 @@ func (r Repo) Write(ctx context.Context, files Files) (Entries, error) {
 			continue
 		}
 		name := filepath.Join(dir, strconv.Itoa(len(paths)))
-		if err := os.WriteFile(name, []byte(content.Data), 0o600); err != nil {
+		if err := writeText(name, content.Data, 0o600); err != nil {
 			return nil, err
 		}
 		paths = append(paths, path)
@@ -198,4 +234,44 @@ func (r Repo) Write(ctx context.Context, files Files) (Entries, error) {
 		entries[paths[i]] = Entry{files[paths[i]].Mode, id}
 	}
 	return entries, err
+}
+
+// Renames pairs new files with the deleted ones that they are most like, and gives each new path's old one.
+func (r Repo) Renames(ctx context.Context, deleted, added Files) (map[string]string, error) {
+	renamed := Respelt(slices.Collect(maps.Keys(deleted)), slices.Collect(maps.Keys(added)))
+	for path, source := range renamed {
+		delete(added, path)
+		delete(deleted, source)
+	}
+	if len(deleted) == 0 || len(added) == 0 {
+		return renamed, nil
+	}
+	var trees [2]string
+	for i, files := range []Files{deleted, added} {
+		entries, err := r.Write(ctx, files)
+		if err == nil {
+			trees[i], err = r.EditTree(ctx, "", entries)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	difference, err := r.Diff(ctx, trees[0], trees[1])
+	maps.Copy(renamed, difference.Renamed)
+	return renamed, err
+}
+
+// Respelt gives each of the new paths the old one that differs from it only in letter case, if there is one.
+func Respelt(old, paths []string) map[string]string {
+	folded, pairs := map[string]string{}, map[string]string{}
+	for _, path := range old {
+		folded[strings.ToLower(path)] = path
+	}
+	for _, path := range paths {
+		if source := folded[strings.ToLower(path)]; source != "" && source != path {
+			pairs[path] = source
+			delete(folded, strings.ToLower(path))
+		}
+	}
+	return pairs
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -101,8 +103,16 @@ func (r Repo) MoveRef(ctx context.Context, ref, from, to, reason string) error {
 	} else if to == "" {
 		move = fmt.Sprintf("delete %s %s", ref, from)
 	}
-	_, err := r.run(ctx, "start\n"+move+"\nprepare\ncommit\n", "update-ref", "-m", reason, "--stdin")
-	return err
+	return r.publishing(ctx, []string{to}, func() error {
+		_, err := r.run(ctx, "start\n"+move+"\nprepare\ncommit\n", "update-ref", "-m", reason, "--stdin")
+		return err
+	})
+}
+
+// Hooked returns the repository with the user's hooks on, for a move that is theirs as a `git commit` would be.
+func (r Repo) Hooked() Repo {
+	r.options = nil
+	return r
 }
 
 const pinPrefix = "refs/lanehand/"
@@ -120,8 +130,10 @@ func (r Repo) Pin(ctx context.Context, pins map[string]string) error {
 	if len(pins) == 0 {
 		return nil
 	}
-	_, err := r.run(ctx, commands.String(), "-c", "core.logAllRefUpdates=false", "update-ref", "--stdin")
-	return err
+	return r.publishing(ctx, slices.Collect(maps.Values(pins)), func() error {
+		_, err := r.run(ctx, commands.String(), "-c", "core.logAllRefUpdates=false", "update-ref", "--stdin")
+		return err
+	})
 }
 
 // Pins lists the names that start with a folder, such as "turns/".
@@ -131,21 +143,31 @@ func (r Repo) Pins(ctx context.Context, folder string) ([]string, error) {
 }
 
 // underway names the merge, rebase or the like that the checkout is in the middle of, or returns "".
-func (r Repo) underway() string {
-	for _, sign := range [][2]string{
+func (r Repo) underway(ctx context.Context) string {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(r.GitDir, name))
+		return err == nil
+	}
+	for _, sign := range []struct{ name, what string }{
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisection"},
 	} {
-		if _, err := os.Stat(filepath.Join(r.GitDir, sign[0])); err == nil {
-			return sign[1]
+		if has(sign.name) {
+			return sign.what
+		}
+		// In a reftable, a ref is no file.
+		if strings.HasSuffix(sign.name, "_HEAD") && has("reftable") {
+			if commit, _ := r.Resolve(ctx, sign.name); commit != "" {
+				return sign.what
+			}
 		}
 	}
 	return ""
 }
 
 // AtRest refuses a checkout in which something is under way.
-func (r Repo) AtRest() error {
-	if what := r.underway(); what != "" {
+func (r Repo) AtRest(ctx context.Context) error {
+	if what := r.underway(ctx); what != "" {
 		return ext.Errorf(ext.Conflict, "a %s is under way in %s; finish or abort it first", what, r.Root)
 	}
 	return nil

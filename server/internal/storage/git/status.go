@@ -10,9 +10,10 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// Status lists what is uncommitted, as the user's own git sees it. Submodules are left out.
-func (r Repo) Status(ctx context.Context) ([]ext.ChangedFile, error) {
-	items, err := r.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+// Status lists what is uncommitted, as the user's own git sees it, within the paths if there are any. Submodules are left out.
+func (r Repo) Status(ctx context.Context, paths ...string) ([]ext.ChangedFile, error) {
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all", "--"}
+	items, err := r.list(ctx, append(args, paths...)...)
 	var files []ext.ChangedFile
 	for _, item := range items {
 		files = append(files, ext.ChangedFile{Code: item[:2], Path: item[3:]})
@@ -58,7 +59,7 @@ func (r Repo) Uncommitted(ctx context.Context) (all Everything, err error) {
 	if err := private.updateIndex(ctx, add, remove); err != nil {
 		return all, err
 	}
-	all.Tree, err = private.line(ctx, "", "write-tree")
+	all.Tree, err = private.writeTree(ctx)
 	return all, err
 }
 

@@ -7,24 +7,32 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Paths lists the entries' paths, sorted.
 func (e Entries) Paths() []string { return slices.Sorted(maps.Keys(e)) }
 
 // FillSubmodules checks a worktree's submodules out from those in the user's checkout, so that no network is needed.
-// It returns a note for each that it could not.
-func (r Repo) FillSubmodules(ctx context.Context, origin string, submodules Entries) (notes []string) {
+// It returns the commit of each, those within others too, and a note for each that it could not check out.
+func (r Repo) FillSubmodules(ctx context.Context, origin string, submodules Entries) (filled map[string]string, notes []string) {
+	filled = map[string]string{}
 	for _, path := range submodules.Paths() {
 		theirs := filepath.Join(origin, path)
 		nested, err := r.fillSubmodule(ctx, theirs, path, submodules[path].ID)
 		if err != nil {
-			notes = append(notes, fmt.Sprintf("The submodule %s is not checked out as it should be; run `git submodule update --init --recursive` in your checkout (%v).", path, err))
+			notes = append(notes, fmt.Sprintf("The submodule %s is not checked out as it should be; "+
+				"run `git submodule update --init --recursive` in your checkout (%v).", path, err))
 			continue
 		}
-		notes = append(notes, r.submodule(path).FillSubmodules(ctx, theirs, nested)...)
+		filled[path] = submodules[path].ID
+		inner, more := r.submodule(path).FillSubmodules(ctx, theirs, nested)
+		for below, commit := range inner {
+			filled[path+"/"+below] = commit
+		}
+		notes = append(notes, more...)
 	}
-	return notes
+	return filled, notes
 }
 
 func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (nested Entries, err error) {
@@ -32,31 +40,58 @@ func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (n
 	if resolved, err := filepath.EvalSymlinks(sub.Root); err != nil || resolved != sub.Root {
 		return nil, fmt.Errorf("%s is no folder of the worktree", path)
 	}
-	if _, missing := os.Stat(filepath.Join(sub.Root, ".git")); missing != nil {
+	if !exists(filepath.Join(sub.Root, ".git")) {
 		_, _ = os.RemoveAll(sub.GitDir), os.MkdirAll(filepath.Dir(sub.GitDir), 0o700)
-		clone := r
-		clone.env = r.env.Without("GIT_DIR", "GIT_WORK_TREE")
-		if _, err := clone.run(ctx, "", "clone", "--quiet", "--shared", "--no-checkout", "--separate-git-dir", sub.GitDir, "--", theirs, sub.Root); err != nil {
+		clone := r.shared()
+		clone.env = clone.env.Without("GIT_DIR", "GIT_WORK_TREE")
+		_, err := clone.run(ctx, "", "clone", "--quiet", "--shared", "--no-checkout", "--separate-git-dir", sub.GitDir, "--", theirs, sub.Root)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if _, err := sub.withoutMissingLFS().run(ctx, "", "checkout", "--quiet", "--detach", commit); err != nil {
 		return nil, err
 	}
-	return sub.Tracked(ctx, func(_ string, entry Entry) bool { return entry.Mode == Submodule })
+	return sub.Submodules(ctx)
+}
+
+// Submodules returns those that the index has.
+func (r Repo) Submodules(ctx context.Context) (Entries, error) {
+	if !exists(filepath.Join(r.Root, ".gitmodules")) {
+		return nil, nil
+	}
+	return r.Tracked(ctx, func(_ string, entry Entry) bool { return entry.Mode == Submodule })
 }
 
 // submodule keeps its git directory inside the worktree's own, and names it outright: git runs what a directory's
 // configuration says, and an agent can write anywhere else.
 func (r Repo) submodule(path string) Repo {
 	r.Root, r.GitDir = filepath.Join(r.Root, path), filepath.Join(r.GitDir, "lanehand-modules", shortHash(path))
-	return r.with("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Root)
+	return r.shared().with("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Root)
 }
 
-// EditedSubmodules returns those of a worktree's submodules that hold uncommitted changes.
-func (r Repo) EditedSubmodules(ctx context.Context, paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		status, _ := r.submodule(path).Status(ctx)
-		return len(status) == 0
-	})
+// Submodule returns one of those that FillSubmodules has filled, with its HEAD and its index put back at their commit.
+// So whatever has been done there, even committed, shows as uncommitted. It is false if the folder is gone.
+func (r Repo) Submodule(ctx context.Context, filled map[string]string, path string) (Repo, bool, error) {
+	var above string
+	for _, other := range slices.Sorted(maps.Keys(filled)) {
+		if other == path || strings.HasPrefix(path, other+"/") {
+			r, above = r.submodule(strings.TrimPrefix(other, above)), other+"/"
+		}
+	}
+	if resolved, _ := filepath.EvalSymlinks(r.Root); resolved != r.Root {
+		return r, false, nil
+	}
+	r = r.withoutMissingLFS()
+	_, err := r.run(ctx, "", "reset", "--quiet", "--no-refresh", filled[path])
+	return r, true, err
+}
+
+// Committed reads files as a checkout of HEAD would write them.
+func (r Repo) Committed(ctx context.Context, paths []string) (Files, error) {
+	entries, err := r.TreeEntries(ctx, "HEAD", paths)
+	if err != nil {
+		return nil, err
+	}
+	return r.Smudge(ctx, entries)
 }

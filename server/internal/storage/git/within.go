@@ -8,6 +8,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/proc"
+	"lanehand/server/realpath"
 )
 
 // Locate finds the checkout of this same repository that dir is in, and refuses a folder of any other.
@@ -42,7 +43,7 @@ func locateAgain(ctx context.Context, dir string, env proc.Env) (Place, error) {
 
 // nearestGit returns the folder that has it, and a text that changes when it leads elsewhere.
 func nearestGit(dir string) (root, mark string) {
-	root, err := filepath.EvalSymlinks(dir)
+	root, err := realpath.Existing(dir)
 	for ; err == nil && root != filepath.Dir(root) && filepath.Base(root) != ".git"; root = filepath.Dir(root) {
 		if info, missing := os.Lstat(filepath.Join(root, ".git")); missing == nil && info.IsDir() {
 			return root, root
@@ -51,4 +52,11 @@ func nearestGit(dir string) (root, mark string) {
 		}
 	}
 	return "", ""
+}
+
+// Nested returns the repository whose top is a folder of the checkout, and false if that is none.
+func (r Repo) Nested(ctx context.Context, folder string) (Repo, bool) {
+	root := filepath.Join(r.Root, folder)
+	place, err := locateAgain(ctx, root, r.env.Without("GIT_OBJECT_DIRECTORY"))
+	return Visit(place, r.env), err == nil && !place.Private && place.Root == root
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,72 +13,53 @@ import (
 
 // AddWorktree makes an empty worktree, detached at a commit. Show fills it.
 func (r Repo) AddWorktree(ctx context.Context, dir, commit string) error {
-	_, err := r.run(ctx, "", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit)
-	return err
+	return r.publishing(ctx, []string{commit}, func() error {
+		_, err := r.configured("worktree.useRelativePaths=false").
+			run(ctx, "", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+		return err
+	})
 }
 
-// RemoveWorktree deletes a worktree with all that is in it.
-func (r Repo) RemoveWorktree(ctx context.Context, dir string) error {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // or what is in a read-only folder would stay
-		}
-		return nil
-	})
-	if err := os.RemoveAll(dir); err != nil {
+// unlistedDir has the git directories of the worktrees that the repository does not know of.
+func (p Place) unlistedDir() string { return filepath.Join(p.StateDir(), "rooms") }
+
+// IsUnlisted reports whether this is such a worktree. No `git log --all` shows it, and no `git gc` reads its index,
+// which may thus name objects that only we have.
+func (p Place) IsUnlisted() bool { return filepath.Dir(p.GitDir) == p.unlistedDir() }
+
+// Unlist has the repository forget a worktree, which goes on working.
+func (p Place) Unlist(root string) error {
+	listed, unlisted := p.WorktreeDir(root), filepath.Join(p.unlistedDir(), filepath.Base(root))
+	if err := errors.Join(os.MkdirAll(p.unlistedDir(), 0o700), os.RemoveAll(unlisted), os.Rename(listed, unlisted)); err != nil {
 		return err
 	}
-	// It fails only for a worktree that git has forgotten already.
-	_, _ = r.run(ctx, "", "worktree", "remove", "--force", "--force", dir)
-	return nil
+	return errors.Join(os.WriteFile(filepath.Join(unlisted, "commondir"), []byte("../../..\n"), 0o644), Link(root, unlisted))
+}
+
+// naming runs an update after which a worktree's index or HEAD names an object.
+func (r Repo) naming(ctx context.Context, id string, update func() error) error {
+	if r.IsUnlisted() {
+		return update()
+	}
+	return r.publishing(ctx, []string{id}, update)
 }
 
 // Show makes the index and the files those of the last tree. Whatever the index held that it lacks is removed.
 // Given first the tree that they hold now, it looks only at the files that differ.
 func (r Repo) Show(ctx context.Context, trees ...string) error {
-	_, err := r.ownIndex().configured("checkout.workers=0", "core.sparseCheckout=false", "submodule.recurse=false").
-		run(ctx, "", append([]string{"read-tree", "--reset", "-u"}, trees...)...)
-	return err
+	r = r.ownIndex().configured("checkout.workers=0", "submodule.recurse=false")
+	return r.naming(ctx, trees[len(trees)-1], func() error {
+		_, err := r.run(ctx, "", append([]string{"read-tree", "--reset", "-u"}, trees...)...)
+		return err
+	})
 }
 
 // Detach puts HEAD at a commit, and leaves the index and the files.
 func (r Repo) Detach(ctx context.Context, commit string) error {
-	_, err := r.run(ctx, "", "update-ref", "--no-deref", "HEAD", commit)
-	return err
-}
-
-// Capture stages all that is neither ignored nor excluded, and returns the tree. What no snapshot could hold is left out, with the reason.
-func (r Repo) Capture(ctx context.Context, excluded []string) (tree string, skipped map[string]Skip, err error) {
-	r, skipped = r.ownIndex(), map[string]Skip{}
-	// With optional locks, status keeps what it learns of the files' times, and the next one is quick.
-	status, err := r.with("GIT_OPTIONAL_LOCKS=1").Status(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	var gone, present []string
-	for _, changed := range status {
-		path := strings.TrimSuffix(changed.Path, "/")
-		switch exists, skip := Inspect(r.Root, path); {
-		case changed.Code[1] == ' ', changed.Code == "??" && slices.Contains(excluded, changed.Path):
-		case skip.Reason != "":
-			skipped[path] = skip
-		case exists:
-			present = append(present, path)
-		default:
-			gone = append(gone, path)
-		}
-	}
-	if len(gone) > 0 {
-		_, err = r.run(ctx, nulList(gone), "update-index", "--force-remove", "-z", "--stdin")
-	}
-	if len(present) > 0 && err == nil {
-		_, err = r.run(ctx, nulList(present), "-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	tree, err = r.line(ctx, "", "write-tree")
-	return tree, skipped, err
+	return r.naming(ctx, commit, func() error {
+		_, err := r.run(ctx, "", "update-ref", "--no-deref", "HEAD", commit)
+		return err
+	})
 }
 
 // ownIndex clears a lock that a killed git has left. One that is still in use goes away within the wait.
@@ -87,7 +67,9 @@ func (r Repo) ownIndex() Repo {
 	if lock, err := r.LockIndex(); lock != nil || errors.Is(err, ErrIndexLocked) {
 		_ = os.Remove(r.indexFile() + ".lock")
 	}
-	return r.withoutMissingLFS()
+	// The user's own settings could have it overlook a change.
+	return r.withoutMissingLFS().configured("core.ignoreStat=false", "core.checkStat=default", "core.trustctime=true",
+		"core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false")
 }
 
 // Tracked returns what the index holds, or of that what keep, if given, wants.

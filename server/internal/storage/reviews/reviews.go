@@ -95,13 +95,24 @@ type Comment struct {
 // File is one path under review.
 type File struct {
 	Path store.Name `json:"path"`
-	// Blob holds the encoded review.File. It is empty until that is stored.
-	Blob    string `json:"blob"`
-	Letters string `json:"verdicts"`
+	// Blob holds the encoded review.File, and Sides the contents that its lines come from. Blob is empty until they are
+	// stored. Schema version 1 had no sides, and kept the lines in the blob.
+	Blob    string           `json:"blob"`
+	Sides   []review.Version `json:"sides,omitzero"`
+	Letters string           `json:"verdicts"`
+	Outside ext.Outside      `json:"outside,omitzero"`
 	// From is the path that the file was renamed from.
 	From store.Name `json:"from,omitzero"`
 	// Own is set when the agent has committed the file itself.
 	Own *Commits `json:"own,omitzero"`
+}
+
+// MarkUsed marks the blobs that the file needs.
+func (f File) MarkUsed(used map[string]bool) {
+	used[f.Blob] = true
+	for _, side := range f.Sides {
+		used[side.Blob] = true
+	}
 }
 
 // Commits are those after From, up to To.

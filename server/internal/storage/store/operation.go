@@ -10,8 +10,11 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// keptOperations bounds the log. Records do not depend on it.
-const keptOperations = 20_000
+// These bound the log, and what it holds of one operation. Records do not depend on it.
+const (
+	keptOperations = 20_000
+	loggedBytes    = 256 << 10
+)
 
 // Update runs work as one operation of the caller in ctx. Its changes and its entry in the log commit together or not at all.
 func (s *Store) Update(ctx context.Context, name string, work func(*Tx) error) error {
@@ -39,6 +42,36 @@ type Tx struct {
 	store     *Store
 	tx        *sql.Tx
 	operation Operation
+	logged    int
+	// prepared has the statements that have run, by their text. A large change runs each of a few very many times.
+	prepared map[string]*sql.Stmt
+}
+
+func (tx *Tx) prepare(query string) (statement *sql.Stmt, err error) {
+	if tx.prepared == nil {
+		tx.prepared = map[string]*sql.Stmt{}
+	}
+	if tx.prepared[query] == nil {
+		tx.prepared[query], err = tx.tx.Prepare(query)
+	}
+	return tx.prepared[query], err
+}
+
+func (tx *Tx) exec(query string, args ...any) error {
+	statement, err := tx.prepare(query)
+	if err == nil {
+		_, err = statement.Exec(args...)
+	}
+	return err
+}
+
+// scan runs a query that gives one value.
+func (tx *Tx) scan(into any, query string, args ...any) error {
+	statement, err := tx.prepare(query)
+	if err != nil {
+		return err
+	}
+	return statement.QueryRow(args...).Scan(into)
 }
 
 // Operation is an entry in the log.
@@ -84,8 +117,11 @@ func (tx *Tx) log(change Change) error {
 			return err
 		}
 	}
-	_, err := tx.tx.Exec("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", tx.operation.Seq, change.Kind, change.ID, change.Before, change.After)
-	return err
+	tx.logged += len(change.Before) + len(change.After)
+	if tx.logged > loggedBytes {
+		return nil
+	}
+	return tx.exec("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", tx.operation.Seq, change.Kind, change.ID, change.Before, change.After)
 }
 
 func (tx *Tx) queries() querier { return tx.tx }

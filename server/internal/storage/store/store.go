@@ -49,7 +49,8 @@ type Store struct {
 func Open(path string, upgrades ...Upgrade) (*Store, error) {
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)",
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+			"&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(4194304)",
 	}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {

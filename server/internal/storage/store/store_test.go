@@ -70,9 +70,9 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 func TestDamageAnywhereIsNamedOrHarmless(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.db")
 	s, text := openAt(t, path), strings.Repeat("some text ", 900)
-	key := BlobKey([]byte(text))
+	key := BlobKey(text)
 	err := s.Update(t.Context(), "fill", func(tx *Tx) (err error) {
-		err = tx.PutBlob(key, []byte(text))
+		err = tx.PutBlobs(Blobs{key: text})
 		return errors.Join(err, notes.Put(tx, "a", text), notes.Put(tx, "b", text), tx.PutEntries("S1", []Entry{{Shown: ext.Entry{Index: 1, Text: text}}}))
 	})
 	if err = errors.Join(err, s.Close()); err != nil {
@@ -86,7 +86,7 @@ func TestDamageAnywhereIsNamedOrHarmless(t *testing.T) {
 		}
 		defer s.Close()
 		all, err1 := notes.All(s)
-		blob, err2 := Blob(s, key)
+		blob, err2 := s.Blob(key)
 		entry, err3 := WholeEntry(s, ext.EntryRef{Session: "S1", Index: 1})
 		if err = cmp.Or(err1, err2, err3); err == nil && (!slices.Equal(all, []string{text, text}) || string(blob) != text || entry.Text != text) {
 			err = errors.New("wrong data")

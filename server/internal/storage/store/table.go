@@ -57,7 +57,7 @@ func (t Table[T]) Delete(tx *Tx, id string) error { return tx.write(string(t), i
 // write sets a record's body, or removes the record for nil, and logs the change.
 func (tx *Tx) write(kind, id string, after []byte) error {
 	var before []byte
-	err := tx.tx.QueryRow("SELECT body FROM records WHERE kind = ? AND id = ?", kind, id).Scan(&before)
+	err := tx.scan(&before, "SELECT body FROM records WHERE kind = ? AND id = ?", kind, id)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
@@ -65,9 +65,9 @@ func (tx *Tx) write(kind, id string, after []byte) error {
 		return nil
 	}
 	if after == nil {
-		_, err = tx.tx.Exec("DELETE FROM records WHERE kind = ? AND id = ?", kind, id)
+		err = tx.exec("DELETE FROM records WHERE kind = ? AND id = ?", kind, id)
 	} else {
-		_, err = tx.tx.Exec("INSERT INTO records (kind, id, body) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body", kind, id, after)
+		err = tx.exec("INSERT INTO records (kind, id, body) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body", kind, id, after)
 	}
 	if err != nil {
 		return err

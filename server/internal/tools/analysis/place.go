@@ -11,6 +11,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/realpath"
 )
 
 const maxFileBytes = 8 << 20
@@ -28,7 +29,7 @@ type Place struct {
 
 // Real resolves the links in a path, as far as it exists.
 func Real(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := realpath.Existing(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {

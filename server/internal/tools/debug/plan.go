@@ -13,6 +13,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/proc"
+	"lanehand/server/realpath"
 )
 
 // Place is where a caller debugs.
@@ -120,7 +121,7 @@ func (p Place) find(name string) (string, error) {
 			path = name
 		}
 		if _, err := os.Stat(path); err == nil {
-			return filepath.EvalSymlinks(path)
+			return realpath.Existing(path)
 		}
 	}
 	return "", ext.Errorf(ext.NotFound, "there is no file %s", name)

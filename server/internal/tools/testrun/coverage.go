@@ -7,6 +7,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
+	"lanehand/server/realpath"
 )
 
 // idsPerLine bounds the answer for a whole file, where a line of set-up is run by every test.
@@ -20,7 +21,7 @@ func (s *Service) Coverage(ctx context.Context, space workspace.Workspace, sourc
 	}
 	file := specsIn(space, []string{source.Path})[0]
 	// An editor may know the checkout by a symbolic link.
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(w.Abs(file))); err == nil {
+	if dir, err := realpath.Existing(filepath.Dir(w.Abs(file))); err == nil {
 		file = filepath.Join(dir, filepath.Base(file))
 	}
 	covered, err := s.engine.Coverage(ctx, w, file)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
-	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/work/action"
 	"lanehand/server/internal/work/landing"
@@ -96,11 +96,7 @@ func (c *Conductor) guard(ctx context.Context, t *session.Turn) (func() error, e
 	if err != nil || space.Sandboxed() {
 		return nil, err
 	}
-	at, err := c.Checkouts.At(ctx, space.Dir)
-	var compare func(context.Context) (snapshot.Drift, error)
-	if err == nil {
-		compare, err = c.Snapshots.Guard(ctx, at, t.Session.ID())
-	}
+	compare, err := c.Changes.Guard(ctx, t.Session.View())
 	if err != nil {
 		if ctx.Err() == nil {
 			warn(t, "Cannot check that this turn changes nothing: %v", err)
@@ -112,11 +108,31 @@ func (c *Conductor) guard(ctx context.Context, t *session.Turn) (func() error, e
 			warn(t, "Cannot check that this turn changed nothing: %v", err)
 		} else if len(drift.Paths) > 0 {
 			warn(t, "Files changed during this turn in %s mode: %s. Unless you or another session did that, the agent broke "+
-				"the mode. The snapshot %.12s has them as they were.", t.Began(), prompt.Listed(drift.Paths), drift.Before)
+				"the mode. `lanehand undo %s` puts them back.", t.Began(), prompt.Listed(drift.Paths), drift.ID)
 		}
 		return nil
 	}, nil
 }
+
+// TakeIn implements session.Conductor. What a task's agent writes in its worktree, the task seals itself.
+func (c *Conductor) TakeIn(ctx context.Context, s *session.Session, since time.Time) error {
+	if s.Mode().ReadOnly() || s.Scope().Origin != "" && s.Task() != "" {
+		return nil
+	}
+	return c.Changes.TakeInSince(ctx, s.View(), since)
+}
+
+// MakeWay implements session.Conductor.
+func (c *Conductor) MakeWay(ctx context.Context, s *session.Session) error {
+	release, err := c.Changes.Reserve(ctx, s, func(string) {})
+	if err == nil {
+		release()
+	}
+	return err
+}
+
+// AgentEnded implements session.Conductor.
+func (c *Conductor) AgentEnded(session string) { c.Changes.EndRest(session) }
 
 func warn(t *session.Turn, format string, args ...any) {
 	t.Notice(ext.Notice{Level: ext.LevelWarning, Text: fmt.Sprintf(format, args...)})

@@ -117,8 +117,8 @@ func (c *conversation) checkTests(context.Context) (found Finding, err error) {
 		return found, nil
 	}
 	work, err := c.Changes.WorkOf(c.turn.Context(), s.ID())
-	c.tree = work.Tree
-	if last, _ := c.settled.LoadAndDelete(s.ID()); err != nil || work.Tree != "" && last == work.Tree {
+	c.tree = work.Version()
+	if last, _ := c.settled.LoadAndDelete(s.ID()); err != nil || c.tree != "" && last == c.tree {
 		return found, err
 	}
 	found, err = Test(c.turn.Unhurried(), c.Changes, s, work)

@@ -12,6 +12,10 @@ import (
 
 // OpenTerminal prepares a terminal session, and snapshots its checkout.
 func (c *Conductor) OpenTerminal(ctx context.Context, want ext.OpenTerminal) (ext.TerminalLaunch, error) {
+	// The sandbox goes by what the last snapshot could not keep.
+	if err := c.Changes.Survey(ctx); err != nil {
+		return ext.TerminalLaunch{}, err
+	}
 	s, launch, err := c.Sessions.OpenTerminal(ctx, want)
 	if err == nil {
 		_, err = c.Changes.Begin(ctx, s.View(), 1)

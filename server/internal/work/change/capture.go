@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/rules/review"
@@ -15,9 +16,12 @@ import (
 	"lanehand/server/internal/storage/store"
 )
 
-// capture takes a snapshot, and gives the session's review all that has changed and is not known to be another's.
-// The caller holds capturing.
-func (t *Turn) capture(ctx context.Context, lastMessage string) error {
+// always is a time before any change.
+const always = 0
+
+// capture takes a snapshot, and gives the session's review all that has changed since a time and is not known to be
+// another's. The caller holds capturing.
+func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) error {
 	m := t.m
 	if err := m.Store.CatchUp(); err != nil {
 		return err
@@ -29,46 +33,78 @@ func (t *Turn) capture(ctx context.Context, lastMessage string) error {
 	}
 	defer t.at.Hold()()
 	c, err1 := m.find(Ref{ID: t.Session, Source: t.source}, t.at)
-	difference, err2 := m.Snapshots.Compare(ctx, t.at, t.Moment, now)
+	difference, err2 := m.Snapshots.Compare(ctx, t.at, t.Moment, now, since)
 	others, err3 := m.Journal.Load(t.Others)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return fmt.Errorf("%w: %w", errNoStart, err)
 	}
 	draft := c.draft()
-	for path, why := range difference.Skipped {
-		draft.skip(path, why)
+	if err := t.skip(draft, difference); err != nil {
+		return err
 	}
 	edits, net, late := attribute(difference, others, certain)
 	if err := t.takeIn(ctx, draft, edits, now.Head); err != nil {
 		return err
 	}
+	for path, outside := range difference.Outside {
+		draft.keepOutside(path, outside)
+	}
 	draft.noteRenames(difference.Renamed)
+	if since != always && len(edits) > 0 {
+		draft.annotate(lateCheck, []string{lateText(net)})
+	}
 	summary, _ := review.Replies(lastMessage)
 	if summary != "" && (len(edits) > 0 || len(draft.Summaries) == 0 && len(draft.files) > 0) {
 		draft.Summaries = append(draft.Summaries, summary)
 	}
-	if !t.ended && now.ID == t.ID && now.Head == t.Head && len(others) == 0 {
+	if (!t.ended || since != always) && now.ID == t.ID && now.Head == t.Head && len(others) == 0 {
 		return m.save(ctx, "turn/capture", draft)
 	}
 	if err := t.advance(ctx, draft, now, net, late); err != nil {
 		return err
 	}
-	return t.handOn(ctx, draft, edits)
+	return t.handOn(edits)
+}
+
+// skip notes the files that a review cannot hold. What one of them was before it grew too large is set aside.
+func (t *Turn) skip(draft *change, d snapshot.Difference) error {
+	for path, why := range d.Skipped {
+		if earlier := d.Before[path]; earlier.Mode != review.Absent {
+			folder, err := checkout.SetAside(t.m.Checkouts.Main, "before-"+t.Session, git.Files{path: earlier})
+			if err != nil {
+				return err
+			}
+			why.Reason += "; what it was before is in " + folder
+		}
+		draft.skip(path, why)
+	}
+	return nil
 }
 
 // advance stores a draft with the step that undoes the net edits, and has the turn go on from now, or end.
 func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, net, late []journal.Move) error {
-	m, next := t.m, t.turnRecord
-	others, putBlobs := journal.Keyed(late)
+	m, next, blobs := t.m, t.turnRecord, store.Blobs{}
+	others := journal.Keyed(late, blobs)
 	next.Moment, next.Others = now, others
 	undo := planFor(draft, ext.UndoTurn, "Changes by "+t.Session+": "+draft.Title)
 	undo.Turn, undo.Writes = t.Number, net
-	if t.ended {
-		m.guard(func() { delete(m.turns, t.Session) })
+	for _, move := range net {
+		if draft.files[move.Path].isIgnored() {
+			undo.Ignored = append(undo.Ignored, store.Name(move.Path))
+		}
 	}
-	err := m.save(ctx, "turn/capture", draft, putBlobs, func(tx *store.Tx) (err error) {
+	m.guard(func() {
+		if t.ended {
+			delete(m.turns, t.Session)
+		}
+		if t.resting {
+			m.resting[t.Session] = t
+		}
+	})
+	err := m.save(ctx, "turn/capture", draft, func(tx *store.Tx) error {
+		err := tx.PutBlobs(blobs)
 		if len(net) > 0 {
-			err = undo.Record(tx)
+			err = errors.Join(err, undo.Record(tx))
 		}
 		if t.ended {
 			return errors.Join(err, turnRecords.Delete(tx, t.Session))
@@ -81,18 +117,19 @@ func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, 
 	return err
 }
 
-// handOn tells terminal sessions that the edits were not theirs, and keeps only the snapshots that are still needed.
-func (t *Turn) handOn(ctx context.Context, c *change, edits []journal.Move) (err error) {
-	if t.source != reviews.Terminal {
-		err = t.m.noteInTurns(t.at, t, edits...)
+// handOn tells other turns that the edits were not theirs, and keeps only the snapshots that are still needed.
+func (t *Turn) handOn(edits []journal.Move) error {
+	m := t.m
+	if !t.ended || guarded(m, func() bool { return t.resting }) {
+		m.Snapshots.Restart(t.Session, t.Moment)
+	} else {
+		m.Snapshots.Release(t.Session)
 	}
-	switch {
-	case !t.ended:
-		return errors.Join(err, t.m.Snapshots.Restart(ctx, t.at, t.Session, t.Moment))
-	case len(c.files) == 0:
-		return errors.Join(err, t.m.Snapshots.Release(ctx, t.at, t.Session))
+	// A terminal session takes the user's own edits for its agent's, so it cannot vouch for any to a turn of ours.
+	if t.source == reviews.Terminal {
+		return nil
 	}
-	return err
+	return m.noteInTurns(t.at, t, edits...)
 }
 
 // attribute returns the agent's edits in order, and their net effect on each file. Others' changes from the index

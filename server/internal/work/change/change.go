@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,6 +36,8 @@ type file struct {
 }
 
 type fileRecord = reviews.File
+
+func (f *file) isIgnored() bool { return f != nil && f.Outside == ext.OutsideIgnored }
 
 // find returns a review with its files. One that does not exist yet is empty.
 func (m *Manager) find(ref Ref, at *checkout.Checkout) (*change, error) {
@@ -75,14 +76,28 @@ func (m *Manager) find(ref Ref, at *checkout.Checkout) (*change, error) {
 func (m *Manager) load(records []fileRecord) (map[string]*file, error) {
 	files := map[string]*file{}
 	for _, record := range records {
-		data, err := store.Blob(m.Store, record.Blob)
-		lines, unreadable := review.Decode(data, record.Letters)
-		if err = cmp.Or(err, unreadable); err != nil {
+		lines, err := m.decode(record)
+		if err != nil {
 			return nil, fmt.Errorf("cannot read the stored review of %s: %w", record.Path, err)
 		}
 		files[string(record.Path)] = &file{record, lines}
 	}
 	return files, nil
+}
+
+func (m *Manager) decode(record fileRecord) (review.File, error) {
+	data, err := m.Store.Blob(record.Blob)
+	var sides review.Sides
+	for i := 0; i < min(len(record.Sides), len(sides)) && err == nil; i++ {
+		sides[i], err = m.Store.Content(record.Sides[i])
+	}
+	switch {
+	case err != nil:
+		return review.File{}, err
+	case record.Sides == nil:
+		return review.DecodeWhole(data, record.Letters)
+	}
+	return review.Decode(data, sides, record.Letters)
 }
 
 func (c *change) draft() *change {
@@ -130,13 +145,35 @@ func (c *change) isGone() bool {
 
 func (c *change) paths() []string { return slices.Sorted(maps.Keys(c.files)) }
 
+// ownPaths leaves out the files that are not the repository's to commit.
+func (c *change) ownPaths() []string {
+	return slices.DeleteFunc(c.paths(), func(path string) bool { return c.files[path].Outside != "" })
+}
+
+// beside returns the changes to those files, as the verdicts leave them.
+func (c *change) beside() (all []review.Beside) {
+	for _, path := range c.paths() {
+		if f := c.files[path]; f.Outside != "" && f.Live() {
+			all = append(all, review.Beside{Path: path, Outside: f.Outside, Before: f.Base(), After: f.Current()})
+		}
+	}
+	return all
+}
+
+// keepOutside marks a file as one that is never committed.
+func (c *change) keepOutside(path string, outside ext.Outside) {
+	if f := c.files[path]; f != nil && f.Outside != outside {
+		c.amend(path, func(f *file) { f.Outside = outside })
+	}
+}
+
 func (c *change) file(path string) (*file, error) {
 	if f := c.files[path]; f != nil {
 		return f, nil
 	}
-	// A name that is not UTF-8 reaches clients mended.
+	// A name that is not UTF-8 reaches clients mended, and one with a line break is shown in quotes.
 	for exact, f := range c.files {
-		if string([]rune(exact)) == path {
+		if string([]rune(exact)) == path || ext.PathText(exact) == path {
 			return f, nil
 		}
 	}
@@ -145,7 +182,12 @@ func (c *change) file(path string) (*file, error) {
 
 // edit records in a draft that the author changed a file. Any way in which it differed from was is someone else's doing.
 func (c *change) edit(path string, by review.Author, was, now review.Content) {
+	revision := c.Revision
 	c.revise(path, was, now, func(f review.File) review.File { return f.Edit(by, now, &c.Hunks) })
+	// A program that keeps writing to its database must not keep the user from finishing.
+	if by == review.Other && c.files[path].isIgnored() {
+		c.Revision = revision
+	}
 	// Hunks that someone else's edit took away may be back at the next look.
 	if by != review.Other {
 		c.dropIfEmpty(path)
@@ -221,7 +263,9 @@ func (c *change) edition() string {
 	var edition strings.Builder
 	edition.WriteString(strconv.Itoa(c.Revision))
 	for _, path := range c.paths() {
-		edition.WriteString(c.files[path].Verdicts())
+		if f := c.files[path]; !f.isIgnored() || c.Source == reviews.Offer {
+			edition.WriteString(f.Verdicts())
+		}
 	}
 	return edition.String()
 }

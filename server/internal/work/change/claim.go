@@ -173,7 +173,7 @@ func (claim *Claim) Close(ctx context.Context, p *journal.Plan, landed Landed, f
 		return err
 	}
 	claim.Release()
-	m.tidyAfter(context.WithoutCancel(ctx), c)
+	m.background(ctx, "prune", m.prune)
 	return nil
 }
 

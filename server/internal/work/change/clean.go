@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"go.uber.org/zap"
-
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/storage/store"
 )
@@ -33,11 +32,14 @@ func (m *Manager) Clean(ctx context.Context, others func() error) error {
 	if err := m.unfinished(); err != nil {
 		return err
 	}
-	return m.Snapshots.Drop(ctx, at)
+	if err := errors.Join(m.Snapshots.Drop(ctx), m.Checkouts.Main.PruneOwnObjects(0)); err != nil {
+		return err
+	}
+	return m.pruneStore(ctx)
 }
 
 func (m *Manager) unfinished() error {
-	if len(m.openTurns()) > 0 || m.Sessions.Busy() {
+	if guarded(m, func() bool { return len(m.turns)+len(m.missed) > 0 }) || m.Sessions.Busy() {
 		return ext.Errorf(ext.Conflict, "an agent is at work; wait for it, or cancel it")
 	}
 	for _, c := range m.all() {
@@ -48,35 +50,27 @@ func (m *Manager) unfinished() error {
 	return nil
 }
 
-// tidyAfter lets go of what a finished review no longer needs. The caller holds the checkout's lock.
-func (m *Manager) tidyAfter(ctx context.Context, c *change) {
-	defer m.prune(ctx)
-	if c.Source == reviews.Offer || c.Source == reviews.Uncommitted || m.hasOpenTurn(c.ID) {
-		return
-	}
-	if err := m.Snapshots.Release(ctx, c.at, c.ID); err != nil {
-		m.Log.Warn("cannot let go of snapshots", zap.Error(err))
-	}
+// prune removes, now and then, old steps and the bytes that nothing refers to.
+func (m *Manager) prune(ctx context.Context) (err error) {
+	m.pruning.Do(func() { err = errors.Join(m.pruneStore(ctx), m.Checkouts.Main.PruneOwnObjects(git.OwnObjectsLast)) })
+	return err
 }
 
-// prune removes old steps, and the bytes that nothing refers to.
-func (m *Manager) prune(ctx context.Context) {
-	m.pruning.Do(func() {
-		if err := m.Store.Update(ctx, "prune", m.pruneStore); err != nil {
-			m.Log.Warn("cannot prune", zap.Error(err))
-		}
+func (m *Manager) pruneStore(ctx context.Context) error {
+	return m.Snapshots.Prune(func(used map[string]bool, forget func(*store.Tx) error) error {
+		return m.Store.Update(ctx, "prune", func(tx *store.Tx) error { return errors.Join(forget(tx), m.keepOnly(tx, used)) })
 	})
 }
 
-func (m *Manager) pruneStore(tx *store.Tx) error {
-	used := map[string]bool{}
+// keepOnly adds to used the blobs that reviews, turns, steps and tasks need, and removes the rest.
+func (m *Manager) keepOnly(tx *store.Tx, used map[string]bool) error {
 	files, err1 := reviews.Files.All(tx)
 	turns, err2 := turnRecords.All(tx)
 	if err := errors.Join(err1, err2, journal.Prune(tx, used)); err != nil {
 		return err
 	}
 	for _, f := range files {
-		used[f.Blob] = true
+		f.MarkUsed(used)
 	}
 	for _, t := range turns {
 		journal.MarkUsed(t.Others, used)
@@ -84,21 +78,10 @@ func (m *Manager) pruneStore(tx *store.Tx) error {
 	for _, t := range m.openTurns() {
 		m.guard(func() { journal.MarkUsed(t.Others, used) })
 	}
+	markBeside(m.Board.Now().Tasks, used)
 	tested := map[string]bool{}
 	for _, c := range m.all() {
 		tested[cmp.Or(c.Tested, &reviews.Tested{}).Key] = true
 	}
 	return cmp.Or(tx.KeepBlobs(used), m.Evidence.Prune(tx, tested))
-}
-
-// pruneSnapshots lets go of those of work that was finished by other means, such as a commit by hand.
-func (m *Manager) pruneSnapshots(ctx context.Context) error {
-	if len(m.all()) == 0 {
-		return nil
-	}
-	return m.Snapshots.Prune(ctx, m.Checkouts.Main, func(session string) bool {
-		_, ended := turnRecords.Get(m.Store, session)
-		c := m.known(session)
-		return !errors.Is(ended, store.ErrMissing) || c == nil || c.Waiting > 0
-	})
 }

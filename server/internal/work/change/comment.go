@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/reviews"
 )
@@ -92,7 +91,7 @@ func (c *change) anchorToHunk(note *reviews.Comment, id string) error {
 	for _, f := range c.files {
 		if at := slices.Index(f.Marks(), marks[0]); at >= 0 {
 			hunk := c.view(f).Hunks[at]
-			note.Hunk, note.Code = hunk.ID, prompt.Quote(hunk.Patch)
+			note.Hunk, note.Code = hunk.ID, f.quotable(hunk.Patch)
 			note.Path, note.Line = f.Path, hunk.Current.Start
 		}
 	}
@@ -115,7 +114,7 @@ func (c *change) anchorToLines(note *reviews.Comment, request ext.NewComment) er
 	if request.Line < 1 || last > len(lines) {
 		return ext.Errorf(ext.Invalid, "%s has no line %d", request.Path, last)
 	}
-	note.Line, note.Code = request.Line, prompt.Quote(strings.Join(lines[request.Line-1:last], ""))
+	note.Line, note.Code = request.Line, f.quotable(strings.Join(lines[request.Line-1:last], ""))
 	return nil
 }
 

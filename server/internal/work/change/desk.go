@@ -10,10 +10,12 @@ import (
 
 	"go.uber.org/zap"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/storage/store"
 )
@@ -63,7 +65,11 @@ func (m *Manager) takeOffer(ctx context.Context, draft *change, t *task.Task) (m
 		return nil, nil
 	}
 	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}}
-	if moves, err = draft.restock(ctx, reworked); err != nil {
+	beside, err := m.offeredBeside(t)
+	if err != nil {
+		return nil, err
+	}
+	if moves, err = draft.restock(ctx, beside, reworked); err != nil {
 		return nil, err
 	}
 	if old == nil && t.Run.Reviewed != "" {
@@ -95,26 +101,34 @@ func (c *change) takeAccount(t *task.Task) {
 }
 
 // restock gives a draft the files of its Desk. Verdicts stay with the hunks that have not changed.
-func (c *change) restock(ctx context.Context, reworked bool) (moves []journal.Move, err error) {
+func (c *change) restock(ctx context.Context, beside []review.Beside, reworked bool) (moves []journal.Move, err error) {
 	repo := c.at.Repo(ctx)
 	work, err := repo.Diff(ctx, c.Desk.Base, c.Desk.Head)
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(work.Paths(), c.paths()))))
-	paths = slices.DeleteFunc(paths, work.IsSubmodule)
-	bases, err1 := repo.ReadTree(ctx, c.Desk.Base, paths)
-	heads, err2 := repo.ReadTree(ctx, c.Desk.Head, paths)
-	onDisk, err3 := c.at.ReadAll(paths)
-	if err := errors.Join(err1, err2, err3); err != nil {
+	paths := slices.DeleteFunc(slices.Concat(work.Paths(), c.paths()), work.IsSubmodule)
+	trees, err := c.readable(ctx, paths, c.Desk.Base, c.Desk.Head)
+	if err != nil {
 		return nil, err
 	}
-	bases, heads = c.at.AsSeen(bases), c.at.AsSeen(heads)
+	bases, heads, outside := trees[0], trees[1], map[string]ext.Outside{}
+	for _, change := range beside {
+		paths = append(paths, change.Path)
+		bases[change.Path], heads[change.Path], outside[change.Path] = change.Before, change.After, change.Outside
+	}
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	onDisk, err := c.at.ReadAll(paths)
+	if err != nil {
+		return nil, err
+	}
 	c.Hunks.Round++
 	changed := false
 	for _, path := range paths {
 		was, now := bases[path], heads[path]
-		c.Desk.Offered[store.Name(path)] = digest(now)
+		if outside[path] == "" {
+			c.Desk.Offered[store.Name(path)] = digest(now)
+		}
 		if f := c.files[path]; f != nil {
 			var clean bool
 			was, clean = review.Merge(f.Base(), f.Current(), bases[path])
@@ -129,6 +143,7 @@ func (c *change) restock(ctx context.Context, reworked bool) (moves []journal.Mo
 			c.drop(path)
 			c.edit(path, review.Agent, bases[path], now)
 		}
+		c.keepOutside(path, outside[path])
 		if now != onDisk[path] {
 			moves = append(moves, journal.Move{Path: path, Before: onDisk[path], After: now})
 		}
@@ -137,20 +152,36 @@ func (c *change) restock(ctx context.Context, reworked bool) (moves []journal.Mo
 		c.Hunks.Round--
 	}
 	c.noteRenames(work.Renamed)
+	c.noteRenames(git.Respelt(absentFrom(work.New), absentFrom(work.Old)))
 	return moves, nil
+}
+
+func absentFrom(entries git.Entries) []string {
+	return slices.DeleteFunc(entries.Paths(), func(path string) bool { return entries[path].ID != "" })
 }
 
 // replay makes the rejections and edits of an earlier review again, from the commit that it left.
 func (c *change) replay(ctx context.Context, reviewed string) error {
-	files, err := c.at.Repo(ctx).ReadTree(ctx, reviewed, c.paths())
+	trees, err := c.readable(ctx, c.ownPaths(), reviewed)
 	if err != nil {
 		return err
 	}
-	files = c.at.AsSeen(files)
-	for _, path := range c.paths() {
-		c.edit(path, review.Reviewer, c.files[path].Current(), files[path])
+	for _, path := range c.ownPaths() {
+		c.edit(path, review.Reviewer, c.files[path].Current(), trees[0][path])
 	}
 	return nil
+}
+
+// readable reads files of some commits as a desk has them.
+func (c *change) readable(ctx context.Context, paths []string, commits ...string) (trees []git.Files, err error) {
+	repo := c.at.Repo(ctx)
+	filtered, err := repo.Filtered(ctx, paths)
+	for i := 0; i < len(commits) && err == nil; i++ {
+		var files git.Files
+		files, err = repo.Readable(ctx, commits[i], paths, filtered)
+		trees = append(trees, c.at.AsSeen(files))
+	}
+	return trees, err
 }
 
 // layOut makes a desk's folder in one move, so that half of one is never taken for deleted files.

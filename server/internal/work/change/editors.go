@@ -14,6 +14,7 @@ import (
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/rules/review"
+	"lanehand/server/realpath"
 )
 
 // writeLog remembers our latest writes to text files, for editors that still hold a copy from before.
@@ -97,7 +98,7 @@ func (m *Manager) Saved(ctx context.Context, save ext.Save) error {
 	if err != nil {
 		return err
 	}
-	file, _ := filepath.EvalSymlinks(save.Path)
+	file, _ := realpath.Existing(save.Path)
 	path, err := filepath.Rel(at.Root, cmp.Or(file, save.Path))
 	if err != nil || !filepath.IsLocal(path) {
 		return nil //nolint:nilerr // a file elsewhere is no concern of this checkout

@@ -74,23 +74,25 @@ func (m *Manager) refreshFor(ctx context.Context, c *change, request ext.Judgeme
 		return m.refresh(ctx, c)
 	}
 	named, draft := numbers(request.Hunks), c.draft()
+	var paths []string
 	for _, f := range c.files {
 		if !slices.ContainsFunc(f.Marks(), func(mark review.Mark) bool { return named[mark.ID] }) {
 			continue
 		}
-		for _, f := range slices.DeleteFunc([]*file{f, c.renamedFrom(f)}, func(f *file) bool { return f == nil }) {
-			draft.leaveOutLarge(string(f.Path))
-			if draft.files[string(f.Path)] == nil {
-				continue
-			}
-			now, err := c.at.Read(string(f.Path))
-			if err != nil {
-				return nil, err
-			}
-			m.see(draft, string(f.Path), now)
+		paths = append(paths, string(f.Path))
+		if source := c.renamedFrom(f); source != nil {
+			paths = append(paths, string(source.Path))
 		}
 	}
-	err := m.save(ctx, "review/refresh", draft)
+	draft.leaveOutLarge(paths...)
+	now, err := c.at.ReadAll(slices.DeleteFunc(paths, func(path string) bool { return draft.files[path] == nil }))
+	if err != nil {
+		return nil, err
+	}
+	for path, content := range now {
+		m.see(draft, path, content)
+	}
+	err = m.save(ctx, "review/refresh", draft)
 	return m.known(c.ID), err
 }
 

@@ -48,7 +48,8 @@ type Config struct {
 // Assemble opens all that lies beneath reviews but the sessions, and has the journal mend what a crash left.
 func Assemble(ctx context.Context, db *store.Store, spaces *workspace.Host, events ext.Publisher, log *zap.Logger) (c Config, err error) {
 	c = Config{Store: db, Spaces: spaces, Events: events, Log: log}
-	c.Checkouts, c.Snapshots = &checkout.Set{Main: spaces.Place}, &snapshot.Store{}
+	c.Checkouts, c.Snapshots = &checkout.Set{Main: spaces.Place}, &snapshot.Store{DB: db, Repository: spaces.Place}
+	spaces.Snapshots = c.Snapshots
 	c.Evidence = &evidence.Keeper{Store: db, Tests: testrun.New(spaces.Place, events)}
 	if c.Board, err = board.Open(db, events); err != nil {
 		return c, err
@@ -81,8 +82,8 @@ type Manager struct {
 
 	mu      sync.Mutex
 	changes map[string]*change
-	// turns are under way, and missed have ended. Both are by session.
-	turns, missed map[string]*Turn
+	// turns are under way, missed have ended, and resting have been taken in while their agent lives on. All are by session.
+	turns, missed, resting map[string]*Turn
 	// occupied holds the sessions whose turn goes on, though its agent may have ended a round.
 	occupied map[string]bool
 	// claimed holds the reviews that are being committed.
@@ -102,8 +103,8 @@ func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
 		occupied: map[string]bool{}, claimed: map[string]bool{}, editing: map[ext.ReviewFileRef]bool{},
-		retests: map[string]*retest{},
-		sights:  map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
+		retests: map[string]*retest{}, resting: map[string]*Turn{},
+		sights: map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	records, err := reviews.Records.All(m.Store)
@@ -115,8 +116,8 @@ func Open(config Config) (*Manager, error) {
 
 // Recover ends the turns that a crash cut short, and lets go of what is no longer needed.
 func (m *Manager) Recover(ctx context.Context) {
-	m.recovered(errors.Join(m.recoverTurns(ctx), m.pruneSnapshots(ctx)))
-	m.prune(ctx)
+	m.recovered(errors.Join(m.recoverTurns(ctx), m.dropOldSnapshots(ctx)))
+	m.background(ctx, "prune", m.prune)
 }
 
 // Close ends the background work.
@@ -125,6 +126,7 @@ func (m *Manager) Close() {
 	m.stop()
 	m.mu.Unlock()
 	m.work.Wait()
+	m.Snapshots.Close()
 }
 
 // guarded reads from the manager's maps.

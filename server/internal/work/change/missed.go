@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/reviews"
 )
 
@@ -26,6 +27,7 @@ func (m *Manager) recoverTurns(ctx context.Context) error {
 			err = errors.Join(err, failed)
 			continue
 		}
+		m.Snapshots.Restart(record.Session, record.Moment)
 		t := &Turn{turnRecord: record, m: m, at: at, source: cmp.Or(m.known(record.Session), &change{}).Source}
 		t.ended = t.source != reviews.Terminal
 		m.guard(func() {
@@ -39,13 +41,33 @@ func (m *Manager) recoverTurns(ctx context.Context) error {
 	return errors.Join(err, m.takeInMissed(ctx, func(*Turn) bool { return true }))
 }
 
+// dropOldSnapshots takes out of the repository what schema version 1 kept there, once no turn is counted from that.
+func (m *Manager) dropOldSnapshots(ctx context.Context) error {
+	repo := git.Open(m.Checkouts.Main, nil)
+	if !repo.HasOldSnapshots() {
+		return nil
+	}
+	for _, t := range m.openTurns() {
+		if !t.IsReleased() {
+			continue
+		}
+		if err := t.checkpoint(ctx); err != nil || t.IsReleased() {
+			return err
+		}
+	}
+	return repo.DropOldSnapshots(ctx)
+}
+
 // miss keeps a turn whose last snapshot could not be taken in.
 func (m *Manager) miss(t *Turn, why error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.turns, t.Session)
+	delete(m.resting, t.Session)
+	t.resting = false
 	if errors.Is(why, errNoStart) {
 		delete(m.missed, t.Session)
+		m.Snapshots.Release(t.Session)
 		return why
 	}
 	m.missed[t.Session] = t
@@ -68,18 +90,19 @@ func (t *Turn) takeInLate(ctx context.Context) error {
 	if guarded(m, func() bool { return m.missed[t.Session] != t }) {
 		return nil
 	}
-	if err := t.capture(ctx, ""); err != nil {
+	if err := t.capture(ctx, "", always); err != nil {
 		return m.miss(t, err)
 	}
 	m.guard(func() { delete(m.missed, t.Session) })
 	return nil
 }
 
-// openTurns are those under way and those missed.
+// openTurns are those that are to be told of changes that are not their agents'.
 func (m *Manager) openTurns() []*Turn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.AppendSeq(slices.Collect(maps.Values(m.turns)), maps.Values(m.missed))
+	open := slices.AppendSeq(slices.Collect(maps.Values(m.turns)), maps.Values(m.missed))
+	return slices.AppendSeq(open, maps.Values(m.resting))
 }
 
 func (m *Manager) hasOpenTurn(session string) bool {

@@ -19,7 +19,7 @@ import (
 )
 
 // A task's worktree may have moved on by the time of its review, so the review gets a desk: a plain folder with only
-// the changed files, as git stores them. Any edit there is the reviewer's. The task says which work is on offer, and
+// the changed files, as git stores them unless a filter makes that unreadable. Any edit there is the reviewer's. The task says which work is on offer, and
 // whether it is open to review; the desk only follows.
 
 // onDesk reports whether the task's work is the user's to judge.
@@ -121,13 +121,19 @@ func (c *change) reviewed(ctx context.Context) (string, error) {
 		}
 	}
 	repo := c.at.Repo(ctx)
-	bases, err := repo.ReadTree(ctx, c.Desk.Base, reverted)
+	bases, err := c.readable(ctx, reverted, c.Desk.Base)
+	if err != nil {
+		return "", err
+	}
 	for _, path := range reverted {
-		if digest(bases[path]) != c.Desk.Offered[store.Name(path)] {
-			edits[path] = bases[path]
+		if digest(bases[0][path]) != c.Desk.Offered[store.Name(path)] {
+			edits[path] = bases[0][path]
 		}
 	}
-	if err != nil || len(edits) == 0 {
+	if len(edits) == 0 {
+		return "", nil
+	}
+	if edits, err = repo.Storable(ctx, c.Desk.Base, edits); err != nil {
 		return "", err
 	}
 	if !c.at.Modes {

@@ -49,10 +49,10 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 	if err != nil {
 		return offer, nil, err
 	}
-	if err := repo.AtRest(); err != nil {
+	if err := repo.AtRest(ctx); err != nil {
 		return offer, nil, err
 	}
-	committed, err := repo.ReadTree(ctx, tip.Commit, c.paths())
+	committed, err := repo.ReadTree(ctx, tip.Commit, c.ownPaths())
 	if err != nil {
 		return offer, nil, err
 	}
@@ -61,7 +61,8 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 		return offer, nil, err
 	}
 	bases, results := git.Files{}, git.Files{}
-	for path, f := range c.files {
+	for _, path := range c.ownPaths() {
+		f := c.files[path]
 		bases[path], results[path] = f.Base(), f.Current()
 		if own, created := f.Created(); created && parents[path].Mode == review.Absent {
 			bases[path], results[path] = review.Content{}, own
@@ -74,7 +75,7 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 		return offer, nil, err
 	}
 	edits := git.Files{}
-	for _, path := range c.paths() {
+	for _, path := range c.ownPaths() {
 		merged, clean := review.Merge(bases[path], results[path], parents[path])
 		if results[path] == committed[path] || merged == committed[path] {
 			continue
@@ -96,7 +97,7 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 func (c *change) beforeOwnCommits(ctx context.Context, head string, committed git.Files) (parents git.Files, doubtful map[string]bool, err error) {
 	repo, byRange := c.at.Repo(ctx), map[reviews.Commits]git.Files{}
 	for path, f := range c.files {
-		if f.Own == nil {
+		if f.Own == nil || f.Outside != "" {
 			continue
 		}
 		if byRange[*f.Own] == nil {

@@ -145,7 +145,7 @@ func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) 
 	if head == c.Head {
 		return nil
 	}
-	entries, err := c.at.Repo(ctx).TreeEntries(ctx, head, c.paths())
+	entries, err := c.at.Repo(ctx).TreeEntries(ctx, head, c.ownPaths())
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) 
 	for path, f := range c.files {
 		content, known := now[path]
 		stored := committed.Like(path, f.Current())
-		if f.Own != nil || !f.Live() || stored == f.Base() {
+		if f.Outside != "" || f.Own != nil || !f.Live() || stored == f.Base() {
 			continue
 		}
 		// A file also matches HEAD while its hunks are in a stash, after a pull or on another branch.

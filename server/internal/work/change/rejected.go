@@ -36,7 +36,7 @@ func (claim *Claim) RejectedInHead(ctx context.Context) []string {
 
 // withRejections lists the files that have rejected lines, where git could have those.
 func (c *change) withRejections() []string {
-	return slices.DeleteFunc(c.paths(), func(path string) bool {
+	return slices.DeleteFunc(c.ownPaths(), func(path string) bool {
 		return c.at.Git.Private || c.files[path].Proposed() == c.files[path].Current()
 	})
 }

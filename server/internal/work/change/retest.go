@@ -12,6 +12,7 @@ import (
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/prompt"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/work/evidence"
@@ -139,7 +140,7 @@ func (m *Manager) test(ctx context.Context, ref Ref, adjust func(*evidence.Subje
 	}
 	adjust(&subject)
 	var result evidence.Result
-	if subject.InPlace || len(work.Files) == 0 {
+	if subject.InPlace || len(work.Paths()) == 0 {
 		result, err = m.Evidence.Test(ctx, subject)
 	} else {
 		result, err = m.Evidence.TestCommit(ctx, reviewTree, subject)
@@ -164,7 +165,8 @@ func (m *Manager) subjectOf(ctx context.Context, ref Ref) (work Work, subject ev
 	if c == nil {
 		return work, subject, ext.Errorf(ext.NotFound, "%s has been finished", ref.ID)
 	}
-	subject = evidence.Subject{Base: work.Base, Head: work.Head, Files: work.Files, InPlace: c.Source != reviews.Offer}
+	subject = evidence.Subject{Base: work.Base, Head: work.Head, Files: work.Files, Beside: work.Beside}
+	subject.InPlace = c.Source != reviews.Offer
 	subject.Earlier = cmp.Or(c.Tested, &reviews.Tested{}).Key
 	policy := workspace.User()
 	s, unowned := m.Sessions.Get(c.Session)
@@ -190,7 +192,7 @@ func (m *Manager) Cover(ctx context.Context, ref Ref) (sent ext.Finished, err er
 		}
 		result, lines := m.resultOf(c), map[string][]string{}
 		for _, f := range c.shown() {
-			for _, hunk := range c.viewWith(f, result).Hunks {
+			for _, hunk := range c.viewWith(f, result, &review.Folder{}).Hunks {
 				for _, line := range hunk.Untested {
 					lines[string(f.Path)] = append(lines[string(f.Path)], strconv.Itoa(line))
 				}

@@ -35,7 +35,7 @@ func (m *Manager) save(ctx context.Context, operation string, draft *change, als
 }
 
 func (m *Manager) write(tx *store.Tx, draft *change) error {
-	blobs := map[string][]byte{}
+	blobs := store.Blobs{}
 	effect, err := m.effectOf(draft, blobs)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (m *Manager) write(tx *store.Tx, draft *change) error {
 }
 
 // effectOf returns what turns the stored review into a draft, and adds the lines of its new files to blobs.
-func (m *Manager) effectOf(draft *change, blobs map[string][]byte) (reviews.Effect, error) {
+func (m *Manager) effectOf(draft *change, blobs store.Blobs) (reviews.Effect, error) {
 	old := cmp.Or(m.known(draft.ID), &change{}).files
 	draft.Waiting = 0
 	for _, f := range draft.shown() {
@@ -59,12 +59,14 @@ func (m *Manager) effectOf(draft *change, blobs map[string][]byte) (reviews.Effe
 		}
 		f.Letters = f.Verdicts()
 		if f.Blob == "" {
-			data, err := f.Encode()
+			data, sides, err := f.Encode()
 			if err != nil {
 				return effect, err
 			}
-			f.Blob = store.BlobKey(data)
-			blobs[f.Blob] = data
+			f.Blob, f.Sides = blobs.Add(data), nil
+			for _, side := range sides {
+				f.Sides = append(f.Sides, blobs.Version(side))
+			}
 		}
 		effect.Put = append(effect.Put, f.fileRecord)
 	}
@@ -108,7 +110,7 @@ func (m *Manager) publish(c *change) {
 
 // take carries out a plan, which makes drafts the reviews in use. The caller holds the lock of the plan's checkout.
 func (m *Manager) take(ctx context.Context, p *journal.Plan, drafts ...*change) error {
-	p.Blobs = map[string][]byte{}
+	p.Blobs = store.Blobs{}
 	for _, draft := range drafts {
 		effect, err := m.effectOf(draft, p.Blobs)
 		if err != nil {

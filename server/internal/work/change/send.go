@@ -83,7 +83,7 @@ func (c *change) feedback() session.Request {
 	for _, f := range c.shown() {
 		for _, hunk := range c.view(f).Hunks {
 			if hunk.Verdict == ext.VerdictRejected {
-				fmt.Fprintf(&rejected, "%s:\n%s", f.Path, hunk.Patch)
+				fmt.Fprintf(&rejected, "%s:\n%s", f.Path, f.quotable(hunk.Patch))
 			}
 		}
 	}
@@ -139,4 +139,12 @@ func (c *change) reply(message string, waits func(reviews.Comment) bool) {
 			c.Comments[i].Reply = cmp.Or(replies[note.ID], strings.TrimSpace(message))
 		}
 	}
+}
+
+// quotable is what a prompt may have of a file's lines. An ignored file is where secrets are kept.
+func (f *file) quotable(lines string) string {
+	if f.isIgnored() {
+		return "(git ignores this file, so its lines are not quoted)\n"
+	}
+	return prompt.Quote(lines)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Show returns a review as the files are now. With a path, it has only that file.
-func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Review, err error) {
+func (m *Manager) Show(ctx context.Context, ref Ref, query ext.ReviewQuery) (shown ext.Review, err error) {
 	c, err := m.read(ctx, ref)
 	if err != nil {
 		return shown, err
@@ -36,12 +36,13 @@ func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Rev
 		shown.Skipped = append(shown.Skipped, ext.SkippedFile{Path: path, Reason: c.Skipped[path].Reason})
 	}
 	files := c.shown()
-	if path != "" {
-		f, _ := c.file(path)
+	if query.Path != "" {
+		f, _ := c.file(query.Path)
 		files = slices.DeleteFunc(files, func(other *file) bool { return other != f })
 	}
+	folder := review.Folder{Whole: query.Whole}
 	for _, f := range files {
-		view := c.viewWith(f, result)
+		view := c.viewWith(f, result, &folder)
 		view.Actions = append(verdictActions(f.Marks()), ext.MayComment)
 		if f.Before(c.Hunks.Round) != f.Current() {
 			view.Actions = append(view.Actions, ext.MayCompare)
@@ -58,8 +59,8 @@ func (m *Manager) Show(ctx context.Context, ref Ref, path string) (shown ext.Rev
 }
 
 // viewWith is view with the evidence for each hunk whose lines are in the file.
-func (c *change) viewWith(f *file, result evidence.Result) ext.ReviewFile {
-	view := c.view(f)
+func (c *change) viewWith(f *file, result evidence.Result, folder *review.Folder) ext.ReviewFile {
+	view := c.viewFolded(f, folder)
 	for i, hunk := range view.Hunks {
 		if hunk.Verdict != ext.VerdictRejected {
 			view.Hunks[i].HunkEvidence = result.Of(view.Path, hunk.Current)
@@ -68,15 +69,25 @@ func (c *change) viewWith(f *file, result evidence.Result) ext.ReviewFile {
 	return view
 }
 
-func (c *change) view(f *file) (view ext.ReviewFile) {
+func (c *change) view(f *file) ext.ReviewFile { return c.viewFolded(f, &review.Folder{Whole: true}) }
+
+func (c *change) viewFolded(f *file, folder *review.Folder) (view ext.ReviewFile) {
 	if source := c.renamedFrom(f); source != nil {
-		view = f.ShowRenamed(source.File)
+		view = folder.ShowRenamed(string(f.Path), f.File, source.File)
 		view.OldPath = string(source.Path)
 	} else {
-		view = f.Show()
+		view = folder.Show(string(f.Path), f.File)
 	}
-	view.Path = string(f.Path)
+	view.Path, view.Outside = string(f.Path), f.Outside
+	if f.Outside != "" {
+		view.Notes = append(view.Notes, outsideNotes[f.Outside])
+	}
 	return view
+}
+
+var outsideNotes = map[ext.Outside]string{
+	ext.OutsideIgnored: "git ignores this file, so it is never committed",
+	ext.OutsideNested:  "in a submodule or another repository, where it stays an uncommitted change",
 }
 
 // Text returns one side of a file.

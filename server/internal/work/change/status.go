@@ -52,7 +52,7 @@ func (m *Manager) Reviewable(session, dir string) (files int, enabled bool) {
 	return files, enabled
 }
 
-// Warm starts a checkout's first snapshot, which reads every file, so that no prompt has to wait for it.
+// Warm starts a checkout's first snapshot, which is its slowest, so that no prompt has to wait for it.
 func (m *Manager) Warm(ctx context.Context, dir string) {
 	m.background(ctx, "prepare snapshots of "+dir, func(ctx context.Context) error {
 		at, err := m.Checkouts.At(ctx, dir)
@@ -61,6 +61,15 @@ func (m *Manager) Warm(ctx context.Context, dir string) {
 		}
 		return m.Snapshots.Warm(ctx, at)
 	})
+}
+
+// Survey takes a snapshot of the caller's checkout that no turn is counted from.
+func (m *Manager) Survey(ctx context.Context) error {
+	at, err := m.Checkouts.At(ctx, ext.CallerOf(ctx).Dir)
+	if err == nil {
+		_, err = m.Snapshots.Latest(ctx, at, "")
+	}
+	return err
 }
 
 // List looks at the caller's checkout, and returns the reviews that are open in it.

@@ -18,15 +18,21 @@ import (
 // A review never stores what its tests said. It stores the key of a result, and the mark that its lines had then.
 // Whether that result still speaks for the review is worked out each time that it is shown.
 
-// mark differs whenever the review's files, or the commit beneath a task's, would. Accepting a hunk does not move it.
-// The files must have their blobs.
+// mark differs whenever the review's files, or the commit beneath a task's, would. Accepting a hunk does not move it,
+// and neither does an ignored file. The files must have their blobs.
 func (c *change) mark() string {
 	sum := sha256.New()
 	if c.Desk != nil {
 		fmt.Fprintln(sum, c.Desk.Base)
 	}
 	for _, path := range c.paths() {
+		if c.files[path].isIgnored() {
+			continue
+		}
 		fmt.Fprintf(sum, "%q %s", path, c.files[path].Blob)
+		for _, side := range c.files[path].Sides {
+			fmt.Fprint(sum, side)
+		}
 		for i, mark := range c.files[path].Marks() {
 			if mark.Verdict == ext.VerdictRejected {
 				fmt.Fprint(sum, " ", i)
@@ -132,7 +138,7 @@ func (m *Manager) takeEvidence(ctx context.Context, draft *change, t *task.Task)
 		tested.Mark = markOnSaving
 	}
 	if strings.Contains(tested.Key, "..") {
-		tested.Key, err = evidence.Key(ctx, draft.at.Repo(ctx), draft.Desk.Base, draft.Desk.Head)
+		tested.Key, err = evidence.Key(ctx, draft.at.Repo(ctx), draft.Desk.Base, draft.Desk.Head, draft.beside())
 	}
 	draft.Tested = &tested
 	return err

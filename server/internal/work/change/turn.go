@@ -28,6 +28,8 @@ type Turn struct {
 	// capturing is held from a snapshot until what it shows has been taken in. It guards ended.
 	capturing sync.Mutex
 	ended     bool
+	// resting is true for one that has ended while its agent lives on (rest.go). It belongs to the manager's lock.
+	resting bool
 }
 
 type turnRecord struct {
@@ -80,12 +82,14 @@ func (m *Manager) Begin(ctx context.Context, view ext.Session, number int) (*Tur
 	release := at.Hold()
 	m.guard(func() {
 		m.turns[t.Session] = t
+		delete(m.resting, t.Session)
 		maps.DeleteFunc(m.editing, func(file ext.ReviewFileRef, _ bool) bool { return file.ID == t.Session })
 	})
 	release()
 	if err := t.start(ctx, ref, view); err != nil {
 		t.ended = true
 		m.guard(func() { delete(m.turns, t.Session) })
+		m.Snapshots.Release(t.Session)
 		return nil, err
 	}
 	return t, nil
@@ -116,8 +120,9 @@ func (t *Turn) End(ctx context.Context, lastMessage string) error {
 		return nil
 	}
 	t.ended = true
+	t.m.guard(func() { t.resting = t.source == reviews.Turns })
 	defer t.m.lookSoon(ctx, t.at)
-	if err := t.capture(ctx, lastMessage); err != nil {
+	if err := t.capture(ctx, lastMessage, always); err != nil {
 		return t.m.miss(t, err)
 	}
 	return nil
@@ -130,7 +135,7 @@ func (t *Turn) checkpoint(ctx context.Context) error {
 	if t.ended {
 		return nil
 	}
-	return t.capture(ctx, "")
+	return t.capture(ctx, "", always)
 }
 
 func (m *Manager) turnOf(session string) *Turn {
@@ -145,6 +150,11 @@ func (m *Manager) InTurn(session string) bool { return m.turnOf(session) != nil 
 func (m *Manager) takeInTurns(ctx context.Context, ref Ref) error {
 	if err := m.takeInMissed(ctx, func(t *Turn) bool { return t.Session == ref.ID }); err != nil {
 		return err
+	}
+	if guarded(m, func() bool { return m.resting[ref.ID] != nil }) {
+		if s, err := m.Sessions.Get(ref.ID); err == nil {
+			s.CatchUp()
+		}
 	}
 	t := m.turnOf(ref.ID)
 	if t == nil || t.source != reviews.Terminal || m.writers.Held(t.Root) {
@@ -163,11 +173,12 @@ func (m *Manager) noteInTurns(at *checkout.Checkout, except *Turn, moves ...jour
 		if t.at != at || t == except || len(moves) == 0 {
 			continue
 		}
-		stored, putBlobs := journal.Keyed(moves)
-		m.guard(func() { t.Others = append(t.Others, stored...) })
+		blobs, resting := store.Blobs{}, false
+		stored := journal.Keyed(moves, blobs)
+		m.guard(func() { t.Others, resting = append(t.Others, stored...), t.resting })
 		record := t.turnRecord
 		err = errors.Join(err, m.Store.Insist(m.ctx, "turn/others", func(tx *store.Tx) error {
-			if err := putBlobs(tx); err != nil || record.ID == "" {
+			if err := tx.PutBlobs(blobs); err != nil || record.ID == "" || resting {
 				return err
 			}
 			return record.store(tx)
@@ -181,7 +192,9 @@ func (m *Manager) noteHead(at *checkout.Checkout, ref *journal.RefMove) (err err
 	for _, t := range m.openTurns() {
 		if ref != nil && t.at == at && t.ID != "" && t.Head == ref.From {
 			t.Head = ref.To
-			err = errors.Join(err, m.Store.Insist(m.ctx, "turn/head", t.store))
+			if !guarded(m, func() bool { return t.resting }) {
+				err = errors.Join(err, m.Store.Insist(m.ctx, "turn/head", t.store))
+			}
 		}
 	}
 	return err

@@ -139,6 +139,11 @@ func (m *Manager) rescan(ctx context.Context, draft *change) error {
 	for _, path := range added {
 		draft.edit(path, review.Agent, committed.Like(path, now[path]), now[path])
 	}
+	inSubmodules, err := at.UncommittedInSubmodules(ctx)
+	if err != nil {
+		return err
+	}
+	draft.followNested(inSubmodules)
 	// Only a new path that HEAD lacks, beside one that is gone, can be a rename.
 	if len(entries) == len(added) || !slices.ContainsFunc(status, func(f ext.ChangedFile) bool { return strings.Contains(f.Code, "D") }) {
 		return nil
@@ -150,4 +155,21 @@ func (m *Manager) rescan(ctx context.Context, draft *change) error {
 	difference, err := repo.Diff(ctx, head, all.Tree)
 	draft.noteRenames(difference.Renamed)
 	return err
+}
+
+// followNested gives a draft the uncommitted changes in submodules, and drops those that have been committed there.
+func (c *change) followNested(changes []review.Beside) {
+	uncommitted := map[string]bool{}
+	for _, change := range changes {
+		uncommitted[change.Path] = true
+		if c.files[change.Path] == nil {
+			c.edit(change.Path, review.Agent, change.Before, change.After)
+			c.keepOutside(change.Path, change.Outside)
+		}
+	}
+	for _, change := range c.beside() {
+		if !uncommitted[change.Path] {
+			c.drop(change.Path)
+		}
+	}
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/reviews"
+	"lanehand/server/internal/work/evidence"
 )
 
 // Work is a change as it is at one moment.
@@ -15,9 +17,30 @@ type Work struct {
 	// they are "", and Files has only names.
 	Base, Head, Tree string
 	Files            []git.LineChanges
+	// Beside is the rest of it, which no commit holds.
+	Beside []review.Beside
 	// Epoch and mark are those of the review which holds it.
 	Epoch string
 	mark  string
+}
+
+// Paths lists all the files that it changes.
+func (w Work) Paths() (paths []string) {
+	for _, file := range w.Files {
+		paths = append(paths, file.Path)
+	}
+	for _, change := range w.Beside {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
+// Version differs whenever tests could come out otherwise. It is "" if that cannot be told.
+func (w Work) Version() string {
+	if w.Tree == "" {
+		return ""
+	}
+	return w.Tree + evidence.NestedKey(w.Beside)
 }
 
 // InPlace reports whether the work was read from a review, rather than sealed in a task's worktree.
@@ -37,25 +60,26 @@ func (m *Manager) workOf(ctx context.Context, ref Ref) (work Work, err error) {
 	if err != nil || len(c.files) == 0 {
 		return work, err
 	}
+	work.Beside = c.beside()
 	var offer Proposal
 	switch {
 	case c.Source == reviews.Offer:
-		offer = Proposal{Tip: git.Tip{Commit: c.Desk.Base}, Paths: c.paths()}
+		offer = Proposal{Tip: git.Tip{Commit: c.Desk.Base}, Paths: c.ownPaths()}
 		offer.Tree, err = c.reviewed(ctx)
 		offer.Tree = cmp.Or(offer.Tree, c.Desk.Head+"^{tree}")
 	case c.at.Git.Private:
-		offer.Paths = slices.DeleteFunc(c.paths(), func(path string) bool { return !c.files[path].Live() })
+		offer.Paths = slices.DeleteFunc(c.ownPaths(), func(path string) bool { return !c.files[path].Live() })
 	default:
 		offer, _, err = c.propose(ctx)
 	}
-	if err != nil || offer.Tip.Commit == "" || len(offer.Paths) == 0 {
+	if err != nil || offer.Tip.Commit == "" || len(offer.Paths)+len(work.Beside) == 0 {
 		for _, path := range offer.Paths {
 			work.Files = append(work.Files, git.LineChanges{Path: path})
 		}
 		return work, err
 	}
 	repo := c.at.Repo(ctx)
-	work.Base, work.Tree = offer.Tip.Commit, offer.Tree
+	work.Base, work.Tree = offer.Tip.Commit, cmp.Or(offer.Tree, offer.Tip.Commit+"^{tree}")
 	if work.Head, err = repo.Note(ctx, work.Tree, work.Base, "Changes by "+ref.ID); err != nil {
 		return work, err
 	}

@@ -24,7 +24,8 @@ func (t *trial) withoutOld(ctx context.Context, space workspace.Workspace, faile
 	}
 	dependent := t.needingOthers(ctx, old)
 	if len(dependent) > 0 {
-		ran, err := t.runTests(ctx, space, companyOf(old))
+		independent := func(test ext.Test) bool { return !dependent[test.ID] }
+		ran, err := t.runTests(ctx, space, companyOf(slices.DeleteFunc(slices.Clone(old), independent)))
 		if err != nil {
 			return nil, err
 		}

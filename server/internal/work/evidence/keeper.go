@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/store"
@@ -41,6 +43,8 @@ type Subject struct {
 	// Base is "" and Files has only names.
 	Base, Head string
 	Files      []git.LineChanges
+	// Beside is the rest of the change. What of it is in submodules is tested with it.
+	Beside []review.Beside
 	// InPlace says that Space is the user's checkout, which may hold other uncommitted work beside the change.
 	InPlace bool
 	// Choices are run together. NoBudget lets them take as long as they need.
@@ -48,6 +52,8 @@ type Subject struct {
 	NoBudget bool
 	// Earlier is the key of the result for an earlier version of the change, if there is one.
 	Earlier string
+	// committed is set once Base has been given the user's uncommitted work, and is what it was before.
+	committed string
 }
 
 var results = store.Table[Result]("evidence")
@@ -60,9 +66,31 @@ const (
 )
 
 // Key names the result for a change between two commits or trees.
-func Key(ctx context.Context, repo git.Repo, base, head string) (string, error) {
+func Key(ctx context.Context, repo git.Repo, base, head string, beside []review.Beside) (string, error) {
 	trees, err := repo.Trees(ctx, base, head)
-	return strings.Join(trees, ".."), err
+	return strings.Join(trees, "..") + NestedKey(beside), err
+}
+
+// NestedKey is what changes in submodules add to a key.
+func NestedKey(beside []review.Beside) (key string) {
+	for _, change := range nested(beside) {
+		key = "+" + store.BlobKey(fmt.Sprintf("%s %q %s %s", key, change.Path, change.After.Mode, store.BlobKey(change.After.Data)))
+	}
+	return key
+}
+
+func nested(beside []review.Beside) []review.Beside {
+	beside = slices.DeleteFunc(slices.Clone(beside), func(change review.Beside) bool { return change.Outside != ext.OutsideNested })
+	slices.SortFunc(beside, func(a, b review.Beside) int { return strings.Compare(a.Path, b.Path) })
+	return beside
+}
+
+// withNested returns the files of a commit's change, and those that the subject changes in submodules.
+func (s Subject) withNested(files []git.LineChanges) []git.LineChanges {
+	for _, change := range nested(s.Beside) {
+		files = append(slices.Clip(files), git.LinesOf(change.Path, change.Before, change.After))
+	}
+	return files
 }
 
 // Get returns a result, and false if there is none under that key.
@@ -116,7 +144,7 @@ func (k *Keeper) Test(ctx context.Context, subject Subject) (Result, error) {
 	if !slices.ContainsFunc(subject.Choices, task.Tests.Any) {
 		return Result{}, nil
 	}
-	if len(subject.Files) == 0 {
+	if subject.Files = subject.withNested(subject.Files); len(subject.Files) == 0 {
 		return Result{Key: noChange}, nil
 	}
 	listed, err := k.Tests.List(ctx, subject.Space, ext.TestSelection{})
@@ -170,7 +198,7 @@ func (k *Keeper) Known(ctx context.Context, subject Subject) (Result, bool) {
 	if subject.Base == "" {
 		return Result{}, false
 	}
-	key, _ := Key(ctx, subject.Space.Git(), subject.Base, subject.Head)
+	key, _ := Key(ctx, subject.Space.Git(), subject.Base, subject.Head, subject.Beside)
 	return k.Get(key)
 }
 
@@ -193,7 +221,10 @@ func (s Subject) inProject(path string) string {
 
 // at runs work with the subject in the named worktree, which has the files of a commit or tree.
 func (s Subject) at(ctx context.Context, name, files string, work func(Subject) error) error {
-	want := worktree.Contents{Base: cmp.Or(s.Base, files), Head: files, Disposable: true}
+	want := worktree.Contents{Base: cmp.Or(s.committed, s.Base, files), Head: files, Disposable: true, Private: s.committed != ""}
+	if name != baseTree {
+		want.Beside = nested(s.Beside)
+	}
 	return s.Space.Visit(ctx, name, want, func(tree *workspace.Worktree) error {
 		s.Space = tree.Workspace
 		return work(s)

@@ -80,6 +80,7 @@ func (r Result) Fails() bool { return r.Failed+len(r.Faults) > 0 }
 // Tree is the one that the tests ran on, if they ran on any.
 func (r Result) Tree() string {
 	_, tree, _ := strings.Cut(r.Key, "..")
+	tree, _, _ = strings.Cut(tree, "+")
 	return tree
 }
 

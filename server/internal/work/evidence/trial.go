@@ -34,6 +34,7 @@ func (t *trial) locate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		t.committed = t.Base
 		without, err := repo.Carry(ctx, t.Head, t.Base, now.Tree)
 		if err == nil && len(without.Conflicts) == 0 {
 			t.Base, err = repo.Note(ctx, without.Tree, t.Base, "The checkout without the agent's change")
@@ -45,8 +46,9 @@ func (t *trial) locate(ctx context.Context) error {
 		if t.Files, err = repo.Lines(ctx, t.Base, t.Head); err != nil {
 			return err
 		}
+		t.Files = t.withNested(t.Files)
 	}
-	t.result.Key, err = Key(ctx, repo, t.Base, t.Head)
+	t.result.Key, err = Key(ctx, repo, t.Base, t.Head, t.Beside)
 	return err
 }
 

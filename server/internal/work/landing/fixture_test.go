@@ -118,6 +118,10 @@ func (f *fixture) restart() {
 func (f *fixture) Publish(string, any)                   {}
 func (f *fixture) Reviewable(string, string) (int, bool) { return 0, false }
 
+func (f *fixture) AgentEnded(string)                                         {}
+func (f *fixture) MakeWay(context.Context, *session.Session) error           { return nil }
+func (f *fixture) TakeIn(context.Context, *session.Session, time.Time) error { return nil }
+
 func (f *fixture) Conduct(turn *session.Turn) (agents.Result, error) {
 	f.prompts <- turn.Text
 	return agents.Result{Stop: agents.StopFinished}, nil
@@ -184,7 +188,7 @@ func (f *fixture) turn(id, script string) {
 
 func (f *fixture) show(id string) ext.Review {
 	f.Helper()
-	shown, err := f.Changes.Show(f.ctx, f.ref(id), "")
+	shown, err := f.Changes.Show(f.ctx, f.ref(id), ext.ReviewQuery{})
 	f.must(err)
 	return shown
 }

@@ -26,7 +26,7 @@ func (r *testsRefused) Error() string {
 
 // subject describes a commit to the tests, which run in the sandbox and under the regimen of the session that wrote it.
 func (j *job) subject(parent, commit string) evidence.Subject {
-	subject := evidence.Subject{Space: j.space, Session: j.session, Base: parent, Head: commit}
+	subject := evidence.Subject{Space: j.space, Session: j.session, Base: parent, Head: commit, Beside: j.beside}
 	subject.NoBudget, subject.Earlier = j.request.NoBudget, j.tested.Key
 	regimen := session.RegimenOf(j.space.Settings)
 	if j.session != nil {

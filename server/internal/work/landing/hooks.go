@@ -39,7 +39,7 @@ func (j *job) beforeCommit(ctx context.Context, hooks git.Hooks, offer change.Pr
 	j.progress.Stage("running the commit hooks")
 	err := j.inRoom(ctx, hooks, offer.Tip, made.tree, func(hooks git.Hooks) (err error) {
 		if !agreed {
-			if made.tree, err = hooks.Check(ctx); err != nil {
+			if made.tree, err = hooks.Check(ctx, made.tree); err != nil {
 				return err
 			}
 		}
@@ -77,14 +77,14 @@ func (j *job) afterCommit(ctx context.Context, hooks git.Hooks, tip git.Tip) {
 
 // inRoom runs work with the hooks in a worktree that has a tree staged on top of tip.
 func (j *job) inRoom(ctx context.Context, hooks git.Hooks, tip git.Tip, tree string, work func(git.Hooks) error) (err error) {
-	want := worktree.Contents{Base: tip.Commit, Head: tree, Disposable: true}
+	want := worktree.Contents{Base: tip.Commit, Head: tree, Disposable: true, WithIgnored: true, Beside: j.beside}
 	// A worktree needs some commit, even before the branch has its first.
 	if tip.Commit == "" {
 		if want.Base, err = j.space.Git().Note(ctx, tree, "", "The first commit"); err != nil {
 			return err
 		}
 	}
-	return j.space.Visit(ctx, worktree.Landing, want, func(room *workspace.Worktree) error {
+	return j.space.Visit(ctx, worktree.Hooks, want, func(room *workspace.Worktree) error {
 		repo, err := room.Repo()
 		if err != nil {
 			return err

@@ -46,6 +46,7 @@ func (j *job) finishInPlace(ctx context.Context, claim *change.Claim) (done ext.
 	if err != nil || len(done.Next) > 0 {
 		return done, err
 	}
+	done.Text += sayBeside(j.beside)
 	if paths := claim.RejectedInHead(ctx); len(paths) > 0 {
 		done.Text += fmt.Sprintf("\nHEAD still has rejected lines of %s, from commits that were pulled or rebased. "+
 			"Their removal is in your files, uncommitted.", prompt.Listed(paths))

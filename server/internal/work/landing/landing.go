@@ -55,7 +55,9 @@ type job struct {
 	// summaries are what a commit message is built from, and tested points to the review's own result.
 	summaries []string
 	tested    reviews.Tested
-	progress  *journal.Progress
+	// beside is the part of the work that no commit holds.
+	beside   []review.Beside
+	progress *journal.Progress
 }
 
 // Finish ends a round of review: it sends the comments if there are any, and else commits or keeps the result.
@@ -78,6 +80,7 @@ func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.P
 	for _, summary := range claim.Summaries {
 		j.summaries = append(j.summaries, review.Without(summary, claim.Dropped()))
 	}
+	j.beside = claim.Beside()
 	j.session, _ = j.Sessions.Get(claim.Session)
 	env := ext.CallerOf(ctx).Env
 	finish := j.finishInPlace
@@ -94,7 +97,8 @@ func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.P
 }
 
 func (j *job) plan(at *checkout.Checkout, kind ext.UndoKind, title string) *journal.Plan {
-	return &journal.Plan{Step: journal.Step{Kind: kind, Title: title, Extends: j.extends}, Checkout: at, Progress: j.progress}
+	step := journal.Step{Kind: kind, Title: title, Extends: j.extends}
+	return &journal.Plan{Step: step, Checkout: at, Progress: j.progress, Hooked: j.space.Policy.IsUser()}
 }
 
 const keptText = "The result is in your files. Nothing was committed."

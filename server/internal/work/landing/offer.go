@@ -31,12 +31,16 @@ func (j *job) finishOffer(ctx context.Context, claim *change.Claim) (done ext.Fi
 		return done, err
 	}
 	defer release()
+	rest := &delivery{job: j, claim: claim}
 	if j.request.NoCommit {
-		return j.keep(ctx, claim, kept, keptText, func() error { return uncommitted(kept.FollowInFiles(ctx, base, result)) })
+		done, err = j.keep(ctx, claim, kept, keptText, rest.after(kept, func() error {
+			return uncommitted(kept.FollowInFiles(ctx, base, result))
+		}))
+	} else if done, err = j.land(ctx, destinationOf(t), base, result, rest.close); done.Outcome == ext.FinishKept {
+		done, err = j.keep(ctx, claim, kept, done.Text, rest.after(kept, nothing))
 	}
-	done, err = j.land(ctx, destinationOf(t), base, result, claim.Close)
-	if done.Outcome == ext.FinishKept {
-		return j.keep(ctx, claim, kept, done.Text, nothing)
+	if done.Undo != "" {
+		done.Text += rest.said
 	}
 	return done, err
 }

@@ -8,6 +8,7 @@ import (
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/work/change"
 )
@@ -49,6 +50,6 @@ func (l *Lander) CommitSoFar(ctx context.Context, s *session.Session, t *task.Ta
 }
 
 func (l *Lander) unattended(s *session.Session, id, message string) *job {
-	request := ext.Finish{ID: id, Message: message, Unreviewed: true}
+	request := ext.Finish{ID: id, Message: review.Committable(message), Unreviewed: true}
 	return &job{Lander: l, request: request, session: s, progress: journal.NewProgress(l.Events, "Committing "+id)}
 }

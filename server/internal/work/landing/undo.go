@@ -66,7 +66,7 @@ func (l *Lander) stepMeant(ctx context.Context, id string) (journal.Step, error)
 		return journal.Step{}, err
 	}
 	for _, s := range all {
-		if id == "" && (s.Root == here.Root || l.Changes.IsIn(s.Review, here)) || id != "" && s.Concerns(id) {
+		if id == "" && !s.ByName && (s.Root == here.Root || l.Changes.IsIn(s.Review, here)) || id != "" && s.Concerns(id) {
 			return s, nil
 		}
 	}

@@ -31,6 +31,13 @@ func (r *runner) run() (ending, error) {
 		if found.Feedback != "" {
 			return r.stillFailing(*found), nil
 		}
+		changed, err := r.sealLate()
+		if err != nil {
+			return nil, err
+		}
+		if changed {
+			continue
+		}
 		sentBack, err := r.haveRead()
 		if err != nil {
 			return nil, err
@@ -113,7 +120,7 @@ func (r *runner) Check() (attempt.Finding, error) {
 	if len(unresolved) > 0 {
 		return attempt.Finding{
 			Feedback: prompt.Render("task-conflict", unresolved),
-			Problem:  "Conflict markers remain in " + strings.Join(unresolved, ", ") + ".",
+			Problem:  "Conflict markers remain in " + prompt.Listed(unresolved) + ".",
 		}, nil
 	}
 	r.say("testing")

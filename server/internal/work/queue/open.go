@@ -6,6 +6,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
+	"lanehand/server/internal/rules/task"
 )
 
 // tryTree starts the name of each worktree in which the user tries out a task whose own has moved on.
@@ -34,9 +35,23 @@ func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
 		return "", err
 	}
 	want := worktree.Contents{Base: work.commit, Head: work.commit}
+	if want.Beside, err = m.Changes.Beside(ctx, t); err != nil {
+		return "", err
+	}
 	err = origin.Visit(ctx, tryTree+t.ID, want, func(tree *workspace.Worktree) error {
 		dir = tree.Dir
-		return nil
+		return m.tell(ctx, t.ID, tree.Notes)
 	})
 	return dir, err
+}
+
+// tell says what has become of edits that were found in a worktree: at once, and for good on a task, if one is named.
+func (m *Manager) tell(ctx context.Context, id string, notes []string) error {
+	for _, note := range notes {
+		ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelInfo, Text: note})
+	}
+	if m.task(id) == nil || len(notes) == 0 {
+		return nil
+	}
+	return m.amend(ctx, "task/note", id, func(t *task.Task) { t.Note(notes...) })
 }

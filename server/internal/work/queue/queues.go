@@ -3,8 +3,10 @@ package queue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	ext "lanehand/protocol-ext"
@@ -90,10 +92,7 @@ func (m *Manager) removeWorktree(ctx context.Context, name string) error {
 		return nil
 	}
 	notes, err := m.Spaces.Worktrees.Tree(name, ext.CallerOf(ctx).Env).Remove(ctx)
-	for _, note := range notes {
-		ext.Notified.Publish(m.Events, ext.Notice{Level: ext.LevelInfo, Text: note})
-	}
-	return err
+	return errors.Join(err, m.tell(ctx, strings.ToUpper(strings.TrimPrefix(name, tryTree)), notes))
 }
 
 func noQueue(name string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
 )
 
@@ -74,7 +75,7 @@ func (e *Edit) conflict(id string, stack, paths []string) error {
 func conflictText(tasks *task.Board, id string, paths []string) string {
 	if needed := tasks.Dismissed(tasks.Task(id)); len(needed) > 0 {
 		return fmt.Sprintf("%s needs %s, which you dismissed: it changes that work in %s.",
-			id, strings.Join(needed, ", "), strings.Join(paths, ", "))
+			id, strings.Join(needed, ", "), prompt.Listed(paths))
 	}
-	return fmt.Sprintf("%s conflicts with newer work in %s.", id, strings.Join(paths, ", "))
+	return fmt.Sprintf("%s conflicts with newer work in %s.", id, prompt.Listed(paths))
 }

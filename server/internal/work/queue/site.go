@@ -19,13 +19,21 @@ import (
 type site interface {
 	// prepare gives the task its files, and returns its folder. An ending means that it cannot start after all.
 	prepare(r *runner) (dir string, end ending, err error)
-	// seal stores a task's change, and says which files are left out of that.
-	seal(ctx context.Context, m *Manager, t *task.Task) (work change.Work, leftOut []string, err error)
+	// seal reads a task's change, and has record store it with the task.
+	seal(ctx context.Context, m *Manager, t *task.Task, record func(sealed) error) error
 	// present tells the task's review of the work that it is about to get.
 	present(r *runner) error
 	// holds reports whether the task's files are there.
 	holds(t *task.Task) bool
 	leave()
+}
+
+// sealed is a task's change, and notes on the files that are left out of it.
+type sealed struct {
+	change.Work
+	leftOut []string
+	// beside is true if the task's own record is to have the changes outside the commit.
+	beside bool
 }
 
 // takeSite also stores any work that a worktree holds beyond the last seal, with the task that did it.
@@ -74,9 +82,12 @@ type here struct{}
 
 func (here) prepare(r *runner) (string, ending, error) { return r.task().Origin.Dir(), nil, nil }
 
-func (here) seal(ctx context.Context, m *Manager, t *task.Task) (change.Work, []string, error) {
+func (here) seal(ctx context.Context, m *Manager, t *task.Task, record func(sealed) error) error {
 	work, err := m.Changes.WorkOf(ctx, t.Run.Session)
-	return work, nil, err
+	if err != nil {
+		return err
+	}
+	return record(sealed{Work: work})
 }
 
 // present has the review go by the reports of its tasks, not by their turns' last words.
@@ -115,7 +126,11 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 			return e.Apply(r.id, task.Requeued{Unbegun: true})
 		}, nil
 	}
-	notes, err := a.Fill(r.ctx, worktree.Contents{Base: placed.base, Head: placed.head, Task: t.ID})
+	beside, err := r.m.Changes.Beside(r.ctx, t)
+	if err != nil {
+		return "", nil, err
+	}
+	notes, err := a.Fill(r.ctx, worktree.Contents{Base: placed.base, Head: placed.head, Task: t.ID, Beside: beside})
 	if err != nil {
 		return "", nil, err
 	}
@@ -147,14 +162,19 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 	return a.Dir, nil, cmp.Or(err, r.note(notes...))
 }
 
-func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task) (work change.Work, leftOut []string, err error) {
-	sealed, err := a.Seal(ctx, t.ID+": "+t.Title(), t.Pin())
+func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task, record func(sealed) error) error {
+	found, err := a.Seal(ctx, t.ID+": "+t.Title(), t.Pin())
 	if err != nil {
-		return work, nil, err
+		return err
 	}
-	work.Base, work.Head = sealed.Base, sealed.Head
-	work.Files, err = m.repo(ctx).Lines(ctx, work.Base, work.Head)
-	return work, sealed.Notes, err
+	work := change.Work{Base: found.Base, Head: found.Head, Tree: found.Tree, Beside: found.Beside}
+	if work.Files, err = m.repo(ctx).Lines(ctx, work.Base, work.Head); err != nil {
+		return err
+	}
+	if err := record(sealed{work, found.Notes, found.Known}); err != nil || !found.Known {
+		return err
+	}
+	return a.Stored(found.Beside)
 }
 
 // present has nothing to do, since a desk follows its task.

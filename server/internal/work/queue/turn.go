@@ -12,6 +12,8 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/work/change"
 	"lanehand/server/internal/work/evidence"
 	"lanehand/server/internal/work/landing"
 )
@@ -131,33 +133,55 @@ func (r *runner) await(s *session.Session, turn ext.Accepted) (ext.TurnResult, e
 }
 
 // seal stores the task's change and usage as they are now, together with whatever else is to be stored.
-func (r *runner) seal(also func(*task.Task)) (err error) {
+func (r *runner) seal(also func(*task.Task)) error {
 	defer r.m.holdRun(r.id)()
-	if r.work, r.leftOut, err = r.site.seal(context.WithoutCancel(r.ctx), r.m, r.task()); err != nil {
-		return err
-	}
-	var used ext.Usage
-	if r.session != nil {
-		now := r.session.View().Usage
-		used, r.spent = now.Since(r.spent), now
-	}
-	return r.amend("task/seal", func(t *task.Task) {
-		t.Run.Base, t.Run.Head, t.Run.Epoch = r.work.Base, r.work.Head, r.work.Epoch
-		if len(r.work.Files) == 0 {
-			t.Run.Head = t.Run.Base
+	return r.site.seal(context.WithoutCancel(r.ctx), r.m, r.task(), func(found sealed) error {
+		r.work, r.leftOut = found.Work, found.leftOut
+		var used ext.Usage
+		if r.session != nil {
+			now := r.session.View().Usage
+			used, r.spent = now.Since(r.spent), now
 		}
-		t.Result.Changed = nil
-		for _, file := range r.work.Files {
-			t.Result.Changed = append(t.Result.Changed, file.Path)
+		blobs := store.Blobs{}
+		beside := r.task().Run.Beside
+		if found.beside {
+			beside = change.StoreBeside(r.task(), found.Beside, blobs)
 		}
-		if summary, _ := review.Replies(t.Run.Reported); !t.Run.Blocked && !t.Planning() {
-			t.Sum(summary)
-		}
-		t.Result.Flags = evidence.Weakened(r.work.Files)
-		t.Result.Usage = t.Result.Usage.Plus(used)
-		t.Note(r.leftOut...)
-		also(t)
+		return r.m.Edit(r.ctx, "task/seal", func(e *Edit) error {
+			e.Amend(r.id, func(t *task.Task) {
+				t.Run.Beside = beside
+				t.Result.Usage = t.Result.Usage.Plus(used)
+				r.describe(t)
+				also(t)
+			})
+			return e.Tx.PutBlobs(blobs)
+		})
 	})
+}
+
+// describe gives a task the work that has been sealed.
+func (r *runner) describe(t *task.Task) {
+	t.Run.Base, t.Run.Head, t.Run.Epoch = r.work.Base, r.work.Head, r.work.Epoch
+	if len(r.work.Files) == 0 {
+		t.Run.Head = t.Run.Base
+	}
+	t.Result.Changed = r.work.Paths()
+	if summary, _ := review.Replies(t.Run.Reported); !t.Run.Blocked && !t.Planning() {
+		t.Sum(summary)
+	}
+	t.Result.Flags = evidence.Weakened(r.work.Files)
+	t.Note(r.leftOut...)
+}
+
+// sealLate ends an agent that has been at work since its turn, and reports whether that has changed the task's work.
+func (r *runner) sealLate() (changed bool, err error) {
+	if !r.session.Stirred() {
+		return false, nil
+	}
+	r.session.Release()
+	before := r.work.Version()
+	err = r.seal(func(*task.Task) {})
+	return r.work.Version() != before, err
 }
 
 // startOver gives the task to a fresh conversation when the agent has lost the old one. The session says so.

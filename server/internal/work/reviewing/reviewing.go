@@ -64,7 +64,7 @@ func (r *Reviews) Start(ctx context.Context, request ext.NewReview) (ext.ReviewS
 	if caller.Role != ext.RoleUser {
 		return ext.ReviewSummary{}, ext.Errorf(ext.Conflict, "a task goes to review by itself; end it with task_report")
 	}
-	shown, err := r.Tasks.Changes.Show(ctx, change.RefOf(t), "")
+	shown, err := r.Tasks.Changes.Show(ctx, change.RefOf(t), ext.ReviewQuery{})
 	return shown.ReviewSummary, err
 }
 
@@ -76,7 +76,7 @@ func (r *Reviews) Show(ctx context.Context, query ext.ReviewQuery) (all ext.Revi
 	}
 	all.ID = query.ID
 	for _, m := range members {
-		one, err := r.Tasks.Changes.Show(ctx, m.Ref, query.Path)
+		one, err := r.Tasks.Changes.Show(ctx, m.Ref, query)
 		if m.prefix == "" || err != nil {
 			return one, err
 		}
@@ -91,6 +91,7 @@ func (r *Reviews) Show(ctx context.Context, query ext.ReviewQuery) (all ext.Revi
 		all.Title = strings.TrimSpace(all.Title + " " + m.Task)
 		all.Summary = strings.TrimSpace(all.Summary + "\n" + m.Task + ": " + one.Summary)
 		all.Files = append(all.Files, one.Files...)
+		all.Skipped = append(all.Skipped, one.Skipped...)
 		all.Comments = append(all.Comments, one.Comments...)
 		all.Round, all.Actions = max(all.Round, one.Round), one.Actions
 		addCounts(&all.ReviewSummary, one.ReviewSummary)

@@ -1,4 +1,5 @@
-package workspace
+// Package realpath gives each file one name, whichever links lead to it and in whichever letter case it was asked for.
+package realpath
 
 import (
 	"os"
@@ -12,12 +13,21 @@ const (
 	maxPath = 4096
 )
 
-// RealPath is where a write to path would land. Unlike EvalSymlinks it takes files that do not exist yet, and links to them.
-func RealPath(path string) string {
+// Existing is the name of a file that must exist.
+func Existing(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return trueCase(resolved), nil
+}
+
+// Of is where a write to path would land. It takes files that do not exist yet, and links to them.
+func Of(path string) string {
 	links := 0
 	var resolve func(string) string
 	resolve = func(path string) string {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		if resolved, err := Existing(path); err == nil {
 			return resolved
 		}
 		folder, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
@@ -36,4 +46,12 @@ func RealPath(path string) string {
 		return resolve(target)
 	}
 	return resolve(path)
+}
+
+func trueCase(path string) string {
+	folder, name := filepath.Dir(path), filepath.Base(path)
+	if folder == path {
+		return path
+	}
+	return filepath.Join(trueCase(folder), Spelling(folder, name))
 }

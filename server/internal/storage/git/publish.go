@@ -1,0 +1,180 @@
+package git
+
+import (
+	"bufio"
+	"cmp"
+	"compress/zlib"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lanehand/server/atomicfile"
+)
+
+// publishing runs an update by which one of the repository's refs or indexes comes to name objects of ours.
+//
+// It first links those, and all of ours that they lead to, into the repository. A `git gc` that is under way may have
+// listed what is reachable already, and would then remove them, so beside one they also go into a pack that it must keep.
+func (r Repo) publishing(ctx context.Context, ids []string, update func() error) error {
+	linked, err := r.link(ids)
+	if err != nil {
+		return fmt.Errorf("cannot write to the repository: %w", err)
+	}
+	if len(linked) == 0 {
+		return update()
+	}
+	if r.collecting() {
+		return r.keeping(ctx, ids, update)
+	}
+	if err := update(); err != nil {
+		return err
+	}
+	if r.collecting() || slices.ContainsFunc(linked, func(id string) bool { return !exists(loosePath(r.objects(), id)) }) {
+		return r.keeping(ctx, ids, func() error { return nil })
+	}
+	return nil
+}
+
+// Publish is for objects that someone else's git is to read, as a hook's does.
+func (r Repo) Publish(ctx context.Context, ids ...string) error {
+	return r.publishing(ctx, ids, func() error { return nil })
+}
+
+// collecting goes by gc's own lock, which git too takes for abandoned after twelve hours.
+func (r Repo) collecting() bool {
+	lock, err := os.Stat(filepath.Join(r.CommonDir, "gc.pid"))
+	return err == nil && time.Since(lock.ModTime()) < 12*time.Hour
+}
+
+// link goes no further than objects that are in the repository already. It returns those too.
+func (r Repo) link(ids []string) (linked []string, err error) {
+	linked, err = r.ownClosure(ids, func(id string) bool { return !exists(loosePath(r.objects(), id)) })
+	for _, id := range linked {
+		if err == nil {
+			err = linkOrCopy(loosePath(r.OwnObjects(), id), loosePath(r.objects(), id))
+		}
+	}
+	return linked, err
+}
+
+// keepMark is in the .keep file of a pack of ours, so that one left by a crash can be told from git's own.
+const keepMark = "lanehand"
+
+// keeping runs work while a pack that no gc removes holds all of our objects that some lead to.
+func (r Repo) keeping(ctx context.Context, ids []string, work func() error) error {
+	all, err := r.ownClosure(ids, func(string) bool { return true })
+	if err != nil {
+		return err
+	}
+	pack, err := r.run(ctx, strings.Join(all, "\n")+"\n", "pack-objects", "--quiet", "--stdout", "--window=0")
+	if err != nil {
+		return err
+	}
+	kept, err := r.shared().line(ctx, pack, "index-pack", "--stdin", "--keep="+keepMark)
+	if err != nil {
+		return err
+	}
+	if name, made := strings.CutPrefix(kept, "keep\t"); made {
+		defer os.Remove(filepath.Join(r.objects(), "pack", "pack-"+name+".keep"))
+	}
+	return work()
+}
+
+func (p Place) sweepKeeps() {
+	keeps, _ := fs.Glob(os.DirFS(p.objects()), "pack/*.keep")
+	for _, keep := range keeps {
+		if text, _ := os.ReadFile(filepath.Join(p.objects(), keep)); string(text) == keepMark+"\n" {
+			_ = os.Remove(filepath.Join(p.objects(), keep))
+		}
+	}
+}
+
+// ownClosure lists our own objects that some lead to, each after those that it names.
+func (p Place) ownClosure(ids []string, descend func(id string) bool) (closure []string, err error) {
+	seen := map[string]bool{"": true}
+	var visit func(ids []string) error
+	visit = func(ids []string) error {
+		for _, id := range ids {
+			if seen[id] || !exists(loosePath(p.OwnObjects(), id)) {
+				continue
+			}
+			seen[id] = true
+			if descend(id) {
+				named, err := namedBy(loosePath(p.OwnObjects(), id), len(id)/2)
+				if err = cmp.Or(err, visit(named)); err != nil {
+					return err
+				}
+			}
+			closure = append(closure, id)
+		}
+		return nil
+	}
+	err = visit(ids)
+	return closure, err
+}
+
+// namedBy lists the objects that a loose commit or tree names. Asking git would cost a process for each level.
+func namedBy(file string, idBytes int) (ids []string, err error) {
+	packed, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer packed.Close()
+	unpacked, err := zlib.NewReader(packed)
+	if err != nil {
+		return nil, err
+	}
+	object := bufio.NewReaderSize(unpacked, 64)
+	header, err := object.ReadString(0)
+	if err != nil || strings.HasPrefix(header, "blob") {
+		return nil, err
+	}
+	data, err := io.ReadAll(object)
+	body := string(data)
+	if strings.HasPrefix(header, "commit") {
+		headers, _, _ := strings.Cut(body, "\n\n")
+		for line := range strings.SplitSeq(headers, "\n") {
+			if name, id, _ := strings.Cut(line, " "); name == "tree" || name == "parent" {
+				ids = append(ids, id)
+			}
+		}
+		return ids, err
+	}
+	for _, rest, more := strings.Cut(body, "\x00"); more && len(rest) >= idBytes; _, rest, more = strings.Cut(rest[idBytes:], "\x00") {
+		ids = append(ids, hex.EncodeToString([]byte(rest[:idBytes])))
+	}
+	return ids, err
+}
+
+func loosePath(objects, id string) string { return filepath.Join(objects, id[:2], id[2:]) }
+
+func linkOrCopy(from, to string) error {
+	if exists(to) {
+		return nil
+	}
+	// The folder is as open as the others, which core.sharedRepository may have widened.
+	if parent, err := os.Stat(filepath.Dir(filepath.Dir(to))); err == nil && os.Mkdir(filepath.Dir(to), 0o777) == nil {
+		_ = os.Chmod(filepath.Dir(to), parent.Mode())
+	}
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(to, data, 0o444)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,42 @@
+package realpath
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Spelling returns the name that a folder has for an entry. It differs from the one given only on a disk that ignores
+// letter case, so the folder is read only where the entry also answers to another spelling.
+func Spelling(folder, name string) string {
+	other := strings.ToUpper(name)
+	if other == name {
+		other = strings.ToLower(name)
+	}
+	if _, err := os.Lstat(filepath.Join(folder, other)); other == name || err != nil {
+		return name
+	}
+	opened, err := os.Open(folder)
+	if err != nil {
+		return name
+	}
+	defer opened.Close()
+	names, _ := opened.Readdirnames(-1)
+	at := slices.IndexFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
+	if at < 0 || slices.Contains(names, name) {
+		return name
+	}
+	return names[at]
+}
+
+// Misspelt reports whether a path below root, with forward slashes, reaches a file only because letter case is ignored.
+func Misspelt(root, path string) bool {
+	for name := range strings.SplitSeq(path, "/") {
+		if Spelling(root, name) != name {
+			return true
+		}
+		root = filepath.Join(root, name)
+	}
+	return false
+}
