@@ -10,7 +10,7 @@ var (
 	// QueueSave creates a queue, or changes the one of this name.
 	QueueSave = method[QueueChanges, Queue]("queue/save")
 	// QueueRemove removes a queue that has no open task, and its worktree.
-	QueueRemove = method[TaskRef, None]("queue/remove")
+	QueueRemove = method[TaskRef, RemovedQueue]("queue/remove")
 
 	// BoardChanged says that tasks, goals or queues have changed: read again what is on show.
 	BoardChanged = event[None]("boardChanged")
@@ -101,4 +101,11 @@ type QueueChanges struct {
 	Manual *bool   `json:"manual,omitzero"`
 	Here   *bool   `json:"here,omitzero"`
 	Paused *bool   `json:"paused,omitzero"`
+}
+
+// RemovedQueue names a queue that is gone.
+type RemovedQueue struct {
+	ID string `json:"id"`
+	// Notes say where to find what its worktree held that was stored nowhere else.
+	Notes []string `json:"notes,omitzero"`
 }

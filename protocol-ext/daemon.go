@@ -36,6 +36,8 @@ type Cleaned struct {
 	Worktrees int `json:"worktrees"`
 	// Kept are the names under refs/lanehand/ that may hold the only copy of some edits.
 	Kept []string `json:"kept"`
+	// Notes say where to find what else the worktrees held.
+	Notes []string `json:"notes,omitzero"`
 }
 
 // Greeting introduces a client.

@@ -80,7 +80,7 @@ export interface Methods {
   /** Lists everything that waits on the user, oldest first. */
   "lanehand/question/list": { params: None; result: Question[] };
   /** Removes a queue that has no open task, and its worktree. */
-  "lanehand/queue/remove": { params: TaskRef; result: None };
+  "lanehand/queue/remove": { params: TaskRef; result: RemovedQueue };
   /** Creates a queue, or changes the one of this name. */
   "lanehand/queue/save": { params: QueueChanges; result: Queue };
   /** Describes the Manager's run, or all tasks if it has never run. */
@@ -469,6 +469,8 @@ export interface Cleaned {
   worktrees: number;
   /** Kept are the names under refs/lanehand/ that may hold the only copy of some edits. */
   kept: string[];
+  /** Notes say where to find what else the worktrees held. */
+  notes?: string[];
 }
 
 /** ClientKind says who is behind a connection. */
@@ -818,6 +820,8 @@ export interface Finished {
 /** Folder is a folder on disk. */
 export interface Folder {
   dir: string;
+  /** Notes say where to find any edits that the folder held from an earlier time. */
+  notes?: string[];
 }
 
 /** FreshCopy is an editor's text with the writes applied, where they do not overlap its own edits. */
@@ -1087,6 +1091,9 @@ export interface Option {
 /** Outcome is why a turn ended. */
 export type Outcome = "done" | "cancelled" | "limited" | "failed" | "interrupted";
 
+/** Outside says why a file is not the repository's to commit. */
+export type Outside = "ignored" | "nested";
+
 /** Prompt is what the user says to an agent. */
 export interface Prompt {
   session: string;
@@ -1199,6 +1206,13 @@ export interface Readiness {
 /** Remedy is a next step that a client can offer as a button. */
 export type Remedy = "trust" | "setup" | "clear";
 
+/** RemovedQueue names a queue that is gone. */
+export interface RemovedQueue {
+  id: string;
+  /** Notes say where to find what its worktree held that was stored nowhere else. */
+  notes?: string[];
+}
+
 /** Reply is the kind of an answer. */
 export type Reply = "allow" | "always" | "project" | "deny" | "text";
 
@@ -1281,6 +1295,10 @@ export interface ReviewFile {
   oldPath?: string;
   /** Binary is true when a text diff would show nothing useful: binary content or a symbolic link. */
   binary?: boolean;
+  /** Outside is set for a file that is reviewed like any other, but is never part of the commit. */
+  outside?: Outside;
+  /** Folded says why the hunks' patches are left out or cut short. `whole` in the query brings them. */
+  folded?: string;
   /** Exists is false when the file is not on disk now. */
   exists: boolean;
   /** Added and Removed count lines, in hunks that are not rejected. */
@@ -1304,6 +1322,8 @@ export interface ReviewQuery {
   id: string;
   /** Path limits `files` to one. */
   path?: string;
+  /** Whole unfolds the patches of generated and very large changes. */
+  whole?: boolean;
 }
 
 /** ReviewSummary is a review without its files. */
@@ -2036,6 +2056,8 @@ export interface UndoStep {
   /** At is in Unix milliseconds. */
   at: number;
   paths: string[];
+  /** Note says which files an undo has left as they are, and where their earlier versions are. */
+  note?: string;
   /** Undone is true once a later step has taken it back. */
   undone: boolean;
 }

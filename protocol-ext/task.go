@@ -40,6 +40,8 @@ type TaskRef struct {
 // Folder is a folder on disk.
 type Folder struct {
 	Dir string `json:"dir"`
+	// Notes say where to find any edits that the folder held from an earlier time.
+	Notes []string `json:"notes,omitzero"`
 }
 
 // TaskRefs names tasks.

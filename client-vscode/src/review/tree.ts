@@ -96,6 +96,7 @@ function fileRow(open: OpenReview, file: ReviewFile): Row & { file: ReviewFile }
   const folder = path.posix.dirname(file.path);
   const description = dotted(
     file.status !== "modified" && file.status,
+    file.outside,
     allRejected ? "rejected" : file.added + file.removed > 0 && `+${file.added} −${file.removed}`,
     review.round > 1 && file.hunks.some(({ round }) => round === review.round) && `changed in round ${review.round}`,
     pending > 0 && pending < file.hunks.length && `${pending} left`,

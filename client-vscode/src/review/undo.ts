@@ -45,7 +45,7 @@ async function undo(context: Context, repository: Repository, ids: string[]): Pr
   try {
     for (const id of ids.toReversed()) made.push(await repository.request("lanehand/undo", { id }));
   } finally {
-    const text = dotted(...made.map(({ title }) => title));
+    const text = dotted(...made.flatMap(({ title, note }) => [title, note]));
     if (made.length > 0)
       void offerUndo(
         context,

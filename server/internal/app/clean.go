@@ -10,7 +10,7 @@ import (
 
 func (a *App) clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
 	err = a.changes.Clean(ctx, func() (err error) {
-		cleaned.Worktrees, err = a.tasks.Clean(ctx)
+		cleaned, err = a.tasks.Clean(ctx)
 		return err
 	})
 	if err != nil {

@@ -16,10 +16,7 @@ func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskCommit, func(ctx context.Context, ref ext.TaskRef) (ext.Finished, error) {
 		return a.reviews.Finish(ctx, ext.Finish{ID: ref.ID, Unreviewed: true})
 	})
-	ext.Handle(a.router, ext.TaskOpen, func(ctx context.Context, ref ext.TaskRef) (folder ext.Folder, err error) {
-		folder.Dir, err = a.tasks.Open(ctx, ref.ID)
-		return folder, err
-	})
+	ext.Handle(a.router, ext.TaskOpen, func(ctx context.Context, ref ext.TaskRef) (ext.Folder, error) { return a.tasks.Open(ctx, ref.ID) })
 	ext.Handle(a.router, ext.TaskWait, func(ctx context.Context, refs ext.TaskRefs) ([]ext.Task, error) { return a.tasks.Wait(ctx, refs.IDs) })
 	ext.Handle(a.router, ext.TaskDocument, withoutContext(a.tasks.Document))
 	ext.Handle(a.router, ext.TaskSave, a.tasks.SaveDocument)
@@ -38,7 +35,7 @@ func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.GoalSave, a.tasks.SaveGoal)
 	ext.Handle(a.router, ext.GoalRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveGoal(ctx, ref.ID) }))
 	ext.Handle(a.router, ext.QueueSave, a.tasks.SaveQueue)
-	ext.Handle(a.router, ext.QueueRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveQueue(ctx, ref.ID) }))
+	ext.Handle(a.router, ext.QueueRemove, a.tasks.RemoveQueue)
 }
 
 func withoutContext[P, R any](handle func(P) (R, error)) func(context.Context, P) (R, error) {

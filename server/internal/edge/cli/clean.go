@@ -21,6 +21,7 @@ func (s *shell) cleanCommand() *cobra.Command {
 			_, _ = ext.DaemonStop.Call(ctx, api, ext.None{})
 			return s.print(cleaned, func(out io.Writer) {
 				fmt.Fprintf(out, "Removed %s, the snapshots and the caches.\n", count(cleaned.Worktrees, "worktree"))
+				printNotes(out, cleaned.Notes)
 				for _, name := range cleaned.Kept {
 					fmt.Fprintf(out, "Kept refs/lanehand/%s, which may be the only copy of some edits; `git update-ref -d` removes it.\n", plain(name))
 				}

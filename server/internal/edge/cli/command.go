@@ -98,3 +98,9 @@ func given[T any](cmd *cobra.Command, flag string, value *T) *T {
 	}
 	return nil
 }
+
+func printNotes(out io.Writer, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(out, yellow.paint(note))
+	}
+}

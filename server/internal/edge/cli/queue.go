@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -24,7 +25,10 @@ func (s *shell) queueCommand() *cobra.Command {
 			pause(new(true))),
 		command("resume NAME", "Let a paused queue go on", arguments(1, 1), pause(new(false))),
 		command("remove NAME", "Remove a queue that has no open task, and its worktree", arguments(1, 1),
-			confirming(s, ext.QueueRemove, taskRef, removed)),
+			calling(s, ext.QueueRemove, taskRef, func(out io.Writer, gone ext.RemovedQueue) {
+				fmt.Fprintln(out, plain(removed(ext.TaskRef{ID: gone.ID})))
+				printNotes(out, gone.Notes)
+			})),
 	)
 }
 

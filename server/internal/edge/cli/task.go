@@ -26,7 +26,10 @@ func (s *shell) taskCommand() *cobra.Command {
 		s.taskWaitCommand(),
 		s.taskCommitCommand(),
 		command("open ID", "Print a folder that holds a task's work, to try it out", arguments(1, 1),
-			calling(s, ext.TaskOpen, taskRef, func(out io.Writer, f ext.Folder) { fmt.Fprintln(out, plain(f.Dir)) })),
+			calling(s, ext.TaskOpen, taskRef, func(out io.Writer, f ext.Folder) {
+				printNotes(os.Stderr, f.Notes)
+				fmt.Fprintln(out, plain(f.Dir))
+			})),
 		s.taskQueueCommand(),
 		command("message ID TEXT", "Send a task's agent a message", arguments(2, -1),
 			calling(s, ext.TaskDo, taskMessage, printTasks)),

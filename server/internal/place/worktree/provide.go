@@ -110,6 +110,9 @@ func (t *Tree) nextTick() (tick int64, err error) {
 // leading into the worktree instead.
 func (t *Tree) Environment(origin string) proc.Env {
 	env := t.env
+	if editable := editableIn(env, origin); len(editable) > 0 {
+		env = env.With("PYTHONPATH=" + strings.Join(append(editable, filepath.SplitList(env.Get("PYTHONPATH"))...), string(os.PathListSeparator)))
+	}
 	for _, name := range []string{"PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "PWD"} {
 		var folders []string
 		for _, folder := range filepath.SplitList(env.Get(name)) {

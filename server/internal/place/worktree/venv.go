@@ -2,11 +2,15 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+
+	"lanehand/server/proc"
 )
 
 var sitePackages = [2]string{"lib/*/site-packages", "Lib/site-packages"}
@@ -58,4 +62,26 @@ func redirect(root *os.Root, origin, name string, mention *regexp.Regexp) error 
 		data = mention.ReplaceAllFunc(data, func(found []byte) []byte { return append([]byte(root.Name()), found[len(origin):]...) })
 	}
 	return root.WriteFile(name, data, info.Mode().Perm())
+}
+
+// editableIn returns the folders of a checkout that an active environment outside it imports from.
+func editableIn(env proc.Env, origin string) (folders []string) {
+	active := cmp.Or(env.Get("VIRTUAL_ENV"), env.Get("CONDA_PREFIX"))
+	if active == "" || moveInto("", origin, active) != active {
+		return nil
+	}
+	// A path file names the folder to import from, and setuptools' finder the package in it.
+	within := regexp.QuoteMeta(origin) + `(?:[/\\][^'"\r\n]*)?`
+	mention := regexp.MustCompile(`(?m)^(` + within + `)\r?$|: '(` + within + `)'`)
+	for _, pattern := range sitePackages {
+		paths, _ := fs.Glob(os.DirFS(active), pattern+"/*.pth")
+		finders, _ := fs.Glob(os.DirFS(active), pattern+"/*editable*.py")
+		for _, name := range append(paths, finders...) {
+			text, _ := os.ReadFile(filepath.Join(active, name))
+			for _, match := range mention.FindAllStringSubmatch(string(text), -1) {
+				folders = append(folders, cmp.Or(match[1], filepath.Dir(match[2])))
+			}
+		}
+	}
+	return slices.Compact(folders)
 }

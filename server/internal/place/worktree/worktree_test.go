@@ -3,11 +3,15 @@ package worktree
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
+	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
 )
 
 // fixture is a real repository, and a worktree of it that holds the commit "one" as the work of T1.
@@ -125,15 +129,13 @@ func TestStraysAreKeptUnlessTheContentsAreDisposable(t *testing.T) {
 	f.want(f.tree.Root, showKept+";"+showFiles, "mine a:one dir/new:new")
 }
 
-func TestRemoveKeepsStraysAndRefusesWhatItCannotStore(t *testing.T) {
+func TestRemoveKeepsAllThatIsStoredNowhereElse(t *testing.T) {
 	f := newFixture(t)
-	f.sh(f.tree.Root, "echo mine > stray; git init -q nested; echo x > nested/x")
-	if _, err := f.tree.Remove(t.Context()); err == nil {
-		t.Fatal("a nested repository was removed")
-	}
-	f.sh(f.tree.Root, "rm -r nested")
+	f.sh(f.tree.Root, `echo mine > stray; git init -q nested; echo x > nested/x; truncate -s 40M huge
+		printf 'notes\nnode_modules\n' > .gitignore; echo y > notes; mkdir node_modules; echo z > node_modules/z`)
 	_, err := f.tree.Remove(t.Context())
 	f.must(err)
+	f.want(checkout.DataFolder(f.pool.place, "kept"), "ls -d */huge */nested/.git; cat */nested/x */notes; find . -name z", "T1/huge T1-2/nested/.git x y")
 	f.want(f.pool.place.Root, showKept+"; git worktree list | wc -l", "mine 1")
 	f.want(f.pool.dir, "ls", "")
 }
@@ -187,4 +189,50 @@ func TestWorktreeThatHasLostItsLabelIsNotRemoved(t *testing.T) {
 		t.Fatal("it was removed")
 	}
 	f.want(f.tree.Root, "cat stray", "mine")
+}
+
+func TestWatchMissesNoChange(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.pool.place.Root, `mkdir -p many/deep vendor node_modules; echo x | tee many/deep/x vendor/x > node_modules/x
+		(cd many; seq -f 'a-name-that-makes-the-index-larger-%050g' 3000 | xargs touch); git add -A; git commit -qm many`)
+	f.move(Contents{Head: "main", Task: "T1"})
+	for _, script := range []string{
+		"true", "true", "echo 1 > a", "mkdir -p new/deep; echo 1 > new/deep/x", "echo 2 > new/deep/x", "mv many/deep many/moved",
+		"echo 3 > many/moved/x", "echo 4 > node_modules/x", "chmod +x vendor/x", "rm old", "git reset -q", "echo hidden | tee hidden > .gitignore",
+		": > .gitignore", "seq 200 | xargs touch", "echo 5 > a",
+	} {
+		f.sh(f.tree.Root, script)
+		sealed, err := f.tree.Seal(t.Context(), "work", "tasks/T1")
+		f.must(err)
+		f.want(f.tree.Root, "export GIT_INDEX_FILE=~/index; rm -f ~/index; git add -A; git write-tree", sealed.Tree)
+	}
+	if runtime.GOOS == "linux" && f.tree.memory().watch == nil {
+		t.Fatal("nothing was watched")
+	}
+}
+
+func TestCopyOfDependenciesIsBroughtUpToDate(t *testing.T) {
+	f := newFixture(t)
+	provide := func() {
+		never := func(sandbox.Overlay) bool { return false }
+		_, err := f.tree.Provide(t.Context(), Contents{}, Provision{CanShare: never, Settings: settings.Loaded{ProjectDir: f.tree.Root}})
+		f.must(err)
+	}
+	f.sh(f.pool.place.Root, "mkdir -p node_modules/stays node_modules/goes; echo 1 | tee node_modules/stays/x > node_modules/goes/x")
+	provide()
+	f.sh(f.tree.Root, "ln node_modules/stays/x ~/first")
+	f.sh(f.pool.place.Root, `cd node_modules; rm -r goes; mkdir new; echo 2 > new/x; ln -s "$PWD/../dir" own`)
+	provide()
+	f.want(f.tree.Root, "test ~/first -ef node_modules/stays/x; ls node_modules; cat node_modules/new/x node_modules/own/new", "new own stays 2 new")
+}
+
+func TestEnvironmentOutsideTheProjectImportsTheWorktreesCode(t *testing.T) {
+	f := newFixture(t)
+	origin := f.pool.place.Root
+	f.sh(origin, `p=~/env/lib/python3/site-packages; mkdir -p $p; printf '%s\n' "$PWD/src" "$PWD-other" > $p/a.pth
+		echo "MAPPING = {'shop': '$PWD/shop'}" > $p/__editable___shop_finder.py`)
+	tree := f.pool.Tree("Q", f.env.With("VIRTUAL_ENV="+f.home+"/env"))
+	if got := tree.Environment(origin).Get("PYTHONPATH"); got != tree.Root+"/src:"+tree.Root {
+		t.Fatalf("got %s", got)
+	}
 }

@@ -199,3 +199,24 @@ func TestRulesThatCannotMatchAreNamed(t *testing.T) {
 		t.Error(wrong)
 	}
 }
+
+func TestWhatNoSnapshotHoldsIsNeverWrittenUnasked(t *testing.T) {
+	j := Judge{
+		Mode: ext.ModeAuto, Root: "/p", Project: "/p", Real: filepath.Clean, Unkept: []string{"/p/data"}, Writable: []string{"/p/data/out"},
+		Rules: Rules{Edit: []string{"**"}, Commands: []string{"rm *", "cp *", "cat *", "git *", "ruff *"}},
+	}
+	for command, want := range map[string]Outcome{
+		"rm data/x": Ask, "rm -r .": Ask, "rm *": Ask, "cd data && cp a b": Ask, "cp a --target-directory=data": Ask, "git clean -xf": Ask,
+		"cat data/x": Allow, "rm other": Allow, "ruff .": Allow, "cp a data/out/a": Allow,
+	} {
+		if got := j.Decide(Action{Kind: Run, Command: command, Dir: "/p"}); got.Outcome != want || want == Ask && len(got.Remember) > 0 {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
+	edit := Action{Kind: Edit, Paths: []string{"/p/data/x"}}
+	unsandboxed := j.Decide(edit)
+	j.Contained = true
+	if sandboxed := j.Decide(edit); unsandboxed.Outcome != Ask || sandboxed.Outcome != Deny {
+		t.Errorf("got %+v and %+v", unsandboxed, sandboxed)
+	}
+}

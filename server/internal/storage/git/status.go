@@ -75,3 +75,11 @@ func copyIndex(from, to string) error {
 	}
 	return errors.Join(os.WriteFile(to, index, info.Mode().Perm()), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
+
+// Unindexed lists the files that HEAD has and the index does not.
+func (r Repo) Unindexed(ctx context.Context) ([]string, error) {
+	if head, err := r.Resolve(ctx, "HEAD"); head == "" {
+		return nil, err
+	}
+	return r.list(ctx, "diff-index", "--cached", "-z", "--name-only", "--diff-filter=D", "HEAD", "--")
+}

@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/realpath"
 )
 
 // always is a time before any change.
@@ -50,6 +53,9 @@ func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) err
 		draft.keepOutside(path, outside)
 	}
 	draft.noteRenames(difference.Renamed)
+	if err := t.noteUntracked(ctx, draft, since); err != nil {
+		return err
+	}
 	if since != always && len(edits) > 0 {
 		draft.annotate(lateCheck, []string{lateText(net)})
 	}
@@ -79,6 +85,24 @@ func (t *Turn) skip(draft *change, d snapshot.Difference) error {
 		draft.skip(path, why)
 	}
 	return nil
+}
+
+// noteUntracked tells of files that have left git's index and not the disk, which no snapshot shows.
+func (t *Turn) noteUntracked(ctx context.Context, draft *change, since int64) error {
+	if changed, _ := snapshot.ChangedAt(filepath.Join(t.at.Git.GitDir, "index")); changed < max(t.At, since) || t.Head == "" {
+		return nil
+	}
+	removed, err := t.at.Repo(ctx).Unindexed(ctx)
+	removed = slices.DeleteFunc(removed, func(path string) bool {
+		there, _ := git.Inspect(t.Root, path)
+		return !there || realpath.Misspelt(t.Root, path)
+	})
+	draft.annotate("untracked", nil)
+	if len(removed) > 0 {
+		draft.annotate("untracked", []string{fmt.Sprintf("%s is staged for removal from git, and still in your files. "+
+			"Finishing does not commit that; `git commit` does, and `git restore --staged` takes it back.", prompt.Listed(removed))})
+	}
+	return err
 }
 
 // advance stores a draft with the step that undoes the net edits, and has the turn go on from now, or end.

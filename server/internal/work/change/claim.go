@@ -183,6 +183,12 @@ func (claim *Claim) shifts(ctx context.Context, landed Landed) (shifts []task.Sh
 	if commit == "" {
 		landed.Tests = claim.Tests()
 	}
+	// A task that runs here is committing its own work.
+	if t := claim.m.Board.Now().WorkedOnBy(claim.Session); t != nil && t.State == ext.TaskRunning && t.Run.Here && commit != "" {
+		own := task.Shift{Task: t.ID, From: t.Standing(), To: t.Standing()}
+		own.To.Commit, own.To.Account = commit, nil
+		shifts = append(shifts, own)
+	}
 	for _, t := range claim.Tasks {
 		to := t.Standing()
 		to.State, to.Detail = ext.TaskDone, ""

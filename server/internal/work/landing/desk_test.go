@@ -27,14 +27,14 @@ func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	f.wantReview("T1", "a.txt modified H1:accepted H2:rejected H4:yours new.txt added H3:pending")
 	tree, err := f.Changes.Reviewed(f.ctx, "T1")
 	f.must(err)
-	f.want("git show "+tree+":a.txt", "good 2 3 4 hand 6 7 8 moved")
+	f.want(ownObjects+"git show "+tree+":a.txt", "good 2 3 4 hand 6 7 8 moved")
 
 	f.finish(ext.Finish{ID: "T1", Feedback: "More"}, ext.FinishSent)
 	f.wantTask(ext.TaskQueued)
 	if !f.show("T1").Busy {
 		t.Fatal("the review is open while its agent has the work")
 	}
-	f.offer("git read-tree -u --reset "+tree+"; swap a.txt 7 more", "[C1] Added.")
+	f.offer(ownObjects+"git read-tree -u --reset "+tree+"; swap a.txt 7 more", "[C1] Added.")
 	f.wantReview("T1", "a.txt modified H1:accepted H2:rejected H4:yours H5:pending new.txt added H3:pending")
 	if shown := f.show("T1"); shown.Round != 2 || shown.Comments[0].Reply != "Added." {
 		t.Fatalf("got %+v", shown)

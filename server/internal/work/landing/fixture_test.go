@@ -149,6 +149,9 @@ func (f *fixture) sh(script string) string {
 	return string(out)
 }
 
+// ownObjects lets a script's git read the objects that Lanehand has not published.
+const ownObjects = `export GIT_ALTERNATE_OBJECT_DIRECTORIES="$HOME/my projét/.git/lanehand/objects"; `
+
 // want compares a script's output, in which every run of white space counts as one space.
 func (f *fixture) want(script, words string) {
 	f.Helper()

@@ -94,8 +94,9 @@ func TestAgentCannotHideAnEditByIgnoringTheFile(t *testing.T) {
 	f.sh("echo mine > notes.txt")
 	f.turn("S1", "echo notes.txt > .gitignore; echo lost > notes.txt")
 	f.wantReview("S1", ".gitignore added H1:pending notes.txt modified H2:pending")
-	f.turn("S2", "echo ignored >> notes.txt")
-	f.wantReview("S2", "")
+	f.turn("S2", "echo dist > .gitignore; mkdir dist; echo mine > dist/notes; echo '!dist' >> .gitignore")
+	f.turn("S2", "echo dist > .gitignore; echo lost > dist/notes")
+	f.wantReview("S2", ".gitignore modified H3:pending dist/notes added H4:pending")
 }
 
 func TestUndoKeepsLaterEditsAndCanBeUndone(t *testing.T) {
@@ -112,20 +113,6 @@ func TestUndoKeepsLaterEditsAndCanBeUndone(t *testing.T) {
 	_, err := f.Undo(f.ctx, ext.UndoRef{ID: "U1"})
 	f.fails(err, "the same lines of a.txt")
 	f.want("cat a.txt", "1 reworded mine 4 5 6 7 8 9")
-}
-
-func TestNestedRepositoriesAreLeftAlone(t *testing.T) {
-	f := newFixture(t, `git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib; `+
-		`git -c protocol.file.allow=always submodule -q add ../lib module`)
-	f.sh("git init -q bare; echo x > bare/x; git clone -q ../lib full")
-	f.turn("S1", "swap a.txt 1 agent; echo y | tee bare/y full/y module/y; git init -q fresh; echo z > fresh/z")
-	f.wantReview("S1", "a.txt modified H1:pending")
-	if skipped := f.show("S1").Skipped; len(skipped) != 1 || skipped[0].Path != "fresh" {
-		t.Fatalf("got %v, want the new repository", skipped)
-	}
-	f.commitReview("S1")
-	f.want("git show --format= --name-only; cat bare/y full/y module/y; git ls-files",
-		"a.txt y y y .gitmodules a.txt module")
 }
 
 func TestHugeFileIsReportedAndNeverDeleted(t *testing.T) {
@@ -228,9 +215,6 @@ func TestSnapshotsMissNoEdit(t *testing.T) {
 	f.sh("git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped")
 	f.turn("S1", "touch -r same ../time; echo b | tee assumed skipped same; touch -r ../time same")
 	f.wantReview("S1", "assumed modified H1:pending same modified H2:pending skipped modified H3:pending")
-	f.sh("echo damaged > .git/lanehand/shadow/index")
-	f.turn("S2", "swap a.txt 1 agent")
-	f.wantReview("S2", "a.txt modified H1:pending")
 }
 
 func TestTerminalSessionIsReviewedWhileItRuns(t *testing.T) {

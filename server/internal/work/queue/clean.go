@@ -11,19 +11,21 @@ import (
 )
 
 // Clean removes the worktrees, and the commits of tasks that are done. It refuses while any task's work has not landed.
-func (m *Manager) Clean(ctx context.Context) (removed int, err error) {
+func (m *Manager) Clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
 	for _, t := range m.Board.Now().Tasks {
 		if !t.Closed() && !t.Is(ext.TaskDraft, ext.TaskReady) {
-			return 0, ext.Errorf(ext.Conflict, "%s has not landed (%s); commit or dismiss it first", t.ID, t.State)
+			return cleaned, ext.Errorf(ext.Conflict, "%s has not landed (%s); commit or dismiss it first", t.ID, t.State)
 		}
 	}
 	for _, name := range m.Spaces.Worktrees.Names() {
-		if err := m.removeWorktree(ctx, name); err != nil {
-			return removed, err
+		notes, err := m.removeWorktree(ctx, name)
+		if err != nil {
+			return cleaned, err
 		}
-		removed++
+		cleaned.Worktrees++
+		cleaned.Notes = append(cleaned.Notes, notes...)
 	}
-	return removed, m.unpin(ctx, 0)
+	return cleaned, m.unpin(ctx, 0)
 }
 
 const (
@@ -38,7 +40,8 @@ func (m *Manager) prune() {
 	for _, name := range m.Spaces.Worktrees.Names() {
 		id, tried := strings.CutPrefix(name, tryTree)
 		if t := m.task(strings.ToUpper(id)); tried && t != nil && closedFor(t, triedFor) {
-			err = errors.Join(err, m.removeWorktree(m.ctx, name))
+			_, failed := m.removeWorktree(m.ctx, name)
+			err = errors.Join(err, failed)
 		}
 	}
 	m.warn("cannot prune what old tasks left", err)

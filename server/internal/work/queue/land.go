@@ -87,8 +87,11 @@ func (m *Manager) CommitOwn(ctx context.Context, request ext.CommitRequest) (don
 	if strings.TrimSpace(request.Message) == "" {
 		return done, ext.Errorf(ext.Invalid, "the commit message is empty")
 	}
-	if t := m.Board.Now().WorkedOnBy(s.ID()); t != nil && !t.Run.Here {
-		return m.commitSoFar(ctx, s, t.ID, request.Message)
+	if t := m.Board.Now().WorkedOnBy(s.ID()); t != nil {
+		defer m.holdRun(t.ID)()
+		if !t.Run.Here {
+			return m.commitSoFar(ctx, s, t.ID, request.Message)
+		}
 	}
 	if !m.Changes.InTurn(s.ID()) {
 		return done, errNotInTurn
@@ -99,7 +102,6 @@ func (m *Manager) CommitOwn(ctx context.Context, request ext.CommitRequest) (don
 var errNotInTurn = ext.Errorf(ext.Forbidden, "only a session of Lanehand's can commit, during a turn in which it may change files")
 
 func (m *Manager) commitSoFar(ctx context.Context, s *session.Session, id, message string) (done ext.Finished, err error) {
-	defer m.holdRun(id)()
 	t := m.task(id)
 	tree := m.Spaces.Worktrees.Tree(t.Queue, ext.CallerOf(ctx).Env)
 	if t.State != ext.TaskRunning || t.Planning() || tree.Label().Task != id {

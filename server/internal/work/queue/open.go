@@ -13,36 +13,36 @@ import (
 const tryTree = worktree.Scratch + "try-"
 
 // Open returns a folder that holds a task's work.
-func (m *Manager) Open(ctx context.Context, id string) (dir string, err error) {
+func (m *Manager) Open(ctx context.Context, id string) (folder ext.Folder, err error) {
 	t, err := m.Board.Now().Find(id)
 	if err != nil {
-		return "", err
+		return folder, err
 	}
 	switch own := m.Spaces.Worktrees.Tree(t.Run.Worktree, nil); {
 	case t.Run.Here:
-		return t.Origin.Dir(), nil
+		return ext.Folder{Dir: t.Origin.Dir()}, nil
 	case t.Run.Head == "":
-		return "", ext.Errorf(ext.Conflict, "%s has no worktree yet", t.ID)
+		return folder, ext.Errorf(ext.Conflict, "%s has no worktree yet", t.ID)
 	case !t.Run.Offered && own.Label().Task == t.ID:
-		return own.Folder(t.Origin.Folder), nil
+		return ext.Folder{Dir: own.Folder(t.Origin.Folder)}, nil
 	}
 	work, err := m.stacker(ctx).apply(t.ID, t.Run.Base)
 	if err != nil {
-		return "", err
+		return folder, err
 	}
 	origin, err := m.originOf(ctx, t)
 	if err != nil {
-		return "", err
+		return folder, err
 	}
 	want := worktree.Contents{Base: work.commit, Head: work.commit}
 	if want.Beside, err = m.Changes.Beside(ctx, t); err != nil {
-		return "", err
+		return folder, err
 	}
 	err = origin.Visit(ctx, tryTree+t.ID, want, func(tree *workspace.Worktree) error {
-		dir = tree.Dir
+		folder = ext.Folder{Dir: tree.Dir, Notes: tree.Notes}
 		return m.tell(ctx, t.ID, tree.Notes)
 	})
-	return dir, err
+	return folder, err
 }
 
 // tell says what has become of edits that were found in a worktree: at once, and for good on a task, if one is named.

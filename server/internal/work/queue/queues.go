@@ -59,7 +59,8 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 }
 
 // RemoveQueue removes a queue that has no open task, and its worktree.
-func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
+func (m *Manager) RemoveQueue(ctx context.Context, ref ext.TaskRef) (removed ext.RemovedQueue, err error) {
+	name := ref.ID
 	removable := func(board *task.Board) (*task.Queue, error) {
 		q := board.Queue(name)
 		if q == nil {
@@ -73,12 +74,13 @@ func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
 	board := m.Board.Now()
 	q, err := removable(board)
 	if err != nil {
-		return err
+		return removed, err
 	}
-	if err := m.removeWorktree(ctx, q.ID); err != nil {
-		return err
+	removed.ID = name
+	if removed.Notes, err = m.removeWorktree(ctx, q.ID); err != nil {
+		return removed, err
 	}
-	return m.Edit(ctx, "queue/remove", func(e *Edit) error {
+	return removed, m.Edit(ctx, "queue/remove", func(e *Edit) error {
 		if q, err = removable(e.Board); err != nil {
 			return err
 		}
@@ -87,12 +89,12 @@ func (m *Manager) RemoveQueue(ctx context.Context, name string) error {
 	})
 }
 
-func (m *Manager) removeWorktree(ctx context.Context, name string) error {
+func (m *Manager) removeWorktree(ctx context.Context, name string) (notes []string, err error) {
 	if m.Spaces.Place.Private {
-		return nil
+		return nil, nil
 	}
-	notes, err := m.Spaces.Worktrees.Tree(name, ext.CallerOf(ctx).Env).Remove(ctx)
-	return errors.Join(err, m.tell(ctx, strings.ToUpper(strings.TrimPrefix(name, tryTree)), notes))
+	notes, err = m.Spaces.Worktrees.Tree(name, ext.CallerOf(ctx).Env).Remove(ctx)
+	return notes, errors.Join(err, m.tell(ctx, strings.ToUpper(strings.TrimPrefix(name, tryTree)), notes))
 }
 
 func noQueue(name string) error {

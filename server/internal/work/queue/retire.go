@@ -3,9 +3,14 @@ package queue
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
 )
 
 // retire puts away the session and the desk of a closed task, in the background.
@@ -37,4 +42,22 @@ func (m *Manager) endSession(ctx context.Context, id string) error {
 		return nil
 	}
 	return s.EndTask(ctx)
+}
+
+// keepBeside writes out the part of a dismissed task's work that its commit does not hold.
+func (m *Manager) keepBeside(ctx context.Context, t *task.Task) error {
+	beside, err := m.Changes.Beside(ctx, t)
+	if err != nil || len(beside) == 0 {
+		return err
+	}
+	files := git.Files{}
+	for _, change := range beside {
+		files[change.Path] = change.After
+	}
+	folder, err := checkout.SetAside(m.Spaces.Place, t.ID, files)
+	if err != nil {
+		return err
+	}
+	note := fmt.Sprintf("What %s did to %s is in no commit. It is kept in %s.", t.ID, prompt.Listed(slices.Sorted(maps.Keys(files))), folder)
+	return m.tell(ctx, t.ID, []string{note})
 }

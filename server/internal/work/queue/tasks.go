@@ -147,6 +147,9 @@ func (m *Manager) Do(ctx context.Context, command ext.TaskCommand) (views []ext.
 	case ext.DoDismiss, ext.DoMessage:
 		m.Restack(ctx, ids...)
 	}
+	for i := 0; i < len(ids) && command.Action == ext.DoDismiss; i++ {
+		m.warn("cannot write out the files of "+ids[i], m.keepBeside(ctx, m.task(ids[i])))
+	}
 	look := m.look()
 	for _, id := range ids {
 		views = append(views, look.task(id))
