@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // Relation says how a test's record relates to some changed files.
@@ -13,6 +14,9 @@ type Relation struct {
 	InFolders bool
 	// RanOnChange is set if its present result comes from a run that had the changed files as they are now.
 	RanOnChange bool
+	// Overtaken is set if a changed file was written during that run. It passed for the run's output, and so did not
+	// make the test stale, but it may have been an edit that came too late.
+	Overtaken bool
 }
 
 // Relate returns each test's relation to the changed files, by Test.ID.
@@ -28,7 +32,7 @@ func (e *Engine) Relate(ctx context.Context, w *Workspace, changed []string) (ma
 	}
 	c := newChange(q.relative(changed))
 	near := map[*batch][]string{}
-	ranOn := map[*batch]bool{}
+	ranOn, overtaken := map[*batch]bool{}, map[*batch]bool{}
 	relations := make(map[string]Relation, len(report.Tests))
 	for _, test := range report.Tests {
 		b := test.basis.batch
@@ -40,8 +44,10 @@ func (e *Engine) Relate(ctx context.Context, w *Workspace, changed []string) (ma
 		if near[b] == nil {
 			near[b] = c.tracesNear(b)
 			ranOn[b] = q.ranOn(test.project, b, c)
+			overtaken[b] = slices.ContainsFunc(b.Outputs, func(file string) bool { return c.files[file] })
 		}
-		relations[test.ID()] = Relation{InFolders: near[b][test.basis.Trace] != "", RanOnChange: ranOn[b]}
+		inFolders := near[b][test.basis.Trace] != ""
+		relations[test.ID()] = Relation{InFolders: inFolders, RanOnChange: ranOn[b], Overtaken: inFolders && overtaken[b]}
 	}
 	return relations, nil
 }

@@ -10,10 +10,7 @@ import (
 // Spelling returns the name that a folder has for an entry. It differs from the one given only on a disk that ignores
 // letter case, so the folder is read only where the entry also answers to another spelling.
 func Spelling(folder, name string) string {
-	other := strings.ToUpper(name)
-	if other == name {
-		other = strings.ToLower(name)
-	}
+	other := swapCase(name)
 	if _, err := os.Lstat(filepath.Join(folder, other)); other == name || err != nil {
 		return name
 	}
@@ -39,4 +36,16 @@ func Misspelt(root, path string) bool {
 		root = filepath.Join(root, name)
 	}
 	return false
+}
+
+// IgnoresCase reports whether any of some files below root also answers to its name in another letter case.
+func IgnoresCase(root string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return Misspelt(root, swapCase(path)) })
+}
+
+func swapCase(name string) string {
+	if upper := strings.ToUpper(name); upper != name {
+		return upper
+	}
+	return strings.ToLower(name)
 }

@@ -42,10 +42,10 @@ type Step struct {
 	Index []StoredMove `json:"index,omitzero"`
 	Ref   *RefMove     `json:"ref,omitzero"`
 	Tasks []task.Shift `json:"tasks,omitzero"`
-	// Ignored are those of the files that git ignores. Programs write to such files all the time, so one that has changed
-	// since does not stand in the way of an undo. The undo's Note then says where its earlier version is.
-	Ignored []store.Name `json:"ignored,omitzero"`
-	Note    string       `json:"note,omitzero"`
+	// Outside are those of the files that no commit is to hold. Programs write to ignored ones all the time, so such a file
+	// that has changed since does not stand in the way of an undo. The undo's Note then says where its earlier version is.
+	Outside []outsider `json:"outside,omitzero"`
+	Note    string     `json:"note,omitzero"`
 	// ByName marks changes that may well be the user's own, and are undone only by the step's id.
 	ByName bool `json:"byName,omitzero"`
 

@@ -13,7 +13,6 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/store"
 )
 
 // Reverse has a plan move branch, index and files back from where a step left them. Edits made since then stay.
@@ -35,13 +34,14 @@ func (j *Journal) Reverse(ctx context.Context, p *Plan, s Step) error {
 	p.Writes, inFiles = replay(reversed(files), onDisk, func(move Move, now review.Content) (review.Content, bool) {
 		return review.Revert(move.After, move.Before, now)
 	})
-	isIgnored := func(path string) bool { return slices.Contains(s.Ignored, store.Name(path)) }
+	outside := s.OutsideFiles()
+	isIgnored := func(path string) bool { return outside[path] == ext.OutsideIgnored }
 	overlaps := slices.DeleteFunc(slices.Concat(inIndex, inFiles), isIgnored)
 	if overlaps = slices.Compact(slices.Sorted(slices.Values(overlaps))); len(overlaps) > 0 {
 		return ext.Errorf(ext.Conflict, "cannot undo %s: the same lines of %s have been changed since. Nothing was changed",
 			s.ID, prompt.Listed(overlaps))
 	}
-	p.Ignored = s.Ignored
+	p.Outside = s.Outside
 	return j.setAside(p, s, files, inFiles)
 }
 

@@ -120,7 +120,7 @@ func extend(tx *store.Tx, id string, later Step) error {
 	}
 	s.Files = append(s.Files, later.Files...)
 	s.Index = append(s.Index, later.Index...)
-	s.Ignored = append(s.Ignored, later.Ignored...)
+	s.Outside = append(s.Outside, later.Outside...)
 	s.Tasks = append(s.Tasks, later.Tasks...)
 	s.Closed = append(s.Closed, later.Closed...)
 	verb, _, _ := strings.Cut(s.Title, " ")

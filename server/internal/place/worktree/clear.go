@@ -86,6 +86,12 @@ func (t *Tree) clearBeside(ctx context.Context, repo git.Repo, label Label, capt
 	if notes, err = t.moveAside(label, unstored); err != nil {
 		return nil, err
 	}
+	if len(captured.Skipped) > 0 {
+		// A tracked file among them would now pass for one that the next task has removed.
+		if err := repo.Show(ctx, label.Files); err != nil {
+			return nil, err
+		}
+	}
 	for path, content := range wanted {
 		if err := replace(files, path, content); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 )
@@ -48,7 +49,8 @@ func (t *Tree) Seal(ctx context.Context, message, pin string) (sealed Sealed, er
 		return sealed, fmt.Errorf("cannot read the worktree %s: %w", t.Root, err)
 	}
 	for _, path := range slices.Sorted(maps.Keys(captured.Skipped)) {
-		note := fmt.Sprintf("%s %s, so it is not part of the change. It stays in %s.", ext.PathText(path), captured.Skipped[path].Reason, t.Root)
+		note := fmt.Sprintf("%s %s, so it is not part of the change. It is in %s, and moves to a folder in %s when the queue goes on.",
+			ext.PathText(path), captured.Skipped[path].Reason, t.Root, checkout.DataFolder(t.pool.place, "kept"))
 		sealed.Notes = append(sealed.Notes, note)
 	}
 	sealed.Base, sealed.Tree = label.Base, captured.Tree

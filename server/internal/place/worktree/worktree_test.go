@@ -135,7 +135,7 @@ func TestRemoveKeepsAllThatIsStoredNowhereElse(t *testing.T) {
 		printf 'notes\nnode_modules\n' > .gitignore; echo y > notes; mkdir node_modules; echo z > node_modules/z`)
 	_, err := f.tree.Remove(t.Context())
 	f.must(err)
-	f.want(checkout.DataFolder(f.pool.place, "kept"), "ls -d */huge */nested/.git; cat */nested/x */notes; find . -name z", "T1/huge T1-2/nested/.git x y")
+	f.want(checkout.DataFolder(f.pool.place, "kept"), "ls -d */huge */nested/.git; cat */nested/x */notes; find . -name z", "T1-2/nested/.git T1/huge x y")
 	f.want(f.pool.place.Root, showKept+"; git worktree list | wc -l", "mine 1")
 	f.want(f.pool.dir, "ls", "")
 }

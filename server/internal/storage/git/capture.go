@@ -55,19 +55,12 @@ func (r Repo) Capture(ctx context.Context, excluded, within []string) (captured 
 
 // respelt returns the index's files that, on a disk which ignores letter case, have been renamed to one of these.
 func (r Repo) respelt(ctx context.Context, paths []string) ([]string, error) {
-	if !slices.ContainsFunc(paths, func(path string) bool { return realpath.Misspelt(r.Root, swapCase(path)) }) {
+	if !realpath.IgnoresCase(r.Root, paths) {
 		return nil, nil
 	}
 	tracked, err := r.Tracked(ctx, nil)
 	others := slices.DeleteFunc(tracked.Paths(), func(path string) bool { return slices.Contains(paths, path) })
 	return slices.Collect(maps.Values(Respelt(others, paths))), err
-}
-
-func swapCase(path string) string {
-	if upper := strings.ToUpper(path); upper != path {
-		return upper
-	}
-	return strings.ToLower(path)
 }
 
 // SetEntries changes entries of a worktree's index, and returns its tree.

@@ -24,7 +24,7 @@ type Skip struct {
 
 // TooLarge is the reason for a file of more than MaxFileSize.
 func TooLarge(size int64) string {
-	return fmt.Sprintf("is too large to keep a copy of (%d MiB; the limit is %d)", size>>20, MaxFileSize>>20)
+	return fmt.Sprintf("is too large to keep a copy of (%d MiB; the limit is %d)", (size+1<<20-1)>>20, MaxFileSize>>20)
 }
 
 // Unreadable is the reason for a file that could not be opened.

@@ -25,14 +25,14 @@ import (
 // listed what is reachable already, and would then remove them, so beside one they also go into a pack that it must keep.
 func (r Repo) publishing(ctx context.Context, ids []string, update func() error) error {
 	linked, err := r.link(ids)
-	if err != nil {
-		return fmt.Errorf("cannot write to the repository: %w", err)
-	}
-	if len(linked) == 0 {
-		return update()
-	}
-	if r.collecting() {
+	swept := errors.Is(err, fs.ErrNotExist) // gc removes the empty folder that an object was about to go into
+	switch {
+	case swept, len(linked) > 0 && r.collecting():
 		return r.keeping(ctx, ids, update)
+	case err != nil:
+		return fmt.Errorf("cannot write to the repository: %w", err)
+	case len(linked) == 0:
+		return update()
 	}
 	if err := update(); err != nil {
 		return err
@@ -69,21 +69,30 @@ func (r Repo) link(ids []string) (linked []string, err error) {
 const keepMark = "lanehand"
 
 // keeping runs work while a pack that no gc removes holds all of our objects that some lead to.
+// The pack is made in a folder of ours, since gc also removes temporary files.
 func (r Repo) keeping(ctx context.Context, ids []string, work func() error) error {
 	all, err := r.ownClosure(ids, func(string) bool { return true })
 	if err != nil {
 		return err
 	}
-	pack, err := r.run(ctx, strings.Join(all, "\n")+"\n", "pack-objects", "--quiet", "--stdout", "--window=0")
+	folder, err := os.MkdirTemp(r.OwnObjects(), "tmp_packing")
 	if err != nil {
 		return err
 	}
-	kept, err := r.shared().line(ctx, pack, "index-pack", "--stdin", "--keep="+keepMark)
+	defer os.RemoveAll(folder)
+	hash, err := r.line(ctx, strings.Join(all, "\n")+"\n", "pack-objects", "--quiet", "--window=0", filepath.Join(folder, "pack"))
 	if err != nil {
 		return err
 	}
-	if name, made := strings.CutPrefix(kept, "keep\t"); made {
-		defer os.Remove(filepath.Join(r.objects(), "pack", "pack-"+name+".keep"))
+	made, kept := filepath.Join(folder, "pack-"+hash), filepath.Join(r.objects(), "pack", "pack-"+hash)
+	if err := os.WriteFile(made+".keep", []byte(keepMark+"\n"), 0o644); err != nil {
+		return err
+	}
+	defer os.Remove(kept + ".keep")
+	for _, ending := range []string{".keep", ".pack", ".idx"} {
+		if err := linkOrCopy(made+ending, kept+ending); err != nil {
+			return fmt.Errorf("cannot write to the repository: %w", err)
+		}
 	}
 	return work()
 }

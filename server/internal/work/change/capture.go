@@ -66,7 +66,7 @@ func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) err
 	if (!t.ended || since != always) && now.ID == t.ID && now.Head == t.Head && len(others) == 0 {
 		return m.save(ctx, "turn/capture", draft)
 	}
-	if err := t.advance(ctx, draft, now, net, late); err != nil {
+	if err := t.advance(ctx, draft, now, net, late, difference.Outside); err != nil {
 		return err
 	}
 	return t.handOn(edits)
@@ -106,16 +106,14 @@ func (t *Turn) noteUntracked(ctx context.Context, draft *change, since int64) er
 }
 
 // advance stores a draft with the step that undoes the net edits, and has the turn go on from now, or end.
-func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, net, late []journal.Move) error {
+func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, net, late []journal.Move, outside map[string]ext.Outside) error {
 	m, next, blobs := t.m, t.turnRecord, store.Blobs{}
 	others := journal.Keyed(late, blobs)
 	next.Moment, next.Others = now, others
 	undo := planFor(draft, ext.UndoTurn, "Changes by "+t.Session+": "+draft.Title)
 	undo.Turn, undo.Writes = t.Number, net
 	for _, move := range net {
-		if draft.files[move.Path].isIgnored() {
-			undo.Ignored = append(undo.Ignored, store.Name(move.Path))
-		}
+		undo.NoteOutside(move.Path, outside[move.Path])
 	}
 	m.guard(func() {
 		if t.ended {

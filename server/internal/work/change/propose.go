@@ -56,6 +56,10 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 	if err != nil {
 		return offer, nil, err
 	}
+	respelt, err := c.respelt(ctx, tip.Commit, committed)
+	if err != nil {
+		return offer, nil, err
+	}
 	parents, doubtful, err := c.beforeOwnCommits(ctx, tip.Commit, committed)
 	if err != nil {
 		return offer, nil, err
@@ -88,8 +92,9 @@ func (c *change) propose(ctx context.Context) (offer Proposal, rests []string, e
 			rests = append(rests, path)
 		}
 	}
+	rests = append(rests, respelt.apply(edits)...)
 	offer, err = Propose(ctx, repo, tip, edits)
-	return offer, rests, err
+	return offer, slices.Compact(slices.Sorted(slices.Values(rests))), err
 }
 
 // beforeOwnCommits returns HEAD's files without the review's lines that were committed during its turns, so that verdicts

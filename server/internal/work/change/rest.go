@@ -10,7 +10,6 @@ import (
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/snapshot"
 	"lanehand/server/internal/rules/prompt"
-	"lanehand/server/internal/storage/store"
 )
 
 // An agent that is alive can write, so a turn that has been taken in goes on resting until its agent ends. It keeps its
@@ -87,9 +86,7 @@ func (m *Manager) recordDrift(ctx context.Context, at *checkout.Checkout, view e
 	p.Kind, p.Title, p.ByName = ext.UndoTurn, "Changes during a read-only turn of "+view.ID, true
 	for _, path := range drift.Paths {
 		p.Writes = append(p.Writes, journal.Move{Path: path, Before: drift.Before[path], After: drift.After[path]})
-		if drift.Outside[path] == ext.OutsideIgnored {
-			p.Ignored = append(p.Ignored, store.Name(path))
-		}
+		p.NoteOutside(path, drift.Outside[path])
 	}
 	err = m.Store.Update(ctx, "turn/drift", p.Record)
 	return p.View(), err

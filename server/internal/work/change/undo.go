@@ -124,6 +124,9 @@ func (m *Manager) undoIn(c *change, s journal.Step, p *journal.Plan) (*change, e
 	for _, move := range p.Writes {
 		draft.takeBack(move)
 	}
+	for path, outside := range s.OutsideFiles() {
+		draft.keepOutside(path, outside)
+	}
 	return draft, nil
 }
 

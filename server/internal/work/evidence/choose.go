@@ -34,8 +34,9 @@ func (s Subject) choose(tests []ext.Test, related map[string]coverage.Relation) 
 		}
 		// Where the lines are not known, a test of a changed file that has never run is taken for new.
 		isNew := c.added[test.ID] || touched && (test.Line == 0 || lines.AddedAt == nil && test.Status == ext.TestNotRun)
-		includes := func(choice task.Tests) bool { return choice.Includes(isNew, test.Stale, related[test.ID].InFolders) }
-		if !slices.ContainsFunc(s.Choices, includes) || !test.Stale && related[test.ID].RanOnChange {
+		stale := test.Stale || related[test.ID].Overtaken
+		includes := func(choice task.Tests) bool { return choice.Includes(isNew, stale, related[test.ID].InFolders) }
+		if !slices.ContainsFunc(s.Choices, includes) || !stale && related[test.ID].RanOnChange {
 			continue
 		}
 		c.due[test.ID] = true

@@ -13,7 +13,6 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/work/change"
 )
 
@@ -41,15 +40,14 @@ func (d *delivery) after(p *journal.Plan, fill func() error) func() error {
 		aside := git.Files{}
 		for _, change := range d.beside {
 			moves, fits, err := d.carry(p, change)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case !fits:
+			}
+			if !fits {
 				aside[change.Path] = change.After
 				continue
-			case change.Outside == ext.OutsideIgnored:
-				p.Ignored = append(p.Ignored, store.Name(change.Path))
 			}
+			p.NoteOutside(change.Path, change.Outside)
 			p.Writes, delivered = append(p.Writes, moves...), append(delivered, change)
 		}
 		d.said = sayBeside(delivered)

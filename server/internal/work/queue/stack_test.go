@@ -76,7 +76,7 @@ func (f *fixture) sh(script string) string {
 
 func (f *fixture) wantLines(commit, want string) {
 	f.Helper()
-	if got := f.sh("git show " + commit + ":a"); got != want {
+	if got := f.sh("GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/lanehand/objects git show " + commit + ":a"); got != want {
 		f.Fatalf("got %s, want %s", got, want)
 	}
 }
