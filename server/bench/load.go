@@ -85,18 +85,22 @@ func footprintOf(b *bench, p *harness.Project, daemon ext.DaemonInfo) footprint 
 		memory: harness.Resident(daemon.PID), goroutines: int64(daemon.Goroutines), files: int64(len(open)),
 		refs: int64(strings.Count(p.Run("git", "for-each-ref", "refs/lanehand"), "\n")),
 	}
-	for _, dir := range []string{filepath.Dir(daemon.Log), filepath.Join(p.Work, "home")} {
-		harness.Must(b, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			if info, err := entry.Info(); err == nil {
-				held.disk += info.Size()
-			}
-			return nil
-		}))
-	}
+	held.disk = bytesIn(b, filepath.Dir(daemon.Log)) + bytesIn(b, filepath.Join(p.Work, "home"))
 	return held
+}
+
+// bytesIn adds up the lengths of all that is in a folder.
+func bytesIn(b *bench, dir string) (total int64) {
+	harness.Must(b, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if info, err := entry.Info(); err == nil {
+			total += info.Size()
+		}
+		return nil
+	}))
+	return total
 }
 
 // status reads a number from Linux's account of a process.

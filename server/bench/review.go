@@ -11,7 +11,7 @@ import (
 
 // benchReviews opens and judges 5,000 hunks in a large project, through the language server.
 func benchReviews(b *bench) {
-	p := largeProject(b, "on spread\nrun cp -R ../spread/. .\non single\nrun cp ../single.txt single.txt\n")
+	p := largeProject(b, manyFiles, "on spread\nrun cp -R ../spread/. .\non single\nrun cp ../single.txt single.txt\n")
 	var before, after strings.Builder
 	for i := range 500 {
 		p.Write("../spread/"+largeName(i), largeText(i, " changed"))

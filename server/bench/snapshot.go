@@ -21,12 +21,12 @@ import (
 
 const manyFiles = 50_000
 
-// largeProject has manyFiles files of 100 lines, 100 to a folder.
-func largeProject(b *bench, script string) *harness.Project {
-	p := harness.NewProject(b, script, map[string]string{".gitignore": "*.log\nbuild/\n"})
+// largeProject has files of 100 lines, 100 to a folder.
+func largeProject(b *bench, files int, script string) *harness.Project {
+	p := harness.NewProject(b, script, map[string]string{".gitignore": "*.log\nbuild/\ndata/\n.env\nnode_modules/\n"})
 	var stream strings.Builder
 	stream.WriteString("commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\ndata 5\nFiles\nfrom refs/heads/main^0\n")
-	for i := range manyFiles {
+	for i := range files {
 		text := largeText(i, "")
 		fmt.Fprintf(&stream, "M 644 inline %s\ndata %d\n%s", largeName(i), len(text), text)
 	}
@@ -61,7 +61,7 @@ func (unheard) Publish(string, any) {}
 
 // benchSnapshots times all that stands between a prompt and its agent, beside the plain way to take one snapshot.
 func benchSnapshots(b *bench) {
-	p := largeProject(b, "")
+	p := largeProject(b, manyFiles, "")
 	ctx := ext.WithCaller(context.Background(), ext.Caller{Role: ext.RoleUser, Dir: p.Dir, Env: p.Env})
 	place, err := git.Locate(ctx, p.Dir, p.Env)
 	harness.Must(b, err)
@@ -111,12 +111,38 @@ func benchSnapshots(b *bench) {
 		begin, _ = turn()
 		restarted = append(restarted, begin)
 	}
+	turns := func() time.Duration {
+		var whole timings
+		for range 11 {
+			begin, end := turn()
+			whole = append(whole, begin+end)
+		}
+		return whole.median()
+	}
+	without := turns()
+	writeIgnored(p)
+	keeping, _ := turn()
+	with := turns()
 	checkouts.Close()
 	limit := plain.median()
 	b.note("50,000 files: copy the index, git add -A, git write-tree", ms(limit))
-	for i, delay := range []time.Duration{unedited.median(), edited.median(), restarted.median(), first} {
-		when := []string{"nothing edited since the last turn", "one file edited", "first turn of a daemon", "first turn ever in the checkout"}[i]
+	for i, delay := range []time.Duration{unedited.median(), edited.median(), restarted.median()} {
+		when := []string{"nothing edited since the last turn", "one file edited", "first turn of a daemon"}[i]
 		b.report("delay before a prompt, "+when, ms(delay), "no more than that", delay <= limit)
 	}
+	b.under("delay before a prompt, first turn ever in the checkout", first, 275)
 	b.note("taking in a turn's change after it ends", ms(ends.median()))
+	b.note("keeping 5,000 ignored files for the first time", ms(keeping))
+	b.under("what they add to each later turn, before and after it", with-without, 60)
+}
+
+// writeIgnored adds 5,000 ignored files that are to be kept, and 20,000 that are not.
+func writeIgnored(p *harness.Project) {
+	p.Write(".env", "KEY=made-up\n")
+	for i := range 4999 {
+		p.Write("data/"+largeName(i), largeText(i, " of data"))
+	}
+	for i := range 20_000 {
+		p.Write("node_modules/"+largeName(i), largeText(i, ""))
+	}
 }
