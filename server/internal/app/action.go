@@ -83,7 +83,7 @@ func (a *App) changesSince(ctx context.Context, base string) (changes action.Cha
 		return changes, err
 	}
 	files, err := repo.Lines(ctx, from, now)
-	changes.Added = map[string]map[int]bool{}
+	changes.Added = map[string][]int{}
 	for _, file := range files {
 		changes.Added[filepath.Join(repo.Root, file.Path)] = file.AddedAt
 	}

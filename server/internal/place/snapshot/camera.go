@@ -42,13 +42,19 @@ func (s *Store) camera(root string) *camera {
 		return known.(*camera)
 	}
 	c := &camera{}
-	last, err := pictures.Get(s.DB, root)
-	if err == nil {
-		c.top.record = record{Kind: folder, Key: last.Key, Index: last.Index}
-	}
+	last, _ := pictures.Get(s.DB, root) // without one, every file is looked at afresh
 	c.last.Store(&last)
+	c.rewind()
 	first, _ := s.cameras.LoadOrStore(root, c)
 	return first.(*camera)
+}
+
+// rewind has it know only what is stored.
+func (c *camera) rewind() {
+	c.top = entry{}
+	if last := c.last.Load(); last.Key != "" {
+		c.top.record = record{Kind: folder, Key: last.Key, Index: last.Index}
+	}
 }
 
 // take makes a snapshot, and holds it under a name.
@@ -60,6 +66,7 @@ func (s *Store) take(ctx context.Context, at *checkout.Checkout, keepHeld bool, 
 	defer c.mu.Unlock()
 	w := &walk{Store: s, ctx: ctx, at: at, keepHeld: keepHeld, repositories: map[string]*repository{}}
 	if m, err = w.run(c); err != nil {
+		c.rewind()
 		return m, fmt.Errorf("cannot take a snapshot of %s: %w", at.Root, err)
 	}
 	s.hold(holder, m)
@@ -108,7 +115,7 @@ func (w *walk) run(c *camera) (m Moment, err error) {
 	if err := w.keep(c, top); err != nil {
 		return m, err
 	}
-	m.ID, m.At = c.top.Key, w.began
+	m.ID, m.At, m.Fresh = c.top.Key, w.began, w.fresh
 	return m, nil
 }
 
@@ -147,4 +154,10 @@ func Now(folder string) (int64, error) {
 		return 0, err
 	}
 	return ChangedAt(mark)
+}
+
+// ChangedAt is when a file last changed in any way, in Unix nanoseconds. Unlike its modification time, no tool sets this back.
+func ChangedAt(file string) (int64, error) {
+	stamp, err := StampAt(file)
+	return stamp.Changed, err
 }

@@ -44,13 +44,13 @@ func kindOf(info *unix.Stat_t) kind {
 	return regular
 }
 
-func stampOf(info *unix.Stat_t) stamp {
-	return stamp{Size: info.Size, Modified: info.Mtim.Nano(), Changed: info.Ctim.Nano(), Inode: info.Ino}
+func stampOf(info *unix.Stat_t) Stamp {
+	return Stamp{Size: info.Size, Modified: info.Mtim.Nano(), Changed: info.Ctim.Nano(), Inode: info.Ino}
 }
 
-// ChangedAt is when a file last changed in any way, in Unix nanoseconds. Unlike its modification time, no tool sets this back.
-func ChangedAt(file string) (int64, error) {
+// StampAt is that of a file, or of a link itself.
+func StampAt(file string) (Stamp, error) {
 	var info unix.Stat_t
 	err := unix.Lstat(file, &info)
-	return info.Ctim.Nano(), err
+	return stampOf(&info), err
 }

@@ -21,16 +21,16 @@ func kindOf(info fs.FileInfo) kind {
 	return map[fs.FileMode]kind{0: regular, fs.ModeDir: folder, fs.ModeSymlink: link}[info.Mode().Type()]
 }
 
-func stampOf(info fs.FileInfo) stamp {
+func stampOf(info fs.FileInfo) Stamp {
 	modified, created := info.ModTime().UnixNano(), info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds()
-	return stamp{Size: info.Size(), Modified: modified, Changed: max(modified, created)}
+	return Stamp{Size: info.Size(), Modified: modified, Changed: max(modified, created)}
 }
 
-// ChangedAt is when a file was last written or came into being, in Unix nanoseconds.
-func ChangedAt(file string) (int64, error) {
+// StampAt is that of a file, or of a link itself.
+func StampAt(file string) (Stamp, error) {
 	info, err := os.Lstat(file)
 	if err != nil {
-		return 0, err
+		return Stamp{}, err
 	}
-	return stampOf(info).Changed, nil
+	return stampOf(info), nil
 }

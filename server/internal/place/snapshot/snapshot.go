@@ -43,6 +43,8 @@ type Moment struct {
 	Head string `json:"head,omitzero"`
 	// At is by the file system's clock, in Unix nanoseconds.
 	At int64 `json:"since"`
+	// Fresh is how many files had changed since the snapshot before it.
+	Fresh int `json:"-"`
 }
 
 // Start takes the snapshot that a session's turn is counted from.
@@ -98,15 +100,19 @@ func (s *Store) Prune(prune func(used map[string]bool, forget func(*store.Tx) er
 	}
 	all, err := pictures.All(s.DB)
 	used := map[string]bool{}
-	mark := func(key string) error { return entry{record: record{Kind: folder, Key: key}}.mark(s.DB, used) }
-	for _, key := range held {
-		err = errors.Join(err, mark(key))
-	}
 	var gone []string
+	// These come first, as their folders may be in memory, and most are also those of the held snapshots.
 	for _, last := range all {
-		if _, missing := os.Stat(last.Checkout); errors.Is(missing, fs.ErrNotExist) || mark(last.Key) != nil {
+		_, missing := os.Stat(last.Checkout)
+		marked := map[string]bool{}
+		if errors.Is(missing, fs.ErrNotExist) || s.camera(last.Checkout).top.mark(s.DB, marked) != nil {
 			gone = append(gone, last.Checkout)
+		} else {
+			maps.Copy(used, marked)
 		}
+	}
+	for _, key := range held {
+		err = errors.Join(err, entry{record: record{Kind: folder, Key: key}}.mark(s.DB, used))
 	}
 	if err != nil {
 		return err

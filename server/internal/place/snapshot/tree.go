@@ -15,12 +15,12 @@ import (
 // A snapshot is a tree of blobs: one for each folder, with its records in order of name, and one for each file that
 // git does not lend. A folder in which nothing has changed keeps its blob.
 
-// record is one name in a folder. It, stamp and the numbers of kind are a stored format.
+// record is one name in a folder. It, Stamp and the numbers of kind are a stored format.
 type record struct {
 	_     struct{} `cbor:",toarray"`
 	Name  string
 	Kind  kind
-	Stamp stamp
+	Stamp Stamp
 	// Key is that of a blob or, if Borrowed, the id of git's object. For a file that is left out, Borrowed says that git has it.
 	Key      string
 	Borrowed bool
@@ -33,7 +33,8 @@ type record struct {
 	Index string
 }
 
-type stamp struct {
+// Stamp differs once a file has changed, unless that was within the same tick of the clock.
+type Stamp struct {
 	_                       struct{} `cbor:",toarray"`
 	Size, Modified, Changed int64
 	Inode                   uint64

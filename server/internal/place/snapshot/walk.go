@@ -35,6 +35,8 @@ type walk struct {
 	listed       sync.Map
 	repositories map[string]*repository
 	roots        []ignoredRoot
+	// fresh counts the files that the last snapshot did not have as they are.
+	fresh int
 }
 
 // within is what a name takes from the folders above it.
@@ -145,6 +147,8 @@ func (w *walk) note(e, old *entry) {
 	}
 	if e.Stamp == old.Stamp && e.Kind == old.Kind && !old.Racy {
 		e.Key, e.Borrowed = old.Key, old.Borrowed
+	} else if e.held() {
+		w.fresh++
 	}
 }
 

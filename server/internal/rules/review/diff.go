@@ -40,6 +40,9 @@ func diff(a, b []string) (edits []edit) {
 }
 
 func blocks(a, b []string) (edits []edit) {
+	if (len(a) == 0) != (len(b) == 0) {
+		return []edit{{0, len(a), b}}
+	}
 	// Lines go in as numbers, so that no byte of theirs can be taken for part of a patch.
 	numbers := make(map[string]int, len(a))
 	numbered := func(lines []string) (out []byte) {

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"lanehand/server/internal/rules/review"
@@ -12,8 +13,14 @@ import (
 type LineChanges struct {
 	Path           string
 	Removed, Added []string
-	// AddedAt has the number that each added line has afterwards.
-	AddedAt map[int]bool
+	// AddedAt has the number that each added line has afterwards, in order.
+	AddedAt []int
+}
+
+// Adds reports whether the line of that number is new.
+func (c LineChanges) Adds(number int) bool {
+	_, found := slices.BinarySearch(c.AddedAt, number)
+	return found
 }
 
 // Lines lists the files that differ between two commits or trees, with their lines. A renamed file counts under its new name.
@@ -39,12 +46,12 @@ func (r Repo) Lines(ctx context.Context, from, to string) (files []LineChanges, 
 
 // LinesOf compares two versions of a file, whatever their line ends.
 func LinesOf(path string, before, after review.Content) LineChanges {
-	file := LineChanges{Path: path, AddedAt: map[int]bool{}}
+	file := LineChanges{Path: path, AddedAt: []int{}}
 	old, now := textLines(before), textLines(after)
 	for _, hunk := range review.DiffLines(old, now) {
 		file.Removed = append(file.Removed, within(old, hunk.Base.Start, hunk.Base.Count)...)
 		for i, line := range within(now, hunk.Current.Start, hunk.Current.Count) {
-			file.Added, file.AddedAt[hunk.Current.Start+i] = append(file.Added, line), true
+			file.Added, file.AddedAt = append(file.Added, line), append(file.AddedAt, hunk.Current.Start+i)
 		}
 	}
 	return file

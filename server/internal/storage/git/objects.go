@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"lanehand/server/internal/rules/review"
 )
@@ -186,13 +188,24 @@ func readObject(out *bufio.Reader) (string, error) {
 
 // isBlob reports whether an id is that of these bytes.
 func isBlob(id, data string) bool {
-	sum := sha1.New()
-	if len(id) > 2*sum.Size() {
-		sum = sha256.New()
+	if len(id) > 2*sha1.Size {
+		return blobID(sha256.New(), data) == id
 	}
+	return blobID(sha1.New(), data) == id
+}
+
+func blobID(sum hash.Hash, data string) string {
 	fmt.Fprintf(sum, "blob %d\x00", len(data))
-	_, _ = bufio.NewReader(io.LimitReader(strings.NewReader(data), int64(len(data)))).WriteTo(sum) // in pieces, as it may be large
-	return hex.EncodeToString(sum.Sum(nil)) == id
+	for ; data != ""; data = data[min(len(data), 64<<10):] { // in pieces, as it may be large
+		_, _ = io.WriteString(sum, data[:min(len(data), 64<<10)])
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// freshen reports whether our own objects have a blob, as they do after Clean, and has them keep it as long as a new one.
+func (p Place) freshen(data string) (id string, stored bool) {
+	id = blobID(sha1.New(), data)
+	return id, os.Chtimes(loosePath(p.OwnObjects(), id), time.Time{}, time.Now()) == nil
 }
 
 // ReadTree returns the contents of those paths that a commit or tree has.
@@ -217,6 +230,10 @@ func (r Repo) Write(ctx context.Context, files Files) (Entries, error) {
 	for path, content := range files {
 		if content.Mode == review.Absent || content.Mode == Submodule {
 			entries[path] = Entry{content.Mode, content.Data}
+			continue
+		}
+		if id, stored := r.freshen(content.Data); stored {
+			entries[path] = Entry{content.Mode, id}
 			continue
 		}
 		name := filepath.Join(dir, strconv.Itoa(len(paths)))

@@ -109,16 +109,16 @@ func (p Place) sweepKeeps() {
 // ownClosure lists our own objects that some lead to, each after those that it names.
 func (p Place) ownClosure(ids []string, descend func(id string) bool) (closure []string, err error) {
 	seen := map[string]bool{"": true}
-	var visit func(ids []string) error
-	visit = func(ids []string) error {
+	var visit func(ids []string, leaves bool) error
+	visit = func(ids []string, leaves bool) error {
 		for _, id := range ids {
 			if seen[id] || !exists(loosePath(p.OwnObjects(), id)) {
 				continue
 			}
 			seen[id] = true
-			if descend(id) {
-				named, err := namedBy(loosePath(p.OwnObjects(), id), len(id)/2)
-				if err = cmp.Or(err, visit(named)); err != nil {
+			if !leaves && descend(id) {
+				named, blobs, err := namedBy(loosePath(p.OwnObjects(), id), len(id)/2)
+				if err = cmp.Or(err, visit(blobs, true), visit(named, false)); err != nil {
 					return err
 				}
 			}
@@ -126,25 +126,25 @@ func (p Place) ownClosure(ids []string, descend func(id string) bool) (closure [
 		}
 		return nil
 	}
-	err = visit(ids)
+	err = visit(ids, false)
 	return closure, err
 }
 
-// namedBy lists the objects that a loose commit or tree names. Asking git would cost a process for each level.
-func namedBy(file string, idBytes int) (ids []string, err error) {
+// namedBy lists the objects that a loose commit or tree names, with blobs apart. Asking git would cost a process for each level.
+func namedBy(file string, idBytes int) (ids, blobs []string, err error) {
 	packed, err := os.Open(file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer packed.Close()
 	unpacked, err := zlib.NewReader(packed)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	object := bufio.NewReaderSize(unpacked, 64)
 	header, err := object.ReadString(0)
 	if err != nil || strings.HasPrefix(header, "blob") {
-		return nil, err
+		return nil, nil, err
 	}
 	data, err := io.ReadAll(object)
 	body := string(data)
@@ -155,12 +155,16 @@ func namedBy(file string, idBytes int) (ids []string, err error) {
 				ids = append(ids, id)
 			}
 		}
-		return ids, err
+		return ids, nil, err
 	}
-	for _, rest, more := strings.Cut(body, "\x00"); more && len(rest) >= idBytes; _, rest, more = strings.Cut(rest[idBytes:], "\x00") {
-		ids = append(ids, hex.EncodeToString([]byte(rest[:idBytes])))
+	for head, rest, more := strings.Cut(body, "\x00"); more && len(rest) >= idBytes; head, rest, more = strings.Cut(rest[idBytes:], "\x00") {
+		if id := hex.EncodeToString([]byte(rest[:idBytes])); strings.HasPrefix(head, "40000 ") {
+			ids = append(ids, id)
+		} else {
+			blobs = append(blobs, id)
+		}
 	}
-	return ids, err
+	return ids, blobs, err
 }
 
 func loosePath(objects, id string) string { return filepath.Join(objects, id[:2], id[2:]) }

@@ -30,7 +30,7 @@ type Project struct {
 // Changes is a patch, and the lines that it adds to each file, by absolute path.
 type Changes struct {
 	Patch string
-	Added map[string]map[int]bool
+	Added map[string][]int
 }
 
 // Plan is a session to start.

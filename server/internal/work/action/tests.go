@@ -40,7 +40,7 @@ func (p Project) failureOf(ctx context.Context, id string) (*failure, error) {
 	for _, file := range slices.Sorted(maps.Keys(changes.Added)) {
 		text, _ := ReadText(file)
 		lines := strings.Split(text, "\n")
-		for _, number := range slices.Sorted(maps.Keys(changes.Added[file])) {
+		for _, number := range changes.Added[file] {
 			if looked++; looked > maxChangedLines || number > len(lines) {
 				break
 			}

@@ -22,6 +22,9 @@ import (
 // always is a time before any change.
 const always = 0
 
+// manyFiles take so long to take in that readers do not wait for it.
+const manyFiles = 2000
+
 // capture takes a snapshot, and gives the session's review all that has changed since a time and is not known to be
 // another's. The caller holds capturing.
 func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) error {
@@ -34,7 +37,11 @@ func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) err
 	if err != nil {
 		return err
 	}
-	defer t.at.Hold()()
+	hold := t.at.Hold
+	if now.Fresh > manyFiles {
+		hold = t.at.HoldLong
+	}
+	defer hold()()
 	c, err1 := m.find(Ref{ID: t.Session, Source: t.source}, t.at)
 	difference, err2 := m.Snapshots.Compare(ctx, t.at, t.Moment, now, since)
 	others, err3 := m.Journal.Load(t.Others)

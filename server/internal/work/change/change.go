@@ -25,6 +25,7 @@ type change struct {
 	// at and files are nil until they are first needed.
 	at    *checkout.Checkout
 	files map[string]*file
+	seen  seen
 	// gone marks a draft whose saving removes the review.
 	gone bool
 }
@@ -45,7 +46,7 @@ func (m *Manager) find(ref Ref, at *checkout.Checkout) (*change, error) {
 	if c == nil {
 		record := reviews.Record{ID: ref.ID, Source: ref.Source, Title: ref.ID, Session: ref.ID, Revision: 1}
 		record.Root, record.Dir = at.Root, at.Root
-		return &change{Record: record, at: at, files: map[string]*file{}}, nil
+		return &change{Record: record, at: at, files: map[string]*file{}, seen: seen{}}, nil
 	}
 	if c.files != nil {
 		return c, nil
@@ -58,7 +59,7 @@ func (m *Manager) find(ref Ref, at *checkout.Checkout) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &change{Record: c.Record, at: at, files: files}
+	loaded := &change{Record: c.Record, at: at, files: files, seen: seen{}}
 	// Schema version 1 had no marks, and its checks are taken to be of the lines as they were left.
 	if loaded.Mark == "" {
 		loaded.Mark = loaded.mark()
@@ -109,7 +110,7 @@ func (c *change) draft() *change {
 
 // reset starts a draft afresh. Comments that were never sent are the user's work, so they stay.
 func (c *change) reset() {
-	c.files = map[string]*file{}
+	c.files, c.seen = map[string]*file{}, seen{}
 	c.Checks, c.Summaries, c.Skipped = nil, nil, nil
 	c.Tested = nil
 	c.Comments = c.unsent()

@@ -117,8 +117,18 @@ func Open(config Config) (*Manager, error) {
 // Recover ends the turns that a crash cut short, and lets go of what is no longer needed.
 func (m *Manager) Recover(ctx context.Context) {
 	m.recovered(errors.Join(m.recoverTurns(ctx), m.dropOldSnapshots(ctx)))
-	m.background(ctx, "prune", m.prune)
+	// The command that started the daemon should not have to wait for this.
+	m.background(ctx, "prune", func(ctx context.Context) error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(firstPrune):
+			return m.prune(ctx)
+		}
+	})
 }
+
+const firstPrune = 10 * time.Second
 
 // Close ends the background work.
 func (m *Manager) Close() {

@@ -95,12 +95,11 @@ func (m *Manager) followFiles(ctx context.Context, draft *change) error {
 	if len(draft.files) == 0 {
 		return nil
 	}
-	draft.leaveOutLarge(draft.paths()...)
 	head, err := draft.at.Repo(ctx).Resolve(ctx, "HEAD")
 	if err != nil {
 		return err
 	}
-	now, err := draft.at.ReadAll(draft.paths())
+	now, noteSeen, err := draft.onDisk()
 	if err != nil {
 		return err
 	}
@@ -110,18 +109,22 @@ func (m *Manager) followFiles(ctx context.Context, draft *change) error {
 	for path, content := range now {
 		m.see(draft, path, content)
 	}
+	noteSeen()
 	return m.save(ctx, "review/refresh", draft)
 }
 
-// leaveOutLarge lets go of files that have grown past what a snapshot holds, rather than read them.
-func (c *change) leaveOutLarge(paths ...string) {
+// leaveOutLarge lets go of files that have grown past what a snapshot holds, rather than read them. It returns the others.
+func (c *change) leaveOutLarge(paths ...string) (others []string) {
 	for _, path := range paths {
 		if info, err := os.Lstat(filepath.Join(c.Root, path)); err == nil && info.Size() > git.MaxFileSize {
 			_, why := git.Inspect(c.Root, path)
 			c.drop(path)
 			c.skip(path, why)
+		} else {
+			others = append(others, path)
 		}
 	}
+	return others
 }
 
 // see records in a draft what one of its files holds now.

@@ -26,7 +26,7 @@ func (c *change) respelt(ctx context.Context, head string, committed git.Files) 
 		return found, nil
 	}
 	repo := c.at.Repo(ctx)
-	all, err := repo.Diff(ctx, "", head)
+	all, err := repo.Listing(ctx, head)
 	// A rename that the review itself holds needs no help.
 	others := slices.DeleteFunc(all.Paths(), func(path string) bool { return c.files[path] != nil })
 	if found.inHead = git.Respelt(others, added); len(found.inHead) == 0 {

@@ -29,7 +29,7 @@ func (s Subject) choose(tests []ext.Test, related map[string]coverage.Relation) 
 	nearness := map[string]bool{}
 	for _, test := range tests {
 		lines, touched := changed[test.File]
-		if lines.AddedAt[test.Line] {
+		if lines.Adds(test.Line) {
 			c.added[test.ID] = true
 		}
 		// Where the lines are not known, a test of a changed file that has never run is taken for new.

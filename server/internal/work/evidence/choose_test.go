@@ -25,7 +25,7 @@ func TestEachRegimenChoosesItsTests(t *testing.T) {
 		"new": {InFolders: true}, "runs": {InFolders: true}, "runsStale": {InFolders: true}, "unrecorded": {InFolders: true},
 		"ranAlready": {InFolders: true, RanOnChange: true},
 	}
-	subject := Subject{Files: []git.LineChanges{{Path: "project/a/a_test.go", AddedAt: map[int]bool{9: true}}}}
+	subject := Subject{Files: []git.LineChanges{{Path: "project/a/a_test.go", AddedAt: []int{9}}}}
 	subject.Space.Root, subject.Space.Settings.ProjectDir = "/repo", "/repo/project"
 	const stale = "new runsStale otherStale / unrecorded"
 	for name, want := range map[string][2]string{

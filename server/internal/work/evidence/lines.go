@@ -38,7 +38,7 @@ func (t *trial) traceLines(ctx context.Context) {
 		}
 		lines := []Line{}
 		for _, number := range slices.Sorted(maps.Keys(passing)) {
-			if tests := passing[number]; file.AddedAt[number] {
+			if tests := passing[number]; file.Adds(number) {
 				lines = append(lines, Line{number, tests[:min(len(tests), shownNames)], len(tests)})
 			}
 		}
