@@ -12,7 +12,7 @@ import (
 
 // benchDependencies starts four queues in a project with a large node_modules, beside four copies of that.
 func benchDependencies(b *bench) {
-	script := "on\nrun test -f node_modules/package999/lib/99.js && date +%s%N > time-$(basename $PWD).txt\n" + reportDone
+	script := "on\nrun test -f node_modules/package999/lib/99.js && date +%s%N > time-${PWD##*/}.txt\n" + reportDone
 	p := harness.NewProject(b, script, map[string]string{".gitignore": "node_modules\n", "package.json": "{}\n"})
 	p.AddSettings(plainLanding)
 	for i := range 100_000 {
