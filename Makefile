@@ -9,7 +9,7 @@ OFFLINE := $(CURDIR)/.ci/offline
 SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
 CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
-.PHONY: build extension install dist demo check test race e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate
+.PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -52,10 +52,15 @@ race:
 	CGO_ENABLED=1 go test -race $(SERVER_UNITS)
 	.ci/race '$(or $(ONLY),$(CONCURRENT))'
 
+# ONLY names some of oldest, newest and future.
+gits:
+	.ci/install git-oldest git-newest
+	.ci/gits $(ONLY)
+
 e2e: e2e-go e2e-browser
 
 e2e-go:
-	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node
+	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks
 	go test -count=1 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 e2e-browser: node_modules/.package-lock.json
