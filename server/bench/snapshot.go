@@ -130,7 +130,8 @@ func benchSnapshots(b *bench) {
 		when := []string{"nothing edited since the last turn", "one file edited", "first turn of a daemon"}[i]
 		b.report("delay before a prompt, "+when, ms(delay), "no more than that", delay <= limit)
 	}
-	b.under("delay before a prompt, first turn ever in the checkout", first, 275)
+	// Reading every file takes 11 times as long as the plain way, and the target is a quarter of that.
+	b.report("delay before a prompt, first turn ever in the checkout", ms(first), "no more than 2.75x that", 4*first <= 11*limit)
 	b.note("taking in a turn's change after it ends", ms(ends.median()))
 	b.note("keeping 5,000 ignored files for the first time", ms(keeping))
 	b.under("what they add to each later turn, before and after it", with-without, 60)

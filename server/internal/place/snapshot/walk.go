@@ -53,26 +53,28 @@ type within struct {
 func (w *walk) readAhead(top *entry) {
 	var work errgroup.Group
 	work.SetLimit(runtime.GOMAXPROCS(0))
-	var read func(path string, old *entry) error
-	read = func(path string, old *entry) error {
+	var read func(path string, old *entry)
+	// spread leaves a folder to another core, if one is free.
+	spread := func(path string, old *entry) {
+		if !work.TryGo(func() error { read(path, old); return nil }) {
+			read(path, old)
+		}
+	}
+	read = func(path string, old *entry) {
 		if old.load(w.DB) != nil {
 			*old = entry{record: record{Name: old.Name}} // the last snapshot only saves work
-			return nil
+			return
 		}
 		if entries, err := w.list(path); err == nil {
 			w.listed.Store(path, entries)
 		}
 		for i := range old.children {
 			if child := &old.children[i]; child.Kind == folder {
-				inner := func() error { return read(below(path, child.Name), child) }
-				if !work.TryGo(inner) {
-					_ = inner()
-				}
+				spread(below(path, child.Name), child)
 			}
 		}
-		return nil
 	}
-	work.Go(func() error { return read("", top) })
+	spread("", top)
 	_ = work.Wait() // none fails
 }
 

@@ -194,7 +194,7 @@ func TestWorktreeThatHasLostItsLabelIsNotRemoved(t *testing.T) {
 func TestWatchMissesNoChange(t *testing.T) {
 	f := newFixture(t)
 	f.sh(f.pool.place.Root, `mkdir -p many/deep vendor node_modules; echo x | tee many/deep/x vendor/x > node_modules/x
-		(cd many; seq -f 'a-name-that-makes-the-index-larger-%050g' 3000 | xargs touch); git add -A; git commit -qm many`)
+		(cd many; seq -f "%g-makes-the-index-larger-$(printf %070d 0)" 3000 | xargs touch); git add -A; git commit -qm many`)
 	f.move(Contents{Head: "main", Task: "T1"})
 	for _, script := range []string{
 		"true", "true", "echo 1 > a", "mkdir -p new/deep; echo 1 > new/deep/x", "echo 2 > new/deep/x", "mv many/deep many/moved",

@@ -88,7 +88,7 @@ func TestDamageAnywhereIsNamedOrHarmless(t *testing.T) {
 		all, err1 := notes.All(s)
 		blob, err2 := s.Blob(key)
 		entry, err3 := WholeEntry(s, ext.EntryRef{Session: "S1", Index: 1})
-		if err = cmp.Or(err1, err2, err3); err == nil && (!slices.Equal(all, []string{text, text}) || string(blob) != text || entry.Text != text) {
+		if err = cmp.Or(err1, err2, err3); err == nil && (!slices.Equal(all, []string{text, text}) || blob != text || entry.Text != text) {
 			err = errors.New("wrong data")
 		}
 		return err

@@ -109,7 +109,7 @@ func TestCommitHasTheUsersHooksAndSignature(t *testing.T) {
 	f.sh(`git config commit.gpgSign true; git config gpg.program "$HOME/signer"; git config user.name Local`)
 	f.turn("S1", "swap a.txt 1 agent")
 	f.commitReview("S1")
-	f.want(`git log -1 --format='%an %B'; git cat-file commit HEAD | grep gpgsig; cat ../posted`,
+	f.want(`git log -1 --format='%an %B'; git cat-file commit HEAD | grep gpgsig | sed s,-sha256,,; cat ../posted`,
 		"Local Did it Ticket: 7 gpgsig SIGNED Did it")
 }
 

@@ -49,7 +49,8 @@ func TestNoGitSettingChangesWhatASnapshotHolds(t *testing.T) {
 		"a setting that has gone":  "sed -i 's/$/\\r/' many/*; touch -d '1 hour ago' many/*; git -c core.autocrlf=true add many 2>/dev/null",
 		"a filter that keeps size": "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge cat; echo 'many/* filter=up' > .gitattributes",
 		"times that are not seen":  "git config core.ignoreStat true; git config core.trustctime false; git config core.checkStat minimal",
-		"many files":               "git config feature.manyFiles true; git config index.skipHash true; git config core.splitIndex true",
+		"many files":               "git config feature.manyFiles true; git config index.skipHash true",
+		"a split index":            "git config core.splitIndex true; git config index.skipHash false",
 		"a monitor that lies":      `printf '#!/bin/sh\nprintf "t\\\\0"' > ../monitor; chmod +x ../monitor; git config core.fsmonitor "$HOME/monitor"`,
 	} {
 		t.Run(name, func(t *testing.T) {
