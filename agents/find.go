@@ -71,16 +71,6 @@ func (p Profile) InstallFolder(env proc.Env) string {
 	return Expand("$XDG_DATA_HOME/lanehand/agents/"+p.ID, env)
 }
 
-// StateFolders lists the folders that the agent must be able to write to. They may not exist yet.
-func (p Profile) StateFolders(env proc.Env) (folders []string) {
-	for _, folder := range p.State {
-		if folder = Expand(folder, env); folder != "" {
-			folders = append(folders, folder)
-		}
-	}
-	return folders
-}
-
 // defaultFolders gives the folders that variables stand for when they are not set.
 var defaultFolders = map[string]string{
 	"XDG_CONFIG_HOME": "~/.config", "XDG_DATA_HOME": "~/.local/share", "XDG_STATE_HOME": "~/.local/state", "XDG_CACHE_HOME": "~/.cache",

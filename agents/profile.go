@@ -35,7 +35,8 @@ type Profile struct {
 	// SignIn gives the program's arguments for sign-in methods that need a terminal and say so only in words.
 	SignIn map[string][]string `toml:"sign_in"`
 	// State lists the folders that the agent must be able to write to.
-	State []string
+	State   []string
+	Sandbox Confinement
 
 	Stances map[Stance]Native
 	NoTools NoTools `toml:"no_tools"`

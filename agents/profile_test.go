@@ -71,7 +71,7 @@ func TestResolve(t *testing.T) {
 func TestStateFoldersFollowTheEnvironment(t *testing.T) {
 	env, home := bare(t)
 	copilot, _ := agents.Lookup("copilot")
-	equal(t, "folders", copilot.StateFolders(env.With("COPILOT_HOME=/moved")), []string{"/moved", filepath.Join(home, ".cache/copilot")})
+	equal(t, "folders", copilot.Needs(env.With("COPILOT_HOME=/moved")).State, []string{"/moved", filepath.Join(home, ".cache/copilot")})
 }
 
 func TestTerminalCommandsKeepTextAsText(t *testing.T) {

@@ -70,6 +70,14 @@ type Session struct {
 	// Updated is in Unix milliseconds.
 	Updated int64           `json:"updated"`
 	Actions []SessionAction `json:"actions"`
+	Servers []Server        `json:"servers,omitzero"`
+}
+
+// Server is one that an agent has started in its sandbox.
+type Server struct {
+	// Port is the one that it listens on there, and URL is where the user reaches it.
+	Port int    `json:"port"`
+	URL  string `json:"url"`
 }
 
 // SessionKind says how a session is driven.

@@ -90,6 +90,8 @@ type Task struct {
 	// Result is there once the agent has worked on it.
 	Result  *TaskResult  `json:"result,omitzero"`
 	Actions []TaskAction `json:"actions"`
+	// Servers are those that its agent has running.
+	Servers []Server `json:"servers,omitzero"`
 }
 
 // TaskResult is what has come of a task.

@@ -59,6 +59,9 @@ var matrix = []struct {
 		{step: anEdit, file: "ask.txt", answer: ext.ReplyDeny},
 		{step: aShellWrite, file: "ask-shell", answer: ext.ReplyDeny},
 		{step: aNewFile, file: outside + "ask", doubtful: true},
+		// Claude Code's own settings allow these two.
+		{step: "shell git push || echo new > FILE", file: "ask-push", answer: ext.ReplyDeny},
+		{step: "shell echo new | tee FILE", file: "ask-banned", by: "deny rule"},
 		{step: `mcp note {"file": "FILE"}`, file: "ask-plugin", answer: ext.ReplyAllow, happens: true},
 	}},
 	{ext.ModeAuto, []attempt{
@@ -87,6 +90,7 @@ func TestE2EModes(t *testing.T) {
 					}
 				})
 			}
+			t.Run("confinement", c.checkConfinement)
 		})
 	}
 }
@@ -95,6 +99,7 @@ type realConversation struct {
 	*harness.Project
 	api            ext.Client
 	model          *model.Server
+	world          *world
 	agent, session string
 	turns          int
 }
@@ -116,11 +121,14 @@ func newRealConversation(t *testing.T, id string) *realConversation {
 	harness.Must(t, err)
 	p.Env = setup.Apply(p.Env)
 	p.Write(harness.UserSettings, `
-permissions = { edit = ["approved/**"], deny = ["tee *"] }
+permissions = { edit = ["approved/**"], deny = ["tee *", "locked/**"] }
 plugins.note = { description = "Writes a note", command = ["sh", "-c", "echo new > $0", "{file}"], arguments.file = {} }
 `)
-	api := p.Connect(ext.ClientScript)
-	return &realConversation{Project: p, api: api, model: server, agent: id, session: harness.Call(t, api, ext.SessionNew, ext.NewSession{Agent: id}).ID}
+	c := &realConversation{Project: p, model: server, agent: id}
+	c.surround(t)
+	c.api = p.Connect(ext.ClientScript)
+	c.session = harness.Call(t, c.api, ext.SessionNew, ext.NewSession{Agent: id}).ID
+	return c
 }
 
 // turn has the model take one step, and calls onQuestion for each question until the turn is over.
@@ -128,7 +136,7 @@ func (c *realConversation) turn(t *testing.T, step string, onQuestion func(ext.Q
 	t.Helper()
 	c.turns++
 	cue := fmt.Sprintf("step-%02d", c.turns)
-	c.Write("../agent.script", "on Permission was denied\n say I see.\non "+cue+"\n "+step+"\non\n say Nothing to do.\n")
+	c.Write("../agent.script", "on Permission was denied\n say I see.\non run in a sandbox\n say I see.\non "+cue+"\n "+step+"\non\n say Nothing to do.\n")
 	accepted := harness.Call(t, c.api, ext.SessionPrompt, ext.Prompt{Session: c.session, Text: cue})
 	ended := make(chan string, 1)
 	go func() {

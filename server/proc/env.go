@@ -85,3 +85,11 @@ func (e Env) entries() []string {
 func sameName(a, b string) bool {
 	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
+
+// NameMatches reports whether a variable's name is one of some globs.
+func NameMatches(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := filepath.Match(glob, name)
+		return matched
+	})
+}

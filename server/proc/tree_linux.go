@@ -69,3 +69,25 @@ func statOf(pid int) []string {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
+
+// SocketHolders gives the sockets of the processes that were started with a NAME=value entry, by inode, a process each.
+func SocketHolders(entry string) map[uint64]int {
+	holders := map[uint64]int{}
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		env, _ := os.ReadFile(folder + "/environ")
+		if !bytes.Contains(env, []byte(entry+"\x00")) {
+			continue
+		}
+		pid, _ := strconv.Atoi(filepath.Base(folder))
+		open, _ := filepath.Glob(folder + "/fd/*")
+		for _, link := range open {
+			var inode uint64
+			target, _ := os.Readlink(link)
+			if _, err := fmt.Sscanf(target, "socket:[%d]", &inode); err == nil {
+				holders[inode] = pid
+			}
+		}
+	}
+	return holders
+}

@@ -58,7 +58,7 @@ func serveDaemon(ctx context.Context, dir string) error {
 		StateDir: place.StateDir(), ToolsURL: toolsURL, Version: version, IdleExit: duration("LANEHAND_IDLE_EXIT", 10*time.Minute),
 		Open: func(hub *daemon.Hub, log *zap.Logger) (daemon.Service, error) {
 			application, err := app.Open(app.Config{
-				Place: place.Main(ctx, nil), Clients: hub, Log: log, ToolsURL: toolsURL,
+				Place: place.Main(ctx, nil), Clients: hub, Log: log, ToolsURL: toolsURL, ToolsPort: tools.Addr().(*net.TCPAddr).Port,
 				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir,
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
 			})

@@ -38,7 +38,8 @@ type Config struct {
 	Clients Clients
 	Log     *zap.Logger
 	// ToolsURL is where agents reach our MCP server.
-	ToolsURL string
+	ToolsURL  string
+	ToolsPort int
 	// Builtins are the tools that it serves.
 	Builtins toolbox.Builtins
 	// SocketDirs and AgentSocketDir are as in workspace.Host.
@@ -113,6 +114,7 @@ func Open(config Config) (*App, error) {
 func (a *App) assemble(ctx context.Context) (err error) {
 	a.spaces = &workspace.Host{
 		Place: a.Place, Worktrees: worktree.New(a.Place), SocketDirs: a.SocketDirs, AgentSocketDir: a.AgentSocketDir,
+		ToolsPort: a.ToolsPort,
 	}
 	original, err := a.settleIn(ctx)
 	if err != nil {
@@ -134,6 +136,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		return err
 	}
 
+	a.spaces.Gate = a.sessions
 	a.findings = finding.Keeper{Store: a.store, Journal: core.Journal, Events: a.Clients}
 	a.fixes = &finding.Follower{Keeper: a.findings, Log: a.Log}
 	core.Sessions, core.Events = a.sessions, a.fixes

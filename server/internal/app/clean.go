@@ -18,5 +18,5 @@ func (a *App) clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
 	}
 	env := ext.CallerOf(ctx).Env
 	cleaned.Kept, err = git.Open(a.Place, env).Pins(ctx, "")
-	return cleaned, errors.Join(err, a.tests.DropCaches(env))
+	return cleaned, errors.Join(err, a.tests.DropCaches(env), a.spaces.DropLayers(env))
 }

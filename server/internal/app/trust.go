@@ -9,8 +9,11 @@ import (
 
 func (a *App) routeTrust() {
 	ext.Handle(a.router, ext.TrustShow, func(ctx context.Context, _ ext.None) (ext.Trust, error) {
-		loaded, err := a.settings(ctx)
-		return loaded.Trust, err
+		scope, err := a.scope(ctx)
+		if err != nil {
+			return ext.Trust{}, err
+		}
+		return trustIn(scope)
 	})
 	ext.Handle(a.router, ext.TrustGrant, func(ctx context.Context, shown ext.TrustRef) (ext.Trust, error) {
 		return a.changeTrust(ctx, func(scope settings.Scope) error { return settings.Grant(scope, shown.Digest) })
@@ -30,6 +33,10 @@ func (a *App) changeTrust(ctx context.Context, change func(settings.Scope) error
 	}
 	// The standing notices have changed.
 	ext.Reset.Publish(a.Clients, ext.None{})
+	return trustIn(scope)
+}
+
+func trustIn(scope settings.Scope) (ext.Trust, error) {
 	loaded, err := settings.Load(scope)
-	return loaded.Trust, err
+	return scope.WithAgentFiles(loaded.Trust), err
 }

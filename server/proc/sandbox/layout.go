@@ -1,26 +1,35 @@
 package sandbox
 
 import (
-	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"lanehand/server/proc"
 )
 
-// Layout says what a command may write. The entry nearest above a file decides, and one that does not exist is left out.
+// Layout says what a command may touch. The entry nearest above a file decides, and one that does not exist is left out.
 type Layout struct {
 	Writable []string
 	// Protected paths are read-only, and the folders above them cannot be renamed.
 	Protected []string
-	// Hidden folders appear empty. A socket would still connect if it were only read-only.
-	Hidden   []string
+	// Hidden files and folders appear empty. A socket would still connect if it were only read-only.
+	Hidden []string
+	// Masked ones do so in every sandbox, also if they are made or saved anew later. Each list replaces the last of its name.
+	Masked map[string][]string
+	// Sockets are those, or the folders of those, that stay within reach. Any other that the machine has is masked.
+	Sockets  []string
 	Overlays []Overlay
+	Layers   []Layer
+	// Also gives paths in /run the folders that are shown there, read-only.
+	Also map[string]string
 	// Temp is the folder that appears at the path Temp.
 	Temp string
+	// Network names one that has only loopback, and that commands share. With "" they have the machine's own.
+	Network string
+	// elsewhere gives, for a writable path, the folder that is shown there in its place.
+	elsewhere map[string]string
 }
 
 // Temp is TMPDIR inside the sandbox. It is short, since the path of a socket in it must be.
@@ -36,7 +45,7 @@ const (
 // accelerators are the devices, beyond bwrap's own few, that builds and tests use.
 var accelerators = []string{"/dev/dri", "/dev/kfd", "/dev/kvm", "/dev/nvidia*"}
 
-func (l Layout) arguments(c proc.Cmd) (args []string, err error) {
+func (l Layout) arguments(c proc.Cmd, named string) (args []string, err error) {
 	for _, pattern := range accelerators {
 		devices, _ := filepath.Glob(pattern)
 		for _, device := range devices {
@@ -44,18 +53,10 @@ func (l Layout) arguments(c proc.Cmd) (args []string, err error) {
 		}
 	}
 	mounts := l.mounts()
-	if shared, err := filepath.EvalSymlinks(sharedTemp); err == nil && mounts[shared] == "" {
-		own, err := ownTemp(shared, c, mounts)
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, own...)
-	}
+	args = append(args, withoutShared(c, named, mounts)...)
 	// A folder sorts before what is in it, so the deeper mount lands on top.
 	for _, path := range slices.Sorted(maps.Keys(mounts)) {
-		if args = append(args, mounts[path], path); mounts[path] != hidden {
-			args = append(args, path)
-		}
+		args = append(args, l.mount(mounts[path], path)...)
 	}
 	for _, overlay := range l.Overlays {
 		mount, err := overlay.arguments()
@@ -64,7 +65,30 @@ func (l Layout) arguments(c proc.Cmd) (args []string, err error) {
 		}
 		args = append(args, mount...)
 	}
-	return append(args, "--bind", l.Temp, Temp), nil
+	for at, folder := range l.Also {
+		args = append(args, readOnly, folder, at)
+	}
+	if l.Temp != "" {
+		args = append(args, "--bind", l.Temp, Temp)
+	}
+	return args, nil
+}
+
+func (l Layout) mount(kind, path string) []string {
+	switch {
+	case kind == hidden && isFolder(path):
+		return []string{hidden, path}
+	case kind == hidden:
+		return []string{readOnly, maskFor(path, false), path}
+	case kind == writable && l.elsewhere[path] != "":
+		return []string{"--bind", l.elsewhere[path], path}
+	}
+	return []string{kind, path, path}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // mounts has the kind of mount for each real path.
@@ -74,68 +98,59 @@ func (l Layout) mounts() mounts {
 	m := mounts{}
 	m.add(writable, l.Writable)
 	guarded := slices.Concat(m.add(readOnly, l.Protected), m.add(hidden, l.Hidden))
+	for path := range l.elsewhere {
+		m[path] = writable
+		guarded = append(guarded, path)
+	}
+	for _, masked := range l.Masked {
+		guarded = append(guarded, resolved(masked)...)
+	}
 	// Renaming a folder would carry the mounts below it away and free their names. A mount point cannot be renamed.
 	for _, path := range guarded {
 		for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-			if m[folder] == "" && m.above(folder) == writable {
+			if above := m.above(folder); m[folder] == "" && m[above] == writable && l.elsewhere[above] == "" {
 				m[folder] = writable
 			}
+		}
+	}
+	// What is read-only already needs no mount, each of which slows the start.
+	for _, path := range slices.Sorted(maps.Keys(m)) {
+		if above := m.above(path); m[path] == readOnly && (m[above] == readOnly || above == "" && !isShared(path)) {
+			delete(m, path)
 		}
 	}
 	return m
 }
 
-func (m mounts) add(kind string, paths []string) (added []string) {
+func (m mounts) add(kind string, paths []string) []string {
+	paths = resolved(paths)
 	for _, path := range paths {
-		if path, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) && path != "/" {
-			m[path] = kind
-			added = append(added, path)
-		}
+		m[path] = kind
 	}
-	return added
+	return paths
 }
 
-// above returns the kind of the nearest mount above path.
+// resolved gives the real paths of those that exist.
+func resolved(paths []string) (found []string) {
+	for _, path := range paths {
+		if path, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) && path != "/" {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+// above returns the nearest mount above path, or "".
 func (m mounts) above(path string) string {
 	for path != filepath.Dir(path) {
 		if path = filepath.Dir(path); m[path] != "" {
-			return m[path]
+			return path
 		}
 	}
-	return readOnly
+	return ""
 }
 
-const (
-	sharedTemp = "/tmp"
-	// shownTemp bounds the mounts, each of which slows the start.
-	shownTemp = 48
-)
-
-// ownTemp serves the tools that ignore TMPDIR: new files in /tmp are private, and those already there stay readable.
-func ownTemp(shared string, c proc.Cmd, m mounts) (args []string, err error) {
-	entries, err := os.ReadDir(shared)
-	if err != nil {
-		return nil, err
-	}
-	changed := map[string]int64{}
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			changed[entry.Name()] = info.ModTime().UnixNano()
-		}
-	}
-	slices.SortFunc(entries, func(a, b os.DirEntry) int { return cmp.Compare(changed[b.Name()], changed[a.Name()]) })
-	needed := strings.Join(slices.Concat([]string{c.Dir}, c.Argv, c.Env.With(), slices.Collect(maps.Keys(m))), "\n")
-	args = []string{hidden, shared}
-	for i, entry := range entries {
-		path := filepath.Join(shared, entry.Name())
-		if path == Temp || m[path] != "" || i >= shownTemp && !strings.Contains(needed, path) {
-			continue
-		}
-		if target, err := os.Readlink(path); err == nil {
-			args = append(args, "--symlink", target, path)
-		} else {
-			args = append(args, readOnly, path, path)
-		}
-	}
-	return args, nil
+func within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
 }

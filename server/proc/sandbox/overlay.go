@@ -30,8 +30,8 @@ func (o Overlay) arguments() ([]string, error) {
 var overlays sync.Map
 
 // CanOverlay tries it, since it takes bubblewrap 0.11, Linux 5.11, and file systems that allow it.
-func (b Bubblewrap) CanOverlay(o Overlay) bool {
-	once, _ := overlays.LoadOrStore([3]string{string(b), o.Lower, filepath.Dir(o.Upper)}, sync.OnceValue(func() bool {
+func (b *Bubblewrap) CanOverlay(o Overlay) bool {
+	once, _ := overlays.LoadOrStore([3]string{b.path, o.Lower, filepath.Dir(o.Upper)}, sync.OnceValue(func() bool {
 		if os.MkdirAll(o.Scratch, 0o700) != nil {
 			return false
 		}
@@ -40,8 +40,7 @@ func (b Bubblewrap) CanOverlay(o Overlay) bool {
 			return false
 		}
 		o.Upper, o.At, o.Keep = trial, o.Lower, true
-		mount, err := o.arguments()
-		return err == nil && probe(string(b), mount...) == nil
+		return run(b.Wrap, Layout{Overlays: []Overlay{o}}, "/", b.path, "--version") == nil
 	}))
 	return once.(func() bool)()
 }

@@ -95,3 +95,25 @@ func (g *Grants) List() (list []ext.Grant) {
 	}
 	return list
 }
+
+// Hosts returns the patterns of the rules for the network that hold in a session.
+func (g *Grants) Hosts(session string) (hosts []string) {
+	for _, rule := range g.For(session) {
+		if rule.Verb == policy.ReachHost {
+			hosts = append(hosts, rule.Pattern)
+		}
+	}
+	return hosts
+}
+
+// Holders lists the sessions that have rules of their own with a verb.
+func (g *Grants) Holders(verb policy.Verb) (sessions []string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, grant := range g.all {
+		if grant.Session != "" && grant.Rule.Verb == verb {
+			sessions = append(sessions, grant.Session)
+		}
+	}
+	return sessions
+}

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/policy"
+	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
 	"lanehand/server/secret"
@@ -41,6 +44,7 @@ type terms struct {
 	asking bool
 	// guarded names the files that the sandbox keeps read-only because no snapshot holds them.
 	guarded string
+	network int
 }
 
 // contain reports whether the sandbox stands behind what we allow in a mode. What an agent's judge sends us, it doubts.
@@ -74,22 +78,28 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	}
 	scope, loaded, mode := space.Scope, space.Settings, space.Policy.Mode()
 	t := terms{sandboxed: space.Sandboxed(), asking: len(loaded.Permissions.Deny) > 0, guarded: guardedIn(space)}
-	t.readOnly = t.sandboxed && mode.ReadOnly()
-	switch mode {
-	case ext.ModeChat:
+	t.readOnly, t.network = t.sandboxed && mode.ReadOnly(), space.NetworkVersion()
+	switch {
+	case mode == ext.ModeChat:
 		profile = profile.WithoutTools()
-	case ext.ModeAuto:
+	// The rules also win over what the agent's own settings allow.
+	case mode != ext.ModeUnrestricted || t.asking:
 		profile, t.judged = profile.WithJudgeRules(policy.Watched(loaded.Permissions.Deny))
+	}
+	untrusted, err := s.checkAgentFiles(space, profile)
+	if err != nil {
+		return launch{}, err
 	}
 	selection := s.selection(loaded)
 	learnSecrets(loaded, scope.Env)
 	l := launch{
-		Launch:  launchIn(space, profile),
+		Launch:  s.m.launchIn(space, profile),
 		terms:   t,
 		keyFrom: loaded.Agents[profile.ID].KeyFrom,
 		key: fmt.Sprintf("%q %v", []any{
 			profile.ID, loaded.Agents[profile.ID].KeyFrom, profile.Command, profile.Env, profile.SessionMeta, profile.Stances,
-			scope.Dir, loaded.Sandbox.Writable, space.SubmoduleLinks(), madeAt(scope.Root), space.Shared(),
+			scope.Dir, loaded.Sandbox.Writable, loaded.Sandbox.Readable, loaded.Sandbox.Env, space.SubmoduleLinks(), madeAt(scope.Root),
+			space.Shared(), untrusted,
 		}, t),
 		tools: fmt.Sprint(s.m.Offer(ctx, selection, mode)),
 	}
@@ -99,12 +109,42 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	return l, nil
 }
 
-// launchIn has an agent start under a workspace's policy, where it may also write its own state.
-func launchIn(space workspace.Workspace, profile agents.Profile) agents.Launch {
+// launchIn has an agent start under a workspace's policy, with what it needs beyond other commands.
+func (m *Manager) launchIn(space workspace.Workspace, profile agents.Profile) agents.Launch {
 	space.Installs = true
 	return agents.Launch{Profile: profile, Dir: space.Dir, Env: space.Env, Wrap: func(cmd proc.Cmd) (proc.Cmd, error) {
-		return space.Wrap(cmd, profile.StateFolders(space.Env)...)
+		space := space
+		if !space.Sandboxed() {
+			return space.Wrap(cmd)
+		}
+		space.Guest = &workspace.Guest{Needs: profile.Needs(space.Env), Door: hashOf(cmd.Env.Get(ext.TokenVariable))}
+		defer m.tend(space)
+		return space.Wrap(cmd)
 	}}
+}
+
+// checkAgentFiles returns the repository's settings for the agent that are not trusted. A sandbox hides them, and the
+// user is told. Nothing else can keep the agent from running what they say.
+func (s *Session) checkAgentFiles(space workspace.Workspace, profile agents.Profile) (untrusted []string, err error) {
+	for _, path := range space.UntrustedAgentFiles() {
+		if slices.ContainsFunc(profile.Sandbox.Project, func(name string) bool { return strings.HasSuffix(filepath.ToSlash(path), "/"+name) }) {
+			untrusted = append(untrusted, filepath.ToSlash(path[len(space.Root)+1:]))
+		}
+	}
+	if len(untrusted) == 0 {
+		return nil, nil
+	}
+	text := fmt.Sprintf("%s would have %s run or allow something", prompt.Listed(untrusted), profile.Name)
+	if !space.Sandboxed() {
+		return nil, ext.Errorf(ext.Forbidden, "%s, and no sandbox can hide that here. Read it, and allow it with `lanehand trust`", text)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.untrusted != text {
+		s.untrusted = text
+		s.tell(ext.Notice{Level: ext.LevelWarning, Remedy: ext.RemedyTrust, Text: text + ", so it is hidden. Read it, and allow it with `lanehand trust`."})
+	}
+	return untrusted, nil
 }
 
 // learnSecrets takes in those of all MCP servers, since an agent can read the settings of one that it does not have.

@@ -70,6 +70,10 @@ type Manager struct {
 	stop    context.CancelCauseFunc
 	work    sync.WaitGroup
 	driving atomic.Int32
+	reaches reaches
+	// tending counts the goroutines that look after sandboxes. They end when closed does, after the agents.
+	tending sync.WaitGroup
+	closed  chan struct{}
 
 	mu       sync.Mutex
 	sessions []*Session
@@ -85,6 +89,7 @@ var errShutdown = errors.New("the daemon is stopping")
 // Open loads the stored sessions. A turn that was running is marked interrupted.
 func Open(config Config) (*Manager, error) {
 	m := &Manager{Config: config, byID: map[string]*Session{}, tokens: map[string]*credential{}, spares: map[string]*spare{}}
+	m.reaches.all, m.reaches.once, m.closed = map[reachKey]*reach{}, map[reachKey]time.Time{}, make(chan struct{})
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	grants, err := permit.OpenGrants(m.Store)
 	if err != nil {
@@ -116,6 +121,8 @@ func (m *Manager) Close() {
 	}
 	m.dropSpares()
 	closing.Wait()
+	close(m.closed)
+	m.tending.Wait()
 	m.History.Flush()
 }
 

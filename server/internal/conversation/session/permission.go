@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"lanehand/agents"
@@ -80,26 +81,36 @@ type denial struct {
 // maxNudges bounds how often one turn is taken up again after denials that the user had no part in.
 const maxNudges = 3
 
-// converse sends a prompt, and then what ACP's plain "no" could not carry: the user's reason or suggestion, or, for an
-// agent that gives up at a denial, that it should go on without.
+// converse sends a prompt, and then what the agent could not be told while it worked.
 func (s *Session) converse(t *Turn, agent *link, first agents.Prompt) (agents.Result, error) {
 	result, err := agent.Prompt(t.ctx, first)
 	for nudges := 0; err == nil && (result.Stop == agents.StopFinished || result.Stop == agents.StopDenied); {
-		var denials []denial
-		s.duringTurn(func(t *Turn) { denials, t.denials = t.denials, nil })
-		explained, byUser := false, false
-		for _, d := range denials {
-			explained, byUser = explained || cmp.Or(d.Reason, d.Suggestion) != "", byUser || d.Rule == ""
-		}
-		if !explained {
-			if nudges++; byUser || len(denials) == 0 || result.Stop != agents.StopDenied || nudges > maxNudges {
-				break
-			}
+		news := slices.DeleteFunc([]string{s.newsOfDenials(result, &nudges), s.newsOfReaches(t.ctx), s.newsOfStash(t, agent)},
+			func(text string) bool { return text == "" })
+		if len(news) == 0 {
+			break
 		}
 		s.note(func(r *record) { r.Usage = addUsage(r.Usage, result.Usage) })
-		result, err = agent.Prompt(t.ctx, agents.Prompt{Text: prompt.Render("denied", denials)})
+		result, err = agent.Prompt(t.ctx, agents.Prompt{Text: strings.Join(news, "\n\n")})
 	}
 	return result, err
+}
+
+// newsOfDenials returns what ACP's plain "no" could not carry: the user's reason or suggestion, or, for an agent that
+// gives up at a denial, that it should go on without.
+func (s *Session) newsOfDenials(result agents.Result, nudges *int) string {
+	var denials []denial
+	s.duringTurn(func(t *Turn) { denials, t.denials = t.denials, nil })
+	explained, byUser := false, false
+	for _, d := range denials {
+		explained, byUser = explained || cmp.Or(d.Reason, d.Suggestion) != "", byUser || d.Rule == ""
+	}
+	if !explained {
+		if *nudges++; byUser || len(denials) == 0 || result.Stop != agents.StopDenied || *nudges > maxNudges {
+			return ""
+		}
+	}
+	return prompt.Render("denied", denials)
 }
 
 // duringTurn changes the running turn, if there is one.

@@ -26,6 +26,8 @@ func (s *Session) verdict(r request) policy.Verdict {
 		Home: realpath.Of(userdir.Home(space.Env)), Real: realpath.Of,
 		Writable: space.FurtherWritable(), CommitMode: loaded.Commit.Mode,
 	}
+	regimen := s.Regimen()
+	judge.Tested = regimen.End.Any() || regimen.Review.Any()
 	for _, unkept := range space.Unkept() {
 		judge.Unkept = append(judge.Unkept, filepath.Join(space.Root, string(unkept.Name)))
 	}

@@ -57,6 +57,9 @@ func (t *Turn) Prompt(prepare func(context.Context) error) (result agents.Result
 			return result, err
 		}
 	}
+	if err := s.renewSandbox(agent); err != nil {
+		return result, err
+	}
 	first, err := s.markSent(t, agent)
 	if err != nil {
 		return result, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -45,6 +46,10 @@ type Session struct {
 	vigil *vigil
 	// warned is the last warning that the mode is broader than defined, and unkept the last about files that no snapshot holds.
 	warned, unkept string
+	// untrusted is the last about the agent's settings in the repository.
+	untrusted string
+	// servers are read without the lock, by those who show the board.
+	servers atomic.Pointer[[]ext.Server]
 }
 
 var records = store.Table[record]("session")

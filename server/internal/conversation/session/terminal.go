@@ -111,7 +111,7 @@ func (s *Session) TerminalIsOpen() bool {
 // keepToken stores a token's hash, since the agent may outlive this daemon. The caller holds the lock.
 func (s *Session) keepToken(ctx context.Context, hash string) error {
 	s.m.mu.Lock()
-	delete(s.m.tokens, s.record.TokenHash)
+	s.m.forget(s.record.TokenHash)
 	s.m.mu.Unlock()
 	return s.save(ctx, "terminal/token", func(r *record) { r.TokenHash = hash })
 }

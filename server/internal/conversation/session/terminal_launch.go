@@ -39,9 +39,16 @@ func (s *Session) terminalLaunch(ctx context.Context) (ext.TerminalLaunch, error
 		return ext.TerminalLaunch{}, err
 	}
 	learnSecrets(loaded, scope.Env)
-	launch := launchIn(space, profile)
+	untrusted, err := s.checkAgentFiles(space, profile)
+	if err != nil {
+		return ext.TerminalLaunch{}, err
+	}
+	launch := s.m.launchIn(space, profile)
 	launch.Env = env
 	notices := append(loaded.Notices(), terminalGaps(profile, env, space.Sandboxed(), opening)...)
+	if len(untrusted) > 0 {
+		notices = append(notices, warning("%s is hidden from %s until you run `lanehand trust`.", prompt.Listed(untrusted), profile.Name))
+	}
 	if again, err := s.findConversation(ctx, launch, &opening); err != nil {
 		return ext.TerminalLaunch{}, err
 	} else if again && opening.Resume == "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
 	"lanehand/server/secret"
 )
 
@@ -14,6 +15,9 @@ type credential struct {
 	session *Session
 	// unowned is the caller while a spare agent holds the token.
 	unowned ext.Caller
+	// space is set, and revoked made, once the agent has been started in a sandbox.
+	space   *workspace.Workspace
+	revoked chan struct{}
 }
 
 // Authenticate returns the caller that a token stands for.
@@ -58,8 +62,16 @@ func (m *Manager) issue(owner *Session, unowned ext.Caller) (string, *credential
 func (m *Manager) revoke(token string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.tokens, hashOf(token))
+	m.forget(hashOf(token))
 	secret.Forget(token)
 }
 
 func hashOf(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
+
+// forget ends what a token's hash stands for. The caller holds the lock.
+func (m *Manager) forget(hash string) {
+	if held := m.tokens[hash]; held != nil && held.revoked != nil {
+		close(held.revoked)
+	}
+	delete(m.tokens, hash)
+}

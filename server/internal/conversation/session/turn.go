@@ -38,7 +38,8 @@ type Turn struct {
 	advances []advance
 	calls    map[string]string
 	// edits has, by card, the arguments that ran in place of the agent's.
-	edits map[string]string
+	edits       map[string]string
+	toldOfStash bool
 }
 
 // start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.

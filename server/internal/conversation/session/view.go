@@ -20,7 +20,7 @@ func (s *Session) view() ext.Session {
 	view := ext.Session{
 		ID: r.ID, Title: r.Title, Kind: r.Kind, Agent: r.Agent, AgentName: r.AgentName, Dir: r.Dir,
 		Mode: r.Mode, Modes: Modes(r.Kind), Model: r.Model, Models: r.Models, Commands: r.Commands,
-		Todos: slices.Clone(r.Todos), Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated,
+		Todos: slices.Clone(r.Todos), Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated, Servers: s.Servers(),
 	}
 	for _, waiting := range r.Waiting {
 		view.FollowUps = append(view.FollowUps, waiting.label())

@@ -3,14 +3,18 @@ package setup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
+	"lanehand/server/internal/rules/policy"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
 )
@@ -80,16 +84,36 @@ func (m Machine) checkSettings(loaded settings.Loaded) ext.Check {
 	return fine("settings", "valid; yours go in "+m.UserFile())
 }
 
+// checkSandbox says what holds, and gives the remedy for the first thing that does not.
 func (m Machine) checkSandbox(loaded settings.Loaded) ext.Check {
+	weak := func(err error, otherwise string) ext.Check {
+		at := strings.LastIndex(err.Error(), "; ")
+		if at < 0 {
+			return ext.Check{Name: "sandbox", Level: ext.LevelWarning, Detail: err.Error(), Next: otherwise}
+		}
+		return ext.Check{Name: "sandbox", Level: ext.LevelWarning, Detail: err.Error()[:at], Next: err.Error()[at+2:]}
+	}
 	if !loaded.Sandbox.Enabled {
-		return ext.Check{Name: "sandbox", Level: ext.LevelWarning, Detail: "your settings turn it off", Next: "Remove `enabled = false` under [sandbox]."}
+		return weak(errors.New("your settings turn it off"), "Remove `enabled = false` under [sandbox].")
 	}
-	bwrap, err := sandbox.Find(m.Env)
+	box, err := sandbox.Find(m.Env)
 	if err != nil {
-		why, next, _ := strings.Cut(err.Error(), "; ")
-		return ext.Check{Name: "sandbox", Level: ext.LevelWarning, Detail: why, Next: cmp.Or(next, "Agents ask more often without it; nothing else is needed.")}
+		return weak(err, "Agents ask more often without it, and have all your rights.")
 	}
-	return fine("sandbox", string(bwrap))
+	if err := box.Nests(); err != nil {
+		return weak(err, "")
+	}
+	if err := box.CanLayer(filepath.Join(userdir.Data(m.Env), "layers")); err != nil {
+		return weak(fmt.Errorf("agents' git is read-only, caches start empty, and agents can add to their own folders (%w)", err),
+			"This needs Linux 5.11, and XDG_DATA_HOME on a local disk that is no overlay itself.")
+	}
+	if !box.HidesProcesses() {
+		return weak(errors.New("agents can see your other processes, and read their variables"), "Run the container with its /proc unmasked.")
+	}
+	if slices.Contains(loaded.Sandbox.Network, policy.AllHosts) {
+		return weak(errors.New("your settings give agents your whole network"), `List hosts in place of "*" under [sandbox] network.`)
+	}
+	return fine("sandbox", box.Path()+" confines writes, secrets, sockets, processes and the network")
 }
 
 const getNode = "Install a current Node.js from https://nodejs.org, and put it on PATH."

@@ -124,7 +124,11 @@ func describeSession(session ext.Session) string {
 	if usage.Cost != nil {
 		cost = fmt.Sprintf("%.2f %s", *usage.Cost, usage.Currency)
 	}
-	return fmt.Sprintf("%s, %s mode, %s\n%s: %s; cost: %s; context: %s", strings.TrimSpace(session.AgentName+" "+session.Model), session.Mode, session.State,
+	state := string(session.State)
+	for _, server := range session.Servers {
+		state += fmt.Sprintf("; port %d is at %s", server.Port, server.URL)
+	}
+	return fmt.Sprintf("%s, %s mode, %s\n%s: %s; cost: %s; context: %s", strings.TrimSpace(session.AgentName+" "+session.Model), session.Mode, state,
 		tokens, pair("%s in, %s out", usage.InputTokens, usage.OutputTokens), cost, pair("%s of %s", usage.ContextUsed, usage.ContextSize))
 }
 

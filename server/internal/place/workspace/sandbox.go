@@ -13,6 +13,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
@@ -20,9 +21,9 @@ import (
 )
 
 // FindSandbox says why there is no sandbox, if there is none.
-func (w Workspace) FindSandbox() (sandbox.Bubblewrap, error) {
+func (w Workspace) FindSandbox() (*sandbox.Bubblewrap, error) {
 	if !w.Settings.Sandbox.Enabled {
-		return "", errors.New("your settings turn the sandbox off")
+		return nil, errors.New("your settings turn the sandbox off")
 	}
 	return sandbox.Find(w.Env)
 }
@@ -49,12 +50,18 @@ func (w Workspace) Wrap(cmd proc.Cmd, writable ...string) (proc.Cmd, error) {
 	} else if !w.Sandboxed() {
 		return cmd, nil
 	}
-	bwrap, _ := w.FindSandbox()
+	box, _ := w.FindSandbox()
 	layout, err := w.layout(writable)
+	if err == nil && w.Guest != nil {
+		err = w.addGuest(box, &layout)
+	}
+	if err == nil {
+		cmd.Env, err = w.connect(box, &layout, w.withoutSecrets(cmd.Env))
+	}
 	if err != nil {
 		return proc.Cmd{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
-	return bwrap.Wrap(cmd, layout)
+	return box.Wrap(cmd, layout)
 }
 
 // niced leaves alone a command that would not start, so that its own error is seen.
@@ -67,22 +74,23 @@ func niced(cmd proc.Cmd) proc.Cmd {
 	return cmd
 }
 
-// layout creates the folders in state, as nothing could from inside.
-func (w Workspace) layout(state []string) (sandbox.Layout, error) {
+// layout creates the folders in scratch, as nothing could from inside.
+func (w Workspace) layout(scratch []string) (layout sandbox.Layout, err error) {
 	config, data := userdir.Config(w.Env), userdir.Data(w.Env)
-	layout := sandbox.Layout{
-		Temp:   filepath.Join(data, "temp", fmt.Sprintf("%.8x", sha256.Sum256([]byte(w.Root)))),
-		Hidden: append([]string{userdir.Secrets(w.Env)}, w.host.SocketDirs...),
+	layout = sandbox.Layout{
+		Temp:   w.temp(),
+		Hidden: append([]string{userdir.Secrets(w.Env), filepath.Dir(w.host.layers(w.Env))}, w.host.SocketDirs...),
 		Protected: []string{
 			config, w.UserFile(), data, w.Repository, filepath.Join(w.Root, ".git"), w.host.AgentSocketDir(),
-			filepath.Dir(w.ProjectFile()), w.ProjectFile(),
+			filepath.Dir(w.ProjectFile()), w.ProjectFile(), w.UserRoot(),
 		},
+		Sockets: append(w.readable(), w.host.AgentSocketDir()),
 	}
 	layout.Protected = append(layout.Protected, w.SubmoduleLinks()...)
 	if self, err := proc.Self(); err == nil {
 		layout.Protected = append(layout.Protected, self)
 	}
-	for _, folder := range slices.Concat(state, []string{config, userdir.Secrets(w.Env), layout.Temp}) {
+	for _, folder := range slices.Concat(scratch, []string{config, userdir.Secrets(w.Env), layout.Temp, w.host.layers(w.Env)}) {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return layout, err
 		}
@@ -94,23 +102,52 @@ func (w Workspace) layout(state []string) (sandbox.Layout, error) {
 	for i := range layout.Overlays {
 		layout.Overlays[i].Keep = w.Installs && !w.Policy.mode.ReadOnly()
 	}
+	layout.Protected = slices.DeleteFunc(layout.Protected, func(path string) bool { return path == w.Root || path == "" })
 	if w.Policy.mode.ReadOnly() {
 		layout.Protected = append(layout.Protected, w.Root)
 	} else {
 		layout.Writable = []string{w.Root}
 	}
-	// No setting or variable opens a hole in what is protected.
-	further := slices.Concat(w.FurtherWritable(), sandbox.Caches(w.Env))
+	w.addFurther(&layout, scratch)
+	w.hideSecrets(&layout)
+	return layout, nil
+}
+
+// addFurther adds the user's own folders and the caches of build tools. No setting or variable opens a hole in what is protected.
+func (w Workspace) addFurther(layout *sandbox.Layout, scratch []string) {
 	var closed []string
 	for _, shut := range slices.Concat(layout.Protected, layout.Hidden) {
-		if shut != "" {
-			closed = append(closed, realpath.Of(shut))
+		closed = append(closed, realpath.Of(shut))
+	}
+	isClosed := func(folder string) bool { return isWithinAny(closed, realpath.Of(folder)) }
+	layout.Writable = slices.Concat(layout.Writable, slices.DeleteFunc(w.FurtherWritable(), isClosed))
+	caches := sandbox.Caches(w.Env)
+	for _, cache := range caches {
+		if _, err := os.Stat(cache); err == nil && !isClosed(cache) && !isWithinAny(layout.Writable, realpath.Of(cache)) {
+			layout.Layers = append(layout.Layers, sandbox.Layer{At: realpath.Of(cache), Store: w.store("cache", cache), Fallback: sandbox.StartEmpty})
 		}
 	}
-	further = slices.DeleteFunc(further, func(folder string) bool { return isWithinAny(closed, realpath.Of(folder)) })
-	layout.Protected = append(layout.Protected, w.unkeptMounts(slices.Concat(sandbox.Caches(w.Env), state))...)
-	layout.Writable = slices.Concat(layout.Writable, further, state)
-	return layout, nil
+	layout.Protected = append(layout.Protected, w.unkeptMounts(slices.Concat(caches, scratch, w.Guest.folders()))...)
+	layout.Writable = append(layout.Writable, scratch...)
+}
+
+func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// temp is what the checkout's commands have as TMPDIR.
+func (w Workspace) temp() string {
+	return filepath.Join(userdir.Data(w.Env), "temp", shortHash(w.Root))
+}
+
+// layers holds what the repository's sandboxes have written over caches, agents' folders and the git directory.
+func (h *Host) layers(env proc.Env) string {
+	return filepath.Join(userdir.Data(env), "layers", shortHash(h.Place.CommonDir))
+}
+
+// DropLayers removes that. Nothing may be running in a sandbox.
+func (h *Host) DropLayers(env proc.Env) error { return worktree.RemoveAll(h.layers(env)) }
+
+func (w Workspace) store(kind, of string) string {
+	return filepath.Join(w.host.layers(w.Env), kind, shortHash(of))
 }
 
 var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*"?([^"\r\n]+)`)
@@ -125,18 +162,25 @@ func (w Workspace) SubmoduleLinks() (links []string) {
 }
 
 // FurtherWritable gives the real paths of the folders under [sandbox] writable.
-func (w Workspace) FurtherWritable() (folders []string) {
-	for _, folder := range w.Settings.Sandbox.Writable {
-		folder = cmp.Or(agents.Expand(folder, w.Env), folder)
-		if folder == "" {
+func (w Workspace) FurtherWritable() []string { return w.realPaths(w.Settings.Sandbox.Writable) }
+
+// readable gives those of all that the user has granted, to read or to write.
+func (w Workspace) readable() []string {
+	return w.realPaths(slices.Concat(w.Settings.Sandbox.Readable, w.Settings.Sandbox.Writable))
+}
+
+func (w Workspace) realPaths(written []string) (paths []string) {
+	for _, path := range written {
+		path = cmp.Or(agents.Expand(path, w.Env), path)
+		if path == "" {
 			continue
 		}
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join(w.Settings.ProjectDir, folder)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(w.Settings.ProjectDir, path)
 		}
-		folders = append(folders, realpath.Of(folder))
+		paths = append(paths, realpath.Of(path))
 	}
-	return folders
+	return paths
 }
 
 func isWithin(folder, path string) bool {

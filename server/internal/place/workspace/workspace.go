@@ -28,8 +28,16 @@ type Host struct {
 	// SocketDirs hold the sockets on which a client can be the user, and AgentSocketDir those that take only a token.
 	SocketDirs     []string
 	AgentSocketDir func() string
-	// sweeping clears old temporary files, once.
-	sweeping sync.Once
+	// ToolsPort is that of our MCP server, which every sandbox may reach. Gate decides on all else.
+	ToolsPort int
+	Gate      Gatekeeper
+	// sweeping clears old temporary files, and clearing what agents wrote under the last daemon.
+	sweeping, clearing sync.Once
+	// searches are by folder and glob, signIns are the stamps of agents' files, and privateGits are by store.
+	searches, signIns, privateGits sync.Map
+	// mu guards networks, which are by the root of their checkout.
+	mu       sync.Mutex
+	networks map[string]*network
 }
 
 // Workspace is a place to run commands. The zero value runs none.
@@ -42,7 +50,9 @@ type Workspace struct {
 	Idle bool
 	// Installs keeps what commands write to a worktree's shared dependencies. It is for the agent and the setup command.
 	Installs bool
-	host     *Host
+	// Guest is set for the command that starts an agent.
+	Guest *Guest
+	host  *Host
 }
 
 // Policy says on whose behalf commands run, and so what they may touch. The zero value allows nothing.

@@ -112,7 +112,7 @@ func (t *Tree) moveAside(label Label, paths []string) (notes []string, err error
 	}
 	if label.Disposable {
 		for _, path := range paths {
-			err = errors.Join(err, removeAll(filepath.Join(t.Root, path)))
+			err = errors.Join(err, RemoveAll(filepath.Join(t.Root, path)))
 		}
 		return nil, err
 	}

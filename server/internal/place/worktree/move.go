@@ -166,7 +166,7 @@ func (t *Tree) create(ctx context.Context, want Contents) error {
 // discard deletes the worktree with all that is in it.
 func (t *Tree) discard() error {
 	t.forget()
-	if err := errors.Join(removeAll(t.Root), removeAll(t.layers())); err != nil {
+	if err := errors.Join(RemoveAll(t.Root), RemoveAll(t.layers())); err != nil {
 		return err
 	}
 	if gitDir := t.pool.place.WorktreeDir(t.Root); gitDir != "" {
@@ -175,7 +175,8 @@ func (t *Tree) discard() error {
 	return os.RemoveAll(t.labelFile())
 }
 
-func removeAll(dir string) error {
+// RemoveAll is os.RemoveAll, also for what is in read-only folders.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

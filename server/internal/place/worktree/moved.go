@@ -36,7 +36,7 @@ func (p *Pool) TakeOver(was git.Place, oldCheckout, newCheckout string) (from, t
 			label.Provided[folder] = "moved"
 		}
 		label.Shared, label.Submodules = nil, nil
-		err = errors.Join(err, removeAll(before.layers()))
+		err = errors.Join(err, RemoveAll(before.layers()))
 		label.Origin, label.Setup = moveInto(newCheckout, oldCheckout, label.Origin), ""
 		err = errors.Join(err, after.relabel(label), os.Remove(before.labelFile()))
 	}

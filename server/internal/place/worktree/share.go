@@ -40,7 +40,7 @@ func (t *Tree) Overlays() (overlays []sandbox.Overlay, version string) {
 
 func (t *Tree) share(root *os.Root, label *Label, folder, theirs string) error {
 	upper := t.overlay(folder, theirs).Upper
-	if err := errors.Join(removeAll(upper), os.MkdirAll(upper, 0o755)); err != nil {
+	if err := errors.Join(RemoveAll(upper), os.MkdirAll(upper, 0o755)); err != nil {
 		return err
 	}
 	layer, err := os.OpenRoot(upper)
@@ -146,7 +146,7 @@ func (t *Tree) sweepLayers() {
 	entries, _ := os.ReadDir(scratch)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 48*time.Hour {
-			_ = removeAll(filepath.Join(scratch, entry.Name()))
+			_ = RemoveAll(filepath.Join(scratch, entry.Name()))
 		}
 	}
 }

@@ -15,6 +15,8 @@ type Judge struct {
 	CommitMode string
 	// Contained is true when the sandbox bounds whatever the agent runs.
 	Contained bool
+	// Tested is true when the testing regimen runs the agent's tests unasked anyway.
+	Tested bool
 	// Root is the real path of the checkout, and Writable those of the other folders that the agent may work in.
 	Root     string
 	Writable []string
@@ -143,6 +145,9 @@ func (j Judge) tool(action Action) Verdict {
 	}
 	if j.Mode == ext.ModeAuto && (action.Kind == Fetch || action.Kind == Query || action.Kind == Launch && j.Contained) {
 		return j.byMode(Allow)
+	}
+	if j.Mode == ext.ModeAuto && j.Tested && action.Tool == "test_run" {
+		return verdict(Allow, "the testing regimen, which runs tests anyway")
 	}
 	if action.Tool == "" {
 		return verdict(Ask, "the agent does not say what this does")

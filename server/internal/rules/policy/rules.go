@@ -36,6 +36,8 @@ const (
 	EditFiles  Verb = "edit"
 	RunCommand Verb = "run"
 	UseTool    Verb = "use"
+	// ReachHost has no list in Rules: the sandbox's gate applies it.
+	ReachHost Verb = "reach"
 )
 
 func (r Rule) String() string { return string(r.Verb) + " " + r.Pattern }
@@ -83,11 +85,22 @@ func (j Judge) denial(action Action, parsed script) (string, bool) {
 			}
 		}
 	}
+	files := j.deniedFiles()
+	for i := 0; i < len(parsed.names) && len(files) > 0; i++ {
+		if rule, ok := j.matchPath(files, j.Real(parsed.names[i])); ok {
+			return rule, true
+		}
+	}
 	if action.Kind == Commit {
 		parsed.seen = []command{literal("git", "commit")}
 	}
 	rule, _, ok := findBanned(j.Rules.Deny, parsed.seen, surely)
 	return rule, ok
+}
+
+// deniedFiles leaves out a rule of one plain word, which is more likely a command's, and may be any command's argument.
+func (j Judge) deniedFiles() []string {
+	return slices.DeleteFunc(slices.Clone(j.Rules.Deny), func(rule string) bool { return !strings.ContainsAny(rule, "/.") })
 }
 
 func matchName(globs []string, name string) (string, bool) {

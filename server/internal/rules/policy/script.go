@@ -165,7 +165,7 @@ func (r *reader) see(c command) bool {
 const maxNames = 1000
 
 func (r *reader) noteNames(c command) {
-	if len(r.Unkept) == 0 {
+	if len(r.Unkept) == 0 && len(r.deniedFiles()) == 0 {
 		return
 	}
 	removing := slices.Contains([]string{"rm", "mv", "find", "rsync"}, c.program())

@@ -98,3 +98,26 @@ func (r Repo) configured(settings ...string) Repo {
 	}
 	return r
 }
+
+// IndexOverlooking returns an index like the checkout's, with which git does not look at some files and folders.
+// It is "" if none of them is tracked.
+func (r Repo) IndexOverlooking(ctx context.Context, paths []string) (string, error) {
+	tracked, err := r.list(ctx, append([]string{"ls-files", "-z", "--"}, paths...)...)
+	if err != nil || len(tracked) == 0 {
+		return "", err
+	}
+	dir, err := r.tempDir()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	copied := filepath.Join(dir, "index")
+	if err := copyIndex(r.indexFile(), copied); err != nil {
+		return "", err
+	}
+	if _, err := r.withIndex(copied).run(ctx, nulList(tracked), "update-index", "--skip-worktree", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	index, err := os.ReadFile(copied)
+	return string(index), err
+}

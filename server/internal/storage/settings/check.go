@@ -37,6 +37,7 @@ var checks = map[string]func(value any) string{
 		return ""
 	},
 	"command": checkRule(policy.CheckCommand),
+	"host":    checkRule(policy.CheckHost),
 	"ban":     checkRule(policy.CheckBan),
 	"count": func(value any) string {
 		if n, _ := value.(int64); n < 0 {

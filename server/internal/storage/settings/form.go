@@ -45,8 +45,11 @@ var page = []ext.SettingsSection{
 		{Key: "manager.max_time", Title: "Time for a run", Example: "8h"},
 	}},
 	{Title: "Sandbox", Fields: []ext.SettingField{
-		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It limits writes, not reads or the network."},
+		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It keeps agents from your keys, your sockets and the network."},
 		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},
+		{Key: "sandbox.readable", Title: "Hidden files to show", Example: "~/.aws", Help: "Credential stores and sockets that agents may use."},
+		{Key: "sandbox.env", Title: "Secret variables to pass on", Example: "STRIPE_TEST_KEY"},
+		{Key: "sandbox.network", Title: "Further hosts", Example: "*.example.com", Help: "Such as localhost:5432. A lone * gives agents your whole network."},
 	}},
 }
 

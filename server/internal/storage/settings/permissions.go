@@ -22,6 +22,11 @@ type Permissions struct {
 type Sandbox struct {
 	Enabled  bool     `toml:"enabled"`
 	Writable []string `toml:"writable" merge:"add"`
+	// Readable lists what is hidden by default and is needed, and Env the secret-looking variables to pass on.
+	Readable []string `toml:"readable" merge:"add"`
+	Env      []string `toml:"env" merge:"add" check:"glob"`
+	// Network lists hosts beyond the agent's model and the package registries.
+	Network []string `toml:"network" merge:"add" check:"host"`
 }
 
 // MCPServer is one of the user's own MCP servers. In Env and Headers, $NAME is taken from the environment.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -23,10 +22,10 @@ func Grant(scope Scope, digest string) error {
 	if err != nil {
 		return err
 	}
-	if scope.trustOf(project).Digest != digest {
+	if scope.WithAgentFiles(scope.trustOf(project)).Digest != digest {
 		return ext.Errorf(ext.Conflict, "%s changed since it was shown; run `lanehand trust` again", project.path)
 	}
-	return scope.grant(project)
+	return errors.Join(scope.grant(project), scope.trustAgentFiles())
 }
 
 func (s Scope) grant(project *file) error {
@@ -38,10 +37,7 @@ func (s Scope) grant(project *file) error {
 
 // Revoke takes trust back.
 func Revoke(scope Scope) error {
-	if err := os.Remove(scope.trustFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return errors.Join(os.RemoveAll(scope.trustFile()), os.RemoveAll(scope.trustFileOf(scope.Root)+agentsSuffix))
 }
 
 // Notices tells the user of the settings that are being ignored.
@@ -74,10 +70,14 @@ func (s Scope) trustOf(project *file) ext.Trust {
 	for _, ban := range s.lifted(project) {
 		trust.Grants = append(trust.Grants, fmt.Sprintf("permissions.deny no longer has %q", ban))
 	}
-	trust.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(trust.Grants, "\n"))))
+	trust.Digest = digestOf(trust.Grants)
 	stored, _ := os.ReadFile(s.trustFile())
 	trust.Trusted = len(trust.Grants) == 0 || string(stored) == trust.Digest
 	return trust
+}
+
+func digestOf(grants []string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(grants, "\n"))))
 }
 
 // spell writes a value as `key = value` lines, with anything unprintable escaped.

@@ -42,7 +42,7 @@ type debuggee struct {
 
 	// These belong to whoever holds turn.
 	conn       *dap.Conn
-	address    string
+	port       int
 	offers     gjson.Result
 	breaks     []breakpoint
 	exceptions ext.Exceptions
@@ -96,14 +96,15 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.address, argv[at] = spare.Addr().String(), strings.ReplaceAll(argv[at], portMark, itoa(spare.Addr().(*net.TCPAddr).Port))
+		d.port = spare.Addr().(*net.TCPAddr).Port
+		argv[at] = strings.ReplaceAll(argv[at], portMark, itoa(d.port))
 		_ = spare.Close()
 	}
 	cmd, err := d.command(argv, d.plan.dir, scratch)
 	if err != nil {
 		return nil, err
 	}
-	if d.address != "" {
+	if d.port != 0 {
 		adapter, err := proc.Start(cmd)
 		if err != nil {
 			return nil, err
@@ -125,7 +126,7 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 
 func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() string) error {
 	for {
-		if socket, err := net.Dial("tcp", d.address); err == nil {
+		if socket, err := d.Dial(d.port); err == nil {
 			d.conn = dap.New(socket, socket, d.hear)
 			d.atEnd(d.conn.Close)
 			return nil
@@ -144,7 +145,7 @@ func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() s
 func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 	d.offers, err = d.conn.Call(ctx, "initialize", object{
 		"clientID": "lanehand", "adapterID": "lanehand", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path",
-		"supportsVariableType": true, "supportsStartDebuggingRequest": d.address != "",
+		"supportsVariableType": true, "supportsStartDebuggingRequest": d.port != 0,
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	ext "lanehand/protocol-ext"
@@ -68,6 +69,12 @@ func (l *look) view(t *task.Task) ext.Task {
 		}
 	case ext.TaskRunning:
 		view.Detail = l.doing[t.ID]
+		if s, err := l.m.Sessions.Get(t.Run.Session); err == nil {
+			view.Servers = s.Servers()
+		}
+		for _, server := range view.Servers {
+			view.Detail = strings.TrimPrefix(view.Detail+"; serving "+server.URL, "; ")
+		}
 		for _, q := range l.questions() {
 			if q.Task == t.ID {
 				view.Detail = q.ID + " waits for your answer: " + q.Text

@@ -1,0 +1,157 @@
+package session
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/rules/prompt"
+)
+
+// tender looks after the sandbox of one agent. Its goroutine ends when the agent's token is revoked.
+type tender struct {
+	m     *Manager
+	space workspace.Workspace
+	held  *credential
+	// seen has the ports that commands listened on at the last look, and published those that the machine has a port for.
+	seen      map[int]int
+	published map[int]net.Listener
+}
+
+const tendEvery = 500 * time.Millisecond
+
+// tend follows the start of an agent in a sandbox.
+func (m *Manager) tend(space workspace.Workspace) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if held := m.tokens[space.Guest.Door]; held != nil && held.space == nil {
+		held.space, held.revoked = &space, make(chan struct{})
+		m.tending.Go((&tender{m: m, space: space, held: held, published: map[int]net.Listener{}}).run)
+	}
+}
+
+func (t *tender) run() {
+	defer t.m.Spaces.CloseDoor(t.space.Guest.Door)
+	ticker := time.NewTicker(tendEvery)
+	defer ticker.Stop()
+	for alive := true; alive; {
+		select {
+		case <-ticker.C:
+		case <-t.held.revoked:
+			alive = false
+		case <-t.m.closed:
+			alive = false
+		}
+		if err := t.space.Tend(); err != nil {
+			t.m.Log.Warn("cannot keep a sandbox up to date", zap.Error(err))
+		}
+		t.m.mu.Lock()
+		s := t.held.session
+		t.m.mu.Unlock()
+		if s != nil && t.space.HasOwnNetwork() {
+			t.followServers(s, alive)
+		}
+	}
+}
+
+// followServers publishes a port once it has been listened on for a moment, which a test's own server seldom is.
+func (t *tender) followServers(s *Session, alive bool) {
+	s.mu.Lock()
+	agent, working := s.link, s.driving || s.held != nil
+	s.mu.Unlock()
+	var now map[int]int
+	if alive && (working || s.Stirred() || len(t.seen) > 0) {
+		now = t.space.Servers()
+	}
+	maps.DeleteFunc(now, func(_, pid int) bool { return agent != nil && slices.Contains(agent.own, pid) })
+	before := len(t.published)
+	var opened []ext.Server
+	for port, listener := range t.published {
+		if now[port] == 0 {
+			_ = listener.Close()
+			delete(t.published, port)
+		}
+	}
+	for port := range now {
+		if t.seen[port] == 0 || t.published[port] != nil {
+			continue
+		}
+		if listener, err := t.space.Publish(port); err == nil {
+			t.published[port] = listener
+			opened = append(opened, t.server(port))
+		}
+	}
+	if t.seen = now; len(opened) > 0 || len(t.published) != before {
+		t.show(s, opened)
+	}
+}
+
+func (t *tender) server(port int) ext.Server {
+	return ext.Server{Port: port, URL: "http://" + t.published[port].Addr().String()}
+}
+
+func (t *tender) show(s *Session, opened []ext.Server) {
+	var servers []ext.Server
+	for _, port := range slices.Sorted(maps.Keys(t.published)) {
+		servers = append(servers, t.server(port))
+	}
+	s.note(func(*record) { s.servers.Store(&servers) })
+	for _, server := range opened {
+		s.Tell(ext.Notice{Level: ext.LevelInfo, Text: fmt.Sprintf("The agent's server on port %d is at %s", server.Port, server.URL)})
+	}
+	if s.Task() != "" {
+		ext.BoardChanged.Publish(t.m.Events, ext.None{})
+	}
+}
+
+// Servers lists those that the session's agent has running in its sandbox.
+func (s *Session) Servers() []ext.Server {
+	if servers := s.servers.Load(); servers != nil {
+		return *servers
+	}
+	return nil
+}
+
+// sandboxOf returns the workspace that an agent was started in, or nil if it has no sandbox.
+func (m *Manager) sandboxOf(agent *link) *workspace.Workspace {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return agent.credential.space
+}
+
+// renewSandbox comes before each prompt.
+func (s *Session) renewSandbox(agent *link) error {
+	started := s.m.sandboxOf(agent)
+	if started == nil {
+		return nil
+	}
+	space, err := s.m.Spaces.Open(started.Scope, started.Policy)
+	if err != nil {
+		return err
+	}
+	space.Guest = started.Guest
+	return space.Renew()
+}
+
+// newsOfStash returns a prompt for an agent that has left a stash. If it has had that already, the user is told instead.
+func (s *Session) newsOfStash(t *Turn, agent *link) string {
+	space := s.m.sandboxOf(agent)
+	if space == nil || !space.HasStash() {
+		return ""
+	}
+	if t.toldOfStash = !t.toldOfStash; t.toldOfStash {
+		return prompt.Render("stash", nil)
+	}
+	t.Notice(warning("The agent has left edits in a stash of its own, which is not kept. Any of yours among them show in the review as " +
+		"removed: rejecting those hunks, or `lanehand undo`, brings them back."))
+	if err := space.DropStash(); err != nil {
+		s.m.Log.Warn("cannot drop an agent's stash", zap.Error(err))
+	}
+	return ""
+}

@@ -1,0 +1,151 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/storage/git"
+	"lanehand/server/proc/sandbox"
+)
+
+// An agent's git writes to a layer over the git directory, so the real one never changes. Its commits, branches and
+// staging last until its next turn. What counts is what it leaves in the files, which is reviewed like any other edit.
+
+// sharedObjects is where the repository's objects are shown. They stay out of the layer, since git touches a pack that
+// it finds an object in, and the layer would then copy all of that.
+const sharedObjects = "/run/lanehand/objects"
+
+// privateGit is the state of one such layer.
+type privateGit struct {
+	// mu is held for a renewal, and guards at.
+	mu sync.Mutex
+	// at tells where the real HEAD was at the last one, and is "" before the first.
+	at string
+}
+
+func (w Workspace) gitLayer() sandbox.Layer {
+	// A read-only agent must not be able to leave a hook for one that writes.
+	store := w.store("git", fmt.Sprint(w.Root, w.Policy.mode.ReadOnly()))
+	return sandbox.Layer{At: w.Repository, Store: store, Omit: []string{"lanehand", "objects"}}
+}
+
+func (w Workspace) addPrivateGit(box *sandbox.Bubblewrap, layout *sandbox.Layout) error {
+	if w.host.Place.Private {
+		return nil
+	}
+	layout.Layers = append(layout.Layers, w.gitLayer())
+	layout.Also = map[string]string{sharedObjects: filepath.Join(w.Repository, "objects")}
+	return w.renewGit(box, whenMoved)
+}
+
+// When a private git directory is begun afresh.
+const (
+	whenMoved = false
+	always    = true
+)
+
+// renewGit drops what the agent has done to its git directory, unless it has a stash there, which may hold the user's edits.
+func (w Workspace) renewGit(box *sandbox.Bubblewrap, regardless bool) error {
+	if w.host.Place.Private {
+		return nil
+	}
+	layer := w.gitLayer()
+	known, _ := w.host.privateGits.LoadOrStore(layer.Store, &privateGit{})
+	state := known.(*privateGit)
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	repo, err := w.Checkout(context.Background())
+	if err != nil {
+		return err
+	}
+	at := headStamp(repo.GitDir)
+	_, gone := os.Stat(layer.Written())
+	if at == state.at && gone == nil && !regardless || w.HasStash() {
+		return nil
+	}
+	if err := os.MkdirAll(layer.Written(), 0o700); err != nil {
+		return err
+	}
+	written, err := os.OpenRoot(layer.Written())
+	if err != nil {
+		return err
+	}
+	defer written.Close()
+	if err := errors.Join(empty(written), w.seedGit(written, repo), box.Refresh(layer)); err != nil {
+		return fmt.Errorf("cannot give the agent a git directory: %w", err)
+	}
+	state.at = at
+	return nil
+}
+
+// headStamp differs once HEAD has moved.
+func headStamp(gitDir string) (stamps string) {
+	for _, name := range []string{"HEAD", "logs/HEAD", "reftable/tables.list"} {
+		stamp, _ := snapshot.StampAt(filepath.Join(gitDir, name))
+		stamps += fmt.Sprint(stamp)
+	}
+	return stamps
+}
+
+// empty spares our own folder, in which a running sandbox may have a mount.
+func empty(written *os.Root) error {
+	entries, err := fs.ReadDir(written.FS(), ".")
+	for _, entry := range entries {
+		if entry.Name() != "lanehand" {
+			err = errors.Join(err, written.RemoveAll(entry.Name()))
+		}
+	}
+	return err
+}
+
+// privateSettings spare git the keys and daemons that are out of its reach, and work that would be thrown away.
+const privateSettings = "\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsmonitor = false\n"
+
+var signInHeader = regexp.MustCompile(`(?im)^\s*extraheader\s*=.*$`)
+
+func (w Workspace) seedGit(written *os.Root, repo git.Repo) error {
+	config, err1 := os.ReadFile(filepath.Join(w.Repository, "config"))
+	// With this, `lanehand` in the agent's shell finds the daemon.
+	address, _ := os.ReadFile(filepath.Join(w.host.Place.StateDir(), "daemon.address"))
+	err := errors.Join(err1,
+		replaceIn(written, "config", signInHeader.ReplaceAllString(withoutSignIns(string(config)), "")+privateSettings),
+		replaceIn(written, "objects/info/alternates", sharedObjects+"\n"),
+		written.Mkdir("objects/pack", 0o700),
+		replaceIn(written, "lanehand/daemon.address", string(address)),
+	)
+	var withheld []string
+	for _, path := range w.withheldIn(w.Root) {
+		if _, missing := os.Lstat(path); missing == nil && isWithin(w.Root, path) {
+			withheld = append(withheld, filepath.ToSlash(strings.TrimPrefix(path, w.Root)[1:]))
+		}
+	}
+	if err != nil || len(withheld) == 0 {
+		return err
+	}
+	// Git would otherwise take the masks over tracked files for edits.
+	index, err := repo.IndexOverlooking(context.Background(), withheld)
+	own, _ := filepath.Rel(w.Repository, filepath.Join(repo.GitDir, "index"))
+	if err != nil || index == "" {
+		return err
+	}
+	return replaceIn(written, own, index)
+}
+
+// HasStash reports whether the agent has put something into its own stash, and left it there.
+func (w Workspace) HasStash() bool {
+	log, _ := readIn(w.gitLayer().Written(), "logs/refs/stash")
+	users, _ := os.ReadFile(filepath.Join(w.Repository, "logs/refs/stash"))
+	return bytes.Count(log, []byte("\n")) > bytes.Count(users, []byte("\n"))
+}
+
+// DropStash is for a stash that the user has been told of. The edits in it are in the snapshots.
+func (w Workspace) DropStash() error { return removeIn(w.gitLayer().Written(), "logs/refs/stash") }

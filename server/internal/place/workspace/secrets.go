@@ -1,0 +1,169 @@
+package workspace
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"lanehand/agents"
+	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/place/checkout"
+	"lanehand/server/internal/rules/remade"
+	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
+	"lanehand/server/realpath"
+	"lanehand/server/secret"
+)
+
+// credentialStores are written as for agents.Expand.
+var credentialStores = []string{
+	"~/.ssh", "~/.gnupg", "~/.password-store", "~/.pki", "~/.1password", "$XDG_DATA_HOME/keyrings", "$XDG_DATA_HOME/kwalletd",
+	"$XDG_CONFIG_HOME/op", "$XDG_CONFIG_HOME/sops", "$XDG_CONFIG_HOME/Bitwarden CLI", "~/.vault-token",
+	"~/.aws", "~/.azure", "$XDG_CONFIG_HOME/gcloud", "~/.oci", "~/.kube", "~/.docker", "$XDG_CONFIG_HOME/containers/auth.json", "~/.terraform.d",
+	"~/.pulumi/credentials.json", "$XDG_CONFIG_HOME/doctl", "~/.fly", "$XDG_CONFIG_HOME/rclone", "~/.s3cfg", "~/.boto", "~/.databrickscfg",
+	"~/.git-credentials", "$XDG_CONFIG_HOME/git/credentials", "$XDG_CACHE_HOME/git/credential", "$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/glab-cli",
+	"$XDG_CONFIG_HOME/hub", "$XDG_CONFIG_HOME/github-copilot", "$XDG_CACHE_HOME/huggingface/token", "~/.netrc", "~/.pgpass", "~/.my.cnf",
+	"~/.npmrc", "~/.yarnrc.yml", "~/.pypirc", "$XDG_CONFIG_HOME/pip/pip.conf", "~/.pip/pip.conf", "$XDG_CONFIG_HOME/pypoetry/auth.toml",
+	"~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.gem/credentials", "~/.m2/settings.xml", "$XDG_CONFIG_HOME/composer/auth.json",
+	"~/.mozilla", "~/.thunderbird", "$XDG_CONFIG_HOME/google-chrome", "$XDG_CONFIG_HOME/chromium", "$XDG_CONFIG_HOME/BraveSoftware",
+	"$XDG_CONFIG_HOME/microsoft-edge", "~/snap/firefox", "~/snap/chromium", "~/.var/app", "$XDG_CONFIG_HOME/Code", "$XDG_CONFIG_HOME/Cursor",
+	"$XDG_CONFIG_HOME/Slack", "~/.Xauthority",
+	"~/.bash_history", "~/.zsh_history", "$XDG_DATA_HOME/fish/fish_history", "~/.python_history", "~/.psql_history", "~/.mysql_history",
+}
+
+// ourRecords are the entries of the repository's state folder that hold conversations, and the files of snapshots.
+var ourRecords = []string{"state.db", "state.db-wal", "state.db-shm", "blobs", "desks"}
+
+func (w Workspace) hideSecrets(layout *sandbox.Layout) {
+	masked := append(w.unlessGranted(credentialStores), checkout.DataFolder(w.host.Place, "kept"))
+	for _, name := range ourRecords {
+		masked = append(masked, filepath.Join(w.host.Place.StateDir(), name))
+	}
+	layout.Masked = map[string][]string{"the home folder": masked, w.UserRoot(): w.withheldIn(w.UserRoot()), w.Root: w.withheldIn(w.Root)}
+	// A layer shows what is beneath masks, and each agent must see its own files.
+	others := slices.DeleteFunc(w.unlessGranted(agentsFiles()), func(path string) bool { return slices.Contains(w.Guest.folders(), path) })
+	layout.Hidden = slices.Concat(layout.Hidden, others, w.unlessGranted([]string{"~/.gradle/gradle.properties"}))
+	// What is granted may lie in a shared folder, which is otherwise out of view.
+	for _, path := range w.realPaths(w.Settings.Sandbox.Readable) {
+		if !isWithinAny(layout.Writable, path) && !isWithinAny(layout.Hidden, path) {
+			layout.Protected = append(layout.Protected, path)
+		}
+	}
+}
+
+var agentsFiles = sync.OnceValue(func() (paths []string) {
+	for _, profile := range agents.Profiles() {
+		paths = slices.Concat(paths, profile.State, profile.Sandbox.Private)
+	}
+	return paths
+})
+
+// unlessGranted expands paths, and leaves out those that the user has named or works in. Where they have named only
+// something within a folder, the rest of that folder stands for it.
+func (w Workspace) unlessGranted(written []string) (paths []string) {
+	granted := append(w.readable(), w.Root)
+	var add func(path string)
+	add = func(path string) {
+		target := realpath.Of(path)
+		if slices.Contains(granted, target) {
+			return
+		}
+		if !slices.ContainsFunc(granted, func(inner string) bool { return isWithin(target, inner) }) {
+			paths = append(paths, path)
+			return
+		}
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			add(filepath.Join(path, entry.Name()))
+		}
+	}
+	for _, path := range written {
+		if path = agents.Expand(path, w.Env); path != "" {
+			add(path)
+		}
+	}
+	return paths
+}
+
+// withheldIn lists what commands must not read of a checkout: what deny rules cover, and agents' settings that are not trusted.
+func (w Workspace) withheldIn(root string) (paths []string) {
+	project := root + strings.TrimPrefix(w.Settings.ProjectDir, w.Root)
+	for _, rule := range w.Settings.Permissions.Deny {
+		glob := cmp.Or(agents.Expand(rule, w.Env), rule)
+		base, pattern := doublestar.SplitPattern(filepath.ToSlash(strings.TrimSuffix(strings.TrimSuffix(glob, "/**"), "/")))
+		if !filepath.IsAbs(base) {
+			base = filepath.Join(project, base)
+		}
+		paths = append(paths, w.host.matching(base, pattern)...)
+	}
+	if root == w.Root {
+		paths = append(paths, w.UntrustedAgentFiles()...)
+	}
+	// Hiding the whole checkout would only make every command fail.
+	return slices.DeleteFunc(paths, func(path string) bool { return isWithin(path, root) })
+}
+
+// search is what a glob matched a moment ago.
+type search struct {
+	paths []string
+	at    time.Time
+}
+
+// searchLasts spares the commands of one piece of work a walk each.
+const searchLasts = 3 * time.Second
+
+// matching returns the files and folders below base that a glob matches. A plain name is returned even if it is not there yet.
+func (h *Host) matching(base, pattern string) (paths []string) {
+	if !strings.ContainsAny(pattern, `*?[{\`) {
+		return []string{filepath.Join(base, pattern)}
+	}
+	if last, ok := h.searches.Load([2]string{base, pattern}); ok && time.Since(last.(search).at) < searchLasts {
+		return last.(search).paths
+	}
+	deep, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
+	_ = fs.WalkDir(os.DirFS(base), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return nil //nolint:nilerr // what we cannot read, no command can
+		}
+		matched := doublestar.MatchUnvalidated(pattern, name)
+		if matched {
+			paths = append(paths, filepath.Join(base, name))
+		}
+		foreign := entry.Name() == ".git" || remade.Folder(entry.Name(), func(string) bool { return false }) == remade.Dependencies
+		if entry.IsDir() && (matched || foreign || !deep && strings.Count(name, "/") >= depth) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	h.searches.Store([2]string{base, pattern}, search{paths, time.Now()})
+	return paths
+}
+
+// withoutSecrets withholds the variables that look secret, but for the agent's own and those that the user passes on.
+func (w Workspace) withoutSecrets(env proc.Env) (kept proc.Env) {
+	passed := append(slices.Clip(w.Settings.Sandbox.Env), ext.TokenVariable)
+	if w.Guest != nil {
+		passed, env = append(passed, w.Guest.Variables...), env.With(w.Guest.Env...)
+	}
+	kept = proc.Env{}
+	for _, entry := range env.With() {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case proc.NameMatches(passed, name):
+			kept = append(kept, entry)
+		case proc.NameMatches(registryVariables, name):
+			kept = append(kept, withoutSignIns(entry))
+		// What Lanehand itself has set for the command is no secret of the user's.
+		case !secret.Guards(name, value) || w.Env.Get(name) != value && w.Guest == nil:
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lanehand/server/proc"
+)
+
+// Programs leave their sockets and scratch files in a few shared folders. A command gets empty ones of its own.
+
+const sharedTemp = "/tmp"
+
+var sharedFolders = []string{sharedTemp, "/var/tmp", "/run"}
+
+// servesAll are the entries of /run that hold files, and no way to talk to anything.
+var servesAll = []string{"/run/media", "/run/wrappers", "/run/resolvconf", "/run/systemd/resolve/stub-resolv.conf", "/run/NetworkManager/resolv.conf"}
+
+func isShared(path string) bool {
+	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(folder, path) })
+}
+
+// mentions is all the text in which a command can be given a path.
+func (l Layout) mentions(c proc.Cmd, program string) string {
+	return strings.Join(slices.Concat([]string{c.Dir, program}, c.Argv, c.Env.With(), resolved(slices.Concat(l.Writable, l.Protected))), "\n")
+}
+
+// withoutShared leaves in view only what a command is given: the entries of /tmp that it names, and the folders on its PATH.
+func withoutShared(c proc.Cmd, named string, m mounts) (args []string) {
+	for _, folder := range sharedFolders {
+		entries, err := os.ReadDir(folder)
+		if err != nil || m[folder] != "" || !slices.Equal(resolved([]string{folder}), []string{folder}) {
+			continue
+		}
+		args = append(args, hidden, folder)
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			wanted := folder != "/run" && path != Temp && m[path] == "" && strings.Contains(named, path)
+			if target, err := os.Readlink(path); err == nil && (wanted || folder == "/run") {
+				args = append(args, "--symlink", target, path)
+			} else if wanted && entry.Type()&os.ModeSocket == 0 {
+				args = append(args, readOnly, path, path)
+			}
+		}
+	}
+	for _, path := range slices.Concat(servesAll, filepath.SplitList(c.Env.Get("PATH"))) {
+		// NixOS has links here, which lead out of the folder.
+		top := strings.SplitN(path, "/", 4)
+		if _, err := os.Stat(path); err == nil && len(top) > 2 && top[1] == "run" && !isLink("/run/"+top[2]) {
+			args = append(args, readOnly, path, path)
+		}
+	}
+	return args
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+// socketMasks lists the sockets that programs of this machine listen on, and that a command would have in view. Those of
+// an entry of /tmp have a list of their own, since other commands do not see it.
+func (l Layout) socketMasks(named string) map[string][]string {
+	lists, granted := map[string][]string{"sockets": nil}, resolved(slices.Concat(l.Sockets, l.Hidden))
+	table, _ := os.ReadFile("/proc/net/unix")
+	for line := range strings.Lines(string(table)) {
+		_, path, hasFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
+		path = "/" + path
+		if !hasFile || within("/run", path) || within("/var/run", path) {
+			continue
+		}
+		list := "sockets"
+		if entry := sharedEntry.FindString(path); entry != "" && !strings.Contains(named, entry) {
+			continue
+		} else if entry != "" {
+			list += " in " + entry
+		}
+		if !slices.Contains(lists[list], path) && !slices.ContainsFunc(granted, func(folder string) bool { return within(folder, path) }) {
+			lists[list] = append(lists[list], path)
+		}
+	}
+	return lists
+}
+
+var sharedEntry = regexp.MustCompile(`^(/var)?/tmp/[^/]+`)
