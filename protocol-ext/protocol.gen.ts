@@ -153,6 +153,8 @@ export interface Methods {
   "lanehand/setup/pick": { params: AgentPick; result: AgentSetup };
   /** Adds `lanehand mcp` to an agent's own configuration, for when it is started elsewhere. */
   "lanehand/setup/register": { params: AgentRef; result: AgentSetup };
+  /** Installs the sandbox of macOS, if that is missing, and checks the sandbox on any system. */
+  "lanehand/setup/sandbox": { params: None; result: Check };
   /** Signs in by one of the agent's own methods, and returns when the user has done so. */
   "lanehand/setup/signIn": { params: SignIn; result: SignInStep };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
@@ -1375,6 +1377,13 @@ export type Scope = "symbol" | "uncommitted" | "branch";
 /** Section is a part of the task board. */
 export type Section = "plan" | "incoming" | "execute" | "upNext" | "review" | "history";
 
+/** Server is one that an agent has started in its sandbox. */
+export interface Server {
+  /** Port is the one that it listens on there, and URL is where the user reaches it. */
+  port: number;
+  url: string;
+}
+
 /** Session is one conversation with one agent in one checkout. */
 export interface Session {
   id: string;
@@ -1408,6 +1417,7 @@ export interface Session {
   /** Updated is in Unix milliseconds. */
   updated: number;
   actions: SessionAction[];
+  servers?: Server[];
 }
 
 /** SessionAction is something that the user may do to a session now. */
@@ -1638,6 +1648,8 @@ export interface Task {
   /** Result is there once the agent has worked on it. */
   result?: TaskResult;
   actions: TaskAction[];
+  /** Servers are those that its agent has running. */
+  servers?: Server[];
 }
 
 /** TaskAction is something that the user may do to a task now. */
@@ -1695,6 +1707,8 @@ export interface TaskDetail {
   /** Result is there once the agent has worked on it. */
   result?: TaskResult;
   actions: TaskAction[];
+  /** Servers are those that its agent has running. */
+  servers?: Server[];
   /** Files are globs of what it will change, which help to place it. */
   files?: string[];
   /** Agent replaces the queue's. */

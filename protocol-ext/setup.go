@@ -5,6 +5,8 @@ var (
 	SetupList = method[None, []AgentSetup]("setup/list")
 	// SetupInstall installs an agent's npm package, at the tested version, into the user's data folder.
 	SetupInstall = method[AgentRef, AgentSetup]("setup/install")
+	// SetupSandbox installs the sandbox of macOS, if that is missing, and checks the sandbox on any system.
+	SetupSandbox = method[None, Check]("setup/sandbox")
 	// SetupPick makes an agent the user's default, and can give it a command of the user's own.
 	SetupPick = method[AgentPick, AgentSetup]("setup/pick")
 	// SetupCheck starts an agent and opens a session, to see whether it is ready. No prompt is sent.

@@ -30,6 +30,7 @@ var benchmarks = []struct {
 	{"review", benchReviews},
 	{"huge", benchHuge},
 	{"policy", benchPolicy},
+	{"sandbox", benchSandbox},
 	{"stale", benchStale},
 	{"interfaces", benchInterfaces},
 	{"streams", benchStreams},

@@ -14,8 +14,6 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
 	"lanehand/server/internal/rules/policy"
-	"lanehand/server/proc"
-	"lanehand/server/proc/sandbox"
 )
 
 const (
@@ -39,7 +37,6 @@ func benchPolicy(b *bench) {
 	})
 	b.under("judge a three-part command against 104 rules", alone.median(), 2)
 	benchSessionCalls(b)
-	benchSandbox(b)
 }
 
 // benchSessionCalls compares each path through a real daemon with the same work done without it.
@@ -73,17 +70,4 @@ func benchSessionCalls(b *bench) {
 	proxied := timeCalls(borrowTools(b, p, api, session), "remote_echo")
 	b.note("a call to an MCP server, direct", ms(direct))
 	b.under("what the proxy adds to it, the decision included", proxied-direct, 2)
-}
-
-func benchSandbox(b *bench) {
-	env := proc.Env(nil)
-	bwrap, err := sandbox.Find(env.With("PATH=" + filepath.Join(env.Get("LANEHAND_TOOLS"), "bwrap", "bin")))
-	harness.Must(b, err)
-	dir := b.TempDir()
-	started := measure(20, func() {
-		cmd, err := bwrap.Wrap(proc.Cmd{Argv: []string{"true"}, Dir: dir}, sandbox.Layout{Writable: []string{dir}, Temp: dir})
-		harness.Must(b, err)
-		harness.Must(b, proc.Run(context.Background(), cmd))
-	})
-	b.note("start and end a command in the sandbox", ms(started.median()))
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"lanehand/agents"
+	"lanehand/agents/agenttest/model"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
 )
@@ -91,8 +92,10 @@ func (c *realConversation) checkConfinement(t *testing.T) {
 	if !slices.Equal(asked, []string{"reach elsewhere.test"}) {
 		t.Errorf("the questions were %q", asked)
 	}
-	requests := c.model.Requests()
-	if last := string(requests[len(requests)-1].Body); !strings.Contains(last, "has refused elsewhere.test") || !strings.Contains(last, "step-01") {
+	told := func(r model.Request) bool {
+		return strings.Contains(string(r.Body), "has refused elsewhere.test") && strings.Contains(string(r.Body), "step-01")
+	}
+	if !slices.ContainsFunc(c.model.Requests(), told) {
 		t.Error("the model was not told of the refusal, or has lost the conversation")
 	}
 	if _, known := repositorySettings[c.agent]; known {

@@ -17,6 +17,9 @@ func (a *App) routeSetup() {
 	onMachine(a, ext.SetupRegister, func(_ context.Context, m setup.Machine, ref ext.AgentRef) (ext.AgentSetup, error) {
 		return m.Register(ref.Agent)
 	})
+	onMachine(a, ext.SetupSandbox, func(ctx context.Context, m setup.Machine, _ ext.None) (ext.Check, error) {
+		return m.InstallSandbox(ctx)
+	})
 	onMachine(a, ext.SetupInstall, func(ctx context.Context, m setup.Machine, ref ext.AgentRef) (ext.AgentSetup, error) {
 		return m.Install(ctx, ref.Agent)
 	})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lanehand/server/proc"
+	"lanehand/server/realpath"
 )
 
 // cache is a folder that a build tool fills. Its variable, if set, replaces the default.
@@ -28,8 +29,9 @@ var caches = []cache{
 	{"dotnet", "NUGET_PACKAGES", "$home/.nuget/packages"}, {"bazel", "", "$cache/bazel"}, {"composer", "", "$cache/composer"},
 }
 
-// Caches lists the folders that builds write to. Those of installed tools are created, as nothing inside could do it.
-func Caches(env proc.Env) (folders []string) {
+// Caches returns a layer, with no store yet, for each folder that builds write to. Those of installed tools are created,
+// as nothing inside could do it.
+func Caches(env proc.Env) (layers []Layer) {
 	home := env.Get("HOME")
 	if home == "" {
 		return nil
@@ -51,7 +53,9 @@ func Caches(env proc.Env) (folders []string) {
 			// A cache that cannot be made is one that the tool could not have made either.
 			_ = os.MkdirAll(folder, 0o755)
 		}
-		folders = append(folders, folder)
+		if isFolder(folder) {
+			layers = append(layers, Layer{At: realpath.Of(folder), Fallback: StartEmpty, Variable: c.variable})
+		}
 	}
-	return folders
+	return layers
 }

@@ -14,6 +14,8 @@ type Layer struct {
 	Omit []string
 	// Fallback is what becomes of the folder where the system has no overlays.
 	Fallback Fallback
+	// Variable, if there is one, can name another folder for tools to use in its place.
+	Variable string
 }
 
 // Fallback is a way to do without a layer.

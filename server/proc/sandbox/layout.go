@@ -28,6 +28,9 @@ type Layout struct {
 	Temp string
 	// Network names one that has only loopback, and that commands share. With "" they have the machine's own.
 	Network string
+	// ProxyPort and Notes are for Runtime: the way out, and a folder out of commands' reach for its settings.
+	ProxyPort int
+	Notes     string
 	// elsewhere gives, for a writable path, the folder that is shown there in its place.
 	elsewhere map[string]string
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"lanehand/server/proc"
 	"os"
 	"path/filepath"
 	"sync"
@@ -40,7 +41,7 @@ func (b *Bubblewrap) CanOverlay(o Overlay) bool {
 			return false
 		}
 		o.Upper, o.At, o.Keep = trial, o.Lower, true
-		return run(b.Wrap, Layout{Overlays: []Overlay{o}}, "/", b.path, "--version") == nil
+		return run(b, Layout{Overlays: []Overlay{o}}, proc.Cmd{Argv: []string{b.path, "--version"}, Dir: "/", Env: proc.Env{}}) == nil
 	}))
 	return once.(func() bool)()
 }

@@ -3,8 +3,10 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,7 +47,7 @@ func (w *world) write(path, text string) {
 }
 
 func (w *world) run(script string) error {
-	bwrap, err := Find(w.env)
+	bwrap, err := Find(w.env, "")
 	if err != nil {
 		w.Fatal(err)
 	}
@@ -81,7 +83,11 @@ func TestE2EGoTestWorksInside(t *testing.T) {
 	w := newWorld(t)
 	w.write(filepath.Join(w.checkout, "go.mod"), "module m\n")
 	w.write(filepath.Join(w.checkout, "m_test.go"), "package m\nimport \"testing\"\nfunc TestM(t *testing.T) { t.TempDir() }\n")
-	w.layout.Writable = append(Caches(w.env), w.checkout)
+	w.layout.Writable = []string{w.checkout}
+	for i, cache := range Caches(w.env) {
+		cache.Store = filepath.Join(w.home, "layers", strconv.Itoa(i))
+		w.layout.Layers = append(w.layout.Layers, cache)
+	}
 	if err := w.run("go test -vet=off . >&2"); err != nil {
 		t.Fatal(err)
 	}
@@ -89,13 +95,49 @@ func TestE2EGoTestWorksInside(t *testing.T) {
 
 func TestE2EFindSaysHowToGetTheSandbox(t *testing.T) {
 	w := newWorld(t)
-	if _, err := Find(proc.Env{"PATH=" + w.home}); err == nil || !strings.Contains(err.Error(), "apt install bubblewrap") {
+	if _, err := Find(proc.Env{"PATH=" + w.home}, ""); err == nil || !strings.Contains(err.Error(), "apt install bubblewrap") {
 		t.Errorf("missing: %v", err)
 	}
 	if err := os.WriteFile(filepath.Join(w.home, "bwrap"), []byte("#!/bin/sh\necho no namespaces >&2; exit 1\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Find(proc.Env{"PATH=" + w.home}); err == nil || !strings.Contains(err.Error(), "no namespaces") {
+	if _, err := Find(proc.Env{"PATH=" + w.home}, ""); err == nil || !strings.Contains(err.Error(), "no namespaces") {
 		t.Errorf("broken: %v", err)
+	}
+}
+
+func TestE2EAppArmorsRemedyIsGivenWhereItIsOn(t *testing.T) {
+	w := newWorld(t)
+	usual := appArmorSwitch
+	defer func() { appArmorSwitch = usual }()
+	appArmorSwitch = filepath.Join(w.home, "switch")
+	w.write(appArmorSwitch, "1\n")
+	working, err := Find(w.env, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// As under Ubuntu's own profile, this one fails only inside another.
+	stand := fmt.Sprintf("#!/bin/sh\ncase $* in *--unshare-net*--version) [ $2 = --unshare-net ] && echo denied >&2 && exit 1; esac\nexec %s \"$@\"\n", working.Path())
+	if err := os.WriteFile(filepath.Join(w.home, "bwrap"), []byte(stand), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	restricted, err := Find(proc.Env{"PATH=" + w.home}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := working.(*Bubblewrap).Nests(); err != nil {
+		t.Error(err)
+	}
+	if err := restricted.(*Bubblewrap).Nests(); err == nil || !strings.Contains(err.Error(), "profile bwrap "+restricted.Path()+" flags=(unconfined)") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestE2EBackendThatConfinesNothingIsNotUsed(t *testing.T) {
+	w := newWorld(t)
+	w.write(filepath.Join(w.home, "node_modules/@anthropic-ai/sandbox-runtime/dist/cli.js"),
+		`const argv = process.argv.slice(5); require("child_process").spawnSync(argv[0], argv.slice(1));`)
+	if _, err := Find(w.env.With(BackendVariable+"=runtime"), w.home); err == nil || !strings.Contains(err.Error(), "forbidden write") {
+		t.Errorf("got %v", err)
 	}
 }

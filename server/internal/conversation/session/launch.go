@@ -15,6 +15,7 @@ import (
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
 	"lanehand/server/secret"
 )
 
@@ -112,6 +113,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 // launchIn has an agent start under a workspace's policy, with what it needs beyond other commands.
 func (m *Manager) launchIn(space workspace.Workspace, profile agents.Profile) agents.Launch {
 	space.Installs = true
+	profile.PrefersStdio = profile.PrefersStdio || space.Sandboxed() && sandbox.UsesRuntime(space.Env)
 	return agents.Launch{Profile: profile, Dir: space.Dir, Env: space.Env, Wrap: func(cmd proc.Cmd) (proc.Cmd, error) {
 		space := space
 		if !space.Sandboxed() {

@@ -7,7 +7,6 @@ import (
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/userdir"
-	"lanehand/server/proc/sandbox"
 	"lanehand/server/realpath"
 )
 
@@ -38,7 +37,7 @@ func (s *Session) verdict(r request) policy.Verdict {
 		judge.Contained = agent.terms.contain(mode, r.agent)
 	}
 	if judge.Contained {
-		judge.Writable = append(judge.Writable, sandbox.Temp)
+		judge.Writable = append(judge.Writable, realpath.Of(space.TempDir()))
 	}
 	verdict := judge.Decide(r.action)
 	if terminal && verdict.Outcome == policy.Ask {

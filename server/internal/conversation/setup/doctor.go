@@ -38,7 +38,7 @@ func (m Machine) Doctor(ctx context.Context, name string) []ext.Check {
 	checks = append(checks, fine("agent", a.Name+": "+strings.Join(command, " ")))
 	// Some agents also come as a program that needs no Node.js, and npm puts the others in node_modules.
 	if program, _ := filepath.EvalSymlinks(command[0]); a.Node > 0 && strings.Contains(program, "node_modules") {
-		checks = append(checks, m.checkNode(ctx, a))
+		checks = append(checks, m.checkNode(ctx, a.Name, a.Node))
 	}
 	checks = append(checks, m.checkSession(ctx, a))
 	if program := a.Registered(m.Env, session.ServerName); program != "" {
@@ -96,9 +96,13 @@ func (m Machine) checkSandbox(loaded settings.Loaded) ext.Check {
 	if !loaded.Sandbox.Enabled {
 		return weak(errors.New("your settings turn it off"), "Remove `enabled = false` under [sandbox].")
 	}
-	box, err := sandbox.Find(m.Env)
+	backend, err := sandbox.Find(m.Env, userdir.Sandbox(m.Env))
 	if err != nil {
 		return weak(err, "Agents ask more often without it, and have all your rights.")
+	}
+	box, isBubblewrap := backend.(*sandbox.Bubblewrap)
+	if !isBubblewrap {
+		return fine("sandbox", "sandbox-runtime confines writes, secrets and the network beyond this machine. Loopback ports are open, and git is read-only")
 	}
 	if err := box.Nests(); err != nil {
 		return weak(err, "")
@@ -118,14 +122,14 @@ func (m Machine) checkSandbox(loaded settings.Loaded) ext.Check {
 
 const getNode = "Install a current Node.js from https://nodejs.org, and put it on PATH."
 
-func (m Machine) checkNode(ctx context.Context, a agent) ext.Check {
+func (m Machine) checkNode(ctx context.Context, user string, oldest int) ext.Check {
 	version, err := m.version(ctx, "node")
 	if err != nil {
 		version = "none"
 	}
 	var major int
-	if _, _ = fmt.Sscanf(version, "v%d", &major); major < a.Node {
-		detail := fmt.Sprintf("%s needs Node.js %d or later, and PATH has %s", a.Name, a.Node, version)
+	if _, _ = fmt.Sscanf(version, "v%d", &major); major < oldest {
+		detail := fmt.Sprintf("%s needs Node.js %d or later, and PATH has %s", user, oldest, version)
 		return ext.Check{Name: "node", Level: ext.LevelError, Detail: detail, Next: getNode}
 	}
 	return fine("node", version)

@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/storage/settings"
+	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
+	"lanehand/server/proc/sandbox"
 )
 
 // Install puts an agent's npm package into the user's data folder. One that fails leaves what was there.
@@ -22,7 +25,7 @@ func (m Machine) Install(ctx context.Context, name string) (ext.AgentSetup, erro
 	if _, err := m.Env.LookPath("npm", ""); err != nil {
 		return ext.AgentSetup{}, ext.Errorf(ext.NeedsSetup, "installing %s needs npm, which is not on PATH. %s", a.Name, getNode)
 	}
-	if node := m.checkNode(ctx, a); a.Node > 0 && node.Level != ext.LevelInfo {
+	if node := m.checkNode(ctx, a.Name, a.Node); a.Node > 0 && node.Level != ext.LevelInfo {
 		return ext.AgentSetup{}, ext.Errorf(ext.NeedsSetup, "%s. %s", node.Detail, node.Next)
 	}
 	if err := m.npmInstall(ctx, a.Package, a.InstallFolder(m.Env)); err != nil {
@@ -52,4 +55,21 @@ func (m Machine) npmInstall(ctx context.Context, pkg, target string) error {
 		return err
 	}
 	return os.Rename(scratch, target)
+}
+
+// InstallSandbox installs that of macOS, and returns what doctor says of the sandbox. Other systems have nothing to install.
+func (m Machine) InstallSandbox(ctx context.Context) (ext.Check, error) {
+	loaded, err := settings.Load(m.Scope)
+	if err != nil {
+		return ext.Check{}, err
+	}
+	if _, missing := sandbox.Find(m.Env, userdir.Sandbox(m.Env)); missing != nil && loaded.Sandbox.Enabled && sandbox.UsesRuntime(m.Env) {
+		if node := m.checkNode(ctx, "The sandbox", sandbox.RuntimeNode); node.Level != ext.LevelInfo {
+			return ext.Check{Name: "sandbox", Level: ext.LevelWarning, Detail: node.Detail, Next: node.Next}, nil
+		}
+		if err := m.npmInstall(ctx, sandbox.RuntimePackage, userdir.Sandbox(m.Env)); err != nil {
+			return ext.Check{}, fmt.Errorf("cannot install %s: %w", sandbox.RuntimePackage, err)
+		}
+	}
+	return m.checkSandbox(loaded), nil
 }

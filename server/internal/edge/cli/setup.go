@@ -19,6 +19,7 @@ import (
 type setupFlags struct {
 	pick                                   ext.AgentPick
 	install, keyStdin, forgetKey, register bool
+	sandbox                                bool
 	keyVariable, signIn                    string
 }
 
@@ -38,6 +39,8 @@ func (s *shell) setupCommand() *cobra.Command {
 			f.pick.Command = argv
 			steps := f.prepares() || f.forgetKey || f.register
 			switch {
+			case f.sandbox:
+				return show(ctx, s, api, ext.SetupSandbox, ext.None{}, printSandbox)
 			case steps && f.pick.Agent == "":
 				return errors.New("name the agent with --agent; `lanehand setup` lists them")
 			case !steps && s.interactive && !s.json:
@@ -61,8 +64,14 @@ func (s *shell) setupCommand() *cobra.Command {
 	flags.BoolVar(&f.forgetKey, "forget-key", false, "stop giving it an API key")
 	flags.BoolVar(&f.register, "register", false, "add Lanehand's MCP server to its own configuration")
 	cmd.MarkFlagsMutuallyExclusive("key-stdin", "key-variable", "forget-key")
+	flags.BoolVar(&f.sandbox, "sandbox", false, "install the sandbox of macOS with npm, and check it; on other systems, only check")
 	cmd.MarkFlagsMutuallyExclusive("path", "install")
+	cmd.MarkFlagsMutuallyExclusive("sandbox", "agent")
 	return cmd
+}
+
+func printSandbox(out io.Writer, check ext.Check) {
+	fmt.Fprintln(out, strings.TrimSpace("Sandbox: "+check.Detail+".\n"+check.Next))
 }
 
 // setupResult is what `setup --agent` prints.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,14 @@ func (w wizard) run(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
+	}
+	if runtime.GOOS == "darwin" {
+		fmt.Println("Setting up the sandbox, with npm if it is missing.")
+		check, err := ext.SetupSandbox.Call(ctx, w.api, ext.None{})
+		if err != nil {
+			return err
+		}
+		printSandbox(os.Stdout, check)
 	}
 	printReady(os.Stdout, agent)
 	return nil

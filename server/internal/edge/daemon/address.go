@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -56,11 +58,14 @@ func dial(stateDir string) (net.Conn, error) {
 		return nil, err
 	}
 	// The greeting carries our environment, so it goes only to a socket that nobody else could have made.
-	// In a sandbox the first folder is an empty stand-in, which is not private.
+	// In a sandbox the first folder is an empty stand-in, which is not private, or its socket is denied.
 	for _, socket := range withAgentSocket(string(address)) {
-		err = checkPrivate(filepath.Dir(socket))
-		if err == nil {
-			return net.Dial("unix", socket)
+		if err = checkPrivate(filepath.Dir(socket)); err != nil {
+			continue
+		}
+		var conn net.Conn
+		if conn, err = net.Dial("unix", socket); !errors.Is(err, fs.ErrPermission) {
+			return conn, err
 		}
 	}
 	return nil, err

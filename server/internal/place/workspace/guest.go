@@ -55,14 +55,21 @@ func (w Workspace) stateLayers() (layers []sandbox.Layer) {
 	return layers
 }
 
-func (w Workspace) addGuest(box *sandbox.Bubblewrap, layout *sandbox.Layout) (err error) {
+func (w Workspace) addGuest(layout *sandbox.Layout) (err error) {
 	for _, folder := range slices.Concat(w.Guest.State, w.Guest.Keep) {
 		err = errors.Join(err, os.MkdirAll(folder, 0o700))
+	}
+	layers := w.stateLayers()
+	layout.Layers = append(layout.Layers, layers...)
+	layout.Writable = append(layout.Writable, w.Guest.Keep...)
+	layout.Protected = append(layout.Protected, w.Guest.Fixed...)
+	box, hasLayers := w.bubblewrap()
+	if !hasLayers {
+		return err
 	}
 	w.host.clearing.Do(func() {
 		err = errors.Join(err, w.keepSignIn(box), os.RemoveAll(filepath.Join(w.host.layers(w.Env), "agent")), os.RemoveAll(filepath.Join(w.host.layers(w.Env), "git")))
 	})
-	layers := w.stateLayers()
 	for _, layer := range layers {
 		// What one run has made up in place of a setting must not reach the next.
 		for _, fixed := range w.Guest.Fixed {
@@ -72,9 +79,6 @@ func (w Workspace) addGuest(box *sandbox.Bubblewrap, layout *sandbox.Layout) (er
 		}
 		err = errors.Join(err, box.Refresh(layer))
 	}
-	layout.Layers = append(layout.Layers, layers...)
-	layout.Writable = append(layout.Writable, w.Guest.Keep...)
-	layout.Protected = append(layout.Protected, w.Guest.Fixed...)
 	return errors.Join(err, w.keepSignIn(box), w.addPrivateGit(box, layout))
 }
 
@@ -143,34 +147,32 @@ func readIn(folder, name string) ([]byte, error) {
 
 // Tend keeps an agent's sandbox in step with the world outside. It is cheap, and is for calling often while the agent lives.
 func (w Workspace) Tend() error {
-	box, err := w.FindSandbox()
-	if err != nil {
-		return err
+	box, hasLayers := w.bubblewrap()
+	if !hasLayers {
+		return nil
 	}
 	return errors.Join(w.keepSignIn(box), w.renewGit(box, whenMoved))
 }
 
 // Renew gives a running agent what a new one would get: a fresh git directory, and all that has been granted since.
 func (w Workspace) Renew() error {
-	box, err := w.FindSandbox()
-	if err != nil {
-		return err
+	if box, hasLayers := w.bubblewrap(); hasLayers {
+		return errors.Join(w.renewGit(box, always), w.Regrant())
 	}
-	return errors.Join(w.renewGit(box, always), w.Regrant())
+	return w.Regrant()
 }
 
 // Regrant has running commands get the files, ports and sign-ins that the settings and the user's answers now give them.
 func (w Workspace) Regrant() error {
-	box, err := w.FindSandbox()
-	if err != nil {
-		return err
-	}
 	registries, granted := w.Registries(), w.granted()
+	_, err := w.writeStandIns(registries, granted)
 	if w.HasOwnNetwork() {
-		w.network(box).forward(w, slices.Concat(granted, registries.Addresses))
+		w.network().forward(w, slices.Concat(granted, registries.Addresses))
 	}
-	var layout sandbox.Layout
-	w.hideSecrets(&layout)
-	_, err = w.writeStandIns(registries, granted)
-	return errors.Join(err, box.Mask(layout.Masked))
+	if box, hasMasks := w.bubblewrap(); hasMasks {
+		var layout sandbox.Layout
+		w.hideSecrets(&layout)
+		err = errors.Join(err, box.Mask(layout.Masked))
+	}
+	return err
 }

@@ -41,7 +41,8 @@ type Visit struct {
 
 // network is what we have opened in a checkout's. Its listeners each have a goroutine, which ends when they are closed.
 type network struct {
-	sandbox.Network
+	// inside is nil where commands share the machine's loopback.
+	inside     *sandbox.Network
 	generation int
 	// mu guards the rest.
 	mu    sync.Mutex
@@ -58,11 +59,12 @@ type door struct {
 
 // HasOwnNetwork reports whether commands have the checkout's network in place of the machine's.
 func (w Workspace) HasOwnNetwork() bool {
-	return w.Sandboxed() && !slices.Contains(w.Settings.Sandbox.Network, policy.AllHosts)
+	_, inUse := w.bubblewrap()
+	return inUse && !slices.Contains(w.Settings.Sandbox.Network, policy.AllHosts)
 }
 
-func (w Workspace) network(box *sandbox.Bubblewrap) *network {
-	generation := box.Generation()
+func (w Workspace) network() *network {
+	generation := w.NetworkVersion()
 	w.host.mu.Lock()
 	defer w.host.mu.Unlock()
 	if w.host.networks == nil {
@@ -70,7 +72,10 @@ func (w Workspace) network(box *sandbox.Bubblewrap) *network {
 	}
 	n := w.host.networks[w.Root]
 	if n == nil || n.generation != generation {
-		n = &network{Network: box.Network(w.Root), generation: generation, doors: map[string]*door{}, ports: map[int][]net.Listener{}}
+		n = &network{generation: generation, doors: map[string]*door{}, ports: map[int][]net.Listener{}}
+		if box, _ := w.bubblewrap(); generation != 0 {
+			n.inside = new(box.Network(w.Root))
+		}
 		w.host.networks[w.Root] = n
 	}
 	return n
@@ -84,21 +89,23 @@ func (w Workspace) granted() []string {
 }
 
 // connect gives a command the checkout's network, and returns its environment with the way out.
-func (w Workspace) connect(box *sandbox.Bubblewrap, layout *sandbox.Layout, env proc.Env) (proc.Env, error) {
+func (w Workspace) connect(layout *sandbox.Layout, env proc.Env) (proc.Env, error) {
 	registries, granted := w.Registries(), w.granted()
 	standIns, err := w.writeStandIns(registries, granted)
 	env = env.Without("npm_config_userconfig").With(standIns...)
-	if err != nil || !w.HasOwnNetwork() {
+	if _, direct := w.bubblewrap(); err != nil || direct && !w.HasOwnNetwork() {
 		return env.With(w.usersProxy()...), err
 	}
-	layout.Network = w.Root
-	n := w.network(box)
+	n := w.network()
 	address, err := n.open(w)
 	if err != nil {
 		return nil, err
 	}
-	n.forward(w, slices.Concat(granted, registries.Addresses))
-	return throughProxy(env, address), nil
+	if layout.ProxyPort = address.Port; n.inside != nil {
+		layout.Network = w.Root
+		n.forward(w, slices.Concat(granted, registries.Addresses))
+	}
+	return throughProxy(env, address.String()), nil
 }
 
 var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
@@ -129,22 +136,26 @@ func throughProxy(env proc.Env, address string) proc.Env {
 }
 
 // open returns the address of a workspace's door.
-func (n *network) open(w Workspace) (string, error) {
+func (n *network) open(w Workspace) (*net.TCPAddr, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.last = w
 	d := n.doors[w.Guest.door()]
 	if d == nil {
-		listener, err := n.Listen("127.0.0.1:0")
+		listen := func(address string) (net.Listener, error) { return net.Listen("tcp", address) }
+		if n.inside != nil {
+			listen = n.inside.Listen
+		}
+		listener, err := listen("127.0.0.1:0")
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		d = &door{Listener: listener}
 		n.doors[w.Guest.door()] = d
 		go n.proxy(d).Serve(listener)
 	}
 	d.space = w
-	return d.Addr().String(), nil
+	return d.Addr().(*net.TCPAddr), nil
 }
 
 func (n *network) proxy(d *door) gateway.Proxy {
@@ -194,7 +205,7 @@ func (w Workspace) Dial(port int) (net.Conn, error) {
 	if !w.HasOwnNetwork() {
 		return net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(port))
 	}
-	box, _ := w.FindSandbox()
+	box, _ := w.bubblewrap()
 	return box.Network(w.Root).Dial(port)
 }
 
@@ -203,6 +214,6 @@ func (w Workspace) NetworkVersion() int {
 	if !w.HasOwnNetwork() {
 		return 0
 	}
-	box, _ := w.FindSandbox()
+	box, _ := w.bubblewrap()
 	return box.Generation()
 }

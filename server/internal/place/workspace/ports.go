@@ -21,6 +21,9 @@ var servicePorts = []int{1025, 1234, 1433, 1521, 3306, 4222, 4566, 5432, 5433, 5
 
 // forward listens, in the network, on the ports of the machine that commands may reach or ask for.
 func (n *network) forward(w Workspace, rules []string) {
+	if n.inside == nil {
+		return
+	}
 	listening, _ := sandbox.Ports() // without them, only what is granted is forwarded
 	offered := slices.Concat(servicePorts, policy.LocalPorts(servicesIn(w.Env)))
 	n.mu.Lock()
@@ -67,7 +70,7 @@ func (n *network) models() (addresses []string) {
 // listen passes over a port that a command has taken for a server of its own.
 func (n *network) listen(port int) (listeners []net.Listener) {
 	for _, loopback := range []string{"127.0.0.1", "::1"} {
-		listener, err := n.Listen(net.JoinHostPort(loopback, strconv.Itoa(port)))
+		listener, err := n.inside.Listen(net.JoinHostPort(loopback, strconv.Itoa(port)))
 		if err != nil {
 			break
 		}
@@ -94,9 +97,11 @@ const firstEphemeral = 32768
 
 // Servers returns the ports on which the commands of the workspace's agent listen, each with its process.
 func (w Workspace) Servers() map[int]int {
-	box, _ := w.FindSandbox()
-	n := w.network(box)
-	ports, _ := n.Ports() // there are none if the network is gone
+	n := w.network()
+	if n.inside == nil {
+		return nil
+	}
+	ports, _ := n.inside.Ports() // there are none if the network is gone
 	n.mu.Lock()
 	d := n.doors[w.Guest.door()]
 	maps.DeleteFunc(ports, func(port int, _ uint64) bool { return d == nil || port >= firstEphemeral || n.ports[port] != nil })

@@ -17,7 +17,6 @@ import (
 	"lanehand/agents"
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/proc"
-	"lanehand/server/proc/sandbox"
 	"lanehand/server/realpath"
 )
 
@@ -140,7 +139,7 @@ func (w Workspace) writeStandIns(r Registries, granted []string) (variables []st
 		path, _ := w.userFile(standIn.variable, standIn.usual)
 		if name := "lanehand-" + filepath.Base(standIn.usual); standIn.needed && !slices.Contains(w.readable(), realpath.Of(path)) {
 			err = errors.Join(err, replaceIn(temp, name, standIn.text))
-			variables = append(variables, standIn.variable+"="+sandbox.Temp+"/"+name)
+			variables = append(variables, standIn.variable+"="+w.TempDir()+"/"+name)
 		}
 	}
 	return variables, err

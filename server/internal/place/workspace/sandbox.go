@@ -21,11 +21,29 @@ import (
 )
 
 // FindSandbox says why there is no sandbox, if there is none.
-func (w Workspace) FindSandbox() (*sandbox.Bubblewrap, error) {
+func (w Workspace) FindSandbox() (sandbox.Backend, error) {
 	if !w.Settings.Sandbox.Enabled {
 		return nil, errors.New("your settings turn the sandbox off")
 	}
-	return sandbox.Find(w.Env)
+	return sandbox.Find(w.Env, userdir.Sandbox(w.Env))
+}
+
+// bubblewrap returns the sandbox of Linux, if commands run in that. Only it has networks, layers and live masks.
+func (w Workspace) bubblewrap() (box *sandbox.Bubblewrap, inUse bool) {
+	if !w.Sandboxed() {
+		return nil, false
+	}
+	backend, _ := w.FindSandbox()
+	box, inUse = backend.(*sandbox.Bubblewrap)
+	return box, inUse
+}
+
+// TempDir is TMPDIR as commands in the sandbox see it.
+func (w Workspace) TempDir() string {
+	if sandbox.UsesRuntime(w.Env) {
+		return w.temp()
+	}
+	return sandbox.Temp
 }
 
 // Sandboxed reports whether commands run in a sandbox. Without one, the rules ask more.
@@ -53,10 +71,10 @@ func (w Workspace) Wrap(cmd proc.Cmd, writable ...string) (proc.Cmd, error) {
 	box, _ := w.FindSandbox()
 	layout, err := w.layout(writable)
 	if err == nil && w.Guest != nil {
-		err = w.addGuest(box, &layout)
+		err = w.addGuest(&layout)
 	}
 	if err == nil {
-		cmd.Env, err = w.connect(box, &layout, w.withoutSecrets(cmd.Env))
+		cmd.Env, err = w.connect(&layout, w.withoutSecrets(cmd.Env))
 	}
 	if err != nil {
 		return proc.Cmd{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
@@ -79,6 +97,7 @@ func (w Workspace) layout(scratch []string) (layout sandbox.Layout, err error) {
 	config, data := userdir.Config(w.Env), userdir.Data(w.Env)
 	layout = sandbox.Layout{
 		Temp:   w.temp(),
+		Notes:  filepath.Join(data, "temp", "settings"),
 		Hidden: append([]string{userdir.Secrets(w.Env), filepath.Dir(w.host.layers(w.Env))}, w.host.SocketDirs...),
 		Protected: []string{
 			config, w.UserFile(), data, w.Repository, filepath.Join(w.Root, ".git"), w.host.AgentSocketDir(),
@@ -121,10 +140,11 @@ func (w Workspace) addFurther(layout *sandbox.Layout, scratch []string) {
 	}
 	isClosed := func(folder string) bool { return isWithinAny(closed, realpath.Of(folder)) }
 	layout.Writable = slices.Concat(layout.Writable, slices.DeleteFunc(w.FurtherWritable(), isClosed))
-	caches := sandbox.Caches(w.Env)
-	for _, cache := range caches {
-		if _, err := os.Stat(cache); err == nil && !isClosed(cache) && !isWithinAny(layout.Writable, realpath.Of(cache)) {
-			layout.Layers = append(layout.Layers, sandbox.Layer{At: realpath.Of(cache), Store: w.store("cache", cache), Fallback: sandbox.StartEmpty})
+	var caches []string
+	for _, cache := range sandbox.Caches(w.Env) {
+		if caches = append(caches, cache.At); !isClosed(cache.At) && !isWithinAny(layout.Writable, cache.At) {
+			cache.Store = w.store("cache", cache.At)
+			layout.Layers = append(layout.Layers, cache)
 		}
 	}
 	layout.Protected = append(layout.Protected, w.unkeptMounts(slices.Concat(caches, scratch, w.Guest.folders()))...)

@@ -87,8 +87,8 @@ func (t *Worktree) Prepare(ctx context.Context) (notes []string, err error) {
 
 // canShare is false for a worktree that is the user's to work in, which they do outside the sandbox.
 func (t *Worktree) canShare(overlay sandbox.Overlay) bool {
-	bwrap, _ := t.FindSandbox()
-	return t.Sandboxed() && (t.want.Task != "" || t.want.Disposable) && bwrap.CanOverlay(overlay)
+	bwrap, inUse := t.bubblewrap()
+	return inUse && (t.want.Task != "" || t.want.Disposable) && bwrap.CanOverlay(overlay)
 }
 
 // runSetup is confined even for the user, who has not asked to run what the worktree holds.

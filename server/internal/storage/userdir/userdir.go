@@ -18,6 +18,9 @@ func Data(env proc.Env) string { return folder(env, "XDG_DATA_HOME", "LOCALAPPDA
 // Secrets holds sign-in tokens. The sandbox hides it.
 func Secrets(env proc.Env) string { return filepath.Join(Data(env), "secrets") }
 
+// Sandbox is where the sandbox of macOS is installed.
+func Sandbox(env proc.Env) string { return filepath.Join(Data(env), "sandbox") }
+
 // Cache holds what can be made again.
 func Cache(env proc.Env) string { return folder(env, "XDG_CACHE_HOME", "LOCALAPPDATA", ".cache") }
 
