@@ -11,7 +11,7 @@ import (
 
 // Confinement is what an agent needs in a sandbox, and what of its own must be kept from it. Paths are written as for Expand.
 type Confinement struct {
-	// Hosts are those of its model and its sign-in. Quiet are those that it asks for and does well without.
+	// Hosts are those of its model and its sign-in. Quiet are those that its own program asks for, and does well without.
 	Hosts, Quiet []string
 	// Variables are globs for the names of its own. It gets them even if they look secret, and may reach the URLs in them.
 	Variables []string

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"lanehand/agents/agenttest/model"
 	"lanehand/server/e2e/harness"
+	"lanehand/server/proc"
 )
 
 var debuggees = map[string]string{
@@ -237,8 +239,14 @@ func TestE2EDebugByRealAgent(t *testing.T) {
 	if link.Get("line").Int() != 16 || link.Get("path").Str != filepath.Join(p.Dir, "main.go") {
 		t.Errorf("the card links to %s", link)
 	}
+	// In the sandbox the program has another id than it has here.
+	daemon := int(gjson.Get(p.Run("lanehand", "daemon", "status", "--json"), "pid").Int())
+	isProgram := func(pid int) bool { return harness.Program(pid) == "program.exe" }
+	if !slices.ContainsFunc(proc.Descendants(daemon), isProgram) {
+		t.Fatal("the program is not stopped at its breakpoint")
+	}
 	p.Run("lanehand", "session", "close", "S1")
-	awaitEnd(t, pidIn(found))
+	harness.Until(t, "the end of the program", func() bool { return !slices.ContainsFunc(proc.Descendants(daemon), isProgram) })
 	if refused := p.Run("lanehand", "run", "--agent", "goose", "--mode", "chat", "Find the wrong value", "--json"); strings.Contains(refused, "sum = 25") {
 		t.Errorf("it debugged in chat mode: %s", refused)
 	}

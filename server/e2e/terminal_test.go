@@ -63,6 +63,9 @@ func TestE2ETerminal(t *testing.T) {
 			if !strings.Contains(string(last.Body), "running under Lanehand") || !strings.Contains(strings.Join(last.Results, "\n"), "main") {
 				t.Errorf("the model lacks our instructions, or the branch from our tool: %q", last.Results)
 			}
+			if asked := gjson.Get(p.Run("lanehand", "questions", "--json"), "#.text").Raw; asked != "[]" {
+				t.Errorf("an ordinary start has raised %s", asked)
+			}
 			first.quit()
 
 			second := openScreen(t, p, "S1")

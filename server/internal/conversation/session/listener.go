@@ -41,6 +41,7 @@ func (l *listener) Event(event agents.Event) {
 		l.writer.Notice(ext.Notice{Level: ext.LevelWarning, Text: string(event)})
 	case agents.ToolCall:
 		l.session.vigilNow().see(event)
+		l.session.duringTurn(func(t *Turn) { t.noteReaching(event) })
 		next := toolCard(event)
 		if event.Server == ServerName {
 			l.session.duringTurn(func(t *Turn) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })

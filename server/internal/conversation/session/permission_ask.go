@@ -109,8 +109,7 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 		Text:    fmt.Sprintf("%s asks to %s", s.View().AgentName, r.describe(s.Scope().Root)),
 		Options: append(options, ext.Option{Reply: ext.ReplyDeny, Label: "Deny"}),
 	}
-	s.setState(ext.SessionAsking, oneLine(r.card.Title))
-	defer s.setState(ext.SessionRunning, "")
+	defer s.waitOnUser(oneLine(r.card.Title))()
 	var ruled ruling
 	_, err := s.m.Questions.AskAnd(ctx, question, func(ctx context.Context, answer ext.Answer) (err error) {
 		if ruled, err = r.read(answer); err != nil || !ruled.allowed || answer.Reply == ext.ReplyAllow {
@@ -130,6 +129,17 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 		ext.SettingsChanged.Publish(s.m.Events, ext.None{})
 	}
 	return ruled
+}
+
+// waitOnUser shows the session as asking, until the last of its questions is over.
+func (s *Session) waitOnUser(about string) (over func()) {
+	s.asks.Add(1)
+	s.setState(ext.SessionAsking, about)
+	return func() {
+		if s.asks.Add(-1) == 0 {
+			s.setState(ext.SessionRunning, "")
+		}
+	}
 }
 
 // describe names the action by what was judged, since a plain editor shows nothing else.

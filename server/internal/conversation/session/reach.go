@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/gateway"
 	"lanehand/server/internal/place/workspace"
@@ -45,6 +46,8 @@ const (
 	// ruleLasts lets a change of settings apply almost at once, and answerLasts is what "once" means.
 	ruleLasts   = time.Second
 	answerLasts = 10 * time.Minute
+	// terminalPatience is how long a connection of a terminal session waits for an answer.
+	terminalPatience = 15 * time.Second
 )
 
 func (r *reach) isSettled() bool {
@@ -64,8 +67,14 @@ func (m *Manager) Admit(ctx context.Context, visit workspace.Visit) gateway.Verd
 		key.session = s.id
 	}
 	r := m.reachFor(key, s, visit)
+	var unseen <-chan time.Time
+	// The agent has the screen there, so only its own words can lead the user to the question.
+	if s != nil && s.View().Kind == ext.KindTerminal {
+		unseen = time.After(terminalPatience)
+	}
 	select {
 	case <-r.settled:
+	case <-unseen:
 	case <-ctx.Done():
 	}
 	m.reaches.mu.Lock()
@@ -74,7 +83,7 @@ func (m *Manager) Admit(ctx context.Context, visit workspace.Visit) gateway.Verd
 	switch fresh := r.isSettled() && r.signIn && !r.missed; {
 	case !r.isSettled():
 		r.missed = true
-		return gateway.Verdict{Why: "Lanehand's sandbox is waiting for the user to allow " + host + "."}
+		return gateway.Verdict{Why: "Lanehand's sandbox is waiting for the user to allow " + host + ", which they can do with `lanehand questions`."}
 	case fresh:
 		r.missed = true
 		return gateway.Verdict{Why: "The user has allowed " + host + ", and their sign-in for it is now in place. Run the command again."}
@@ -152,7 +161,7 @@ func (m *Manager) rule(r *reach, s *Session, visit workspace.Visit) {
 		holder = s.id
 	}
 	var quiet []string
-	if visit.Space.Guest != nil {
+	if visit.Space.Guest != nil && !s.isReaching() {
 		quiet = visit.Space.Guest.Quiet
 	}
 	for _, list := range []struct {
@@ -198,4 +207,18 @@ func (s *Session) isAtWorkIn(root string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.record.Root == root && (s.driving || s.link != nil || s.held != nil)
+}
+
+func (t *Turn) noteReaching(call agents.ToolCall) {
+	ended := slices.Contains([]agents.Status{agents.Completed, agents.Failed, agents.Cancelled}, call.Status)
+	if delete(t.reaching, call.ID); !ended && (call.Kind == agents.KindExecute || call.Kind == agents.KindFetch) {
+		t.reaching[call.ID] = true
+	}
+}
+
+func (s *Session) isReaching() (reaching bool) {
+	if s != nil {
+		s.duringTurn(func(t *Turn) { reaching = len(t.reaching) > 0 })
+	}
+	return reaching
 }

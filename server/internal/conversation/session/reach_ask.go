@@ -30,12 +30,9 @@ func (m *Manager) askToReach(r *reach, s *Session, visit workspace.Visit, withSi
 		var done func()
 		ctx, done = s.whileAtWork(ctx)
 		defer done()
-		s.asking.Lock()
-		defer s.asking.Unlock()
 		question.Session, question.Task = s.id, s.Task()
 		question.Options = slices.Insert(question.Options, 1, ext.Option{Reply: ext.ReplyAlways, Label: "Allow for this session", Rules: []string{rule.String()}})
-		s.setState(ext.SessionAsking, rule.String())
-		defer s.setState(ext.SessionRunning, "")
+		defer s.waitOnUser(rule.String())()
 	}
 	answer, err := m.Questions.AskAnd(ctx, question, func(ctx context.Context, answer ext.Answer) error {
 		if holder, lasts := map[ext.Reply]string{ext.ReplyAlways: question.Session, ext.ReplyProject: ""}[answer.Reply]; lasts {

@@ -24,6 +24,8 @@ type Session struct {
 	id string
 	// asking holds a session's permission requests to one at a time.
 	asking sync.Mutex
+	// asks counts its open questions. Those about hosts do not hold other requests up.
+	asks atomic.Int32
 
 	mu     sync.Mutex
 	record record

@@ -40,6 +40,8 @@ type Turn struct {
 	// edits has, by card, the arguments that ran in place of the agent's.
 	edits       map[string]string
 	toldOfStash bool
+	// reaching has the calls under way in which the model, and not the agent's own program, may want a host.
+	reaching map[string]bool
 }
 
 // start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.
@@ -60,7 +62,7 @@ func (s *Session) start() {
 
 func (s *Session) begin() *Turn {
 	t := &Turn{turn: *s.record.Active, Session: s, writer: s.writer, state: ext.SessionStarting}
-	t.calls, t.edits = map[string]string{}, map[string]string{}
+	t.calls, t.edits, t.reaching = map[string]string{}, map[string]string{}, map[string]bool{}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
 	t.unhurried, t.hurry = context.WithCancel(t.ctx)
