@@ -60,6 +60,9 @@ type Needs struct {
 func (p Profile) Needs(env proc.Env) Needs {
 	n := Needs{Confinement: p.Sandbox, State: expandAll(p.State, env)}
 	n.Variables = append(slices.Clip(n.Variables), p.Key.Variable)
+	if p.Support == Unknown {
+		n.Variables = append(n.Variables, strings.ToUpper(strings.ReplaceAll(p.ID, "-", "_"))+"_*")
+	}
 	if n.AnyProvider || p.Support == Unknown {
 		n.Hosts, n.Variables = slices.Concat(n.Hosts, providerHosts), append(n.Variables, providerVariables...)
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,8 @@ import (
 func (h *holding) lay(layer Layer) error {
 	failed, tried := h.layers[layer.Store]
 	if !tried || !isFolder(layer.merged()) {
+		// Removing a store also unmounts its layer.
+		maps.DeleteFunc(h.layers, func(store string, _ error) bool { return !isFolder(store) })
 		failed = mountLayer(layer)
 		h.layers[layer.Store] = failed
 	}

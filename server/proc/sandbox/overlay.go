@@ -1,10 +1,11 @@
 package sandbox
 
 import (
-	"lanehand/server/proc"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"lanehand/server/proc"
 )
 
 // Overlay shows the folder Lower at the path At, with all that is in Upper over it. Lower never changes through it.

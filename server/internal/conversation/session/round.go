@@ -64,6 +64,7 @@ func (t *Turn) Prompt(prepare func(context.Context) error) (result agents.Result
 	if err != nil {
 		return result, err
 	}
+	defer s.notePrivateCommit(t, agent)
 	return s.converse(t, agent, first)
 }
 

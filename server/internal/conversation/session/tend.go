@@ -11,7 +11,6 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
-	"lanehand/server/internal/rules/prompt"
 )
 
 // tender looks after the sandbox of one agent. Its goroutine ends when the agent's token is revoked.
@@ -22,6 +21,8 @@ type tender struct {
 	// seen has the ports that commands listened on at the last look, and published those that the machine has a port for.
 	seen      map[int]int
 	published map[int]net.Listener
+	// trouble is the last error that was logged.
+	trouble string
 }
 
 const tendEvery = 500 * time.Millisecond
@@ -37,7 +38,7 @@ func (m *Manager) tend(space workspace.Workspace) {
 }
 
 func (t *tender) run() {
-	defer t.m.Spaces.CloseDoor(t.space.Guest.Door)
+	defer func() { t.report(t.space.Leave()) }()
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
 	for alive := true; alive; {
@@ -48,15 +49,20 @@ func (t *tender) run() {
 		case <-t.m.closed:
 			alive = false
 		}
-		if err := t.space.Tend(); err != nil {
-			t.m.Log.Warn("cannot keep a sandbox up to date", zap.Error(err))
-		}
+		t.report(t.space.Tend())
 		t.m.mu.Lock()
 		s := t.held.session
 		t.m.mu.Unlock()
 		if s != nil && t.space.HasOwnNetwork() {
 			t.followServers(s, alive)
 		}
+	}
+}
+
+func (t *tender) report(err error) {
+	if err != nil && err.Error() != t.trouble {
+		t.trouble = err.Error()
+		t.m.Log.Warn("cannot keep a sandbox up to date", zap.Error(err))
 	}
 }
 
@@ -116,42 +122,4 @@ func (s *Session) Servers() []ext.Server {
 		return *servers
 	}
 	return nil
-}
-
-// sandboxOf returns the workspace that an agent was started in, or nil if it has no sandbox.
-func (m *Manager) sandboxOf(agent *link) *workspace.Workspace {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return agent.credential.space
-}
-
-// renewSandbox comes before each prompt.
-func (s *Session) renewSandbox(agent *link) error {
-	started := s.m.sandboxOf(agent)
-	if started == nil {
-		return nil
-	}
-	space, err := s.m.Spaces.Open(started.Scope, started.Policy)
-	if err != nil {
-		return err
-	}
-	space.Guest = started.Guest
-	return space.Renew()
-}
-
-// newsOfStash returns a prompt for an agent that has left a stash. If it has had that already, the user is told instead.
-func (s *Session) newsOfStash(t *Turn, agent *link) string {
-	space := s.m.sandboxOf(agent)
-	if space == nil || !space.HasStash() {
-		return ""
-	}
-	if t.toldOfStash = !t.toldOfStash; t.toldOfStash {
-		return prompt.Render("stash", nil)
-	}
-	t.Notice(warning("The agent has left edits in a stash of its own, which is not kept. Any of yours among them show in the review as " +
-		"removed: rejecting those hunks, or `lanehand undo`, brings them back."))
-	if err := space.DropStash(); err != nil {
-		s.m.Log.Warn("cannot drop an agent's stash", zap.Error(err))
-	}
-	return ""
 }

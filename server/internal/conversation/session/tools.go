@@ -85,6 +85,9 @@ func (s *Session) UseTool(ctx context.Context, call ext.ToolArguments) (ext.Tool
 	if err != nil {
 		return ext.ToolResult{}, err
 	}
+	if tool.Kind == policy.Commit {
+		defer s.followTool()
+	}
 	result, err := tool.Run(context.WithValue(ctx, admitted{}, true), toolbox.Call{Input: cmp.Or(edited, input), Space: space})
 	if err != nil {
 		return ext.ToolResult{}, err

@@ -12,6 +12,7 @@ import (
 	"lanehand/agents"
 	"lanehand/server/atomicfile"
 	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/policy"
 	"lanehand/server/proc/sandbox"
 	"lanehand/server/realpath"
@@ -59,6 +60,12 @@ func (w Workspace) addGuest(layout *sandbox.Layout) (err error) {
 	for _, folder := range slices.Concat(w.Guest.State, w.Guest.Keep) {
 		err = errors.Join(err, os.MkdirAll(folder, 0o700))
 	}
+	// Only what exists can be made read-only, and in these folders anything new would last.
+	for _, fixed := range w.Guest.Fixed {
+		if isWithinAny(w.Guest.Keep, fixed) && filepath.Ext(fixed) == "" {
+			err = errors.Join(err, os.MkdirAll(fixed, 0o700))
+		}
+	}
 	layers := w.stateLayers()
 	layout.Layers = append(layout.Layers, layers...)
 	layout.Writable = append(layout.Writable, w.Guest.Keep...)
@@ -68,7 +75,10 @@ func (w Workspace) addGuest(layout *sandbox.Layout) (err error) {
 		return err
 	}
 	w.host.clearing.Do(func() {
-		err = errors.Join(err, w.keepSignIn(box), os.RemoveAll(filepath.Join(w.host.layers(w.Env), "agent")), os.RemoveAll(filepath.Join(w.host.layers(w.Env), "git")))
+		err = errors.Join(err, w.keepSignIn(box))
+		for _, kind := range []string{"agent", "git"} {
+			err = errors.Join(err, worktree.RemoveAll(filepath.Join(w.host.layers(w.Env), kind)))
+		}
 	})
 	for _, layer := range layers {
 		// What one run has made up in place of a setting must not reach the next.
@@ -87,18 +97,6 @@ func below(folder, path string) (name string, inside bool) {
 	name, err := filepath.Rel(folder, filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path)))
 	return name, err == nil && filepath.IsLocal(name)
 }
-
-func removeIn(folder, name string) error {
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return nil //nolint:nilerr // nothing has been written yet
-	}
-	defer root.Close()
-	return root.RemoveAll(name)
-}
-
-// maxSignIn is far more than a file of tokens holds.
-const maxSignIn = 1 << 20
 
 // keepSignIn gives the user a sign-in that the agent has renewed, and the agent one that was renewed outside.
 func (w Workspace) keepSignIn(box *sandbox.Bubblewrap) (err error) {
@@ -120,29 +118,20 @@ func (w Workspace) exchange(box *sandbox.Bubblewrap, layer sandbox.Layer, name s
 	if known && seen != theirs {
 		return errors.Join(os.RemoveAll(written), box.Refresh(layer))
 	}
-	if missing != nil || !ours.Mode().IsRegular() || ours.Size() > maxSignIn || ours.ModTime().UnixNano() <= theirs.Modified {
+	if missing != nil || ours.ModTime().UnixNano() <= theirs.Modified {
 		return nil //nolint:nilerr // it has renewed nothing
 	}
-	renewed, err := readIn(layer.Written(), name)
+	renewed := readIn(layer.Written(), name)
 	// It may be half written.
-	if err != nil || len(renewed) == 0 || filepath.Ext(name) == ".json" && !json.Valid(renewed) {
-		return err
+	if len(renewed) == 0 || filepath.Ext(name) == ".json" && !json.Valid(renewed) {
+		return nil
 	}
 	if err := errors.Join(atomicfile.Write(file, renewed, 0o600), os.Chtimes(file, time.Time{}, ours.ModTime())); err != nil {
 		return err
 	}
-	theirs, err = snapshot.StampAt(file)
+	theirs, err := snapshot.StampAt(file)
 	w.host.signIns.Store(file, theirs)
 	return err
-}
-
-func readIn(folder, name string) ([]byte, error) {
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return root.ReadFile(name)
 }
 
 // Tend keeps an agent's sandbox in step with the world outside. It is cheap, and is for calling often while the agent lives.
@@ -175,4 +164,12 @@ func (w Workspace) Regrant() error {
 		err = errors.Join(err, box.Mask(layout.Masked))
 	}
 	return err
+}
+
+// Leave follows the end of the agent. It closes its door, and drops its git directory.
+func (w Workspace) Leave() error {
+	w.host.closeDoor(w.Guest.Door)
+	store := w.gitLayer().Store
+	w.host.privateGits.Delete(store)
+	return worktree.RemoveAll(store)
 }

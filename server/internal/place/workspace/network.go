@@ -185,8 +185,7 @@ func (w Workspace) admit(ctx context.Context, visit Visit) gateway.Verdict {
 	return w.host.Gate.Admit(ctx, visit)
 }
 
-// CloseDoor follows the end of the agent that had it.
-func (h *Host) CloseDoor(name string) {
+func (h *Host) closeDoor(name string) {
 	h.mu.Lock()
 	networks := slices.Collect(maps.Values(h.networks))
 	h.mu.Unlock()

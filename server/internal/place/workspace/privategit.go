@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/proc/sandbox"
 )
@@ -33,9 +33,7 @@ type privateGit struct {
 }
 
 func (w Workspace) gitLayer() sandbox.Layer {
-	// A read-only agent must not be able to leave a hook for one that writes.
-	store := w.store("git", fmt.Sprint(w.Root, w.Policy.mode.ReadOnly()))
-	return sandbox.Layer{At: w.Repository, Store: store, Omit: []string{"lanehand", "objects"}}
+	return sandbox.Layer{At: w.Repository, Store: w.store("git", w.Root+w.Guest.Door), Omit: []string{"lanehand", "objects"}}
 }
 
 func (w Workspace) addPrivateGit(box *sandbox.Bubblewrap, layout *sandbox.Layout) error {
@@ -72,15 +70,8 @@ func (w Workspace) renewGit(box *sandbox.Bubblewrap, regardless bool) error {
 	if at == state.at && gone == nil && !regardless || w.HasStash() {
 		return nil
 	}
-	if err := os.MkdirAll(layer.Written(), 0o700); err != nil {
-		return err
-	}
-	written, err := os.OpenRoot(layer.Written())
-	if err != nil {
-		return err
-	}
-	defer written.Close()
-	if err := errors.Join(empty(written), w.seedGit(written, repo), box.Refresh(layer)); err != nil {
+	written := layer.Written()
+	if err := errors.Join(os.MkdirAll(written, 0o700), empty(written), w.seedGit(written, repo), box.Refresh(layer)); err != nil {
 		return fmt.Errorf("cannot give the agent a git directory: %w", err)
 	}
 	state.at = at
@@ -97,11 +88,11 @@ func headStamp(gitDir string) (stamps string) {
 }
 
 // empty spares our own folder, in which a running sandbox may have a mount.
-func empty(written *os.Root) error {
-	entries, err := fs.ReadDir(written.FS(), ".")
+func empty(written string) error {
+	entries, err := os.ReadDir(written)
 	for _, entry := range entries {
 		if entry.Name() != "lanehand" {
-			err = errors.Join(err, written.RemoveAll(entry.Name()))
+			err = errors.Join(err, worktree.RemoveAll(filepath.Join(written, entry.Name())))
 		}
 	}
 	return err
@@ -112,14 +103,13 @@ const privateSettings = "\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n[g
 
 var signInHeader = regexp.MustCompile(`(?im)^\s*extraheader\s*=.*$`)
 
-func (w Workspace) seedGit(written *os.Root, repo git.Repo) error {
+func (w Workspace) seedGit(written string, repo git.Repo) error {
 	config, err1 := os.ReadFile(filepath.Join(w.Repository, "config"))
 	// With this, `lanehand` in the agent's shell finds the daemon.
 	address, _ := os.ReadFile(filepath.Join(w.host.Place.StateDir(), "daemon.address"))
 	err := errors.Join(err1,
 		replaceIn(written, "config", signInHeader.ReplaceAllString(withoutSignIns(string(config)), "")+privateSettings),
 		replaceIn(written, "objects/info/alternates", sharedObjects+"\n"),
-		written.Mkdir("objects/pack", 0o700),
 		replaceIn(written, "lanehand/daemon.address", string(address)),
 	)
 	var withheld []string
@@ -142,9 +132,16 @@ func (w Workspace) seedGit(written *os.Root, repo git.Repo) error {
 
 // HasStash reports whether the agent has put something into its own stash, and left it there.
 func (w Workspace) HasStash() bool {
-	log, _ := readIn(w.gitLayer().Written(), "logs/refs/stash")
+	log := readIn(w.gitLayer().Written(), "logs/refs/stash")
 	users, _ := os.ReadFile(filepath.Join(w.Repository, "logs/refs/stash"))
 	return bytes.Count(log, []byte("\n")) > bytes.Count(users, []byte("\n"))
+}
+
+// HasCommitted reports whether the agent has made a commit of its own in this turn.
+func (w Workspace) HasCommitted() bool {
+	repo, err := w.Checkout(context.Background())
+	message, _ := filepath.Rel(w.Repository, filepath.Join(repo.GitDir, "COMMIT_EDITMSG"))
+	return err == nil && readIn(w.gitLayer().Written(), message) != nil
 }
 
 // DropStash is for a stash that the user has been told of. The edits in it are in the snapshots.

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -123,11 +122,6 @@ func (w Workspace) writeStandIns(r Registries, granted []string) (variables []st
 			npm, passwords = npm+r.signIns[hostOf(address)].npm, passwords+r.signIns[hostOf(address)].netrc
 		}
 	}
-	temp, err := os.OpenRoot(w.temp())
-	if err != nil {
-		return nil, err
-	}
-	defer temp.Close()
 	for _, standIn := range []struct {
 		variable, usual, text string
 		needed                bool
@@ -138,18 +132,9 @@ func (w Workspace) writeStandIns(r Registries, granted []string) (variables []st
 	} {
 		path, _ := w.userFile(standIn.variable, standIn.usual)
 		if name := "lanehand-" + filepath.Base(standIn.usual); standIn.needed && !slices.Contains(w.readable(), realpath.Of(path)) {
-			err = errors.Join(err, replaceIn(temp, name, standIn.text))
+			err = errors.Join(err, replaceIn(w.temp(), name, standIn.text))
 			variables = append(variables, standIn.variable+"="+w.TempDir()+"/"+name)
 		}
 	}
 	return variables, err
-}
-
-// replaceIn writes a file in a folder that commands write to as well, and may have left a link in.
-func replaceIn(folder *os.Root, name, text string) error {
-	if now, err := folder.ReadFile(name); err == nil && string(now) == text {
-		return nil
-	}
-	next := name + "." + rand.Text()
-	return errors.Join(folder.MkdirAll(filepath.Dir(name), 0o700), folder.WriteFile(next, []byte(text), 0o600), folder.Rename(next, name))
 }

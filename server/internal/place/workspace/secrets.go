@@ -16,6 +16,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/remade"
+	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
 	"lanehand/server/realpath"
@@ -65,10 +66,10 @@ var agentsFiles = sync.OnceValue(func() (paths []string) {
 	return paths
 })
 
-// unlessGranted expands paths, and leaves out those that the user has named or works in. Where they have named only
+// unlessGranted expands paths, and leaves out those that the user has named, works in or runs programs from. Where they have named only
 // something within a folder, the rest of that folder stands for it.
 func (w Workspace) unlessGranted(written []string) (paths []string) {
-	granted := append(w.readable(), w.Root)
+	granted := slices.Concat(w.readable(), []string{w.Root, realpath.Of(userdir.Data(w.Env))}, filepath.SplitList(w.Env.Get("PATH")))
 	var add func(path string)
 	add = func(path string) {
 		target := realpath.Of(path)
@@ -96,6 +97,10 @@ func (w Workspace) unlessGranted(written []string) (paths []string) {
 func (w Workspace) withheldIn(root string) (paths []string) {
 	project := root + strings.TrimPrefix(w.Settings.ProjectDir, w.Root)
 	for _, rule := range w.Settings.Permissions.Deny {
+		// A rule such as "docker" is for the program, and not for a folder that happens to have its name.
+		if _, missing := w.Env.LookPath(rule, ""); missing == nil && !strings.ContainsAny(rule, "/.") {
+			continue
+		}
 		glob := cmp.Or(agents.Expand(rule, w.Env), rule)
 		base, pattern := doublestar.SplitPattern(filepath.ToSlash(strings.TrimSuffix(strings.TrimSuffix(glob, "/**"), "/")))
 		if !filepath.IsAbs(base) {
@@ -144,6 +149,14 @@ func (h *Host) matching(base, pattern string) (paths []string) {
 	})
 	h.searches.Store([2]string{base, pattern}, search{paths, time.Now()})
 	return paths
+}
+
+// VisibleEnv is the environment without what the sandbox withholds from commands.
+func (w Workspace) VisibleEnv() proc.Env {
+	if !w.Sandboxed() {
+		return w.Env
+	}
+	return w.withoutSecrets(w.Env)
 }
 
 // withoutSecrets withholds the variables that look secret, but for the agent's own and those that the user passes on.

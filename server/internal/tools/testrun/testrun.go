@@ -84,7 +84,7 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 		return nil, ext.Errorf(ext.Invalid, "timeout under [testing] is %d; give a number of seconds above 0", testing.Timeout)
 	}
 	w := &coverage.Workspace{
-		Root: space.Settings.ProjectDir, Env: space.Env.Without(ext.TokenVariable),
+		Root: space.Settings.ProjectDir, Env: space.VisibleEnv().Without(ext.TokenVariable),
 		Scratch: s.scratch(space.Env),
 		Settings: coverage.Settings{
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,

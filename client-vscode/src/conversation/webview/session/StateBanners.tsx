@@ -42,6 +42,11 @@ export function StateBanners({ session, transcript }: { session: Session; transc
           {offer("openTerminal", "Open terminal")}
         </Banner>
       )}
+      {session.servers?.map(({ port, url }) => (
+        <Banner key={port} level="info" icon="globe" text={`Port ${port} is at ${url}`}>
+          <Button onClick={() => void store.intend("open", { dir: session.dir, link: { url } })}>Open</Button>
+        </Banner>
+      ))}
       {session.changes > 0 && (
         <Banner level="info" icon="diff-multiple" text={`${count(session.changes, "file")} changed`}>
           {offer("review", "Review")}
