@@ -13,7 +13,7 @@ import (
 var neutralCode = map[string]struct{ statement, function string }{
 	"go":     {"_ = %d; ", "\nfunc Spare%d(n int) int {\n\treturn n + 1\n}\n"},
 	"python": {"assert %d >= 0; ", "\n\ndef spare_%d(n):\n    return n + 1\n"},
-	"js":     {"void %d; ", "\nexport function spare%d() {\n  return 1;\n}\n"},
+	"js":     {"globalThis.String(%d); ", "\nexport function spare%d() {\n  return 1;\n}\n"},
 }
 
 // neutral returns an edit that changes the code and not what it does: mostly a statement that tests run, and every
