@@ -105,6 +105,7 @@ func (l Launch) command() (proc.Cmd, error) {
 }
 
 func (l Launch) wrap(cmd proc.Cmd) (proc.Cmd, error) {
+	cmd.Env = withNode(withoutProxyForLoopback(cmd.Env), cmd.Argv[0])
 	if l.Wrap == nil {
 		return cmd, nil
 	}

@@ -74,10 +74,15 @@ func (p Profile) Needs(env proc.Env) Needs {
 		name, path, _ := strings.Cut(entry, "=")
 		n.Env = append(n.Env, name+"="+Expand(path, env))
 	}
+	n.Endpoints = slices.Clone(p.Command)
+	texts := []string{p.launcher()}
 	for _, file := range n.Settings {
 		text, _ := os.ReadFile(file) // most are not there
-		n.Endpoints = append(n.Endpoints, endpointLine.FindAllString(string(text), -1)...)
-		for _, named := range keyVariable.FindAllStringSubmatch(string(text), -1) {
+		texts = append(texts, string(text))
+	}
+	for _, text := range texts {
+		n.Endpoints = append(n.Endpoints, endpointLine.FindAllString(text, -1)...)
+		for _, named := range keyVariable.FindAllStringSubmatch(text, -1) {
 			n.Variables = append(n.Variables, strings.Join(named[1:], ""))
 		}
 	}
@@ -87,6 +92,25 @@ func (p Profile) Needs(env proc.Env) Needs {
 		}
 	}
 	return n
+}
+
+// maxLauncher is more than a script needs to set some variables and start a program.
+const maxLauncher = 16 << 10
+
+var shellScript = regexp.MustCompile(`^#!.*sh\b`)
+
+// launcher returns the text of the agent's program, if that is a short shell script, as users write to choose a gateway.
+func (p Profile) launcher() string {
+	if len(p.Command) == 0 {
+		return ""
+	}
+	if info, err := os.Stat(p.Command[0]); err != nil || info.Size() > maxLauncher {
+		return ""
+	}
+	if text, _ := os.ReadFile(p.Command[0]); shellScript.Match(text) {
+		return string(text)
+	}
+	return ""
 }
 
 func expandAll(paths []string, env proc.Env) (expanded []string) {

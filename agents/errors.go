@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
@@ -24,6 +25,8 @@ type Error struct {
 	Stderr string
 	// Next is what the user can do.
 	Next string
+	// Resets is when a usage limit ends, if the agent says.
+	Resets time.Time
 }
 
 // The kinds of Error.
@@ -32,6 +35,7 @@ var (
 	ErrSignedOut   = errors.New("agent not signed in")
 	ErrExited      = errors.New("agent exited")
 	ErrUsageLimit  = errors.New("usage limit reached")
+	ErrOverloaded  = errors.New("the model's service is overloaded")
 	ErrReload      = errors.New("conversation not reloaded")
 	ErrUnsupported = errors.New("not supported by the agent")
 	// ErrFailed is any other failure, also one that the agent gave as an ordinary answer.
@@ -57,10 +61,14 @@ type Failures struct {
 	// SignedOut and UsageLimit are tried on what is already known to be an error.
 	SignedOut  []Pattern `toml:"signed_out"`
 	UsageLimit []Pattern `toml:"usage_limit"`
+	Overloaded []Pattern
 }
 
 func (f Failures) with(more Failures) Failures {
-	return Failures{slices.Concat(f.Text, more.Text), slices.Concat(f.SignedOut, more.SignedOut), slices.Concat(f.UsageLimit, more.UsageLimit)}
+	return Failures{
+		Text: slices.Concat(f.Text, more.Text), SignedOut: slices.Concat(f.SignedOut, more.SignedOut),
+		UsageLimit: slices.Concat(f.UsageLimit, more.UsageLimit), Overloaded: slices.Concat(f.Overloaded, more.Overloaded),
+	}
 }
 
 func (p Profile) failure(kind error, cause string) *Error {
@@ -69,6 +77,7 @@ func (p Profile) failure(kind error, cause string) *Error {
 		ErrSignedOut:  fmt.Sprintf("Run `lanehand setup --agent %s` to sign in or to give an API key.", p.ID),
 		ErrExited:     "Try again. If it keeps happening, run `lanehand doctor`.",
 		ErrUsageLimit: "Wait for the limit to reset, or go on with another agent.",
+		ErrOverloaded: "Try again later, or go on with another agent.",
 		ErrReload:     "Start a new session; the transcript of this one is kept.",
 		ErrFailed:     "Try again. If it keeps happening, run `lanehand doctor`.",
 	}
@@ -94,6 +103,9 @@ func (a *Agent) explain(err error) error {
 		detail := refusal.Message
 		if more := cmp.Or(first(data, "details", "message", "error").String(), data.Str); !strings.Contains(detail, more) {
 			detail += ": " + more
+		}
+		if refusal.Code == quotaExceeded {
+			return a.limited(detail, data.Get("resetsAt").Time())
 		}
 		if refusal.Code == acp.NewAuthRequired(nil).Code && !matchesAny(a.profile.Failures.UsageLimit, detail) {
 			return a.failure(ErrSignedOut, "is not signed in: "+detail)
@@ -123,11 +135,25 @@ func (a *Agent) exited() error {
 func (a *Agent) reported(detail string) error {
 	switch {
 	case matchesAny(a.profile.Failures.UsageLimit, detail):
-		return a.failure(ErrUsageLimit, "hit a usage limit: "+detail)
+		return a.limited(detail, time.Time{})
+	case matchesAny(a.profile.Failures.Overloaded, detail):
+		return a.profile.failure(ErrOverloaded, "found its model overloaded: "+a.redact(detail))
 	case matchesAny(a.profile.Failures.SignedOut, detail):
 		return a.failure(ErrSignedOut, "is not signed in: "+detail)
 	}
 	return a.failure(ErrFailed, "reported an error: "+detail)
+}
+
+// quotaExceeded is ACP's code for a usage limit.
+const quotaExceeded = -32003
+
+// limited leaves out the agent's log, which adds nothing to a failure that is no fault of its own.
+func (a *Agent) limited(detail string, resets time.Time) error {
+	failure := a.profile.failure(ErrUsageLimit, "hit a usage limit: "+a.redact(detail))
+	if failure.Resets = resets; !resets.IsZero() {
+		failure.Next = "It resets on " + resets.Local().Format("Mon 2 Jan at 15:04") + ". Wait until then, or go on with another agent."
+	}
+	return failure
 }
 
 // quoteLimit is enough to recognize an error given as text, and to quote it.

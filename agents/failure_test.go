@@ -21,7 +21,9 @@ func TestFailuresOfATurn(t *testing.T) {
 		{"limit as text", "claude", "say You've hit your weekly limit", agents.ErrUsageLimit, []string{"weekly limit"}},
 		{"error as text", "cursor", "say Upgrade your plan to continue", agents.ErrUsageLimit, nil},
 		{"bad key as text", "antigravity", "say API key not valid.", agents.ErrSignedOut, []string{"lanehand setup --agent antigravity"}},
-		{"other error as text", "claude", "say API Error: 500 overloaded", agents.ErrFailed, []string{"500 overloaded"}},
+		{"other error as text", "claude", "say API Error: 500 broken", agents.ErrFailed, []string{"500 broken"}},
+		{"overload as text", "claude", "say API Error: 529 Overloaded", agents.ErrOverloaded, []string{"529"}},
+		{"quota", "mine", "limit 2100-06-15T12:00:00Z", agents.ErrUsageLimit, []string{"It resets on", "Jun"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, err := open(t, scripted(t, c.agent, "modes\non\nsay Working.\n"+c.step)).Prompt(t.Context(), agents.Prompt{})

@@ -26,6 +26,10 @@ func TestOnlyOnceOnlyOptionsAreChosen(t *testing.T) {
 		{"plain", plainOptions, `"yes"`, `"no"`},
 		{"only lasting ones", `[{"optionId": "a", "kind": "allow_always"}, {"optionId": "r", "kind": "reject_always"}]`, cancelled, cancelled},
 		{"a known one among several", `[{"optionId": "and_switch", "kind": "allow_once"}, {"optionId": "proceed_once", "kind": "allow_once"}]`, `"proceed_once"`, cancelled},
+		{
+			"Codex's permissions", `[{"optionId": "allow_permissions_turn_strict_auto_review", "kind": "allow_once"}, {"optionId": "allow_permissions_turn", "kind": "allow_once"}]`,
+			`"allow_permissions_turn"`, cancelled,
+		},
 		{"no known one", `[{"optionId": "a", "kind": "allow_once"}, {"optionId": "b", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}]`, `"no"`, `"no"`},
 	} {
 		t.Run(c.name, func(t *testing.T) {

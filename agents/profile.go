@@ -27,6 +27,8 @@ type Profile struct {
 	Folders []string
 	// Env holds NAME=value entries that the agent is started with.
 	Env []string
+	// TaskEnv adds to that for a task, whose work must be over when its turn is.
+	TaskEnv []string `toml:"task_env"`
 	// Package is the npm package, at the version that we test, that provides the program; Install is for the others.
 	Package, Install string
 	// Node is the oldest major version of Node.js that runs the package, if it needs one.

@@ -35,7 +35,7 @@ type detection struct {
 
 // detect returns the checkout's projects. A detection that is still valid is returned as the same pointer.
 func (q *query) detect() (*detection, error) {
-	workspace := digest(q.steadyEnv(), q.w.Origin, fmt.Sprintf("%#v", q.w.Settings))
+	workspace := digest(q.w.Env.Steady(), q.w.Origin, fmt.Sprintf("%#v", q.w.Settings))
 	if d := q.detected; d != nil && d.workspace == workspace && d.layout == q.tree.layout && q.unchanged(d.watched) {
 		return d, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -39,14 +38,6 @@ const (
 // editedMidRun is the value of a file that changed while its tests ran. It equals no version.
 const editedMidRun = "edited"
 
-// volatile matches the variables that differ between shells and runs, and say nothing of the project.
-var volatile = regexp.MustCompile(`^(_|PWD|OLDPWD|SHLVL|TMPDIR|WINDOWID|TMUX_PANE|LANEHAND_TOKEN|(VSCODE|ELECTRON|TERM|SSH)_\w+)(=|$)`)
-
-// steadyEnv returns the environment without the volatile variables, sorted.
-func (q *query) steadyEnv() []string {
-	return slices.Sorted(slices.Values(slices.DeleteFunc(q.w.Env.Without(), volatile.MatchString)))
-}
-
 func (k factKind) isSource() bool { return k == sourceFact || k == meaningFact }
 
 // valueOf returns a fact's value today.
@@ -64,7 +55,7 @@ func (q *query) valueOf(p *project, kind factKind, name string) string {
 		return digest(q.tree.filesUnder(name))
 	case variableFact:
 		if name == AnyName {
-			names := q.steadyEnv()
+			names := q.w.Env.Steady()
 			for i, entry := range names {
 				names[i], _, _ = strings.Cut(entry, "=")
 			}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path"
 	"slices"
+
+	"lanehand/server/proc"
 )
 
 // recorder turns what a run reported into a batch.
@@ -142,7 +144,7 @@ func (r *recorder) convert(trace *Trace) storedTrace {
 		}
 	}
 	for _, name := range trace.Variables {
-		if !volatile.MatchString(name) {
+		if !proc.Volatile.MatchString(name) {
 			t.Facts = append(t.Facts, r.fact(variableFact, name))
 		}
 	}

@@ -2048,6 +2048,8 @@ export interface TurnResult {
   error?: string;
   /** Changes counts the files that wait for review. */
   changes: number;
+  /** Resets is when a usage limit ends, in Unix milliseconds, if the agent says. */
+  resets?: number;
 }
 
 /** UndoKind says what made a step. */

@@ -50,6 +50,8 @@ type TurnResult struct {
 	Error string `json:"error,omitzero"`
 	// Changes counts the files that wait for review.
 	Changes int `json:"changes"`
+	// Resets is when a usage limit ends, in Unix milliseconds, if the agent says.
+	Resets int64 `json:"resets,omitzero"`
 }
 
 // Outcome is why a turn ended.

@@ -58,7 +58,7 @@
 //	child FILE               leave a process behind that holds our pipes, and write its id to FILE
 //	exit CODE TEXT           write TEXT to standard error and exit
 //	fail TEXT                answer the prompt with an error
-//	limit                    answer the prompt with a usage limit
+//	limit [TIME]             answer the prompt with a usage limit, which ends at a time in RFC 3339
 //	stop REASON              end the turn with an ACP stop reason
 //	update JSON              send a session/update as given
 //	request METHOD JSON      send a request as given, and say the reply; notify sends a notification

@@ -108,7 +108,10 @@ var stepVerbs = map[string]func(*turn, step) error{
 	"freeze": plain(func(t *turn, _ step) { t.say("Frozen."); select {} }),
 	"exit":   plain(func(t *turn, s step) { t.conn.Flush(); exit(s) }),
 	"fail":   func(_ *turn, s step) error { return errors.New(s.Text()) },
-	"limit": func(*turn, step) error {
+	"limit": func(_ *turn, s step) error {
+		if resets := s.Text(); resets != "" {
+			return &acp.RequestError{Code: -32003, Message: "Come back later", Data: json.RawMessage(fmt.Sprintf(`{"resetsAt": %q}`, resets))}
+		}
 		return &acp.RequestError{Code: -32603, Message: "You've hit your usage limit. It resets at 5pm."}
 	},
 	"stop": func(t *turn, s step) error { t.reply["stopReason"] = s.Text(); return errStop },

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"lanehand/agents"
 	"lanehand/agents/agenttest/model"
 	ext "lanehand/protocol-ext"
@@ -100,5 +102,34 @@ func (c *realConversation) checkConfinement(t *testing.T) {
 	}
 	if _, known := repositorySettings[c.agent]; known {
 		harness.Until(t, "the trusted settings to run", hooked)
+	}
+}
+
+// TestE2EClaudeInATask reads, from what Claude Code sends to its model, which of its tools a task has.
+func TestE2EClaudeInATask(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, "on Work\n tool mcp__lanehand__task_report {\"summary\": \"Worked.\"}\n", nil)
+	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
+	harness.Must(t, err)
+	t.Cleanup(server.Close)
+	setup, err := model.Configure("claude", p.Env.Get("HOME"), server.URL)
+	harness.Must(t, err)
+	p.Env = setup.Apply(p.Env).With("ENABLE_TOOL_SEARCH=true")
+	p.Run("lanehand", "task", "add", "--queue", "q", "--agent", "claude", "Work")
+	if summary := gjson.Get(p.Run("lanehand", "task", "wait", "T1", "--json"), "0.result.summary").Str; summary != "Worked." {
+		t.Errorf("the summary is %q", summary)
+	}
+	first := server.Requests()[slices.IndexFunc(server.Requests(), func(r model.Request) bool { return slices.Contains(r.Tools, "Bash") })]
+	if !slices.Contains(first.Tools, "mcp__lanehand__task_report") || slices.Contains(first.Tools, "mcp__lanehand__debug_start") {
+		t.Errorf("the tools in view are %q", first.Tools)
+	}
+	if gjson.GetBytes(first.Body, `tools.#(name=="Bash").input_schema.properties.run_in_background`).Exists() {
+		t.Error("a command can be left to run past the turn")
+	}
+	// The tools that it can search for are listed one to a line.
+	for name, want := range map[string]bool{"mcp__lanehand__debug_start": true, "EnterPlanMode": false, "EnterWorktree": false} {
+		if offered := slices.Contains(first.Tools, name) || strings.Contains(string(first.Body), `\n`+name+`\n`); offered != want {
+			t.Errorf("%s is offered: %v", name, offered)
+		}
 	}
 }

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -109,6 +111,8 @@ type authority struct {
 	mu        sync.Mutex
 	challenge string
 	issued    int
+	// secret, if set, is that of a client that was made beforehand.
+	secret string
 }
 
 func (a *authority) guard(tools http.Handler) http.Handler {
@@ -140,6 +144,10 @@ func (a *authority) guard(tools http.Handler) http.Handler {
 			http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=granted&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 		case "/token":
 			proof := sha256.Sum256([]byte(r.FormValue("code_verifier")))
+			if _, given, _ := r.BasicAuth(); cmp.Or(given, r.FormValue("client_secret")) != a.secret {
+				reply(w, http.StatusUnauthorized, map[string]any{"error": "invalid_client"})
+				return
+			}
 			if base64.RawURLEncoding.EncodeToString(proof[:]) != a.challenge && r.FormValue("refresh_token") != fmt.Sprint("refresh", a.issued) {
 				reply(w, http.StatusBadRequest, map[string]any{"error": "invalid_grant"})
 				return
@@ -181,4 +189,23 @@ func TestSigningInToAServer(t *testing.T) {
 	api = p.Connect(ext.ClientScript)
 	harness.Call(t, api, ext.ToolSignOut, ref)
 	expect(ext.GroupNeedsAuthorization, ext.GroupSignIn)
+}
+
+func TestSigningInAsAClientWithASecretAndAFixedAddress(t *testing.T) {
+	t.Parallel()
+	spare, err := net.Listen("tcp", "127.0.0.1:0")
+	harness.Must(t, err)
+	redirect := "http://" + spare.Addr().String() + "/fixed"
+	p := harness.NewProject(t, "", nil)
+	p.Env = p.Env.With("TRACKER_SECRET=made-up-secret")
+	p.AddSettings("[mcp.remote]\nurl = %q\nclient_id = 'mine'\nclient_secret = '$TRACKER_SECRET'\nredirect_url = %q\n",
+		serve(t, (&authority{secret: "made-up-secret"}).guard(remoteTools(t, nil)))+"/mcp", redirect)
+	api := p.Connect(ext.ClientScript)
+	harness.Must(t, spare.Close())
+	response, err := http.Get(harness.Call(t, api, ext.ToolSignIn, ext.ToolRef{ID: "remote"}).URL)
+	harness.Must(t, err)
+	defer response.Body.Close()
+	if page, _ := io.ReadAll(response.Body); !strings.Contains(string(page), "is signed in") || !strings.HasPrefix(response.Request.URL.String(), redirect) {
+		t.Fatalf("the browser shows %q at %s", page, response.Request.URL)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -92,4 +93,12 @@ func NameMatches(globs []string, name string) bool {
 		matched, _ := filepath.Match(glob, name)
 		return matched
 	})
+}
+
+// Volatile matches the variables, and their entries, that differ from one shell or command to the next and mean nothing.
+var Volatile = regexp.MustCompile(`^(_|PWD|OLDPWD|SHLVL|TMPDIR|WINDOWID|TMUX_PANE|LANEHAND_TOKEN|(VSCODE|ELECTRON|TERM|SSH)_\w+)(=|$)`)
+
+// Steady returns the other entries, sorted.
+func (e Env) Steady() []string {
+	return slices.Sorted(slices.Values(slices.DeleteFunc(e.Without(), Volatile.MatchString)))
 }

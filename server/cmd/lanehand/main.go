@@ -61,6 +61,7 @@ func serveDaemon(ctx context.Context, dir string) error {
 				Place: place.Main(ctx, nil), Clients: hub, Log: log, ToolsURL: toolsURL, ToolsPort: tools.Addr().(*net.TCPAddr).Port,
 				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir,
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
+				CallLasts:   duration("LANEHAND_CALL_LASTS", 4*time.Minute), OverloadPause: duration("LANEHAND_OVERLOAD_PAUSE", 2*time.Second),
 			})
 			if err != nil {
 				return nil, err

@@ -45,8 +45,8 @@ type Config struct {
 	// SocketDirs and AgentSocketDir are as in workspace.Host.
 	SocketDirs     []string
 	AgentSocketDir func() string
-	// IdleRelease is how long an unused agent process is kept.
-	IdleRelease time.Duration
+	// These are as in session.Config.
+	IdleRelease, CallLasts, OverloadPause time.Duration
 }
 
 // Clients are those attached to the daemon.
@@ -131,6 +131,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.sessions, err = session.Open(session.Config{
 		Store: a.store, Events: a.Clients, Log: a.Log, Questions: a.questions, Spaces: a.spaces, Tools: a.tools,
 		ToolsURL: a.ToolsURL, Attended: a.Clients.Attended, Released: a.debugger.EndFor, IdleRelease: a.IdleRelease,
+		CallLasts: a.CallLasts, OverloadPause: a.OverloadPause,
 	})
 	if err != nil {
 		return err

@@ -97,8 +97,8 @@ func receive(conn *net.UnixConn, into any) (file *os.File, err error) {
 // holding is the helper's own state.
 type holding struct {
 	networks map[string]*os.File
-	// layers has the outcome of laying each, by its store.
-	layers map[string]error
+	// layers are by their store.
+	layers map[string]*laid
 	masks  *masks
 }
 
@@ -112,7 +112,7 @@ func hold() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
 		return fmt.Errorf("cannot mount: %w", err)
 	}
-	h := &holding{networks: map[string]*os.File{}, layers: map[string]error{}}
+	h := &holding{networks: map[string]*os.File{}, layers: map[string]*laid{}}
 	if h.masks, err = newMasks(); err != nil {
 		return err
 	}

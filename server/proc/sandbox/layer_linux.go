@@ -7,20 +7,40 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// lay mounts a layer, unless that has been tried and its store has not been removed since.
+// laid is the outcome of laying a layer.
+type laid struct {
+	failed error
+	// beneath is the real folder as it was then, and seen is when the layer last forgot what it knew of that.
+	beneath os.FileInfo
+	seen    time.Time
+}
+
+// seenLasts bounds how long a new command may miss a change that the user has made beneath a layer.
+const seenLasts = 2 * time.Second
+
+// lay mounts a layer, unless that has been tried, and neither its store nor its folder has been removed since.
 func (h *holding) lay(layer Layer) error {
-	failed, tried := h.layers[layer.Store]
-	if !tried || !isFolder(layer.merged()) {
-		// Removing a store also unmounts its layer.
-		maps.DeleteFunc(h.layers, func(store string, _ error) bool { return !isFolder(store) })
-		failed = mountLayer(layer)
-		h.layers[layer.Store] = failed
+	beneath, err := os.Stat(layer.At)
+	if err != nil {
+		return err
 	}
-	return failed
+	known := h.layers[layer.Store]
+	if known == nil || !isFolder(layer.merged()) || !os.SameFile(beneath, known.beneath) {
+		// Removing a store also unmounts its layer.
+		maps.DeleteFunc(h.layers, func(store string, _ *laid) bool { return !isFolder(store) })
+		_ = unix.Unmount(layer.merged(), unix.MNT_DETACH) // as a rule there is none
+		known = &laid{failed: mountLayer(layer), beneath: beneath, seen: time.Now()}
+		h.layers[layer.Store] = known
+	}
+	if known.failed == nil && time.Since(known.seen) > seenLasts {
+		return h.refresh(layer)
+	}
+	return known.failed
 }
 
 func mountLayer(layer Layer) error {
@@ -50,8 +70,10 @@ var escapeOption = strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
 
 // refresh mounts a layer again, which has the system forget what it knows of the files.
 func (h *holding) refresh(layer Layer) error {
-	if failed, tried := h.layers[layer.Store]; !tried || failed != nil {
+	known := h.layers[layer.Store]
+	if known == nil || known.failed != nil || !isFolder(layer.merged()) {
 		return nil //nolint:nilerr // a fallback shows the files as they are
 	}
+	known.seen = time.Now()
 	return unix.Mount("", layer.merged(), "", unix.MS_REMOUNT, "")
 }

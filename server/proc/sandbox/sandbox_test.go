@@ -141,3 +141,22 @@ func TestE2EBackendThatConfinesNothingIsNotUsed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestE2ELayerTakesWritesAndFollowsAFolderThatIsMadeAnew(t *testing.T) {
+	w := newWorld(t)
+	cache := filepath.Join(w.home, "a cache, with: marks")
+	w.layout.Layers = []Layer{{At: cache, Store: filepath.Join(w.home, "store")}}
+	w.env = w.env.With("CACHE=" + cache)
+	for _, text := range []string{"first", "second"} {
+		if err := os.RemoveAll(cache); err != nil {
+			t.Fatal(err)
+		}
+		w.write(filepath.Join(cache, "users"), text)
+		if err := w.run(`grep -q ` + text + ` "$CACHE/users"; echo a > "$CACHE/planted"`); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := os.Stat(filepath.Join(cache, "planted")); err == nil {
+			t.Fatal("a write went through")
+		}
+	}
+}

@@ -29,7 +29,7 @@ type launch struct {
 	root string
 	// key differs whenever a process that was started from one launch cannot serve the other.
 	key string
-	// tools differs with the tools on offer, which agents read only when they start.
+	// tools differs with the tools on offer and the environment. An agent that can reload its conversation restarts for those.
 	tools string
 	terms terms
 	// keyFrom is where the API key comes from, if we supply one.
@@ -87,6 +87,9 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 	case mode != ext.ModeUnrestricted || t.asking:
 		profile, t.judged = profile.WithJudgeRules(policy.Watched(loaded.Permissions.Deny))
 	}
+	if s.Task() != "" {
+		profile.Env = slices.Concat(profile.Env, profile.TaskEnv)
+	}
 	untrusted, err := s.checkAgentFiles(space, profile)
 	if err != nil {
 		return launch{}, err
@@ -102,7 +105,7 @@ func (s *Session) launch(ctx context.Context) (launch, error) {
 			scope.Dir, loaded.Sandbox.Writable, loaded.Sandbox.Readable, loaded.Sandbox.Env, space.SubmoduleLinks(), madeAt(scope.Root),
 			space.Shared(), untrusted,
 		}, t),
-		tools: fmt.Sprint(s.m.Offer(ctx, selection, mode)),
+		tools: fmt.Sprint(s.m.Offer(ctx, selection, mode), scope.Env.Steady()),
 	}
 	if mode != ext.ModeChat && len(selection.Picks) == 0 && !selection.Manager {
 		l.root = fmt.Sprint(scope.Root, t.readOnly)

@@ -37,6 +37,8 @@ type Config struct {
 	Released func(session string)
 	// IdleRelease is how long an unused agent process is kept.
 	IdleRelease time.Duration
+	// CallLasts is how long an agent waits for one of our tools at a time, and OverloadPause the first after an overload.
+	CallLasts, OverloadPause time.Duration
 }
 
 // Conductor does all that lies around an agent's turn: snapshots, checks and further rounds.

@@ -83,7 +83,7 @@ const maxNudges = 3
 
 // converse sends a prompt, and then what the agent could not be told while it worked.
 func (s *Session) converse(t *Turn, agent *link, first agents.Prompt) (agents.Result, error) {
-	result, err := agent.Prompt(t.ctx, first)
+	result, err := s.prompt(t, agent, first)
 	for nudges := 0; err == nil && (result.Stop == agents.StopFinished || result.Stop == agents.StopDenied); {
 		news := slices.DeleteFunc([]string{s.newsOfDenials(result, &nudges), s.newsOfReaches(t.ctx), s.newsOfStash(t, agent)},
 			func(text string) bool { return text == "" })
@@ -91,7 +91,7 @@ func (s *Session) converse(t *Turn, agent *link, first agents.Prompt) (agents.Re
 			break
 		}
 		s.note(func(r *record) { r.Usage = addUsage(r.Usage, result.Usage) })
-		result, err = agent.Prompt(t.ctx, agents.Prompt{Text: strings.Join(news, "\n\n")})
+		result, err = s.prompt(t, agent, agents.Prompt{Text: strings.Join(news, "\n\n")})
 	}
 	return result, err
 }

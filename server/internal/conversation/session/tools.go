@@ -65,8 +65,7 @@ func (s *Session) findTool(ctx context.Context, name string) (toolbox.Tool, erro
 	return s.m.Tools.Find(ctx, selection, name)
 }
 
-// UseTool runs a tool for the session's agent, if the rules or the user allow it.
-func (s *Session) UseTool(ctx context.Context, call ext.ToolArguments) (ext.ToolResult, error) {
+func (s *Session) useTool(ctx context.Context, call ext.ToolArguments) (ext.ToolResult, error) {
 	tool, err := s.findTool(ctx, call.Name)
 	if err != nil {
 		return ext.ToolResult{}, err

@@ -42,6 +42,8 @@ type Turn struct {
 	toldOfStash bool
 	// reaching has the calls under way in which the model, and not the agent's own program, may want a host.
 	reaching map[string]bool
+	// longCalls are those that go on with nobody waiting, by their tool and arguments.
+	longCalls map[string]*longCall
 }
 
 // start runs the active turn, and those that follow it, on the session's goroutine. The caller holds the lock.
@@ -63,6 +65,7 @@ func (s *Session) start() {
 func (s *Session) begin() *Turn {
 	t := &Turn{turn: *s.record.Active, Session: s, writer: s.writer, state: ext.SessionStarting}
 	t.calls, t.edits, t.reaching = map[string]string{}, map[string]string{}, map[string]bool{}
+	t.longCalls = map[string]*longCall{}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
 	t.ctx, t.cancel = context.WithCancelCause(ext.WithCaller(s.m.ctx, s.agentCaller()))
 	t.unhurried, t.hurry = context.WithCancel(t.ctx)
@@ -115,6 +118,9 @@ func (s *Session) finish(t *Turn, ended agents.Result, failure error) *Turn {
 	result := ext.TurnResult{Session: s.id, Turn: t.Number, Reply: prompt.Clip(t.writer.Reply(), keptReply)}
 	var notice ext.Notice
 	result.Outcome, notice = outcomeOf(context.Cause(t.ctx), ended.Stop, failure)
+	if refusal, ok := errors.AsType[*agents.Error](failure); ok && !refusal.Resets.IsZero() {
+		result.Resets = refusal.Resets.UnixMilli()
+	}
 	t.cancel(nil)
 	if notice.Text != "" {
 		t.writer.Notice(notice)

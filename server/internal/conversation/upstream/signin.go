@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/secret"
 )
 
 // signInLimit is how long the port that the browser comes back to stays open.
@@ -71,13 +72,20 @@ func (s Spec) signIn(ctx context.Context, page chan<- string, signedIn func()) e
 	if s.URL == "" {
 		return errors.New("it is a command, which takes its credentials from `env` in its settings")
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	redirect, err := url.Parse(s.RedirectURL)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", cmp.Or(redirect.Host, "127.0.0.1:0"))
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 	b := &browser{Listener: listener, page: page, verdict: make(chan error, 1)}
-	config := s.oauth("http://" + listener.Addr().String() + "/callback")
+	config, err := s.oauth(cmp.Or(s.RedirectURL, "http://"+listener.Addr().String()+"/callback"))
+	if err != nil {
+		return err
+	}
 	config.AuthorizationCodeFetcher = b.fetchCode
 	stored := false
 	config.NewTokenSource = func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
@@ -110,17 +118,22 @@ func (s Spec) signIn(ctx context.Context, page chan<- string, signedIn func()) e
 	return err
 }
 
-func (s Spec) oauth(redirect string) *auth.AuthorizationCodeHandlerConfig {
+func (s Spec) oauth(redirect string) (*auth.AuthorizationCodeHandlerConfig, error) {
 	config := &auth.AuthorizationCodeHandlerConfig{RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true}
 	if s.ClientID != "" {
 		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: s.ClientID}
-		return config
+		expanded, err := s.expand(map[string]string{"client_secret": s.ClientSecret})
+		if given := expanded["client_secret"]; given != "" {
+			secret.Learn(given)
+			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: given}
+		}
+		return config, err
 	}
 	config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 		ClientName: "Lanehand", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 	}}
-	return config
+	return config, nil
 }
 
 func (b *browser) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {

@@ -56,6 +56,10 @@ func relayList(ctx context.Context, api ext.Client) ([]*sdk.Tool, error) {
 		if tool.ReadOnly {
 			tools[i].Annotations = readOnly
 		}
+		// Claude Code hides other tools behind a search, and no task can end without these.
+		if tool.Name == "task_report" || tool.Name == "task_ask" {
+			tools[i].Meta = sdk.Meta{"anthropic/alwaysLoad": true}
+		}
 	}
 	return tools, err
 }

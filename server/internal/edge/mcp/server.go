@@ -58,8 +58,9 @@ type Host interface {
 // ServeHTTP serves the agents of sessions on a loopback listener, until that closes.
 func ServeHTTP(listener net.Listener, host Host, version string) error {
 	tools := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		return newRelay(bound{host.Router(), ext.CallerOf(r.Context())}, version)
+		return newRelay(bound{host.Router(), ext.CallerOf(r.Context()), r.Context()}, version)
 	}, &sdk.StreamableHTTPOptions{Stateless: true})
+	var open calls
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// No agent sends an Origin, and every page in a browser does.
 		if r.Header.Get("Origin") != "" || r.Host != listener.Addr().String() {
@@ -71,7 +72,9 @@ func ServeHTTP(listener net.Listener, host Host, version string) error {
 			http.Error(w, err.Error(), http.StatusUnauthorized)
 			return
 		}
-		tools.ServeHTTP(w, r.WithContext(ext.WithCaller(r.Context(), caller)))
+		wanted, done := open.follow(r)
+		defer done()
+		tools.ServeHTTP(w, r.WithContext(ext.WithCaller(wanted, caller)))
 	})}
 	if err := server.Serve(listener); !errors.Is(err, net.ErrClosed) {
 		return err
@@ -83,6 +86,8 @@ func ServeHTTP(listener net.Listener, host Host, version string) error {
 type bound struct {
 	router ext.Router
 	caller ext.Caller
+	// wanted ends when the agent no longer waits for the answer.
+	wanted context.Context
 }
 
 // Call turns a panic into the failure of one call, since the SDK's goroutine would take the daemon with it.
@@ -92,5 +97,8 @@ func (b bound) Call(ctx context.Context, method string, params, result any) (err
 			err = fmt.Errorf("%s hit a bug in Lanehand: %v", method, cause)
 		}
 	}()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(b.wanted, cancel)()
 	return b.router.Call(ext.WithCaller(ctx, b.caller), method, params, result)
 }

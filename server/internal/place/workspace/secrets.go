@@ -51,6 +51,10 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 	// A layer shows what is beneath masks, and each agent must see its own files.
 	others := slices.DeleteFunc(w.unlessGranted(agentsFiles()), func(path string) bool { return slices.Contains(w.Guest.folders(), path) })
 	layout.Hidden = slices.Concat(layout.Hidden, others, w.unlessGranted([]string{"~/.gradle/gradle.properties"}))
+	// Our own objects have the user's uncommitted files, which only a scratch worktree is made from.
+	if tree := w.tree(); w.Guest == nil && (tree == nil || !tree.Label().Disposable) {
+		layout.Hidden = append(layout.Hidden, w.host.Place.OwnObjects())
+	}
 	// What is granted may lie in a shared folder, which is otherwise out of view.
 	for _, path := range w.realPaths(w.Settings.Sandbox.Readable) {
 		if !isWithinAny(layout.Writable, path) && !isWithinAny(layout.Hidden, path) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -33,6 +34,18 @@ var checks = map[string]func(value any) string{
 	"source": func(value any) string {
 		if source, ok := value.(string); ok && source != "keychain" && !strings.HasPrefix(source, "$") {
 			return `must be "keychain" or "$VARIABLE", never the key itself; ` + "`lanehand setup` stores one safely"
+		}
+		return ""
+	},
+	"variable": func(value any) string {
+		if name, ok := value.(string); ok && !strings.HasPrefix(name, "$") {
+			return `must be "$VARIABLE", never the secret itself`
+		}
+		return ""
+	},
+	"loopback": func(value any) string {
+		if address, err := url.Parse(fmt.Sprint(value)); err != nil || address.Scheme != "http" || address.Port() == "" || !policy.IsLocal(address.Host) {
+			return `must be an address on this machine, as in "http://localhost:8765/callback"`
 		}
 		return ""
 	},

@@ -35,8 +35,11 @@ type MCPServer struct {
 	Env     map[string]string `toml:"env"`
 	URL     string            `toml:"url"`
 	Headers map[string]string `toml:"headers"`
-	// ClientID is for a sign-in service that does not register clients by itself.
-	ClientID string `toml:"client_id"`
+	// ClientID is for a sign-in service that does not register clients by itself. Such a client may also have a secret,
+	// and a fixed address on this machine that the browser comes back to.
+	ClientID     string `toml:"client_id"`
+	ClientSecret string `toml:"client_secret" check:"variable"`
+	RedirectURL  string `toml:"redirect_url" check:"loopback"`
 	// Disabled leaves it out of new conversations, until it is picked.
 	Disabled bool `toml:"disabled"`
 }

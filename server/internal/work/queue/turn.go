@@ -47,7 +47,7 @@ func (r *runner) turn() (reply string, err error) {
 	case result.Outcome == ext.TurnCancelled:
 		err = errCancelled
 	case result.Outcome == ext.TurnLimited:
-		r.end, err = r.limited(result.Error)
+		r.end, err = r.limited(result)
 	case remedy == ext.RemedyClear:
 		err = r.startOver()
 	case remedy == ext.RemedySetup:
@@ -194,18 +194,21 @@ func (r *runner) startOver() error {
 }
 
 // limited puts the task back at the head of its queue, and pauses that.
-func (r *runner) limited(why string) (ending, error) {
+func (r *runner) limited(result ext.TurnResult) (ending, error) {
 	origin, err := r.m.originOf(r.ctx, r.task())
 	return func(e *Edit) error {
 		t := e.Amend(r.id, func(t *task.Task) {
 			t.Tell(prompt.Render("resume", nil))
-			t.Note(why)
+			t.Note(result.Error)
 		})
 		q := *e.Queue(t.Queue)
 		q.Paused, q.Why = true, "the agent has reached a usage limit"
 		q.Limited++
 		if rules := origin.Settings.Tasks; rules.ResumeAfterLimit {
-			q.Resumes = time.Now().Add(rules.Pause(q.Limited)).UnixMilli()
+			q.Resumes = result.Resets
+			if now := time.Now(); q.Resumes <= now.UnixMilli() {
+				q.Resumes = now.Add(rules.Pause(q.Limited)).UnixMilli()
+			}
 		}
 		e.PutQueue(q)
 		return e.Apply(r.id, task.Requeued{})

@@ -44,7 +44,7 @@ export function StateBanners({ session, transcript }: { session: Session; transc
       )}
       {session.servers?.map(({ port, url }) => (
         <Banner key={port} level="info" icon="globe" text={`Port ${port} is at ${url}`}>
-          <Button onClick={() => void store.intend("open", { dir: session.dir, link: { url } })}>Open</Button>
+          <Button onClick={() => void store.intend("open", { dir: session.dir, link: { title: url, url } })}>Open</Button>
         </Banner>
       ))}
       {session.changes > 0 && (

@@ -1,0 +1,28 @@
+package session
+
+import (
+	"errors"
+	"time"
+
+	"lanehand/agents"
+	"lanehand/server/internal/rules/prompt"
+)
+
+// overloadTries is how often a turn is taken up again when the model's service is busy. Each pause is four times the last.
+const overloadTries = 4
+
+// prompt sends one, and outwaits an overload. The agent has the prompt by then, so it is only told to go on.
+func (s *Session) prompt(t *Turn, agent *link, text agents.Prompt) (agents.Result, error) {
+	result, err := agent.Prompt(t.ctx, text)
+	for try, pause := 0, s.m.OverloadPause; try < overloadTries && errors.Is(err, agents.ErrOverloaded); try, pause = try+1, 4*pause {
+		t.Notice(warning("The model's service is overloaded. Lanehand tries again in %v.", pause))
+		select {
+		case <-time.After(pause):
+		case <-t.ctx.Done():
+			return agents.Result{Stop: agents.StopCancelled, Usage: result.Usage}, nil
+		}
+		s.note(func(r *record) { r.Usage = addUsage(r.Usage, result.Usage) })
+		result, err = agent.Prompt(t.ctx, agents.Prompt{Text: prompt.Render("resume", nil)})
+	}
+	return result, err
+}
