@@ -17,7 +17,7 @@ import (
 func benchStreams(b *bench) {
 	const sessions, rest = 32, 20 * time.Second
 	round := "think Looking.\nread a.txt\nburst 200\nrun sleep 0.05\n"
-	p := harness.NewProject(b, "on\nrun touch ../started/$$\nwait ../go\n"+strings.Repeat(round, 100), map[string]string{"a.txt": strings.Repeat("text\n", 400)})
+	p := harness.NewProject(b, "on\nrun mktemp -p ../started\nwait ../go\n"+strings.Repeat(round, 100), map[string]string{"a.txt": strings.Repeat("text\n", 400)})
 	started := filepath.Join(p.Work, "started")
 	p.AddSettings("[sandbox]\nwritable = [%q]\n", started)
 	harness.Must(b, os.Mkdir(started, 0o755))

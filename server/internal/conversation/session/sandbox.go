@@ -21,6 +21,10 @@ func (s *Session) renewSandbox(agent *link) error {
 	if started == nil {
 		return nil
 	}
+	select {
+	case agent.credential.prompted <- struct{}{}:
+	default:
+	}
 	space, err := s.m.Spaces.Open(started.Scope, started.Policy)
 	if err != nil {
 		return err

@@ -25,25 +25,30 @@ type tender struct {
 	trouble string
 }
 
-const tendEvery = 500 * time.Millisecond
+// How often a sandbox is looked at, while its agent is at work and while it is not.
+const (
+	tendBusy = 500 * time.Millisecond
+	tendIdle = time.Minute
+)
 
 // tend follows the start of an agent in a sandbox.
 func (m *Manager) tend(space workspace.Workspace) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if held := m.tokens[space.Guest.Door]; held != nil && held.space == nil {
-		held.space, held.revoked = &space, make(chan struct{})
+		held.space, held.revoked, held.prompted = &space, make(chan struct{}), make(chan struct{}, 1)
 		m.tending.Go((&tender{m: m, space: space, held: held, published: map[int]net.Listener{}}).run)
 	}
 }
 
 func (t *tender) run() {
 	defer func() { t.report(t.space.Leave()) }()
-	ticker := time.NewTicker(tendEvery)
-	defer ticker.Stop()
-	for alive := true; alive; {
+	for alive, pause := true, tendBusy; alive; {
 		select {
-		case <-ticker.C:
+		case <-time.After(pause):
+		case <-t.held.prompted:
+			pause = tendBusy
+			continue
 		case <-t.held.revoked:
 			alive = false
 		case <-t.m.closed:
@@ -53,10 +58,20 @@ func (t *tender) run() {
 		t.m.mu.Lock()
 		s := t.held.session
 		t.m.mu.Unlock()
-		if s != nil && t.space.HasOwnNetwork() {
+		busy := s != nil && (s.isBusy() || len(t.seen) > 0)
+		if pause = tendIdle; busy {
+			pause = tendBusy
 			t.followServers(s, alive)
 		}
 	}
+}
+
+// isBusy reports whether the session's agent may be doing something.
+func (s *Session) isBusy() bool {
+	s.mu.Lock()
+	busy := s.driving || s.record.Kind == ext.KindTerminal
+	s.mu.Unlock()
+	return busy || s.Stirred()
 }
 
 func (t *tender) report(err error) {
@@ -69,10 +84,10 @@ func (t *tender) report(err error) {
 // followServers publishes a port once it has been listened on for a moment, which a test's own server seldom is.
 func (t *tender) followServers(s *Session, alive bool) {
 	s.mu.Lock()
-	agent, working := s.link, s.driving || s.held != nil
+	agent := s.link
 	s.mu.Unlock()
 	var now map[int]int
-	if alive && (working || s.Stirred() || len(t.seen) > 0) {
+	if alive {
 		now = t.space.Servers()
 	}
 	maps.DeleteFunc(now, func(_, pid int) bool { return agent != nil && slices.Contains(agent.own, pid) })

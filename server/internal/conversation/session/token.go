@@ -15,9 +15,9 @@ type credential struct {
 	session *Session
 	// unowned is the caller while a spare agent holds the token.
 	unowned ext.Caller
-	// space is set, and revoked made, once the agent has been started in a sandbox.
-	space   *workspace.Workspace
-	revoked chan struct{}
+	// These are set once the agent has been started in a sandbox. prompted wakes its tender.
+	space             *workspace.Workspace
+	revoked, prompted chan struct{}
 }
 
 // Authenticate returns the caller that a token stands for.
