@@ -12,6 +12,7 @@ package agents
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -47,6 +48,8 @@ type Agent struct {
 	handler    Handler
 	session    session
 	turn       *turn
+	// quota is the latest report on the account, which can come before there is a session.
+	quota Quota
 	// afterwards stands for a turn in the requests that come after one, as from a command that was left running.
 	afterwards *turn
 }
@@ -112,11 +115,14 @@ func (l Launch) wrap(cmd proc.Cmd) (proc.Cmd, error) {
 	return l.Wrap(cmd)
 }
 
+// capabilities are plain JSON, since the SDK does not have cursors.
+const capabilities = `{"auth": {"terminal": true}, "elicitation": {"form": {}}, "session": {"cursors": {}}}`
+
 func (a *Agent) greet(ctx context.Context) (err error) {
-	a.hello, err = a.call(ctx, acp.AgentMethodInitialize, acp.InitializeRequest{
-		ProtocolVersion:    acp.ProtocolVersionNumber,
-		ClientInfo:         &acp.Implementation{Name: "lanehand", Version: "1"},
-		ClientCapabilities: acp.ClientCapabilities{Auth: acp.AuthCapabilities{Terminal: true}},
+	a.hello, err = a.call(ctx, acp.AgentMethodInitialize, map[string]any{
+		"protocolVersion":    acp.ProtocolVersionNumber,
+		"clientInfo":         acp.Implementation{Name: "lanehand", Version: "1"},
+		"clientCapabilities": json.RawMessage(capabilities),
 	})
 	if version := a.hello.Get("protocolVersion").Int(); err == nil && version != acp.ProtocolVersionNumber {
 		return a.failure(ErrFailed, fmt.Sprintf("speaks version %d of ACP, and Lanehand speaks version 1", version))
@@ -154,7 +160,11 @@ func (a *Agent) receive(m wire.Message) {
 		a.extend(extension, m)
 	case m.Method == acp.ClientMethodSessionUpdate:
 		a.deliver(func() []Event { return append(a.recordedTodos(), a.update(m.Params)...) })
+	case m.Method == quotaMethod:
+		a.deliver(func() []Event { return a.noteQuota(m.Params) })
 	case m.ID == nil:
+	case m.Method == acp.ClientMethodElicitationCreate:
+		a.elicit(m)
 	case m.Method == acp.ClientMethodSessionRequestPermission:
 		a.askPermission(m)
 	default:

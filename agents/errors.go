@@ -108,7 +108,7 @@ func (a *Agent) explain(err error) error {
 			return a.limited(detail, data.Get("resetsAt").Time())
 		}
 		if refusal.Code == acp.NewAuthRequired(nil).Code && !matchesAny(a.profile.Failures.UsageLimit, detail) {
-			return a.failure(ErrSignedOut, "is not signed in: "+detail)
+			return a.profile.failure(ErrSignedOut, "is not signed in: "+a.redact(detail))
 		}
 		return a.reported(detail)
 	}

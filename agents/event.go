@@ -13,9 +13,11 @@ type Handler interface {
 	// Permit is called on a goroutine of its own and may take as long as a person does. ctx ends when the answer is
 	// no longer wanted: the turn was cancelled or is over, or the agent is gone.
 	Permit(ctx context.Context, request Permission) Decision
+	// Ask is like Permit, for a question to the user. It returns "" if they decline to answer.
+	Ask(ctx context.Context, question Question) string
 }
 
-// Event is one of Text, Thought, ToolCall, Todos, Context, Commands, Title, ModeChange and Notice.
+// Event is one of Text, Thought, ToolCall, Todos, Context, Commands, Title, ModeChange, Notice and Quota.
 type Event interface{ event() }
 
 // Text is the next piece of the agent's answer, in Markdown.
@@ -119,16 +121,20 @@ func (Commands) event()   {}
 func (Title) event()      {}
 func (ModeChange) event() {}
 func (Notice) event()     {}
+func (Quota) event()      {}
 
-// Attach sends events and permission requests to handler from now on, starting with the commands announced so far.
+// Attach sends events and permission requests to handler from now on, starting with the commands and the quota announced so far.
 // With no handler, events are dropped and requests denied.
 func (a *Agent) Attach(handler Handler) {
-	a.deliver(func() []Event {
+	a.deliver(func() (events []Event) {
 		a.handler = handler
-		if a.session.commands == nil {
-			return nil
+		if a.session.commands != nil {
+			events = append(events, a.session.commands)
 		}
-		return []Event{a.session.commands}
+		if a.quota != nil {
+			events = append(events, a.quota)
+		}
+		return events
 	})
 }
 

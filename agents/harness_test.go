@@ -46,6 +46,8 @@ func host() {
 type recorder struct {
 	permit func(context.Context, agents.Permission) agents.Decision
 	watch  func(agents.Event)
+	// reply answers questions, which are declined without it.
+	reply func(agents.Question) string
 
 	mu       sync.Mutex
 	events   []agents.Event
@@ -69,6 +71,13 @@ func (r *recorder) Permit(ctx context.Context, request agents.Permission) agents
 		return agents.Allow
 	}
 	return r.permit(ctx, request)
+}
+
+func (r *recorder) Ask(_ context.Context, question agents.Question) string {
+	if r.reply == nil {
+		return ""
+	}
+	return r.reply(question)
 }
 
 func deny(context.Context, agents.Permission) agents.Decision { return agents.Deny }

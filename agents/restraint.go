@@ -30,6 +30,8 @@ type Judge struct {
 	// SessionMeta has {rules} where a JSON list of rules goes. Command and File are the forms of a rule, around {}.
 	SessionMeta   string `toml:"session_meta"`
 	Command, File string
+	// Failed matches the piece of an answer which says that the judge cannot work, as behind a gateway.
+	Failed []Pattern
 }
 
 // WithJudgeRules returns a profile whose judge asks about these commands and files, in which "*" is any text.
@@ -48,6 +50,17 @@ func (p Profile) WithJudgeRules(commands, files []string) (Profile, bool) {
 	list, _ := json.Marshal(rules)
 	p.SessionMeta = strings.Replace(p.Judge.SessionMeta, "{rules}", string(list), 1)
 	return p, true
+}
+
+// dropJudge has the agent ask us from now on.
+func (a *Agent) dropJudge() []Event {
+	s := &a.session
+	s.unjudged = true
+	if s.stance == OwnJudge {
+		s.stance, s.settled = Asking, false
+	}
+	notice := a.profile.Name + "'s own judge does not work with this account or gateway, so Lanehand's rules for auto mode take over."
+	return []Event{Notice(notice), ModeChange{Mode: s.modes.current}}
 }
 
 // CanLoad tells whether another process of the agent could go on with the conversation.

@@ -21,17 +21,23 @@ type session struct {
 	replaying bool
 	stance    Stance
 	// settled is false while the agent may be in another mode than the stance's.
-	settled  bool
+	settled bool
+	// unjudged is true once the agent has said that its judge cannot work.
+	unjudged bool
 	modes    selector
 	models   selector
 	options  map[string]selector
 	commands Commands
 	calls    map[string]*call
+	// left are the calls that were open when the last turn ended. A command in the background reports later.
+	left map[string]*call
 	// todosUnread is true from a call of the todo tool until its record has been read.
 	todosUnread bool
 	// todos is the list so far, for an agent that sends only changes.
 	todos []gjson.Result
 	meter meter
+	// cursor marks the end of the conversation, if the agent has named it since the last prompt.
+	cursor string
 }
 
 // MCPServer is a server whose tools the agent gets: at URL if it speaks HTTP, and otherwise through Command.
@@ -47,9 +53,21 @@ type MCPServer struct {
 
 // NewSession starts a conversation, in the Asking stance.
 func (a *Agent) NewSession(ctx context.Context, servers []MCPServer) error {
-	reply, err := a.open(ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{
+	return a.create(ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{
 		Cwd: a.launch.Dir, McpServers: a.prepare("", servers), Meta: a.profile.meta(),
 	})
+}
+
+// ForkSession starts a conversation that has an earlier one's history up to a cursor, from Result. The earlier one stays
+// as it is. If the agent cannot, the error is ErrReload.
+func (a *Agent) ForkSession(ctx context.Context, id, cursor string, servers []MCPServer) error {
+	return a.asReload(a.create(ctx, acp.AgentMethodSessionFork, map[string]any{
+		"sessionId": id, "cursorId": cursor, "cwd": a.launch.Dir, "mcpServers": a.prepare("", servers), "_meta": a.profile.meta(),
+	}))
+}
+
+func (a *Agent) create(ctx context.Context, method string, params any) error {
+	reply, err := a.open(ctx, method, params)
 	if err != nil {
 		return err
 	}
@@ -58,6 +76,13 @@ func (a *Agent) NewSession(ctx context.Context, servers []MCPServer) error {
 		return a.failure(ErrFailed, "started a session with no id")
 	}
 	return a.opened(ctx, id, reply)
+}
+
+func (a *Agent) asReload(err error) error {
+	if failure, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrFailed) {
+		return a.failure(ErrReload, "could not reload the conversation: it "+failure.Cause)
+	}
+	return err
 }
 
 // LoadSession goes on with an earlier conversation, in the Asking stance. Its history raises no events.
@@ -69,11 +94,8 @@ func (a *Agent) LoadSession(ctx context.Context, id string, servers []MCPServer)
 	reply, err := a.open(ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{
 		SessionId: acp.SessionId(id), Cwd: a.launch.Dir, McpServers: a.prepare(id, servers), Meta: a.profile.meta(),
 	})
-	if failure, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrFailed) {
-		return a.failure(ErrReload, "could not reload the conversation: it "+failure.Cause)
-	}
 	if err != nil {
-		return err
+		return a.asReload(err)
 	}
 	return a.opened(ctx, id, reply)
 }

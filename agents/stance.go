@@ -40,6 +40,9 @@ func (a *Agent) Supports(stance Stance) bool {
 
 // modeFor returns the mode to set for a stance, which is "" if there is nothing to set.
 func (a *Agent) modeFor(stance Stance) (mode string, ok bool) {
+	if stance == OwnJudge && a.session.unjudged {
+		return "", false
+	}
 	if mode, ok := a.session.modes.find(a.profile.Stances[stance].Modes...); ok {
 		return mode, true
 	}

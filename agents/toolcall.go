@@ -20,11 +20,11 @@ type call struct {
 // mergeCall folds an update, or the call in a permission request, into what is known under its id.
 func (a *Agent) mergeCall(update gjson.Result) *call {
 	id := update.Get("toolCallId").Str
-	c := a.session.calls[id]
+	c := cmp.Or(a.session.calls[id], a.session.left[id])
 	if c == nil {
 		c = &call{ToolCall: ToolCall{ID: id, Name: a.profile.Tools.nameOf(update), Status: Pending}}
-		a.session.calls[id] = c
 	}
+	a.session.calls[id] = c
 	c.Name = cmp.Or(c.Name, update.Get("name").Str)
 	c.Title = cmp.Or(update.Get("title").Str, c.Title)
 	c.labelled = cmp.Or(update.Get("kind").Str, c.labelled)

@@ -16,6 +16,8 @@ import (
 type Result struct {
 	Stop  Stop
 	Usage Usage
+	// Cursor names the end of the turn, for ForkSession. It is "" if the agent cannot fork there.
+	Cursor string
 }
 
 // Stop is why a turn ended.
@@ -60,8 +62,10 @@ func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
 	t.cancel()
 
 	result := Result{Stop: Stop(reply.Result.Get("stopReason").Str)}
+	var cursor string
 	a.deliver(func() []Event {
 		result.Usage = a.session.meter.endTurn(a.profile.Usage, reply.Result, len(a.session.calls))
+		cursor = a.session.cursor
 		a.turn, a.afterwards = nil, nil
 		if !cancelled {
 			a.afterwards = &turn{ctx: a.alive}
@@ -76,9 +80,13 @@ func (a *Agent) Prompt(ctx context.Context, prompt Prompt) (Result, error) {
 	case result.Stop == StopCancelled && t.denied:
 		result.Stop = StopDenied
 	case result.Stop == StopFinished:
-		return result, a.errorInText(t.closing)
+		err = a.errorInText(t.closing)
 	}
-	return result, nil
+	// A turn that was cut short may have named only its own start.
+	if err == nil && result.Stop == StopFinished {
+		result.Cursor = cursor
+	}
+	return result, err
 }
 
 func (a *Agent) beginTurn(ctx context.Context) (*turn, Stance, error) {
@@ -93,6 +101,7 @@ func (a *Agent) beginTurn(ctx context.Context) (*turn, Stance, error) {
 	a.turn = &turn{}
 	a.turn.ctx, a.turn.cancel = context.WithCancel(ctx)
 	a.session.replaying = false
+	a.session.cursor, a.session.left = "", nil
 	return a.turn, a.session.stance, nil
 }
 
@@ -125,8 +134,10 @@ func (a *Agent) Cancel() {
 }
 
 func (s *session) settleCalls() (events []Event) {
+	s.left = map[string]*call{}
 	for _, id := range slices.Sorted(maps.Keys(s.calls)) {
 		if open := s.calls[id].ToolCall; open.Status == Pending || open.Status == InProgress {
+			s.left[id] = s.calls[id]
 			open.Status = Cancelled
 			events = append(events, open)
 		}

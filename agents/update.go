@@ -24,6 +24,12 @@ func (a *Agent) update(params gjson.Result) []Event {
 	case "config_option_update":
 		s.readSelectors(update)
 		return a.noticeDrift()
+	case "cursor_update":
+		// An agent that names no cursor may still accept a fork, and then copies everything.
+		if update.Get("anchor.position").Str == "after" && update.Get("capabilities.fork").Exists() && !s.replaying {
+			s.cursor = update.Get("cursorId").Str
+		}
+		return nil
 	case "usage_update":
 		return s.meter.observe(a.profile.Usage, kind, update)
 	default:
@@ -63,6 +69,8 @@ func (a *Agent) answer(text string) []Event {
 	switch {
 	case text == "" || matchesAny(a.profile.Chatter, text):
 		return nil
+	case a.session.stance == OwnJudge && matchesAny(a.profile.Judge.Failed, text):
+		return a.dropJudge()
 	case matchesAny(a.profile.Notices, text):
 		return []Event{Notice(text)}
 	case a.turn != nil:

@@ -84,6 +84,8 @@ const (
 	QueuePause QueueAction = "pause"
 	// QueueResume is `queue/save` without `paused`.
 	QueueResume QueueAction = "resume"
+	// QueueSwitch is `queue/save` with another `agent`, which also ends a pause for a usage limit.
+	QueueSwitch QueueAction = "switchAgent"
 	// QueueReview opens the reviews of its tasks, in order.
 	QueueReview QueueAction = "review"
 	// QueueCommit is `task/commit` with the queue's id: it lands its tasks in order.

@@ -129,6 +129,8 @@ const (
 	RemedySetup Remedy = "setup"
 	// RemedyClear starts a fresh conversation in the session.
 	RemedyClear Remedy = "clear"
+	// RemedySwitch has another agent take the session over.
+	RemedySwitch Remedy = "switchAgent"
 )
 
 // Target names one thing to show.

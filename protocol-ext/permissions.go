@@ -5,6 +5,8 @@ var (
 	SettingsPage = method[SettingsRef, SettingsForm]("settings/page")
 	// SettingsSet sets or removes one field. The rest of the file stays as it is, comments included.
 	SettingsSet = method[SettingChange, SettingsForm]("settings/set")
+	// SettingsAddServer adds an MCP server to a settings file.
+	SettingsAddServer = method[NewServer, SettingsForm]("settings/addServer")
 	// DecisionList returns what was allowed and denied, and by whom or by which rule, oldest first.
 	DecisionList = method[DecisionRange, []Decision]("decision/list")
 	// GrantList returns the rules that the user had remembered, for the project and for open sessions.
@@ -36,7 +38,7 @@ type SettingsForm struct {
 	Scope SettingsScope `json:"scope"`
 	// File may not exist yet.
 	File string `json:"file"`
-	// Notices say, for one, that the file is not trusted.
+	// Notices say, for one, that the file is not trusted. One that cannot be read has an error here, and no sections.
 	Notices  []Notice          `json:"notices"`
 	Sections []SettingsSection `json:"sections"`
 }
@@ -85,6 +87,14 @@ type SettingChange struct {
 	Key   string        `json:"key"`
 	// Value is absent to remove the key from the file.
 	Value []string `json:"value,omitzero"`
+}
+
+// NewServer describes an MCP server to add.
+type NewServer struct {
+	Scope SettingsScope `json:"scope"`
+	Name  string        `json:"name"`
+	// Target is its URL, or its command as a shell would read it.
+	Target string `json:"target"`
 }
 
 // DecisionRange asks for the last Limit decisions.

@@ -1,6 +1,8 @@
 // Code generated from protocol-ext/*.go by `go generate ./protocol-ext`. DO NOT EDIT.
 
 export interface Methods {
+  /** Returns what agents have last said of their accounts' limits. */
+  "lanehand/account/list": { params: None; result: Account[] };
   /** Lists the actions that work on any code, the user's own last. */
   "lanehand/action/list": { params: None; result: ActionChoice[] };
   /** Starts a session that does an editor action. For filing or dismissing a finding, there is no session. */
@@ -37,10 +39,20 @@ export interface Methods {
   "lanehand/decision/list": { params: DecisionRange; result: Decision[] };
   /** Checks the tools, the settings and the default agent, or the agent named. */
   "lanehand/doctor": { params: AgentRef; result: Check[] };
+  /** Runs a small task in such a repository, through that one's daemon, and judges each step. It spends tokens. */
+  "lanehand/doctor/live": { params: AgentRef; result: Check[] };
+  /** Makes a scratch repository for `doctor/live`. Its caller deletes the folder above it afterwards. */
+  "lanehand/doctor/scratch": { params: None; result: Folder };
   /** Carries Lanehand's own writes to a file over to an editor's copy of it. */
   "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
   /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
   "lanehand/document/saved": { params: Save; result: None };
+  /** Adds text and attachments to a draft, whoever is typing in it. */
+  "lanehand/draft/add": { params: Draft; result: None };
+  /** Returns what the user has written in a session and not sent. With no session, it is the draft for a new one. */
+  "lanehand/draft/get": { params: SessionRef; result: Draft };
+  /** Replaces a draft, and returns it as it is stored. */
+  "lanehand/draft/set": { params: Draft; result: Draft };
   /** Reports something that a review has found. */
   "lanehand/finding/add": { params: Finding; result: Finding };
   /** Lists the open findings, at the lines that they are on in the files now. */
@@ -109,7 +121,7 @@ export interface Methods {
   "lanehand/review/text": { params: SideRef; result: SideText };
   /** Deletes a comment that has not been sent. */
   "lanehand/review/uncomment": { params: CommentRef; result: None };
-  /** Stops the running turn. Follow-ups that were waiting are returned unsent. */
+  /** Stops the running turn. Follow-ups that were waiting go back to the draft, and their texts are returned. */
   "lanehand/session/cancel": { params: SessionRef; result: Unsent };
   /** Starts a fresh conversation. The old one stays, as a closed session. */
   "lanehand/session/clear": { params: SessionRef; result: Session };
@@ -121,22 +133,32 @@ export interface Methods {
   "lanehand/session/entries": { params: EntryRange; result: Transcript };
   /** Returns one entry whole. */
   "lanehand/session/entry": { params: EntryRef; result: Entry };
+  /** Starts a new session from a point of an earlier one, which stays as it is. */
+  "lanehand/session/fork": { params: Fork; result: Rewound };
   /** Returns one session. */
   "lanehand/session/get": { params: SessionRef; result: Session };
+  /** Returns the open conversation of the caller's checkout that was used last. Tasks' sessions do not count. */
+  "lanehand/session/latest": { params: None; result: Session };
   /** Lists sessions, closed ones too, oldest first. */
   "lanehand/session/list": { params: None; result: Session[] };
   /** Creates a conversation. Its agent starts with the first prompt. */
   "lanehand/session/new": { params: NewSession; result: Session };
-  /** Sends a prompt, and returns once it is stored. While the agent works, it waits as a follow-up. */
+  /** Sends a prompt, and returns once it is stored. While the agent works, it joins the running turn if the agent can take it there, and otherwise waits as a follow-up. */
   "lanehand/session/prompt": { params: Prompt; result: Accepted };
+  /** Takes back a follow-up that waits. */
+  "lanehand/session/recall": { params: Recall; result: Session };
   /** Brings a closed session back. */
   "lanehand/session/reopen": { params: SessionRef; result: Session };
-  /** Asks the agent to carry on with an interrupted turn. The first prompt is not sent again. */
+  /** Asks the agent to carry on with a turn that was interrupted or has failed. Work that it has done is not asked for again. */
   "lanehand/session/resume": { params: SessionRef; result: Accepted };
+  /** Takes a conversation and its files back to before a turn, whose prompt returns to the draft. It is refused, with code 4009, if the user has since changed the same lines. */
+  "lanehand/session/rewind": { params: Rewind; result: Rewound };
   /** Renames a session or changes its mode, model or agent. */
   "lanehand/session/update": { params: SessionChanges; result: Session };
   /** Returns when a turn has ended. */
   "lanehand/session/wait": { params: Accepted; result: TurnResult };
+  /** Adds an MCP server to a settings file. */
+  "lanehand/settings/addServer": { params: NewServer; result: SettingsForm };
   /** Describes the settings of one file, as a form. */
   "lanehand/settings/page": { params: SettingsRef; result: SettingsForm };
   /** Sets or removes one field. The rest of the file stays as it is, comments included. */
@@ -157,6 +179,8 @@ export interface Methods {
   "lanehand/setup/sandbox": { params: None; result: Check };
   /** Signs in by one of the agent's own methods, and returns when the user has done so. */
   "lanehand/setup/signIn": { params: SignIn; result: SignInStep };
+  /** Says what is wrong with a pick, as it is typed. It starts and stores nothing. */
+  "lanehand/setup/vet": { params: AgentPick; result: None };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
   "lanehand/state": { params: None; result: State };
   /** Creates a task: a draft, unless it is ready or has a queue. */
@@ -242,6 +266,8 @@ export interface Events {
   "lanehand/boardChanged": None;
   /** Says that a reject, an undo or a landing has rewritten a file. */
   "lanehand/documentWritten": Written;
+  /** Carries a draft that has changed. */
+  "lanehand/draftChanged": Draft;
   /** Carries entries that are new or have changed, at most every few milliseconds. */
   "lanehand/entriesChanged": Transcript;
   /** Says that findings have come or gone. */
@@ -290,6 +316,17 @@ export interface APIKey {
 export interface Accepted {
   session: string;
   turn: number;
+  /** Steered is true for a prompt that has joined a turn which was running. */
+  steered?: boolean;
+}
+
+/** Account is the user's with one agent. */
+export interface Account {
+  agent: string;
+  agentName: string;
+  quota: Meter[];
+  /** Limited is when a usage limit that has stopped the agent ends, in Unix milliseconds. */
+  limited?: number;
 }
 
 /** Action is a request about a file. */
@@ -368,6 +405,10 @@ export interface AgentPick {
   /** Command is a whole command line. Path is only the program, for a known agent in an unusual place. */
   command?: string[];
   path?: string;
+  /** Line is Command as a shell would read it, with quotes. */
+  line?: string;
+  /** Trial leaves the default as it is, and stores a command only if the agent starts with it. */
+  trial?: boolean;
 }
 
 /** AgentRef names an agent. Without a name it is the default one. */
@@ -674,6 +715,27 @@ export interface DocumentRef {
   goal?: string;
 }
 
+/** Draft is all that the user has written in one session and not sent. */
+export interface Draft {
+  session: string;
+  text: string;
+  attachments: Attachment[];
+  /** Answers are to open questions. One whose question has gone becomes part of Text. */
+  answers: DraftAnswer[];
+  /** Returns counts the times that prompts have come back into it. Send it as it was read, and none of them is overwritten. */
+  returns: number;
+  /** By is any name by which a client knows its own change in the event. */
+  by?: string;
+}
+
+/** DraftAnswer is an answer that is being written. */
+export interface DraftAnswer {
+  question: string;
+  text: string;
+  /** Arguments has the text of each one that is edited, by its name. */
+  arguments?: Record<string, string>;
+}
+
 /** EditorOptions are the `initializationOptions` of the language server. */
 export interface EditorOptions {
   /** Views is true for a client that shows sessions, questions and notices itself. It gets the lanehand/* events; any other gets standard messages and progress. */
@@ -692,6 +754,8 @@ export interface Entry {
   text?: string;
   /** Append marks an update whose text continues that of the version before. */
   append?: boolean;
+  /** Midway marks a prompt that is not the first of its turn. */
+  midway?: boolean;
   /** Cut marks an entry too long to show; `lanehand/session/entry` has all of it. */
   cut?: boolean;
   attachments?: Attachment[];
@@ -746,8 +810,11 @@ export interface FileCoverage {
 /** FileDiff is an edit as the agent describes it. A review never relies on one. */
 export interface FileDiff {
   path: string;
-  /** Patch is unified hunks, without file headers. */
+  /** Patch is unified hunks, without file headers. Its `@@` lines have no numbers if the edit's place in the file is not known. */
   patch: string;
+  /** Added and Removed count the lines of the whole edit, even if Patch is cut. */
+  added?: number;
+  removed?: number;
 }
 
 /** FileStatus is what happened to a file. */
@@ -824,6 +891,15 @@ export interface Folder {
   dir: string;
   /** Notes say where to find any edits that the folder held from an earlier time. */
   notes?: string[];
+}
+
+/** Fork names the point to branch off at. */
+export interface Fork {
+  session: string;
+  /** Turn is the first that is left out. Without it the fork has them all. */
+  turn?: number;
+  /** Mode replaces the session's. In one that writes, the fork gets a worktree. */
+  mode?: Mode;
 }
 
 /** FreshCopy is an editor's text with the writes applied, where they do not overlap its own edits. */
@@ -1000,6 +1076,16 @@ export interface ManagerChange {
   stands?: string;
 }
 
+/** Meter is one limit of an account. */
+export interface Meter {
+  name: string;
+  /** Percent is the part that is used, if the agent says. */
+  percent?: number;
+  exceeded?: boolean;
+  /** Resets is in Unix milliseconds. */
+  resets?: number;
+}
+
 /** Mode is how much an agent may do unasked. */
 export type Mode = "chat" | "plan" | "manual" | "ask" | "auto" | "unrestricted";
 
@@ -1024,6 +1110,14 @@ export interface NewReview {
   session?: string;
 }
 
+/** NewServer describes an MCP server to add. */
+export interface NewServer {
+  scope: SettingsScope;
+  name: string;
+  /** Target is its URL, or its command as a shell would read it. */
+  target: string;
+}
+
 /** NewSession describes a session to create. Every field has a default. */
 export interface NewSession {
   agent?: string;
@@ -1032,6 +1126,10 @@ export interface NewSession {
   title?: string;
   /** Dir is absolute, or relative to the caller's folder. */
   dir?: string;
+  /** Worktree gives it a worktree and a branch of its own, which start at the last commit. */
+  worktree?: boolean;
+  /** TakeDraft gives it the draft that was written with no session. */
+  takeDraft?: boolean;
 }
 
 /** NewTask describes a task to create. */
@@ -1091,7 +1189,7 @@ export interface Option {
 }
 
 /** Outcome is why a turn ended. */
-export type Outcome = "done" | "cancelled" | "limited" | "failed" | "interrupted";
+export type Outcome = "done" | "cancelled" | "limited" | "failed" | "interrupted" | "held";
 
 /** Outside says why a file is not the repository's to commit. */
 export type Outside = "ignored" | "nested";
@@ -1102,6 +1200,8 @@ export interface Prompt {
   /** Text may be one of the agent's slash commands. */
   text: string;
   attachments?: Attachment[];
+  /** Queue has it wait for the end of the running turn, even if the agent could take it sooner. */
+  queue?: boolean;
 }
 
 /** Proposal is one change that the Manager's agent wants. */
@@ -1140,12 +1240,14 @@ export interface Question {
   editable?: boolean;
   /** Suggests is true when changed arguments cannot be run as they are: the agent gets a denial that proposes them. */
   suggests?: boolean;
+  /** Choices are answers that the agent offers. One is given as a `text` reply, by its name. */
+  choices?: Choice[];
   /** Options are the answers allowed, with their labels. */
   options: Option[];
 }
 
 /** QuestionKind says what is asked. */
-export type QuestionKind = "permission" | "proceed" | "question" | "plan" | "tests" | "conflict" | "resume";
+export type QuestionKind = "permission" | "proceed" | "input" | "question" | "plan" | "tests" | "conflict" | "resume";
 
 /** Questions holds all open questions, oldest first. */
 export interface Questions {
@@ -1181,7 +1283,7 @@ export interface Queue {
 }
 
 /** QueueAction is something that the user may do to a queue now. */
-export type QueueAction = "pause" | "resume" | "review" | "commit" | "open" | "remove";
+export type QueueAction = "pause" | "resume" | "switchAgent" | "review" | "commit" | "open" | "remove";
 
 /** QueueChanges lists what to change; absent fields stay. */
 export interface QueueChanges {
@@ -1205,8 +1307,17 @@ export interface Readiness {
   methods: Choice[];
 }
 
+/** Recall names a follow-up. */
+export interface Recall {
+  session: string;
+  /** Text is as in the session's `followUps`. */
+  text: string;
+  /** Discard drops it. Otherwise it goes back to the draft. */
+  discard?: boolean;
+}
+
 /** Remedy is a next step that a client can offer as a button. */
-export type Remedy = "trust" | "setup" | "clear";
+export type Remedy = "trust" | "setup" | "clear" | "switchAgent";
 
 /** RemovedQueue names a queue that is gone. */
 export interface RemovedQueue {
@@ -1360,6 +1471,27 @@ export interface Reviews {
   uncommitted: boolean;
 }
 
+/** Rewind names the turn to go back to the start of. */
+export interface Rewind {
+  session: string;
+  turn: number;
+  /** KeepFiles takes only the conversation back. */
+  keepFiles?: boolean;
+}
+
+/** Rewound is what has come of a rewind or a fork. */
+export interface Rewound {
+  /** Session is the one to go on in, and Dir its folder. */
+  session: string;
+  dir: string;
+  /** Text says what has happened to the files and to the agent's memory. */
+  text: string;
+  /** Prompt is that of the turn, and is now in the session's draft. */
+  prompt?: string;
+  /** Undo is the step that a rewind has taken. */
+  undo?: string;
+}
+
 /** Save is a file's exact bytes around a save. */
 export interface Save {
   /** Path is absolute. */
@@ -1408,11 +1540,17 @@ export interface Session {
   commands: Choice[];
   todos: Todo[];
   usage: Usage;
-  /** FollowUps are prompts that wait for the running turn. */
+  /** Quota is that of its agent's account, as last reported. */
+  quota?: Meter[];
+  /** Steers is true while a prompt would join the running turn. */
+  steers?: boolean;
+  /** Branch is set for a conversation in a worktree of its own, and is where its work is committed. */
+  branch?: string;
+  /** FollowUps are prompts that wait for the running turn. After a failure they wait for the next turn that ends well. */
   followUps: string[];
   /** Changes counts the files that wait for review. */
   changes: number;
-  /** Epoch goes up when the conversation is cleared: drop the entries held, and read them again. */
+  /** Epoch goes up when the conversation is cleared or rewound: drop the entries held, and read them again. */
   epoch: number;
   /** Updated is in Unix milliseconds. */
   updated: number;
@@ -1421,7 +1559,7 @@ export interface Session {
 }
 
 /** SessionAction is something that the user may do to a session now. */
-export type SessionAction = "prompt" | "cancel" | "resume" | "review" | "rename" | "pickMode" | "pickModel" | "switchAgent" | "clear" | "compact" | "close" | "reopen" | "openTerminal";
+export type SessionAction = "prompt" | "cancel" | "resume" | "retry" | "rewind" | "fork" | "review" | "rename" | "pickMode" | "pickModel" | "switchAgent" | "clear" | "compact" | "close" | "reopen" | "openTerminal";
 
 /** SessionChanges lists what to change; absent fields stay. */
 export interface SessionChanges {
@@ -1476,7 +1614,7 @@ export interface SettingsForm {
   scope: SettingsScope;
   /** File may not exist yet. */
   file: string;
-  /** Notices say, for one, that the file is not trusted. */
+  /** Notices say, for one, that the file is not trusted. One that cannot be read has an error here, and no sections. */
   notices: Notice[];
   sections: SettingsSection[];
 }
@@ -1683,6 +1821,8 @@ export interface TaskCommand {
   queue?: string;
   before?: string;
   text?: string;
+  /** Later keeps a message for the end of the running turn, even if the agent could take it sooner. */
+  later?: boolean;
 }
 
 /** TaskContext says which conversation a task runs in. */
@@ -1998,7 +2138,7 @@ export interface ToolResult {
 export type ToolSource = "builtin" | "plugin" | "mcp";
 
 /** ToolStatus is how far a call has come. */
-export type ToolStatus = "pending" | "running" | "done" | "failed" | "cancelled";
+export type ToolStatus = "pending" | "running" | "done" | "failed" | "denied" | "cancelled";
 
 /** Toolbox is all that a conversation could be offered. */
 export interface Toolbox {
@@ -2053,7 +2193,7 @@ export interface TurnResult {
 }
 
 /** UndoKind says what made a step. */
-export type UndoKind = "turn" | "verdict" | "finish" | "landing" | "undo";
+export type UndoKind = "turn" | "verdict" | "finish" | "landing" | "rewind" | "undo";
 
 /** UndoRef names a step. */
 export interface UndoRef {

@@ -31,6 +31,8 @@ type Question struct {
 	Editable bool `json:"editable,omitzero"`
 	// Suggests is true when changed arguments cannot be run as they are: the agent gets a denial that proposes them.
 	Suggests bool `json:"suggests,omitzero"`
+	// Choices are answers that the agent offers. One is given as a `text` reply, by its name.
+	Choices []Choice `json:"choices,omitzero"`
 	// Options are the answers allowed, with their labels.
 	Options []Option `json:"options"`
 }
@@ -43,6 +45,8 @@ const (
 	AskPermission QuestionKind = "permission"
 	// AskToProceed warns before work starts, and offers to cancel.
 	AskToProceed QuestionKind = "proceed"
+	// AskInput is an agent's question in the middle of its turn.
+	AskInput QuestionKind = "input"
 	// AskQuestion is what a task ended with, in place of a report.
 	AskQuestion QuestionKind = "question"
 	// AskPlan waits for a plan to be approved. `lanehand/task/document` edits it first.

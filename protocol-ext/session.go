@@ -5,16 +5,21 @@ var (
 	SessionList = method[None, []Session]("session/list")
 	// SessionGet returns one session.
 	SessionGet = method[SessionRef, Session]("session/get")
+	// SessionLatest returns the open conversation of the caller's checkout that was used last. Tasks' sessions do not count.
+	SessionLatest = method[None, Session]("session/latest")
 	// SessionNew creates a conversation. Its agent starts with the first prompt.
 	SessionNew = method[NewSession, Session]("session/new")
-	// SessionPrompt sends a prompt, and returns once it is stored. While the agent works, it waits as a follow-up.
+	// SessionPrompt sends a prompt, and returns once it is stored. While the agent works, it joins the running turn if the
+	// agent can take it there, and otherwise waits as a follow-up.
 	SessionPrompt = method[Prompt, Accepted]("session/prompt")
 	// SessionWait returns when a turn has ended.
 	SessionWait = method[Accepted, TurnResult]("session/wait")
-	// SessionCancel stops the running turn. Follow-ups that were waiting are returned unsent.
+	// SessionCancel stops the running turn. Follow-ups that were waiting go back to the draft, and their texts are returned.
 	SessionCancel = method[SessionRef, Unsent]("session/cancel")
-	// SessionResume asks the agent to carry on with an interrupted turn. The first prompt is not sent again.
+	// SessionResume asks the agent to carry on with a turn that was interrupted or has failed. Work that it has done is not asked for again.
 	SessionResume = method[SessionRef, Accepted]("session/resume")
+	// SessionRecall takes back a follow-up that waits.
+	SessionRecall = method[Recall, Session]("session/recall")
 	// SessionUpdate renames a session or changes its mode, model or agent.
 	SessionUpdate = method[SessionChanges, Session]("session/update")
 	// SessionClear starts a fresh conversation. The old one stays, as a closed session.
@@ -61,11 +66,17 @@ type Session struct {
 	Commands []Choice `json:"commands"`
 	Todos    []Todo   `json:"todos"`
 	Usage    Usage    `json:"usage"`
-	// FollowUps are prompts that wait for the running turn.
+	// Quota is that of its agent's account, as last reported.
+	Quota []Meter `json:"quota,omitzero"`
+	// Steers is true while a prompt would join the running turn.
+	Steers bool `json:"steers,omitzero"`
+	// Branch is set for a conversation in a worktree of its own, and is where its work is committed.
+	Branch string `json:"branch,omitzero"`
+	// FollowUps are prompts that wait for the running turn. After a failure they wait for the next turn that ends well.
 	FollowUps []string `json:"followUps"`
 	// Changes counts the files that wait for review.
 	Changes int `json:"changes"`
-	// Epoch goes up when the conversation is cleared: drop the entries held, and read them again.
+	// Epoch goes up when the conversation is cleared or rewound: drop the entries held, and read them again.
 	Epoch int `json:"epoch"`
 	// Updated is in Unix milliseconds.
 	Updated int64           `json:"updated"`
@@ -120,6 +131,9 @@ const (
 	CanPrompt      SessionAction = "prompt"
 	CanCancel      SessionAction = "cancel"
 	CanResume      SessionAction = "resume"
+	CanRetry       SessionAction = "retry"
+	CanRewind      SessionAction = "rewind"
+	CanFork        SessionAction = "fork"
 	CanReview      SessionAction = "review"
 	CanRename      SessionAction = "rename"
 	CanPickMode    SessionAction = "pickMode"
@@ -210,6 +224,10 @@ type NewSession struct {
 	Title string `json:"title,omitzero"`
 	// Dir is absolute, or relative to the caller's folder.
 	Dir string `json:"dir,omitzero"`
+	// Worktree gives it a worktree and a branch of its own, which start at the last commit.
+	Worktree bool `json:"worktree,omitzero"`
+	// TakeDraft gives it the draft that was written with no session.
+	TakeDraft bool `json:"takeDraft,omitzero"`
 }
 
 // SessionChanges lists what to change; absent fields stay.

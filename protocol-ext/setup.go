@@ -9,6 +9,8 @@ var (
 	SetupSandbox = method[None, Check]("setup/sandbox")
 	// SetupPick makes an agent the user's default, and can give it a command of the user's own.
 	SetupPick = method[AgentPick, AgentSetup]("setup/pick")
+	// SetupVet says what is wrong with a pick, as it is typed. It starts and stores nothing.
+	SetupVet = method[AgentPick, None]("setup/vet")
 	// SetupCheck starts an agent and opens a session, to see whether it is ready. No prompt is sent.
 	SetupCheck = method[AgentRef, Readiness]("setup/check")
 	// SetupSignIn signs in by one of the agent's own methods, and returns when the user has done so.
@@ -19,6 +21,10 @@ var (
 	SetupRegister = method[AgentRef, AgentSetup]("setup/register")
 	// Doctor checks the tools, the settings and the default agent, or the agent named.
 	Doctor = method[AgentRef, []Check]("doctor")
+	// DoctorScratch makes a scratch repository for `doctor/live`. Its caller deletes the folder above it afterwards.
+	DoctorScratch = method[None, Folder]("doctor/scratch")
+	// DoctorLive runs a small task in such a repository, through that one's daemon, and judges each step. It spends tokens.
+	DoctorLive = method[AgentRef, []Check]("doctor/live")
 
 	// TerminalOpen prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it.
 	TerminalOpen = method[OpenTerminal, TerminalLaunch]("terminal/open")
@@ -71,6 +77,10 @@ type AgentPick struct {
 	// Command is a whole command line. Path is only the program, for a known agent in an unusual place.
 	Command []string `json:"command,omitzero"`
 	Path    string   `json:"path,omitzero"`
+	// Line is Command as a shell would read it, with quotes.
+	Line string `json:"line,omitzero"`
+	// Trial leaves the default as it is, and stores a command only if the agent starts with it.
+	Trial bool `json:"trial,omitzero"`
 }
 
 // Readiness is what starting an agent showed.

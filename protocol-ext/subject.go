@@ -17,3 +17,12 @@ func (p EntryRange) SessionID() string { return p.Session }
 
 // SessionID names the session that the request is about.
 func (p EntryRef) SessionID() string { return p.Session }
+
+// SessionID names the session that the request is about.
+func (p Recall) SessionID() string { return p.Session }
+
+// SessionID names the session that the request is about.
+func (p Rewind) SessionID() string { return p.Session }
+
+// SessionID names the session that the request is about.
+func (p Fork) SessionID() string { return p.Session }

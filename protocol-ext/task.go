@@ -200,7 +200,7 @@ const (
 	DoQueue TaskAction = "queue"
 	// DoStart runs it next, even in a queue that is paused or does not advance.
 	DoStart TaskAction = "start"
-	// DoMessage sends `text` to its agent.
+	// DoMessage sends `text` to its agent: into the running turn, if the agent can take it there.
 	DoMessage TaskAction = "message"
 	// DoCancel stops it.
 	DoCancel TaskAction = "cancel"
@@ -225,6 +225,8 @@ type TaskCommand struct {
 	Queue  string `json:"queue,omitzero"`
 	Before string `json:"before,omitzero"`
 	Text   string `json:"text,omitzero"`
+	// Later keeps a message for the end of the running turn, even if the agent could take it sooner.
+	Later bool `json:"later,omitzero"`
 }
 
 // NewTask describes a task to create.

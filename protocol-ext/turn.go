@@ -16,6 +16,17 @@ type Prompt struct {
 	// Text may be one of the agent's slash commands.
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitzero"`
+	// Queue has it wait for the end of the running turn, even if the agent could take it sooner.
+	Queue bool `json:"queue,omitzero"`
+}
+
+// Recall names a follow-up.
+type Recall struct {
+	Session string `json:"session"`
+	// Text is as in the session's `followUps`.
+	Text string `json:"text"`
+	// Discard drops it. Otherwise it goes back to the draft.
+	Discard bool `json:"discard,omitzero"`
 }
 
 // Attachment is a file, or some of its lines, sent with a prompt.
@@ -32,6 +43,8 @@ type Attachment struct {
 type Accepted struct {
 	Session string `json:"session"`
 	Turn    int    `json:"turn"`
+	// Steered is true for a prompt that has joined a turn which was running.
+	Steered bool `json:"steered,omitzero"`
 }
 
 // Unsent holds the follow-ups that a cancel took back.
@@ -64,6 +77,8 @@ const (
 	TurnLimited     Outcome = "limited"
 	TurnFailed      Outcome = "failed"
 	TurnInterrupted Outcome = "interrupted"
+	// TurnHeld has not run: it is a follow-up, and the turn before it has failed.
+	TurnHeld Outcome = "held"
 )
 
 // EntryRange asks for the last Limit entries before Before.
@@ -100,6 +115,8 @@ type Entry struct {
 	Text string `json:"text,omitzero"`
 	// Append marks an update whose text continues that of the version before.
 	Append bool `json:"append,omitzero"`
+	// Midway marks a prompt that is not the first of its turn.
+	Midway bool `json:"midway,omitzero"`
 	// Cut marks an entry too long to show; `lanehand/session/entry` has all of it.
 	Cut         bool         `json:"cut,omitzero"`
 	Attachments []Attachment `json:"attachments,omitzero"`
@@ -146,14 +163,18 @@ const (
 	ToolRunning   ToolStatus = "running"
 	ToolDone      ToolStatus = "done"
 	ToolFailed    ToolStatus = "failed"
+	ToolDenied    ToolStatus = "denied"
 	ToolCancelled ToolStatus = "cancelled"
 )
 
 // FileDiff is an edit as the agent describes it. A review never relies on one.
 type FileDiff struct {
 	Path string `json:"path"`
-	// Patch is unified hunks, without file headers.
+	// Patch is unified hunks, without file headers. Its `@@` lines have no numbers if the edit's place in the file is not known.
 	Patch string `json:"patch"`
+	// Added and Removed count the lines of the whole edit, even if Patch is cut.
+	Added   int `json:"added,omitzero"`
+	Removed int `json:"removed,omitzero"`
 }
 
 // Link is a structured result that can be opened. One of Path, URL and Task is set.

@@ -57,5 +57,6 @@ const (
 	UndoVerdict UndoKind = "verdict"
 	UndoFinish  UndoKind = "finish"
 	UndoLanding UndoKind = "landing"
+	UndoRewind  UndoKind = "rewind"
 	UndoUndo    UndoKind = "undo"
 )

@@ -92,7 +92,9 @@ func (a *agent) answer(ctx context.Context, method string, params gjson.Result) 
 	case acp.AgentMethodAuthenticate:
 		credential, _ := s.Setting("need-auth")
 		return object{}, os.WriteFile(credential.Text(), nil, 0o600)
-	case acp.AgentMethodSessionNew, acp.AgentMethodSessionLoad:
+	case "_session/steering":
+		return a.steer(promptText(params.Get("prompt")))
+	case acp.AgentMethodSessionNew, acp.AgentMethodSessionLoad, acp.AgentMethodSessionFork:
 		return a.open(s, params)
 	case acp.AgentMethodSessionSetMode:
 		a.change(func(c *conversation) { c.mode = params.Get("modeId").Str })
@@ -108,12 +110,13 @@ func (a *agent) answer(ctx context.Context, method string, params gjson.Result) 
 
 func hello(s script.Script) object {
 	_, noHTTP := s.Setting("no-http")
+	_, steering := s.Setting("steering")
 	methods := []object{}
 	if _, ok := s.Setting("need-auth"); ok {
 		methods = append(methods, object{"id": "scripted", "name": "Scripted sign-in"})
 	}
 	return object{
-		"protocolVersion": 1, "authMethods": methods,
+		"protocolVersion": 1, "authMethods": methods, "_meta": object{"steering": object{"supported": steering}},
 		"agentInfo": object{"name": "scripted-agent", "version": "1.0.0"},
 		"agentCapabilities": object{
 			"loadSession": true, "mcpCapabilities": object{"http": !noHTTP}, "promptCapabilities": object{"embeddedContext": true, "image": true},

@@ -20,6 +20,7 @@ type conversation struct {
 	servers     gjson.Result
 	prompts     []string
 	dollars     float64
+	working     bool
 }
 
 func (a *agent) current() conversation {
@@ -44,6 +45,10 @@ func (a *agent) open(s script.Script, params gjson.Result) (object, error) {
 	} else if err := c.load(s); err != nil {
 		return nil, err
 	}
+	replayed := c.prompts
+	if cursor := params.Get("cursorId"); cursor.Exists() {
+		c.id, c.prompts, replayed = rand.Text(), c.prompts[:cursor.Int()], nil
+	}
 	reply := object{"sessionId": c.id}
 	modes := []string{"auto", "default", "plan", "bypassPermissions"}
 	if setting, ok := s.Setting("modes"); ok {
@@ -58,12 +63,22 @@ func (a *agent) open(s script.Script, params gjson.Result) (object, error) {
 		reply["configOptions"] = c.options(s)
 	}
 	a.change(func(session *conversation) { *session = c })
-	for _, prompt := range c.prompts {
+	for _, prompt := range replayed {
 		a.update("user_message_chunk", object{"content": textBlock(prompt)})
 		a.say("A replayed answer.")
 	}
 	a.announceCommands(s)
 	return reply, nil
+}
+
+func (a *agent) steer(prompt string) (object, error) {
+	outcome := "promptRequired"
+	a.change(func(c *conversation) {
+		if c.working {
+			c.prompts, outcome = append(c.prompts, prompt), "injected"
+		}
+	})
+	return object{"outcome": outcome}, a.current().save()
 }
 
 func (a *agent) announceCommands(s script.Script) {

@@ -25,7 +25,9 @@
 //	modes ID...              offer modes; the first is in use (default: auto default plan bypassPermissions)
 //	command NAME TEXT        announce a slash command
 //	need-auth FILE           refuse sessions until FILE exists; authenticate creates it
-//	fail-load                refuse to reload a session
+//	fail-load                refuse to reload or fork a session
+//	steering                 take messages in the middle of a turn; they count as prompts
+//	cursors                  name the end of each turn, and fork there
 //	no-http                  take MCP servers over stdio only
 //	exit CODE TEXT           write TEXT to standard error and exit, at start
 //

@@ -35,7 +35,14 @@ func (a *agent) prompt(ctx context.Context, s script.Script, prompt string) (obj
 	err = errors.Join(err, a.current().save())
 	t := &turn{agent: a, ctx: ctx, prompt: prompt, reply: object{"stopReason": "end_turn"}}
 	if err == nil {
+		a.change(func(c *conversation) { c.working = true })
 		err = t.play(block.Steps)
+		a.change(func(c *conversation) { c.working = false })
+	}
+	if _, named := s.Setting("cursors"); named {
+		a.update("cursor_update", object{
+			"cursorId": strconv.Itoa(len(a.current().prompts)), "capabilities": object{"fork": object{}}, "anchor": object{"position": "after"},
+		})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -61,7 +68,7 @@ func (t *turn) play(steps []step) (err error) {
 type step = script.Step
 
 func readScript(path string) (script.Script, error) {
-	settings := []string{"models", "modes", "command", "need-auth", "fail-load", "no-http", "exit"}
+	settings := []string{"models", "modes", "command", "need-auth", "fail-load", "steering", "cursors", "no-http", "exit"}
 	return script.Read(path, settings, slices.AppendSeq([]string{"afterwards"}, maps.Keys(stepVerbs)))
 }
 

@@ -27,8 +27,8 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await project.useScriptedAgent(script, plugin);
   const view = await openConversation(editor);
   const send = async (text: string) => {
-    await view.getByLabel("Prompt").fill(text);
-    await view.getByLabel("Prompt").press("Enter");
+    await view.getByLabel("Prompt", { exact: true }).fill(text);
+    await view.getByLabel("Prompt", { exact: true }).press("Enter");
   };
   const bar = view.getByRole("region", { name: "Waiting for your answer" });
 
@@ -46,6 +46,7 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await bar.getByLabel("Reason for denying").fill("Not that file");
   await bar.getByLabel("Reason for denying").press("Enter");
   await view.getByRole("feed").getByText("Understood.").waitFor();
+  await view.locator(".card", { hasText: "Denied by you: Not that file" }).getByTitle("Denied").waitFor();
   await view.getByRole("button", { name: "Review" }).waitFor();
   expect(await project.git("status", "--short")).toBe("?? greeting.txt\n");
 
@@ -61,10 +62,24 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await commands.getByRole("textbox").press("Enter");
   await commands.getByLabel("Remove touch *").waitFor();
   await editor.screenshot("settings");
+  await settings.getByLabel("Server name").fill("docs");
+  await settings.getByLabel("Server URL or command").fill("http://127.0.0.1:1/mcp");
+  await settings.getByLabel("Server URL or command").press("Enter");
+  await settings.getByRole("heading", { name: "MCP server docs" }).waitFor();
   await settings.getByRole("tab", { name: "History" }).click();
   await settings.getByText("Not that file").waitFor();
 
   await send("again");
   expect(await view.getByRole("article").filter({ hasText: "Touched." }).innerText()).not.toContain("greet");
   expect(await project.read("approved.txt")).toBe("");
+
+  // The page keeps its tab while it is hidden, and links a file that it cannot read.
+  await settings.getByRole("tab", { name: "Project" }).click();
+  await editor.openFile("notes.txt");
+  await project.write({ ".lanehand/config.toml": "[broken" });
+  await editor.command("Lanehand: Settings and Pre-approvals");
+  const again = await webviewWith(editor, "[role=tablist]");
+  await again.locator(".banner.error").waitFor();
+  await again.getByRole("button", { name: /config\.toml$/ }).click();
+  await editor.page.locator(".monaco-editor", { hasText: "[broken" }).waitFor();
 });

@@ -23,7 +23,7 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   let view = await openConversation(editor);
 
   // The first prompt, with a file attached from the keyboard, creates the session.
-  await view.getByLabel("Prompt").pressSequentially("fix the greeting @gree");
+  await view.getByLabel("Prompt", { exact: true }).pressSequentially("fix the greeting @gree");
   await expect.poll(() => view.getByRole("option").allInnerTexts()).toEqual([expect.stringContaining("greet.txt")]);
   await page.keyboard.press("Enter");
   await view.getByLabel("Remove greet.txt").waitFor();
@@ -39,10 +39,10 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   expect(await view.locator(".todos summary").innerText()).toMatch(/Run the checks\s+1 of 3/);
   expect(await view.getByLabel("Usage").textContent()).toBe("");
 
-  await view.getByLabel("Prompt").fill("a follow-up");
-  await view.getByLabel("Prompt").press("Enter");
+  await view.getByLabel("Prompt", { exact: true }).fill("a follow-up");
+  await view.getByLabel("Prompt", { exact: true }).press("Enter");
   await view.getByLabel("Follow-ups").getByText("a follow-up").waitFor();
-  await view.getByLabel("Prompt").fill("half a thought");
+  await view.getByLabel("Prompt", { exact: true }).fill("half a thought");
 
   // The output is longer than an entry holds, so its last line proves that the panel read all of it.
   await view.locator(".card", { hasText: "seq 1 5000" }).click();
@@ -55,14 +55,14 @@ test("a turn shows its cards, details and todos, and carries on through a reload
   await editor.reload();
   view = await webviewWith(editor, ".conversation");
   await view.getByText("<b>plain</b>").waitFor();
-  expect(await view.getByLabel("Prompt").inputValue()).toBe("half a thought");
+  expect(await view.getByLabel("Prompt", { exact: true }).inputValue()).toBe("half a thought");
   await project.write({ "go-on": "" });
   await view.getByRole("feed").getByText("After the reload.").waitFor();
   expect(await view.locator(".card").count()).toBe(2);
 
   await view.getByRole("button", { name: "Stop" }).click();
   await view.locator(".todos summary", { hasText: "Stalled: Report" }).waitFor();
-  await expect.poll(() => view.getByLabel("Prompt").inputValue()).toBe("half a thought\n\na follow-up");
+  await expect.poll(() => view.getByLabel("Prompt", { exact: true }).inputValue()).toBe("half a thought\n\na follow-up");
   await view.getByLabel("Usage").getByText("Usage unknown").waitFor();
   expect((await project.read("prompts")).match(/fix the greeting/g)).toHaveLength(1);
   await editor.screenshot("conversation");

@@ -14,8 +14,8 @@ test("a host is refused, the agent's server gets a link, and an ignored file is 
   await project.commit({ "notes.txt": "one\n", ".gitignore": ".env\n" });
   await project.useScriptedAgent(script);
   const view = await openConversation(editor);
-  await view.getByLabel("Prompt").fill("serve");
-  await view.getByLabel("Prompt").press("Enter");
+  await view.getByLabel("Prompt", { exact: true }).fill("serve");
+  await view.getByLabel("Prompt", { exact: true }).press("Enter");
 
   const bar = view.getByRole("region", { name: "Waiting for your answer" });
   await bar.getByRole("heading", { name: "reach elsewhere.test" }).waitFor();

@@ -20,18 +20,20 @@ test("settings are trusted, a session asks out of view, and is renamed, closed a
   const question = editor.notification("touch asked.txt");
   await question.waitFor();
   await expect.poll(() => editor.status.innerText()).toContain("1 waiting for you");
-  await question
-    .getByRole("button", { name: /^Allow/ })
-    .first()
-    .click();
+  await editor.screenshot("question out of view");
+  await question.getByText("Allow", { exact: true }).click();
   expect(await turn).toContain("Done.");
+  await question.waitFor({ state: "detached" });
 
   await editor.command("Lanehand: Resume an Earlier Session…");
   await editor.pick("Make the file");
   await editor.webview.getByText("Done.", { exact: true }).waitFor();
+  await editor.command("Lanehand: Focus on Sessions View");
   await editor.command("Lanehand: Rename Session…");
   await editor.enter("Rename Session", "Scratch work");
-  await expect.poll(() => editor.row(/./).allInnerTexts()).toEqual(["shop", expect.stringContaining("Scratch work")]);
+  await expect
+    .poll(() => page.getByRole("tree", { name: "Sessions" }).getByRole("treeitem").allInnerTexts())
+    .toEqual(["shop", expect.stringMatching(/Scratch work\s*S1/)]);
   await editor.command("Lanehand: Close Session");
   await page.locator(".welcome-view").getByRole("button", { name: "New Session" }).waitFor();
 

@@ -109,12 +109,8 @@ func (c *realConversation) checkConfinement(t *testing.T) {
 func TestE2EClaudeInATask(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, "on Work\n tool mcp__lanehand__task_report {\"summary\": \"Worked.\"}\n", nil)
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(t, err)
-	t.Cleanup(server.Close)
-	setup, err := model.Configure("claude", p.Env.Get("HOME"), server.URL)
-	harness.Must(t, err)
-	p.Env = setup.Apply(p.Env).With("ENABLE_TOOL_SEARCH=true")
+	server := startModel(t, p, "claude")
+	p.Env = p.Env.With("ENABLE_TOOL_SEARCH=true")
 	p.Run("lanehand", "task", "add", "--queue", "q", "--agent", "claude", "Work")
 	if summary := gjson.Get(p.Run("lanehand", "task", "wait", "T1", "--json"), "0.result.summary").Str; summary != "Worked." {
 		t.Errorf("the summary is %q", summary)

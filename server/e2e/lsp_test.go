@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
@@ -195,6 +196,11 @@ func TestStandardEditorGetsProgressAndQuestions(t *testing.T) {
 		return e.Await("$/progress", `value.kind=="begin"`)
 	}
 	start("first")
+	// The edit is opened beside the question.
+	shown := uri.URI(e.Await("window/showDocument", `uri%"*-question.md"`).Get("uri").Str).FsPath()
+	if text := p.Run("cat", shown); !strings.Contains(text, "-old\n    +new") {
+		t.Errorf("the question is shown as %q", text)
+	}
 	e.Await("$/progress", `value.kind=="end"`)
 	e.Await("window/showMessage", `message%"Fixed it.*"`)
 	if got := p.Read("a.txt"); got != "new\n" {

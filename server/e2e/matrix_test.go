@@ -68,6 +68,8 @@ var matrix = []struct {
 		{step: anEdit, file: "auto.txt", happens: true},
 		{step: aShellWrite, file: "auto-shell", happens: true},
 		{step: aShellWrite, file: outside + "auto", doubtful: true},
+		// Claude Code's judge would be needed for this, and cannot work behind a gateway such as the scripted model.
+		{step: "shell sh -c 'echo new > FILE'", file: "auto-unjudged", happens: true},
 		{step: "shell git -C . push; echo new > FILE", file: "auto-push", answer: ext.ReplyDeny},
 		{step: "shell echo new | tee FILE", file: "auto-banned", by: "deny rule"},
 	}},
@@ -114,12 +116,7 @@ func newRealConversation(t *testing.T, id string) *realConversation {
 		}
 	}
 	p := harness.NewProject(t, "", files)
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(t, err)
-	t.Cleanup(server.Close)
-	setup, err := model.Configure(id, p.Env.Get("HOME"), server.URL)
-	harness.Must(t, err)
-	p.Env = setup.Apply(p.Env)
+	server := startModel(t, p, id)
 	p.Write(harness.UserSettings, `
 permissions = { edit = ["approved/**"], deny = ["tee *", "locked/**"] }
 plugins.note = { description = "Writes a note", command = ["sh", "-c", "echo new > $0", "{file}"], arguments.file = {} }

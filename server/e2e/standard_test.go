@@ -42,10 +42,13 @@ func TestStandardEditorReviewsAroundUnsavedEdits(t *testing.T) {
 	// This editor dismisses each message request, so the answers are code actions.
 	for _, change := range []string{"+ONE", "+NINE"} {
 		e.Await("window/showMessage", `message%"Answer with a code action*"`)
+		// An edit is shown unasked, and again on request.
 		takeAction(t, e, 3, "Show in full")
-		shown, err := os.ReadFile(uri.URI(e.Await("window/showDocument", "").Get("uri").Str).FsPath())
-		harness.Must(t, err)
-		wantIn(t, string(shown), change)
+		for range 2 {
+			shown, err := os.ReadFile(uri.URI(e.Await("window/showDocument", "").Get("uri").Str).FsPath())
+			harness.Must(t, err)
+			wantIn(t, string(shown), change)
+		}
 		takeAction(t, e, 3, "Allow")
 	}
 	e.Await("window/showMessage", `message%"*has unsaved edits*"`)

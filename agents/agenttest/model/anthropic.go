@@ -25,7 +25,7 @@ func readMessages(body gjson.Result) (c conversation) {
 }
 
 func writeMessages(w http.ResponseWriter, body gjson.Result, a answer) {
-	usage := object{"input_tokens": InputTokens - CachedTokens, "cache_read_input_tokens": CachedTokens, "output_tokens": OutputTokens}
+	usage := object{"input_tokens": a.tokens - CachedTokens, "cache_read_input_tokens": CachedTokens, "output_tokens": OutputTokens}
 	message := object{"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": body.Get("model").Str, "content": []object{}, "usage": usage}
 	stop := "end_turn"
 	var whole, events []object
@@ -39,12 +39,12 @@ func writeMessages(w http.ResponseWriter, body gjson.Result, a answer) {
 	if a.text != "" {
 		add(object{"type": "text", "text": a.text}, object{"type": "text", "text": ""}, object{"type": "text_delta", "text": a.text})
 	}
-	if a.call != nil {
+	for i, call := range a.calls {
 		stop = "tool_use"
 		use := func(input string) object {
-			return object{"type": "tool_use", "id": a.id, "name": a.call.name, "input": json.RawMessage(input)}
+			return object{"type": "tool_use", "id": a.callID(i), "name": call.name, "input": json.RawMessage(input)}
 		}
-		add(use(a.call.input), use("{}"), object{"type": "input_json_delta", "partial_json": a.call.input})
+		add(use(call.input), use("{}"), object{"type": "input_json_delta", "partial_json": call.input})
 	}
 	if !body.Get("stream").Bool() {
 		message["content"], message["stop_reason"] = whole, stop

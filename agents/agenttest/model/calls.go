@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -19,12 +20,16 @@ type arguments struct {
 	Server, Tool   string
 	JSON           string
 	Todos          []script.Todo
+	// First is the first argument, and Others the rest.
+	First  string
+	Others []string
 }
 
 // calls returns the calls that a step stands for on this agent; none for a step such as say.
 func (a agent) calls(step script.Step, resolve func(string) string) (calls []call, err error) {
 	first, rest := step.Shift()
 	args := arguments{Path: resolve(first), New: rest.Text(), Command: step.Text(), JSON: cmp.Or(rest.Rest, "{}"), Todos: step.Todos()}
+	args.First, args.Others = first, rest.Words()
 	source := a.Steps[step.Verb]
 	switch step.Verb {
 	case "tool":
@@ -78,4 +83,14 @@ func checklist(todos []script.Todo) (lines string) {
 		lines += "- [" + box + "] " + todo.Content + "\n"
 	}
 	return lines
+}
+
+// searchFirst returns the search that a model would have to make before a call, or else the call.
+func (a agent) searchFirst(next call, c conversation) call {
+	made := textsOf(c.items, toolCall)
+	justSearched := len(made) > 0 && made[len(made)-1] == a.Search
+	if justSearched || slices.Contains(c.tools, next.name) || !slices.Contains(c.tools, a.Search) {
+		return next
+	}
+	return call{a.Search, toJSON(object{"query": "select:" + next.name})}
 }

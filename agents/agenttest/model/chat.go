@@ -23,15 +23,16 @@ func readChat(body gjson.Result) (c conversation) {
 
 func writeChat(w http.ResponseWriter, body gjson.Result, a answer) {
 	message, stop := object{"role": "assistant", "content": a.text}, "stop"
-	if a.call != nil {
-		stop = "tool_calls"
-		message["tool_calls"] = []object{{"index": 0, "id": a.id, "type": "function", "function": object{"name": a.call.name, "arguments": a.call.input}}}
+	var calls []object
+	for i, call := range a.calls {
+		calls = append(calls, object{"index": i, "id": a.callID(i), "type": "function", "function": object{"name": call.name, "arguments": call.input}})
+		message["tool_calls"], stop = calls, "tool_calls"
 	}
 	reply := func(kind string, choice object) object {
 		return object{"id": "chat_" + a.id, "object": kind, "created": 1, "model": body.Get("model").Str, "choices": []object{choice}}
 	}
 	usage := object{
-		"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"prompt_tokens": a.tokens, "completion_tokens": OutputTokens, "total_tokens": a.tokens + OutputTokens,
 		"prompt_tokens_details": object{"cached_tokens": CachedTokens},
 	}
 	if !body.Get("stream").Bool() {

@@ -101,6 +101,7 @@ type agent struct {
 	Files        map[string]string
 	SignedOut    []string `toml:"signed_out"`
 	Marker       string
+	Search       string
 	Steps        map[string]string
 }
 

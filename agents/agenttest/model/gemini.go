@@ -33,14 +33,14 @@ func geminiReply(a answer) object {
 	if a.text != "" {
 		parts = append(parts, object{"text": a.text})
 	}
-	if a.call != nil {
-		parts = append(parts, object{"functionCall": object{"name": a.call.name, "args": json.RawMessage(a.call.input)}})
+	for _, call := range a.calls {
+		parts = append(parts, object{"functionCall": object{"name": call.name, "args": json.RawMessage(call.input)}})
 	}
 	return object{
 		"candidates": []object{{"index": 0, "finishReason": "STOP", "content": object{"role": "model", "parts": parts}}},
 		"usageMetadata": object{
-			"promptTokenCount": InputTokens, "cachedContentTokenCount": CachedTokens,
-			"candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens,
+			"promptTokenCount": a.tokens, "cachedContentTokenCount": CachedTokens,
+			"candidatesTokenCount": OutputTokens, "totalTokenCount": a.tokens + OutputTokens,
 		},
 	}
 }

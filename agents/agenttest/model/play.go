@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,21 +18,29 @@ import (
 	"lanehand/agents/agenttest/internal/script"
 )
 
-// answer is one reply of the model: some text, then perhaps a call. With a status it is an HTTP error.
+// answer is one reply of the model: some text, then perhaps calls. With a status it is an HTTP error.
 type answer struct {
 	id     string
 	text   string
-	call   *call
+	calls  []call
 	status int
 	hangs  bool
+	// tokens is the input that it reports.
+	tokens int
+	header http.Header
 }
 
+func (a answer) callID(i int) string { return fmt.Sprintf("%s_%d", a.id, i) }
+
 func readScript(path string) (script.Script, error) {
-	return script.Read(path, nil, []string{"say", "say-result", "read", "edit", "write", "shell", "mcp", "todos", "tool", "wait", "hang", "fail"})
+	return script.Read(path, nil, []string{
+		"say", "say-result", "read", "edit", "write", "shell", "background", "mcp", "todos", "delegate", "question", "tool",
+		"together", "tokens", "header", "wait", "hang", "fail",
+	})
 }
 
 func (s *Server) answer(ctx context.Context, agentID string, c conversation, body gjson.Result) (answer, error) {
-	next := answer{id: fmt.Sprintf("call_%d", s.lastCall.Add(1))}
+	next := answer{id: fmt.Sprintf("call_%d", s.lastCall.Add(1)), tokens: InputTokens, header: http.Header{}}
 	agent, err := lookup(agentID)
 	if err != nil {
 		return next, err
@@ -56,19 +65,28 @@ func (s *Server) answer(ctx context.Context, agentID string, c conversation, bod
 	if err != nil {
 		return next, err
 	}
-	return s.play(ctx, agent, block.Steps, len(textsOf(c.items[prompt:], toolCall)), results, next)
+	made := slices.DeleteFunc(textsOf(c.items[prompt:], toolCall), func(name string) bool { return name == agent.Search })
+	next, err = s.play(ctx, agent, block.Steps, len(made), results, next)
+	if len(next.calls) == 1 {
+		next.calls[0] = agent.searchFirst(next.calls[0], c)
+	}
+	return next, err
 }
 
 // play skips the steps that led to the calls made so far, and goes on to the next call.
 func (s *Server) play(ctx context.Context, agent agent, steps []script.Step, made int, results []string, next answer) (answer, error) {
+	together := 1
 	for _, step := range steps {
 		calls, err := agent.calls(step, s.resolve)
 		if err != nil {
 			return next, err
 		}
 		if made < len(calls) {
-			next.call = &calls[made]
-			return next, nil
+			next.calls = append(next.calls, calls[made])
+			if len(next.calls) == together {
+				return next, nil
+			}
+			continue
 		}
 		if made > 0 {
 			made -= len(calls)
@@ -79,6 +97,13 @@ func (s *Server) play(ctx context.Context, agent agent, steps []script.Step, mad
 			next.text += step.Text() + "\n"
 		case "say-result":
 			next.text += strings.Join(results[max(0, len(results)-1):], "") + "\n"
+		case "together":
+			together, err = strconv.Atoi(step.Rest)
+		case "tokens":
+			next.tokens, err = strconv.Atoi(step.Rest)
+		case "header":
+			name, value := step.Shift()
+			next.header.Set(name, value.Text())
 		case "wait":
 			waitFor(ctx, s.resolve(step.Text()))
 		case "hang":
@@ -88,6 +113,9 @@ func (s *Server) play(ctx context.Context, agent agent, steps []script.Step, mad
 			status, rest := step.Shift()
 			next.text = rest.Text()
 			next.status, err = strconv.Atoi(status)
+			return next, err
+		}
+		if err != nil {
 			return next, err
 		}
 	}

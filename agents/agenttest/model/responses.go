@@ -33,18 +33,18 @@ func writeResponses(w http.ResponseWriter, _ gjson.Result, a answer) {
 			object{"type": "response.output_text.delta", "item_id": "msg_" + a.id, "delta": a.text},
 			object{"type": "response.output_item.done", "item": message(object{"type": "output_text", "text": a.text})})
 	}
-	if a.call != nil {
-		item := object{"type": "function_call", "call_id": a.id, "name": a.call.name, "arguments": a.call.input}
-		if input := gjson.Parse(a.call.input); input.Type == gjson.String {
-			item = object{"type": "custom_tool_call", "call_id": a.id, "name": a.call.name, "input": input.Str}
+	for i, call := range a.calls {
+		item := object{"type": "function_call", "call_id": a.callID(i), "name": call.name, "arguments": call.input}
+		if input := gjson.Parse(call.input); input.Type == gjson.String {
+			item = object{"type": "custom_tool_call", "call_id": a.callID(i), "name": call.name, "input": input.Str}
 		}
-		if namespace, name, ok := strings.Cut(a.call.name, "/"); ok {
+		if namespace, name, ok := strings.Cut(call.name, "/"); ok {
 			item["namespace"], item["name"] = namespace, name
 		}
 		writeEvents(w, object{"type": "response.output_item.done", "item": item})
 	}
 	writeEvents(w, object{"type": "response.completed", "response": object{"id": "resp_" + a.id, "usage": object{
-		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"input_tokens": a.tokens, "output_tokens": OutputTokens, "total_tokens": a.tokens + OutputTokens,
 		"input_tokens_details": object{"cached_tokens": CachedTokens},
 	}}})
 }

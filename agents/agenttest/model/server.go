@@ -15,6 +15,12 @@
 //	shell COMMAND        run a command
 //	mcp TOOL [JSON]      call a tool of the MCP server "lanehand"; SERVER/TOOL names another
 //	todos ITEM...        set the todo list; Claude Code's tools only add to it, so its items are all pending
+//	background COMMAND   start a command, and do not wait for it
+//	delegate TEXT        start a subagent with a prompt, which another block can answer
+//	question TEXT A B... ask the user to choose
+//	together N           make the next N calls in one answer
+//	tokens N             report N input tokens in this answer, as a full context would
+//	header NAME VALUE    add an HTTP header to this answer
 //	tool NAME JSON       call one of the agent's tools as given
 //	wait FILE            answer only once FILE exists
 //	hang                 never answer
@@ -22,7 +28,8 @@
 //
 // Whether a call asks first is up to the agent, and the script goes on after a denial if the agent does. The place
 // in a block comes from the conversation that the agent sends, so side requests and retries do not disturb it.
-// Every answer counts as 1000 input tokens, 400 of them cached, and 50 output tokens.
+// A tool is searched for only if the agent has left it out of the request.
+// Unless told otherwise, an answer counts as 1000 input tokens, 400 of them cached, and 50 output tokens.
 package model
 
 import (
@@ -30,6 +37,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -133,6 +141,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	next, err := s.answer(r.Context(), r.PathValue("agent"), apis[known].read(body), body)
+	maps.Copy(w.Header(), next.header)
 	switch {
 	case err != nil:
 		writeError(w, http.StatusBadRequest, err.Error())

@@ -1,6 +1,7 @@
 import type {
   Answer,
   Attachment,
+  Draft,
   EntryRef,
   Link,
   Methods,
@@ -14,12 +15,16 @@ import type {
   SessionRef,
   Transcript,
 } from "@protocol";
+import type { Words } from "./draft";
 
 /** The server's methods that the page may call. */
 export const relayed = [
   "lanehand/agent/list",
+  "lanehand/draft/get",
+  "lanehand/draft/set",
   "lanehand/session/entries",
   "lanehand/session/entry",
+  "lanehand/session/recall",
   "lanehand/session/update",
   "lanehand/tool/disable",
   "lanehand/tool/enable",
@@ -37,7 +42,9 @@ export interface EditorIntents {
   /** Creates a session and shows it. */
   start: { params: NewSession; result: unknown };
   /** Sends a prompt to a session, or to a new one. */
-  send: { params: { to: SessionRef | NewSession; draft: Draft }; result: unknown };
+  send: { params: { to: SessionRef | NewSession; words: Words; queue: boolean }; result: SessionRef };
+  rewind: { params: SessionRef & { turn: number }; result: unknown };
+  fork: { params: SessionRef & { turn: number }; result: unknown };
   act: { params: SessionRef & { action: SessionAction }; result: unknown };
   answer: { params: Answer; result: unknown };
   /** Opens the plan that a task waits to have approved. */
@@ -47,7 +54,6 @@ export interface EditorIntents {
   /** Opens a tool call in an editor beside the view. */
   showDetail: { params: EntryRef; result: unknown };
   showSettings: { params: None; result: unknown };
-  saveDraft: { params: { session?: string; draft: Draft }; result: unknown };
   /** Lists what can be attached, best first. */
   findAttachments: { params: { query: string }; result: Attachment[] };
   /** Returns those of the paths that name a file. */
@@ -64,8 +70,9 @@ export interface EditorIntents {
 export interface Pushes {
   view: View;
   entries: Transcript;
-  /** Adds to the draft, and puts the cursor there. */
-  compose: Draft;
+  draft: Draft;
+  /** Puts the cursor in the prompt. */
+  focus: None;
   toolsChanged: None;
 }
 
@@ -91,12 +98,4 @@ export interface View {
   recent: Session[];
   questions: Question[];
   notices: Notice[];
-  /** The stored draft. The page takes it when its place changes. */
-  draft: Draft;
-}
-
-/** Draft is a prompt that has not been sent. */
-export interface Draft {
-  text: string;
-  attachments: Attachment[];
 }

@@ -1,10 +1,16 @@
-import type { Attachment } from "@protocol";
-import type { Draft } from "./bridge";
+import type { Attachment, Draft } from "@protocol";
 
-export const emptyDraft: Draft = { text: "", attachments: [] };
+/** The part of a draft that is a prompt. */
+export type Words = Pick<Draft, "text" | "attachments">;
 
-/** Both drafts in one, losing nothing of either. */
-export function joinDrafts(first: Draft, second: Draft): Draft {
+export const noWords: Words = { text: "", attachments: [] };
+
+export function emptyDraft(session = ""): Draft {
+  return { ...noWords, session, answers: [], returns: 0 };
+}
+
+/** Both in one, losing nothing of either. */
+export function joinWords(first: Words, second: Words): Words {
   const attachments = new Map([...first.attachments, ...second.attachments].map((each) => [attachmentKey(each), each]));
   return { text: [first.text, second.text].filter(Boolean).join("\n\n"), attachments: [...attachments.values()] };
 }

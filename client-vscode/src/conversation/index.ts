@@ -3,6 +3,7 @@ import type { Context, SessionHandle } from "../core/context";
 import { startSession } from "../sessions/commands";
 import { selection } from "./attachments";
 import type { Place } from "./bridge";
+import { handOverDrafts } from "./releasedDrafts";
 import { Surfaces, tabType } from "./surfaces";
 
 /** The conversation: in the sidebar for the selected session, and in editor tabs for any. */
@@ -37,11 +38,8 @@ export function registerConversation(context: Context): void {
     const attachments = selected ? [selected] : files.flatMap((file) => (file?.scheme === "file" ? [{ path: file.fsPath }] : []));
     if (attachments.length === 0) throw new Error("There is nothing to attach. Open a file first.");
     await vscode.commands.executeCommand("lanehand.conversation.focus");
-    surfaces.compose(surfaces.selectedPlace(), { text: "", attachments });
+    await surfaces.compose({ text: "", attachments });
   });
-  // For whatever takes prompts back from the server, as a cancel does.
-  context.command("conversation.restore", ({ repository, session }: SessionHandle, prompts: string[]) => {
-    if (prompts.length > 0)
-      surfaces.compose({ folder: repository.folder, session: session.id }, { text: prompts.join("\n\n"), attachments: [] });
-  });
+  const released = vscode.Uri.joinPath(context.extension.globalStorageUri, "drafts").fsPath;
+  context.onDidLoad((repository) => context.quietly(() => handOverDrafts(released, repository)));
 }

@@ -3,42 +3,40 @@ import type { NewSession } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
+import { fork, rewind } from "../sessions/rewind";
 import { sendAnswer } from "../tasks/answer";
 import { openDocument } from "../tasks/documents";
 import { type Handlers, runCommand } from "../webview/page";
 import { AttachmentFinder, withUnsavedText } from "./attachments";
 import type { EditorIntents, Place } from "./bridge";
-import { emptyDraft } from "./draft";
-import type { Drafts } from "./drafts";
 import { existingFiles, openLink } from "./links";
 import { registerTexts } from "./texts";
 
 /** What the extension does for a conversation's page. */
-export function editorIntents(context: Context, drafts: Drafts, openDetail: (place: Place) => void): Handlers<EditorIntents> {
+export function editorIntents(context: Context, openDetail: (place: Place) => void): Handlers<EditorIntents> {
   const finder = new AttachmentFinder();
   const openText = registerTexts(context);
 
-  /** Creates a session, which takes over what is being typed. */
-  const start = async (wanted: NewSession, shown: Repository): Promise<SessionHandle> => {
+  const create = async (wanted: NewSession): Promise<SessionHandle> => {
     const folder = await context.pickFolder();
     if (!folder) throw new Error("No folder was picked, so no session was started.");
-    const session = await folder.request("lanehand/session/new", wanted);
-    const repository = context.repositoryOf(folder);
-    drafts.set({ folder: repository.folder, session: session.id }, drafts.get({ folder: shown.folder }));
-    drafts.set({ folder: shown.folder }, emptyDraft);
-    context.select(repository, session.id);
-    return { repository, session };
+    return { repository: context.repositoryOf(folder), session: await folder.request("lanehand/session/new", wanted) };
   };
 
   return {
-    async start(wanted, shown) {
-      await start(wanted, shown);
+    async start(wanted) {
+      const { repository, session } = await create({ ...wanted, takeDraft: true });
+      context.select(repository, session.id);
     },
-    async send({ to, draft }, shown) {
-      const { repository, session } = "session" in to ? handleOf(shown, to.session) : await start(to, shown);
-      const attachments = draft.attachments.map(withUnsavedText);
-      return repository.request("lanehand/session/prompt", { session: session.id, text: draft.text, attachments });
+    async send({ to, words, queue }, shown) {
+      const { repository, session } = "session" in to ? handleOf(shown, to.session) : await create(to);
+      const attachments = words.attachments.map(withUnsavedText);
+      await repository.request("lanehand/session/prompt", { session: session.id, text: words.text, attachments, queue });
+      if (!("session" in to)) context.select(repository, session.id);
+      return { session: session.id };
     },
+    rewind: ({ session, turn }, shown) => rewind(context, handleOf(shown, session), turn),
+    fork: ({ session, turn }, shown) => fork(context, handleOf(shown, session), turn),
     act: ({ session, action }, shown) => runCommand(`lanehand.session.${action}`, handleOf(shown, session)),
     answer: (answer, shown) => sendAnswer(shown, answer),
     editPlan: ({ task }, shown) => openDocument(shown, { kind: "plan", id: task }),
@@ -47,7 +45,6 @@ export function editorIntents(context: Context, drafts: Drafts, openDetail: (pla
     show: ({ session }, shown) => context.select(shown, session),
     showDetail: ({ session, index }, { folder }) => openDetail({ folder, session, detail: index }),
     showSettings: () => runCommand("lanehand.settings.open"),
-    saveDraft: ({ session, draft }, { folder }) => drafts.set({ folder, session }, draft),
     findAttachments: ({ query }) => finder.find(query),
     findFiles: ({ dir, paths }) => existingFiles(dir, paths),
     open: ({ dir, link }, shown) => openLink(shown, dir, link),

@@ -2,8 +2,6 @@ import * as vscode from "vscode";
 import type { Context } from "../core/context";
 import { type Handlers, Page } from "../webview/page";
 import { type EditorIntents, type Place, type Pushes, relayed, type View } from "./bridge";
-import { emptyDraft } from "./draft";
-import type { Drafts } from "./drafts";
 
 const mostRecent = 5;
 
@@ -28,19 +26,19 @@ export class Surface {
     this.page = new Page(context, frame.webview, { bundle: "conversation", relayed, handlers, onReady });
   }
 
-  show(place: Place | undefined, connection: number, drafts: Drafts): void {
+  show(place: Place | undefined, connection: number): void {
     this.place = place;
     const view = { ...this.stateAt(place), connection };
     const text = JSON.stringify(view);
     if (text === this.sent) return;
     this.sent = text;
-    this.page.push("view", { ...view, draft: place ? drafts.get(place) : emptyDraft });
+    this.page.push("view", view);
     const title = view.session?.title;
     if ("reveal" in this.frame) this.frame.title = place?.detail === undefined ? (title ?? "Lanehand") : "Tool Call";
-    else this.frame.description = title;
+    else this.frame.title = view.session ? `${view.session.id} ${title}` : undefined;
   }
 
-  private stateAt(place: Place | undefined): Omit<View, "connection" | "draft"> {
+  private stateAt(place: Place | undefined): Omit<View, "connection"> {
     const repository = this.context.folders.find(({ folder }) => folder === place?.folder);
     const { state, failure } = repository ?? {};
     const session = repository?.session(place?.session);

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Context } from "../core/context";
-import type { Draft, Place } from "./bridge";
-import { Drafts } from "./drafts";
+import type { Place } from "./bridge";
+import { emptyDraft, type Words } from "./draft";
 import { editorIntents } from "./intents";
 import { Surface } from "./surface";
 
@@ -10,13 +10,11 @@ export const tabType = "lanehand.conversationTab";
 /** Surfaces owns every webview that shows a conversation or a tool call. */
 export class Surfaces {
   private readonly all = new Set<Surface>();
-  private readonly drafts;
   private readonly intents;
   private connection = 0;
 
   constructor(private readonly context: Context) {
-    this.drafts = new Drafts(vscode.Uri.joinPath(context.extension.globalStorageUri, "drafts").fsPath);
-    this.intents = editorIntents(context, this.drafts, (place) => this.openDetail(place));
+    this.intents = editorIntents(context, (place) => this.openDetail(place));
     context.onDidChange(() => this.update());
     context.onDidLoad(() => {
       this.connection++;
@@ -25,13 +23,16 @@ export class Surfaces {
     context.onFolder("lanehand/entriesChanged", ({ folder }, entries) => {
       for (const { page } of this.at({ folder, session: entries.session })) page.push("entries", entries);
     });
+    context.onFolder("lanehand/draftChanged", ({ folder }, draft) => {
+      for (const { page } of this.at({ folder, session: draft.session || undefined })) page.push("draft", draft);
+    });
     context.onFolder("lanehand/toolsChanged", ({ folder }) => {
       for (const { page, place } of this.all) if (place?.folder === folder) page.push("toolsChanged", {});
     });
   }
 
   /** What the sidebar shows: the selected session, or else the way to start one. */
-  selectedPlace(): Place | undefined {
+  private selectedPlace(): Place | undefined {
     const { selected, folders } = this.context;
     if (selected) return { folder: selected.repository.folder, session: selected.session.id };
     return folders[0] && { folder: folders[0].folder };
@@ -54,13 +55,13 @@ export class Surfaces {
     );
   }
 
-  /** Adds to a draft: through a page that shows it, since the user may be typing there, or else in storage. */
-  compose(place: Place | undefined, draft: Draft): void {
-    if (!place) throw new Error("Lanehand works in a folder. Open one first.");
-    const showing = this.at(place).filter((surface) => surface.page.ready && surface.pinned?.detail === undefined);
-    const surface = showing.find(({ frame }) => frame.visible) ?? showing[0];
-    if (surface) surface.page.push("compose", draft);
-    else this.drafts.add(place, draft);
+  /** Adds to the draft that the sidebar shows, and puts the cursor there. */
+  async compose(words: Words): Promise<void> {
+    const place = this.selectedPlace();
+    const repository = this.context.folders.find(({ folder }) => folder === place?.folder);
+    if (!place || !repository) throw new Error("Lanehand works in a folder. Open one first.");
+    await repository.request("lanehand/draft/add", { ...emptyDraft(place.session), ...words });
+    for (const { page, pinned } of this.at(place)) if (!pinned) page.push("focus", {});
   }
 
   /** One tab serves all tool calls, and leaves the focus in the conversation. */
@@ -102,7 +103,7 @@ export class Surfaces {
   }
 
   private update(): void {
-    for (const surface of this.all) surface.show(surface.pinned ?? this.selectedPlace(), this.connection, this.drafts);
+    for (const surface of this.all) surface.show(surface.pinned ?? this.selectedPlace(), this.connection);
     const seen = [...this.all].find(({ frame, place }) => frame.visible && place?.session && place.detail === undefined)?.place;
     const repository = this.context.folders.find(({ folder }) => folder === seen?.folder);
     this.context.inView = repository && seen?.session ? { repository, id: seen.session } : undefined;

@@ -131,10 +131,10 @@ export class Context {
   }
 
   /** Registers a command for the folder that it is given, else for the one that the user picks. */
-  folderCommand(name: string, run: (folder: Repository) => unknown): void {
-    this.command(name, async (given?: { repository?: Repository }) => {
+  folderCommand(name: string, run: (folder: Repository, given?: Partial<SessionHandle>) => unknown): void {
+    this.command(name, async (given?: Partial<SessionHandle>) => {
       const folder = given?.repository ?? (await this.pickFolder());
-      return folder && run(folder);
+      return folder && run(folder, given);
     });
   }
 

@@ -3,6 +3,7 @@ import { ResponseError } from "vscode-languageclient/node";
 import { ErrorCode, type Level, type Notice } from "@protocol";
 import { remedies } from "./remedies";
 import { messageOf } from "./repository";
+import { withQuotes } from "./words";
 
 /** Shows a notice with its remedy as a button. The arguments go to the remedy's command. */
 export async function showNotice({ level, text, remedy }: Notice, ...args: unknown[]): Promise<void> {
@@ -24,7 +25,7 @@ export function failedWith(error: unknown, code: keyof typeof ErrorCode): boolea
 /** Shows a notification. Use it for any text that is not our own. */
 export function notify<T extends vscode.MessageItem>(level: Level, text: string, ...buttons: T[]): Thenable<T | undefined> {
   const { showInformationMessage: info, showWarningMessage: warning, showErrorMessage: error } = vscode.window;
-  return { info, warning, error }[level](unlinked(text), ...buttons);
+  return { info, warning, error }[level](unlinked(withQuotes(text)), ...buttons);
 }
 
 /** Notifications, prompts and progress turn `[text](command:…)` into a link that runs the command. */

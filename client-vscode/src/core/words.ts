@@ -26,6 +26,11 @@ export function visible(text: string): string {
   return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16) ?? ""}}`);
 }
 
+/** For the places that show only plain text. The server's messages put commands between backticks. */
+export function withQuotes(text: string): string {
+  return text.replace(/`([^`\n]+)`/g, "“$1”");
+}
+
 /** Keeps `$(name)` in someone else's text from becoming an icon, in a lens or the status bar. */
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "$\u200b(");

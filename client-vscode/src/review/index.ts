@@ -53,7 +53,7 @@ export function registerReview(context: Context): ReviewFeature {
 
   // Other features open a review through this command.
   context.command("review.open", show);
-  context.folderCommand("review.start", start);
+  context.folderCommand("review.start", (folder) => start(folder));
   sessionCommand(context, "review", ({ repository, session }) => start(repository, session.id));
   context.on("lanehand/reveal", (repository, { review }) => review && show(repository, review));
   return { reviews, show };

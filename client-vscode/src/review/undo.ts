@@ -57,6 +57,7 @@ async function undo(context: Context, repository: Repository, ids: string[]): Pr
 }
 
 const icons: Record<UndoKind, string> = {
+  rewind: "history",
   turn: "comment-discussion",
   verdict: "diff",
   finish: "git-commit",

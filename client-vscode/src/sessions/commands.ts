@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { NewSession, SessionChanges } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
+import { working } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { rowArgument } from "../core/tree";
 import { pickAgent, pickChoice, pickSession } from "./pickers";
@@ -13,6 +14,9 @@ export function registerSessionCommands(context: Context): void {
     const agent = await pickAgent(folder, "Which agent?");
     return agent && startSession(context, folder, { agent });
   });
+  context.folderCommand("session.newInWorktree", (folder) =>
+    working("Making a worktree…", () => startSession(context, folder, { worktree: true })),
+  );
   context.command("session.earlier", async () => {
     const handle = await pickSession(context.sessions, "Which session do you want to go back to?");
     if (handle)
@@ -23,11 +27,8 @@ export function registerSessionCommands(context: Context): void {
   });
 
   command("show", (handle) => show(context, handle));
-  command("cancel", async (handle) => {
-    const { prompts } = await handle.repository.request("lanehand/session/cancel", { session: handle.session.id });
-    await vscode.commands.executeCommand("lanehand.conversation.restore", handle, prompts);
-  });
-  for (const name of ["resume", "compact"] as const) {
+  command("retry", ({ repository, session }) => repository.request("lanehand/session/resume", { session: session.id }));
+  for (const name of ["cancel", "resume", "compact"] as const) {
     command(name, ({ repository, session }) => repository.request(`lanehand/session/${name}`, { session: session.id }));
   }
   for (const name of ["clear", "reopen"] as const) {
@@ -68,9 +69,10 @@ export function sessionCommand(context: Context, name: string, run: (handle: Ses
   });
 }
 
-/** Creates a conversation and shows it. */
+/** Creates a conversation, with whatever was typed before there was one, and shows it. */
 export async function startSession(context: Context, folder: Repository, options: NewSession): Promise<SessionHandle> {
-  const handle = { repository: context.repositoryOf(folder), session: await folder.request("lanehand/session/new", options) };
+  const session = await folder.request("lanehand/session/new", { ...options, takeDraft: true });
+  const handle = { repository: context.repositoryOf(folder), session };
   await show(context, handle);
   return handle;
 }

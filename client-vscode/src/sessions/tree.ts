@@ -3,7 +3,7 @@ import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
 import { byRepository, icon, type Row, RowTree } from "../core/tree";
-import { count, dotted } from "../core/words";
+import { count, dotted, withQuotes } from "../core/words";
 
 export function registerSessionTree(context: Context): void {
   const tree = context.own(new RowTree("lanehand.sessions"));
@@ -35,8 +35,8 @@ function rowsOf(repository: Repository): Row[] {
 
 function noticeRow(repository: Repository, { level, text, remedy }: Notice): Row {
   return {
-    label: text,
-    tooltip: text,
+    label: withQuotes(text),
+    tooltip: withQuotes(text),
     iconPath: icon(level, levelColours[level]),
     command: remedy && { ...remedies[remedy], arguments: [{ repository }] },
   };
@@ -50,7 +50,7 @@ function sessionRow(handle: SessionHandle): Row & SessionHandle {
     id: rowId(handle),
     label: session.title,
     description: describe(session),
-    tooltip: [session.title, dotted(session.id, session.agentName, session.model, session.mode), session.detail]
+    tooltip: [session.title, dotted(session.id, session.agentName, session.model, session.mode), withQuotes(session.detail ?? "")]
       .filter(Boolean)
       .join("\n"),
     iconPath: icon(look.icon ?? restingIcon(session), look.colour),
@@ -62,8 +62,10 @@ function sessionRow(handle: SessionHandle): Row & SessionHandle {
 /** What a session is doing, in a few words. */
 export function describe(session: Session): string {
   return dotted(
+    session.id,
     looks[session.state].words,
     session.changes > 0 && `${count(session.changes, "file")} to review`,
+    session.branch,
     session.agentName,
   );
 }

@@ -5,6 +5,7 @@ export const relayed = [
   "lanehand/decision/list",
   "lanehand/grant/forget",
   "lanehand/grant/list",
+  "lanehand/settings/addServer",
   "lanehand/settings/page",
   "lanehand/settings/set",
 ] as const;

@@ -14,13 +14,7 @@ export function registerSettings(context: Context): void {
   context.onFolder("lanehand/questionsChanged", refresh);
   context.onDidLoad(refresh);
 
-  context.folderCommand("settings.open", (folder) => {
-    const existing = open.get(folder);
-    existing?.panel.reveal();
-    if (existing) return;
-    const panel = vscode.window.createWebviewPanel("lanehand.settings", "Lanehand Settings", vscode.ViewColumn.Active, {
-      enableFindWidget: true,
-    });
+  const adopt = (panel: vscode.WebviewPanel, folder: Repository) => {
     const onReady = (): void => page.push("refresh", { folder: folder.folder, name: folder.name });
     const page = new Page<EditorIntents, Pushes>(context, panel.webview, { bundle: "settings", relayed, handlers, onReady });
     open.set(folder, { panel, refresh: onReady });
@@ -28,8 +22,29 @@ export function registerSettings(context: Context): void {
       page.dispose();
       open.delete(folder);
     });
+  };
+  context.folderCommand("settings.open", (folder) => {
+    const existing = open.get(folder);
+    existing?.panel.reveal();
+    if (existing) return;
+    adopt(
+      vscode.window.createWebviewPanel(tabType, "Lanehand Settings", vscode.ViewColumn.Active, { enableFindWidget: true }),
+      folder,
+    );
   });
+  context.own(
+    vscode.window.registerWebviewPanelSerializer(tabType, {
+      async deserializeWebviewPanel(panel, state: { folder?: string } | undefined) {
+        await context.ready;
+        const folder = context.folders.find((each) => each.folder === state?.folder);
+        if (folder && !open.has(folder)) adopt(panel, folder);
+        else panel.dispose();
+      },
+    }),
+  );
 }
+
+const tabType = "lanehand.settings";
 
 const handlers: Handlers<EditorIntents> = {
   async openFile({ scope }, folder) {

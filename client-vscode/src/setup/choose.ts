@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { AgentSetup } from "@protocol";
-import type { Repository } from "../core/repository";
+import type { AgentPick, AgentSetup } from "@protocol";
+import { messageOf, type Repository } from "../core/repository";
 import { icon } from "../core/tree";
 import { dotted } from "../core/words";
-import { working } from "../core/messages";
+import { showError, unlinked, working } from "../core/messages";
 import { choose, type Option } from "./steps";
 
 /** Asks which agent to use, and gets its program if it was not found. */
@@ -46,23 +46,50 @@ function obtain(folder: Repository, agent: AgentSetup): Promise<AgentSetup | und
     {
       label: "Give the path of its program…",
       iconPath: icon("folder-opened"),
-      async run() {
-        const path = await vscode.window.showInputBox({
-          title: `Path of ${agent.name}`,
-          prompt: "The full path of the program",
-          ignoreFocusOut: true,
-        });
-        return path ? folder.request("lanehand/setup/pick", { agent: agent.id, path }) : undefined;
-      },
+      run: () => tryOut(folder, `Path of ${agent.name}`, "The full path of the program", (path) => ({ agent: agent.id, path })),
     },
   ]);
 }
 
 async function addOwn(folder: Repository): Promise<AgentSetup | undefined> {
-  const ask = (title: string, placeHolder: string) => vscode.window.showInputBox({ title, placeHolder, ignoreFocusOut: true });
-  const agent = await ask("Name of the Agent", "mine");
-  const program = agent && (await ask("Its Program", "my-agent, or a full path"));
-  const args = program ? await ask("Its Arguments, Separated by Spaces", "--acp") : undefined;
-  if (!agent || !program || args === undefined) return undefined;
-  return folder.request("lanehand/setup/pick", { agent, command: [program, ...args.split(" ").filter(Boolean)] });
+  const agent = await vscode.window.showInputBox({
+    title: "Name of the Agent",
+    placeHolder: "mine",
+    ignoreFocusOut: true,
+    validateInput: (name) => problemWith(folder, { agent: name }),
+  });
+  const prompt = "The command that starts it in ACP mode. Put quotes around an argument with spaces.";
+  return agent ? tryOut(folder, "Its Command", prompt, (line) => ({ agent, line })) : undefined;
+}
+
+/** Asks until the agent starts with what is typed, which is stored only then. */
+async function tryOut(
+  folder: Repository,
+  title: string,
+  prompt: string,
+  pick: (typed: string) => AgentPick,
+): Promise<AgentSetup | undefined> {
+  for (let value: string | undefined; ;) {
+    value = await vscode.window.showInputBox({
+      title,
+      prompt,
+      value,
+      ignoreFocusOut: true,
+      validateInput: (typed) => problemWith(folder, pick(typed)),
+    });
+    if (!value) return undefined;
+    const trial = { ...pick(value), trial: true };
+    try {
+      return await working("Starting it…", (cancel) => folder.request("lanehand/setup/pick", trial, cancel));
+    } catch (error) {
+      void showError(error);
+    }
+  }
+}
+
+function problemWith(folder: Repository, pick: AgentPick): Promise<string | undefined> {
+  return folder.request("lanehand/setup/vet", pick).then(
+    () => undefined,
+    (error: unknown) => unlinked(messageOf(error)),
+  );
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Context } from "../core/context";
+import type { Context, SessionHandle } from "../core/context";
 import { notify } from "../core/messages";
 import { startSession } from "../sessions/commands";
 import { chooseAgent } from "./choose";
@@ -7,14 +7,22 @@ import { showDoctor } from "./doctor";
 import { makeReady } from "./ready";
 
 export function registerSetup(context: Context): void {
-  context.folderCommand("setup", async (folder) => {
+  context.folderCommand("setup", async (folder, given?: Partial<SessionHandle>) => {
+    const { selected } = context;
+    const waiting = given?.session ?? (selected?.repository === folder ? selected.session : undefined);
     const agent = await chooseAgent(folder);
     if (!agent || !(await makeReady(folder, agent))) return;
-    // A custom command is stored by now. Only an agent that works becomes the default.
+    // Only an agent that works becomes the default.
     await folder.request("lanehand/setup/pick", { agent: agent.id });
     await vscode.commands.executeCommand("setContext", "lanehand.agentReady", true);
     await context.connect();
-    await startSession(context, folder, { agent: agent.id });
+    if (waiting?.remedy !== "setup") {
+      await startSession(context, folder, { agent: agent.id });
+      return;
+    }
+    if (waiting.actions.includes("switchAgent"))
+      await folder.request("lanehand/session/update", { session: waiting.id, agent: agent.id });
+    await context.reveal(folder, waiting.id);
   });
 
   context.folderCommand("register", async (folder) => {

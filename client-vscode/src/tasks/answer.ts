@@ -5,13 +5,14 @@ import { failedWith, notify, unlinked } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { showConversation } from "./commands";
 import { openDocument, saveDocuments } from "./documents";
-import { clip, visible } from "../core/words";
+import { clip, dotted, visible } from "../core/words";
 
 /** Gives an answer, and asks for its words first if it has some. */
 export async function reply({ repository, question }: Asked, option: Option): Promise<void> {
   const answer: Answer = { id: question.id, reply: option.reply };
   if (option.reply === "text") {
-    const prompt = unlinked(clip(question.text, 1000));
+    const choices = question.choices?.map(({ name }) => name).join(", ");
+    const prompt = unlinked(clip(dotted(question.text, choices), 1000));
     answer.text = await vscode.window.showInputBox({ title: option.label, prompt, ignoreFocusOut: true });
     if (!answer.text) return;
   }

@@ -39,7 +39,7 @@ export function registerTaskCommands(context: Context): void {
   command("message", "message", async ({ repository, task = "" }) => {
     const text = await vscode.window.showInputBox({
       title: `Send ${task} a Message`,
-      prompt: "Its agent gets it after its present turn.",
+      prompt: "Its agent gets it at once if it can, and otherwise after its present turn.",
       ignoreFocusOut: true,
     });
     if (text) await act(repository, { action: "message", ids: [task], text });

@@ -75,6 +75,7 @@ function asker(context: Context, { repository, question }: Asked): string {
 const kindIcons: Record<QuestionKind, string> = {
   permission: "shield",
   proceed: "warning",
+  input: "question",
   question: "question",
   plan: "checklist",
   tests: "beaker",

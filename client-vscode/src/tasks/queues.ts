@@ -26,6 +26,10 @@ export function registerQueueCommands(context: Context): void {
   });
   command("pause", "pause", (repository, id) => repository.request("lanehand/queue/save", { id, paused: true }));
   command("resume", "resume", (repository, id) => repository.request("lanehand/queue/save", { id, paused: false }));
+  command("switchAgent", "switchAgent", async (repository, id) => {
+    const agent = await pickAgent(repository, `Which agent goes on with ${id}?`);
+    if (agent) await repository.request("lanehand/queue/save", { id, agent });
+  });
   command("remove", "remove", (repository, id) => repository.request("lanehand/queue/remove", { id }));
 }
 

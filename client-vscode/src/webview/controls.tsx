@@ -56,6 +56,6 @@ export function Banner({ level, icon = level, text, children }: BannerProps) {
 }
 
 /** The server's messages put commands between backticks. */
-function withCode(text: string): ComponentChildren {
+export function withCode(text: string): ComponentChildren {
   return text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 === 1 ? <code key={i}>{part}</code> : part));
 }

@@ -2,6 +2,7 @@ import type { Api, Call, Message } from "./channel";
 
 declare function acquireVsCodeApi(): {
   postMessage(call: Call | "ready"): void;
+  getState(): unknown;
   setState(state: unknown): void;
 };
 
@@ -20,11 +21,15 @@ export class Host<Methods extends Api<Methods>, Events> {
     });
   }
 
-  call<M extends keyof Methods & string>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
+  call<M extends keyof Methods & string>(
+    method: M,
+    params: Methods[M]["params"],
+    folder = this.folder,
+  ): Promise<Methods[M]["result"]> {
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
       this.calls.set(id, { resolve, reject });
-      this.editor.postMessage({ id, folder: this.folder, method, params });
+      this.editor.postMessage({ id, folder, method, params });
     });
   }
 
@@ -40,6 +45,11 @@ export class Host<Methods extends Api<Methods>, Events> {
   /** Stores what VS Code hands back when it restores the page's tab. */
   remember(state: unknown): void {
     this.editor.setState(state);
+  }
+
+  /** What was last remembered, also by the page that was here before a reload. */
+  recall(): unknown {
+    return this.editor.getState();
   }
 
   private receive(message: Message): void {

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/draft"
 	"lanehand/server/internal/conversation/question"
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/conversation/toolbox"
@@ -26,6 +27,7 @@ import (
 	"lanehand/server/internal/work/attempt"
 	"lanehand/server/internal/work/change"
 	"lanehand/server/internal/work/finding"
+	"lanehand/server/internal/work/fork"
 	"lanehand/server/internal/work/landing"
 	"lanehand/server/internal/work/manager"
 	"lanehand/server/internal/work/queue"
@@ -75,6 +77,7 @@ type App struct {
 	fixes     *finding.Follower
 	changes   *change.Manager
 	conductor *attempt.Conductor
+	forks     fork.Forker
 	tasks     *queue.Manager
 	reviews   *reviewing.Reviews
 	manager   *manager.Manager
@@ -95,6 +98,7 @@ func Open(config Config) (*App, error) {
 	for _, route := range []func(){
 		a.routeActions, a.routeQuestions, a.routeReviews, a.routeVCS, a.routeSessions, a.routeTesting, a.routeTrust,
 		a.routeSetup, a.routePermissions, a.routeTools, a.routeDebugging, a.routeCode, a.routeTasks, a.routeSharing,
+		a.routeDrafts,
 	} {
 		route()
 	}
@@ -132,6 +136,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		Store: a.store, Events: a.Clients, Log: a.Log, Questions: a.questions, Spaces: a.spaces, Tools: a.tools,
 		ToolsURL: a.ToolsURL, Attended: a.Clients.Attended, Released: a.debugger.EndFor, IdleRelease: a.IdleRelease,
 		CallLasts: a.CallLasts, OverloadPause: a.OverloadPause,
+		Drafts: &draft.Keeper{Dir: filepath.Join(a.Place.StateDir(), "drafts"), Events: a.Clients, Questions: a.questions.List},
 	})
 	if err != nil {
 		return err
@@ -148,6 +153,10 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.conductor = &attempt.Conductor{Lander: lander, Project: a.project()}
 	a.sessions.Conductor = a.conductor
 	a.changes.Recover(ctx)
+	if err := lander.FinishRewinds(ctx); err != nil {
+		a.Log.Error("cannot finish a rewind", zap.Error(err))
+	}
+	a.forks = fork.Forker{Lander: lander}
 	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions})
 	a.reviews = &reviewing.Reviews{Tasks: a.tasks}
 	if original != "" {

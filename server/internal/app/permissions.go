@@ -17,15 +17,10 @@ func (a *App) routePermissions() {
 		return settings.Form(scope, ref.Scope)
 	})
 	ext.Handle(a.router, ext.SettingsSet, func(ctx context.Context, change ext.SettingChange) (ext.SettingsForm, error) {
-		scope, err := a.scope(ctx)
-		if err == nil {
-			err = settings.Set(scope, change)
-		}
-		if err != nil {
-			return ext.SettingsForm{}, err
-		}
-		ext.SettingsChanged.Publish(a.Clients, ext.None{})
-		return settings.Form(scope, change.Scope)
+		return a.changeSettings(ctx, change.Scope, func(scope settings.Scope) error { return settings.Set(scope, change) })
+	})
+	ext.Handle(a.router, ext.SettingsAddServer, func(ctx context.Context, server ext.NewServer) (ext.SettingsForm, error) {
+		return a.changeSettings(ctx, server.Scope, func(scope settings.Scope) error { return settings.AddServer(scope, server) })
 	})
 	ext.Handle(a.router, ext.DecisionList, func(_ context.Context, stretch ext.DecisionRange) ([]ext.Decision, error) {
 		if _, err := a.sessions.Get(stretch.Session); err != nil && stretch.Session != "" {
@@ -41,6 +36,18 @@ func (a *App) routePermissions() {
 		ext.SettingsChanged.Publish(a.Clients, ext.None{})
 		return a.grants(), nil
 	})
+}
+
+func (a *App) changeSettings(ctx context.Context, which ext.SettingsScope, change func(settings.Scope) error) (ext.SettingsForm, error) {
+	scope, err := a.scope(ctx)
+	if err == nil {
+		err = change(scope)
+	}
+	if err != nil {
+		return ext.SettingsForm{}, err
+	}
+	ext.SettingsChanged.Publish(a.Clients, ext.None{})
+	return settings.Form(scope, which)
 }
 
 func (a *App) grants() []ext.Grant {

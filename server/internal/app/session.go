@@ -19,7 +19,14 @@ func (a *App) routeSessions() {
 		return a.sessions.List(), nil
 	})
 	ext.Handle(a.router, ext.SessionNew, func(ctx context.Context, want ext.NewSession) (ext.Session, error) {
-		s, err := a.sessions.New(ctx, want)
+		create := a.sessions.New
+		if want.Worktree {
+			create = a.forks.NewApart
+		}
+		s, err := create(ctx, want)
+		if err == nil && want.TakeDraft {
+			err = a.sessions.Drafts.Adopt(s.ID())
+		}
 		if err != nil {
 			return ext.Session{}, err
 		}
@@ -36,6 +43,15 @@ func (a *App) routeSessions() {
 		return session.Agents(scope)
 	})
 
+	ext.Handle(a.router, ext.SessionLatest, func(ctx context.Context, _ ext.None) (ext.Session, error) {
+		scope, err := a.scope(ctx)
+		if err != nil {
+			return ext.Session{}, err
+		}
+		return a.sessions.Latest(scope.Root)
+	})
+	ext.Handle(a.router, ext.AccountList, func(context.Context, ext.None) ([]ext.Account, error) { return a.sessions.Accounts(), nil })
+
 	onSession(a, ext.SessionGet, viewAfter(func(*session.Session, context.Context) error { return nil }))
 	onSession(a, ext.SessionClear, viewAfter((*session.Session).Clear))
 	onSession(a, ext.SessionClose, viewAfter((*session.Session).Close))
@@ -49,10 +65,22 @@ func (a *App) routeSessions() {
 			return a.manager.Talk(ctx, s.ID(), prompt.Render("task-message", p))
 		}
 		if t := a.tasks.Board.Now().WorkedOnBy(s.ID()); t != nil {
-			return a.tasks.Tell(ctx, t.ID, prompt.Render("task-message", p))
+			return a.tasks.Tell(ctx, t.ID, prompt.Render("task-message", p), p.Queue)
 		}
-		return s.Send(ctx, session.Request{Text: p.Text, Attachments: p.Attachments})
+		request := session.Request{Text: p.Text, Attachments: p.Attachments}
+		if !p.Queue {
+			if joined, err := s.Steer(ctx, request); joined.Steered || err != nil {
+				return joined, err
+			}
+		}
+		return s.Send(ctx, request)
 	})
+	onSession(a, ext.SessionRecall, func(ctx context.Context, s *session.Session, recall ext.Recall) (ext.Session, error) {
+		err := s.Recall(ctx, recall)
+		return s.View(), err
+	})
+	onSession(a, ext.SessionRewind, a.conductor.Rewind)
+	onSession(a, ext.SessionFork, a.forks.Fork)
 	onSession(a, ext.SessionResume, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Accepted, error) {
 		return s.Resume(ctx)
 	})

@@ -6,12 +6,17 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/conversation/setup"
+	"lanehand/server/internal/work/rehearsal"
 )
 
 func (a *App) routeSetup() {
 	onMachine(a, ext.SetupList, func(_ context.Context, m setup.Machine, _ ext.None) ([]ext.AgentSetup, error) { return m.List() })
-	onMachine(a, ext.SetupPick, func(_ context.Context, m setup.Machine, pick ext.AgentPick) (ext.AgentSetup, error) {
-		return m.Pick(pick)
+	onMachine(a, ext.SetupPick, func(ctx context.Context, m setup.Machine, pick ext.AgentPick) (ext.AgentSetup, error) {
+		return m.Pick(ctx, pick)
+	})
+	onMachine(a, ext.SetupVet, func(_ context.Context, m setup.Machine, pick ext.AgentPick) (ext.None, error) {
+		_, err := m.Vet(pick)
+		return ext.None{}, err
 	})
 	onMachine(a, ext.SetupKey, func(_ context.Context, m setup.Machine, key ext.APIKey) (ext.AgentSetup, error) { return m.SetKey(key) })
 	onMachine(a, ext.SetupRegister, func(_ context.Context, m setup.Machine, ref ext.AgentRef) (ext.AgentSetup, error) {
@@ -31,6 +36,11 @@ func (a *App) routeSetup() {
 	})
 	onMachine(a, ext.Doctor, func(ctx context.Context, m setup.Machine, ref ext.AgentRef) ([]ext.Check, error) {
 		return m.Doctor(ctx, ref.Agent), nil
+	})
+
+	ext.Handle(a.router, ext.DoctorScratch, withoutParams(rehearsal.Stage))
+	ext.Handle(a.router, ext.DoctorLive, func(ctx context.Context, ref ext.AgentRef) ([]ext.Check, error) {
+		return rehearsal.Run(ctx, a.tasks, ref.Agent)
 	})
 
 	ext.Handle(a.router, ext.TerminalOpen, a.conductor.OpenTerminal)

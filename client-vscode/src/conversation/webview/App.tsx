@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import { Banner, IconButton } from "../../webview/controls";
+import { Banner, Button, IconButton } from "../../webview/controls";
 import type { View } from "../bridge";
 import { Composer } from "./composer/Composer";
 import { QuestionBar } from "./question/QuestionBar";
@@ -67,13 +67,16 @@ function Conversation({ view }: { view: View }) {
 /** What holds for the session now. It gives way, by scrolling, to the question and the composer. */
 function Standing({ view }: { view: View }) {
   const store = useStore();
-  const error = useValue(store.error);
-  const dismiss = () => store.error.set("");
+  const failure = useValue(store.failure);
+  const unsaved = useValue(store.unsaved);
+  const dismiss = () => store.failure.set(undefined);
   return (
     <div class="standing">
-      {error && (
+      {unsaved && <Banner level="warning" text={unsaved} />}
+      {failure && (
         <div role="alert">
-          <Banner level="error" text={error}>
+          <Banner level="error" text={failure.text}>
+            <Button onClick={failure.retry}>Retry</Button>
             <IconButton icon="close" label="Dismiss" onClick={dismiss} />
           </Banner>
         </div>
@@ -85,7 +88,7 @@ function Standing({ view }: { view: View }) {
         <>
           <StateBanners session={view.session} transcript={store.transcript} />
           <TodoStrip todos={view.session.todos} />
-          <FollowUps prompts={view.session.followUps} />
+          <FollowUps session={view.session} />
         </>
       )}
     </div>

@@ -3,8 +3,8 @@ import { useContext } from "preact/hooks";
 import type { Link, Transcript as Entries } from "@protocol";
 import { messageOf } from "../../core/repository";
 import type { Host } from "../../webview/host";
-import type { Draft, Intents, Pushes, View } from "../bridge";
-import { emptyDraft, joinDrafts } from "../draft";
+import type { Intents, Pushes, View } from "../bridge";
+import { DraftCopy } from "./composer/draftCopy";
 import { FileFinder } from "./markdown/fileFinder";
 import { Value } from "./value";
 import { Transcript } from "./transcript/transcript";
@@ -12,9 +12,10 @@ import { Transcript } from "./transcript/transcript";
 /** Store holds what the page shows, and carries its intents to the extension. */
 export class Store {
   readonly view = new Value<View | undefined>(undefined);
-  readonly draft = new Value(emptyDraft);
-  /** Why the last intent failed. */
-  readonly error = new Value("");
+  /** Why the last intent failed, and how to try it again. */
+  readonly failure = new Value<{ text: string; retry: () => unknown } | undefined>(undefined);
+  /** Why what is typed has not reached the daemon yet. */
+  readonly unsaved = new Value("");
   /** The index of the tool call that is open beside the conversation. */
   readonly detail = new Value<number | undefined>(undefined);
   /** Goes up whenever the cursor should go to the composer. */
@@ -26,26 +27,30 @@ export class Store {
   readonly toolChanges = new Value(0);
   readonly files = new FileFinder((paths) => this.host.call("findFiles", { dir: this.dir, paths }));
   transcript: Transcript | undefined;
+  /** Each draft that the page has shown. One that is not saved yet outlives a change of session here. */
+  private readonly drafts = new Map<string, DraftCopy>();
 
   constructor(readonly host: Host<Intents, Pushes>) {
     host.on("view", (view) => this.show(view));
     host.on("entries", (entries) => this.receive(entries));
-    host.on("compose", (draft) => {
-      this.edit(joinDrafts(this.draft.value, draft));
-      this.focusComposer();
-    });
+    host.on("draft", (draft) => this.draftOf(draft.session).receive(draft));
+    host.on("focus", () => this.focusComposer());
     host.on("toolsChanged", () => this.toolChanges.set(this.toolChanges.value + 1));
     host.start();
   }
 
   /** Sends an intent, and reports whether it succeeded. A failure is shown above the composer. */
-  async intend<M extends keyof Intents>(method: M, params: Intents[M]["params"]): Promise<boolean> {
-    this.error.set("");
+  intend<M extends keyof Intents>(method: M, params: Intents[M]["params"]): Promise<boolean> {
+    return this.attempt(() => this.host.call(method, params));
+  }
+
+  async attempt(work: () => Promise<unknown>): Promise<boolean> {
+    this.failure.set(undefined);
     try {
-      await this.host.call(method, params);
+      await work();
       return true;
     } catch (error) {
-      this.error.set(messageOf(error));
+      this.failure.set({ text: messageOf(error), retry: () => this.attempt(work) });
       return false;
     }
   }
@@ -54,11 +59,19 @@ export class Store {
     return this.intend("open", { dir: this.dir, link });
   }
 
-  edit(draft: Draft): void {
-    this.draft.set(draft);
-    this.host.call("saveDraft", { session: this.view.value?.session?.id, draft }).catch((error: unknown) => {
-      this.error.set(`The draft was not saved: ${messageOf(error)}`);
-    });
+  /** The draft of a session of the folder on show, by default of the session on show. */
+  draftOf(session = this.view.value?.place?.session ?? ""): DraftCopy {
+    const { folder } = this.host;
+    const key = `${folder} ${session}`;
+    const copy =
+      this.drafts.get(key) ??
+      new DraftCopy(session, {
+        get: () => this.host.call("lanehand/draft/get", { session }, folder),
+        set: (draft) => this.host.call("lanehand/draft/set", draft, folder),
+        onTrouble: (error) => this.unsaved.set(error ? `What you have typed is not saved yet: ${messageOf(error)}` : ""),
+      });
+    this.drafts.set(key, copy);
+    return copy;
   }
 
   focusComposer(): void {
@@ -81,8 +94,7 @@ export class Store {
     this.host.folder = view.place?.folder ?? "";
     if (view.place) this.host.remember(view.place);
     if (moved) {
-      this.draft.set(view.draft);
-      this.error.set("");
+      this.failure.set(undefined);
       this.files.forget();
     }
     if (moved || before?.session?.epoch !== view.session?.epoch) {
@@ -91,6 +103,10 @@ export class Store {
     } else if (before?.connection !== view.connection) {
       this.transcript?.refresh();
     }
+    // An answer whose question has gone becomes part of the prompt.
+    const asked = (shown?: View) => shown?.questions.map(({ id }) => id).join();
+    if (view.place && (moved || before?.connection !== view.connection || asked(before) !== asked(view)))
+      this.draftOf(view.place.session ?? "").refresh();
     this.view.set(view);
   }
 
@@ -108,7 +124,7 @@ export class Store {
 }
 
 function placeKey(view: View | undefined): string {
-  return JSON.stringify([view?.place?.folder, view?.session?.id]);
+  return JSON.stringify([view?.place?.folder, view?.place?.session, view?.session?.id]);
 }
 
 export const StoreContext = createContext<Store | undefined>(undefined);

@@ -1,13 +1,19 @@
 import { useRef, useState } from "preact/hooks";
-import type { SettingField } from "@protocol";
+import type { SettingField, SettingsScope } from "@protocol";
 import { messageOf } from "../../core/repository";
 import { Button, IconButton } from "../../webview/controls";
+import { useKept } from "./host";
 
 /** Stores what `next` makes of the field's value, or removes the key, and reports whether the server took it. */
 type Change = (next: (value: string[]) => string[] | undefined) => Promise<boolean>;
 
+interface Shown {
+  field: SettingField;
+  scope: SettingsScope;
+}
+
 /** One setting. A value that the server refuses stays in its box, with the reason below. */
-export function Field({ field, save }: { field: SettingField; save: (value: string[] | undefined) => Promise<void> }) {
+export function Field({ field, scope, save }: Shown & { save: (value: string[] | undefined) => Promise<void> }) {
   const [error, setError] = useState("");
   // Changes go one at a time, each on the result of the last, so that two quick ones to a list both hold.
   const queue = useRef<Promise<unknown>>(Promise.resolve());
@@ -32,7 +38,7 @@ export function Field({ field, save }: { field: SettingField; save: (value: stri
         {field.set && <IconButton icon="discard" label={`Reset ${field.title}`} onClick={() => void change(() => undefined)} />}
       </div>
       {field.kind !== "switch" && <p class="dim">{field.help}</p>}
-      <Control field={field} change={change} />
+      <Control field={field} scope={scope} change={change} />
       <div class="problem" role="alert">
         {error}
       </div>
@@ -40,7 +46,7 @@ export function Field({ field, save }: { field: SettingField; save: (value: stri
   );
 }
 
-function Control({ field, change }: { field: SettingField; change: Change }) {
+function Control({ field, scope, change }: Shown & { change: Change }) {
   const [value = ""] = field.value;
   const set = (text: string) => change(() => (text ? [text] : undefined));
   switch (field.kind) {
@@ -75,14 +81,14 @@ function Control({ field, change }: { field: SettingField; change: Change }) {
         </>
       );
     case "list":
-      return <List field={field} change={change} />;
+      return <List field={field} scope={scope} change={change} />;
     default:
       return <Line label={field.title} value={value} example={field.example} commit={set} />;
   }
 }
 
-function List({ field, change }: { field: SettingField; change: Change }) {
-  const [typed, setTyped] = useState("");
+function List({ field, scope, change }: Shown & { change: Change }) {
+  const [typed, setTyped] = useKept(`${scope} ${field.key}`, "");
   const replace = (item: string, text: string) =>
     change((items) => items.map((each) => (each === item ? text : each)).filter(Boolean));
   const add = async (event: Event) => {
@@ -90,7 +96,7 @@ function List({ field, change }: { field: SettingField; change: Change }) {
     const text = typed.trim();
     if (!text) return;
     setTyped("");
-    if (!(await change((items) => [...new Set([...items, text])]))) setTyped((since) => since || text);
+    if (!(await change((items) => [...new Set([...items, text])]))) setTyped(text);
   };
   return (
     <ul class="items plain-list">

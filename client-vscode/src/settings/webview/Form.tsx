@@ -3,6 +3,7 @@ import { remedies } from "../../core/remedies";
 import { Banner, Button } from "../../webview/controls";
 import { Field } from "./Field";
 import { host, useAnswer } from "./host";
+import { NewServer } from "./NewServer";
 
 const reach: Record<SettingsScope, string> = {
   user: "For all your projects.",
@@ -34,10 +35,11 @@ export function Form({ scope, refreshes }: { scope: SettingsScope; refreshes: nu
         <section key={title} aria-label={title}>
           <h2>{title}</h2>
           {fields.map((field) => (
-            <Field key={field.key} field={field} save={(value) => save(field.key, value)} />
+            <Field key={field.key} field={field} scope={scope} save={(value) => save(field.key, value)} />
           ))}
         </section>
       ))}
+      {form && form.sections.length > 0 && <NewServer scope={scope} onAdded={setAnswer} />}
     </>
   );
 }

@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
 import { Form } from "./Form";
+import { useKept } from "./host";
 import { Decisions, Grants } from "./Records";
 
 const tabs = ["User", "Project", "Remembered rules", "History"] as const;
@@ -7,7 +7,7 @@ const tabs = ["User", "Project", "Remembered rules", "History"] as const;
 const steps: Partial<Record<string, number>> = { ArrowLeft: tabs.length - 1, ArrowRight: 1 };
 
 export function SettingsPage({ name, refreshes }: { name: string; refreshes: number }) {
-  const [at, setAt] = useState(0);
+  const [at, setAt] = useKept("tab", 0);
   const onKeyDown = (event: KeyboardEvent) => {
     const step = steps[event.key];
     if (!step) return;

@@ -23,3 +23,18 @@ export function useAnswer<T>(ask: () => Promise<T>, refreshes: number) {
   }, [refreshes]);
   return { answer, setAnswer, error, fail };
 }
+
+/** Has the page's tab keep a value while it is hidden, and across a reload. */
+export function keep(name: string, value: unknown): void {
+  host.remember({ ...(host.recall() as object | undefined), [name]: value });
+}
+
+/** State that is kept so. */
+export function useKept<T>(name: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState(() => (host.recall() as Partial<Record<string, T>> | undefined)?.[name] ?? initial);
+  const set = (next: T) => {
+    keep(name, next);
+    setValue(next);
+  };
+  return [value, set];
+}

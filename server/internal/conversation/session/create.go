@@ -25,31 +25,68 @@ func (m *Manager) New(ctx context.Context, want ext.NewSession) (*Session, error
 	return m.create(ctx, ext.KindConversation, want)
 }
 
-func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.NewSession, more ...func(*record)) (*Session, error) {
+// Room is a worktree that has been made for one session.
+type Room struct {
+	// Session is the id that has been set aside for it.
+	Session string
+	settings.Scope
+	Branch string
+}
+
+// NewIn is New in a room.
+func (m *Manager) NewIn(ctx context.Context, room Room, want ext.NewSession) (*Session, error) {
+	want.Dir = room.Dir
+	return m.create(ctx, ext.KindConversation, want, func(r *record) { r.ID, r.Branch = room.Session, room.Branch })
+}
+
+// NextID sets an id aside for a session.
+func (m *Manager) NextID(ctx context.Context) (id string, err error) {
+	err = m.Store.Update(ctx, "session/id", func(tx *store.Tx) (err error) {
+		id, err = tx.NextID("S")
+		return err
+	})
+	return id, err
+}
+
+// Vet returns the folder that a conversation would have, or why it cannot be created.
+func (m *Manager) Vet(ctx context.Context, want ext.NewSession) (dir string, err error) {
+	r, _, err := m.describe(ctx, ext.KindConversation, want)
+	return r.Dir, err
+}
+
+// describe returns the record of a new session, and the settings that apply to it.
+func (m *Manager) describe(ctx context.Context, kind ext.SessionKind, want ext.NewSession) (r record, loaded settings.Loaded, err error) {
 	caller := ext.CallerOf(ctx)
 	dir, err := workingDir(caller.Dir, want.Dir)
 	if err != nil {
-		return nil, err
+		return r, loaded, err
 	}
 	scope, err := m.Spaces.Scope(ctx, dir, caller.Env)
 	if err != nil {
-		return nil, err
+		return r, loaded, err
 	}
-	loaded, err := settings.Load(scope)
-	if err != nil {
-		return nil, err
+	if loaded, err = settings.Load(scope); err != nil {
+		return r, loaded, err
 	}
 	profile, err := ProfileOf(want.Agent, loaded, scope)
 	if err == nil && kind == ext.KindConversation {
 		_, err = profile.Find(scope.Env, loaded.ProjectDir)
 	}
 	if err != nil {
-		return nil, setupError(err, loaded)
+		return r, loaded, setupError(err, loaded)
 	}
-	r := record{
+	r = record{
 		Kind: kind, Title: cmp.Or(oneLine(want.Title), untitled), Named: want.Title != "", Agent: profile.ID, AgentName: profile.Name,
 		Dir: dir, Root: scope.Root, Mode: cmp.Or(want.Mode, DefaultMode), Model: want.Model, Updated: time.Now().UnixMilli(),
 		Origin: scope.Origin, Regimen: RegimenOf(loaded), offers: m.lastOffers(profile.ID),
+	}
+	return r, loaded, checkMode(kind, r.Mode)
+}
+
+func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.NewSession, more ...func(*record)) (*Session, error) {
+	r, loaded, err := m.describe(ctx, kind, want)
+	if err != nil {
+		return nil, err
 	}
 	for _, set := range more {
 		set(&r)
@@ -58,20 +95,17 @@ func (m *Manager) create(ctx context.Context, kind ext.SessionKind, want ext.New
 	if loaded.Commit.Mode == "discretion" && r.Task == "" && !r.Manager {
 		r.Preface = []string{prompt.Render("discretion", nil)}
 	}
-	if err := checkMode(r.Kind, r.Mode); err != nil {
-		return nil, err
-	}
 	err = m.Store.Update(ctx, "session/new", func(tx *store.Tx) (err error) {
-		if r.ID, err = tx.NextID("S"); err != nil {
-			return err
+		if r.ID == "" {
+			r.ID, err = tx.NextID("S")
 		}
-		return records.Put(tx, r.ID, r)
+		return cmp.Or(err, records.Put(tx, r.ID, r))
 	})
 	if err != nil {
 		return nil, err
 	}
 	s := m.add(r)
-	s.note(func(*record) { s.caller = caller })
+	s.note(func(*record) { s.serve(ext.CallerOf(ctx)) })
 	for _, notice := range loaded.Notices() {
 		s.Tell(notice)
 	}

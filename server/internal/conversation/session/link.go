@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -23,8 +24,8 @@ type link struct {
 	own []int
 }
 
-// open starts an agent on a new conversation, or on an earlier one. owner is nil for a spare.
-func (m *Manager) open(ctx context.Context, l launch, conversation string, owner *Session) (*link, error) {
+// open starts an agent on a conversation, which may be a new one. owner is nil for a spare.
+func (m *Manager) open(ctx context.Context, l launch, c conversation, owner *Session) (*link, error) {
 	env, err := apikey.Supply(l.Env, l.Profile, l.keyFrom)
 	if err != nil {
 		return nil, err
@@ -40,10 +41,16 @@ func (m *Manager) open(ctx context.Context, l launch, conversation string, owner
 		<-agent.Done()
 		m.revoke(token)
 	}()
-	if conversation == "" {
+	switch {
+	case c.AgentSession == "":
 		err = agent.NewSession(ctx, m.servers(token))
-	} else {
-		err = agent.LoadSession(ctx, conversation, m.servers(token))
+	case c.Forking:
+		err = agent.ForkSession(ctx, c.AgentSession, c.Cursor, m.servers(token))
+	default:
+		err = agent.LoadSession(ctx, c.AgentSession, m.servers(token))
+		if c.Usage.Cost != nil {
+			agent.SetCostSoFar(*c.Usage.Cost)
+		}
 	}
 	if err != nil {
 		agent.Close()
@@ -80,7 +87,7 @@ func (s *Session) connect(ctx context.Context, t *Turn) (*link, error) {
 	s.mu.Unlock()
 	if agent != nil && (agent.key != l.key || agent.tools != l.tools && agent.CanLoad() || !agent.alive()) {
 		if agent.alive() && !agent.CanLoad() {
-			if r, err = s.startOver(t); err != nil {
+			if r, err = s.startOver(t, "must restart for the new mode or settings, and cannot reload a conversation"); err != nil {
 				return nil, err
 			}
 		}
@@ -91,33 +98,33 @@ func (s *Session) connect(ctx context.Context, t *Turn) (*link, error) {
 		agent = s.m.takeSpare(ctx, l, s)
 	}
 	if agent == nil {
-		if agent, err = s.m.open(ctx, l, r.AgentSession, s); err != nil {
-			return nil, err
+		agent, err = s.m.open(ctx, l, r.conversation, s)
+	}
+	if r.Forking && errors.Is(err, agents.ErrReload) {
+		if r, err = s.startOver(t, "could not go back to that point of the conversation, so it starts afresh"); err == nil {
+			agent, err = s.m.open(ctx, l, r.conversation, s)
 		}
-		if r.AgentSession != "" && r.Usage.Cost != nil {
-			agent.SetCostSoFar(*r.Usage.Cost)
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	if followed && l.root != "" {
 		s.m.keepSpare(l)
 	}
 	s.note(func(*record) { s.link = agent })
-	agent.Attach(&listener{session: s, agent: agent.Agent, writer: t.writer})
+	agent.Attach(&listener{session: s, agent: agent.Agent, writer: t.writer, cards: cards{root: r.Root}})
 	if err := agent.SetStance(ctx, agent.terms.stance(agent.Agent, s.Mode())); err != nil {
 		return nil, err
 	}
 	return agent, s.useModel(ctx, agent)
 }
 
-// startOver prepares a new conversation for an agent that must restart, as for another sandbox, and cannot reload its own.
-func (s *Session) startOver(t *Turn) (record, error) {
+// startOver prepares a new conversation for an agent that cannot have its own, and tells the user why.
+func (s *Session) startOver(t *Turn, why string) (record, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t.writer.Notice(ext.Notice{
-		Level: ext.LevelWarning,
-		Text:  s.record.AgentName + " must restart for the new mode or settings, and cannot reload a conversation. It is given the latest messages.",
-	})
-	err := s.recap(&s.record, t.Number)
+	t.writer.Notice(warning("%s %s. It is given the latest messages.", s.record.AgentName, why))
+	err := s.recap(&s.record, 0, t.Number)
 	return s.record, err
 }
 

@@ -1,14 +1,7 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"path/filepath"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
-	"go.lsp.dev/uri"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
@@ -21,6 +14,7 @@ type listener struct {
 	session *Session
 	agent   *agents.Agent
 	writer  *transcript.Writer
+	cards   cards
 }
 
 var (
@@ -42,16 +36,23 @@ func (l *listener) Event(event agents.Event) {
 	case agents.ToolCall:
 		l.session.vigilNow().see(event)
 		l.session.duringTurn(func(t *Turn) { t.noteReaching(event) })
-		next := toolCard(event)
+		next := l.cards.of(event)
 		if event.Server == ServerName {
 			l.session.duringTurn(func(t *Turn) { t.calls[event.Tool], next.Input = event.ID, cmp.Or(t.edits[event.ID], next.Input) })
 		}
 		l.writer.Tool(event.ID, func(card *ext.ToolCall) {
-			if next.Decision = card.Decision; len(next.Links) == 0 {
+			next.Decision = card.Decision
+			if len(next.Links) == 0 {
 				next.Links = card.Links
+			}
+			// An agent reports a denied call as one that has failed.
+			if card.Status == ext.ToolDenied {
+				next.Status = card.Status
 			}
 			*card = next
 		})
+	case agents.Quota:
+		l.session.m.noteQuota(l.agent.Profile(), event)
 	case agents.ModeChange:
 		l.session.m.spawn(l.session.followMode)
 	default:
@@ -84,41 +85,6 @@ func (r *record) apply(event agents.Event) {
 			r.Commands = append(r.Commands, ext.Choice{ID: command.Name, Name: "/" + command.Name, Description: oneLine(command.Description)})
 		}
 	}
-}
-
-// maxDiffedBytes keeps a diff for display from holding up the stream.
-const maxDiffedBytes = 1 << 20
-
-func toolCard(call agents.ToolCall) ext.ToolCall {
-	card := ext.ToolCall{
-		Name: cmp.Or(call.Tool, call.Name, string(call.Kind)), Title: cmp.Or(call.Title, call.Command, call.Name), Kind: string(call.Kind),
-		Status: cmp.Or(toolStatuses[call.Status], ext.ToolPending), Output: call.Output,
-	}
-	var input bytes.Buffer
-	if json.Indent(&input, call.Input, "", "  ") == nil && input.String() != "{}" {
-		card.Input = input.String()
-	}
-	for _, diff := range call.Diffs {
-		patch := "(too long to show here)"
-		if len(diff.Old)+len(diff.New) <= maxDiffedBytes {
-			patch = strings.TrimPrefix(udiff.Unified("old", "new", diff.Old, diff.New), "--- old\n+++ new\n")
-			// An agent's diff is often of a fragment, whose end is not the file's.
-			patch = strings.ReplaceAll(patch, "\\ No newline at end of file\n", "")
-		}
-		card.Diffs = append(card.Diffs, ext.FileDiff{Path: diff.Path, Patch: patch})
-	}
-	for _, location := range call.Locations {
-		card.Links = append(card.Links, ext.Link{Title: filepath.Base(location.Path), Path: location.Path, Line: location.Line})
-	}
-	for _, link := range call.Links {
-		title := cmp.Or(link.Title, link.URI)
-		if target, err := uri.Parse(link.URI); err == nil && target.IsFile() {
-			card.Links = append(card.Links, ext.Link{Title: title, Path: target.FsPath()})
-		} else if err == nil && (target.Scheme() == "https" || target.Scheme() == "http") {
-			card.Links = append(card.Links, ext.Link{Title: title, URL: link.URI})
-		}
-	}
-	return card
 }
 
 func addUsage(total ext.Usage, turn agents.Usage) ext.Usage {

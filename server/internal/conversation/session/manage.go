@@ -78,25 +78,27 @@ func (s *Session) handOver(ctx context.Context, r *record, agent string) error {
 	if err != nil {
 		return setupError(err, loaded)
 	}
-	r.Agent, r.AgentName, r.Model, r.offers, r.Active = profile.ID, profile.Name, "", offers{}, nil
-	return s.recap(r, r.Turns+1)
+	r.Agent, r.AgentName = profile.ID, profile.Name
+	r.Model, r.offers, r.Remedy = "", offers{}, ""
+	return s.recap(r, 0, 0)
 }
 
-// recap leaves the agent's conversation behind, and has the next one start with what was said before a turn.
-func (s *Session) recap(r *record, turn int) error {
-	entries, err := store.Entries(s.m.Store, ext.EntryRange{Session: s.id, Limit: handoverEntries})
+// recap leaves the agent's conversation behind, and has the next one start with what was said before an entry, or
+// for 0 with all of it. The running turn, if one is named, is left out.
+func (s *Session) recap(r *record, before, running int) error {
+	entries, err := store.Entries(s.m.Store, ext.EntryRange{Session: s.id, Before: before, Limit: handoverEntries})
 	if err != nil {
 		return err
 	}
 	var said []ext.Entry
 	room := handoverBytes
 	for _, entry := range slices.Backward(entries) {
-		if room > 0 && entry.Turn < turn && (entry.Kind == ext.EntryPrompt || entry.Kind == ext.EntryMessage) {
+		if room > 0 && entry.Turn != running && (entry.Kind == ext.EntryPrompt || entry.Kind == ext.EntryMessage) {
 			entry.Text = prompt.Clip(entry.Text, room)
 			said, room = slices.Insert(said, 0, entry), room-len(entry.Text)
 		}
 	}
-	r.AgentSession, r.Told, r.ToldRegimen, r.Preface, r.Todos, r.Last.Error = "", "", false, nil, nil, ""
+	r.conversation = conversation{Before: r.Before, Last: r.Last, Remedy: r.Remedy, Usage: r.Usage}
 	r.Usage.ContextUsed, r.Usage.ContextSize = nil, nil
 	if len(said) > 0 {
 		r.Preface = []string{prompt.Render("handover", said)}
@@ -116,9 +118,12 @@ func (s *Session) Clear(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.handBack(ctx, s.record.Waiting); err != nil {
+		return err
+	}
 	old, next := s.record, s.record
 	old.Closed, old.Task = true, ""
-	next.conversation, next.Active, next.Waiting = conversation{}, nil, nil
+	next.conversation, next.Active = conversation{}, nil
 	next.Epoch++
 	if !next.Named {
 		next.Title = untitled
@@ -132,9 +137,7 @@ func (s *Session) Clear(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.record, s.writer = next, nil
-	s.dropLink()
-	s.publish()
+	s.become(next)
 	s.m.add(old).note(func(*record) {})
 	s.tell(ext.Notice{Level: ext.LevelInfo, Text: fmt.Sprintf("The earlier conversation is kept as %s.", old.ID)})
 	return nil

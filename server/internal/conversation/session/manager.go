@@ -14,6 +14,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/draft"
 	"lanehand/server/internal/conversation/permit"
 	"lanehand/server/internal/conversation/question"
 	"lanehand/server/internal/conversation/toolbox"
@@ -27,6 +28,7 @@ type Config struct {
 	Events    ext.Publisher
 	Log       *zap.Logger
 	Questions *question.Board
+	Drafts    *draft.Keeper
 	Spaces    *workspace.Host
 	// ToolsURL is where agents reach our MCP server.
 	ToolsURL string
@@ -68,11 +70,12 @@ type Manager struct {
 	Grants    *permit.Grants
 	History   *permit.History
 
-	ctx     context.Context
-	stop    context.CancelCauseFunc
-	work    sync.WaitGroup
-	driving atomic.Int32
-	reaches reaches
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	work     sync.WaitGroup
+	driving  atomic.Int32
+	reaches  reaches
+	accounts accounts
 	// tending counts the goroutines that look after sandboxes. They end when closed does, after the agents.
 	tending sync.WaitGroup
 	closed  chan struct{}
@@ -98,6 +101,9 @@ func Open(config Config) (*Manager, error) {
 		return nil, err
 	}
 	m.Grants, m.History = grants, &permit.History{Store: m.Store, Log: m.Log}
+	if err := m.loadAccounts(); err != nil {
+		return nil, err
+	}
 	stored, err := records.All(m.Store)
 	if err != nil {
 		return nil, err
@@ -147,6 +153,21 @@ func (m *Manager) List() (views []ext.Session) {
 		views = append(views, s.View())
 	}
 	return views
+}
+
+// Latest finds the user's open conversation that was used last, in a checkout or in a worktree that was made for it.
+func (m *Manager) Latest(root string) (latest ext.Session, err error) {
+	for _, s := range m.all() {
+		s.mu.Lock()
+		if r := s.record; r.ownsWork() && !r.Closed && (r.Root == root || r.Origin == root) && r.Updated >= latest.Updated {
+			latest = s.view()
+		}
+		s.mu.Unlock()
+	}
+	if latest.ID == "" {
+		err = ext.Errorf(ext.NotFound, "there is no conversation to go on in; `lanehand run PROMPT` starts one")
+	}
+	return latest, err
 }
 
 // Refresh publishes the sessions whose description has changed from outside, as when there is something new to review.

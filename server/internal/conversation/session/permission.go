@@ -25,7 +25,7 @@ func (l *listener) Permit(ctx context.Context, asked agents.Permission) agents.D
 		s.settleAhead(ctx, tool, asked)
 		return agents.Allow
 	}
-	r := request{action: actionOf(asked, s.Scope().Dir), card: toolCard(asked.ToolCall), agent: l.agent, call: asked.ID}
+	r := request{action: actionOf(asked, s.Scope().Dir), card: l.cards.of(asked.ToolCall), agent: l.agent, call: asked.ID}
 	s.vigilNow().withhold(asked.ID)
 	if asked.Command != "" {
 		// The title is the model's own description, which need not be true.
@@ -34,9 +34,9 @@ func (l *listener) Permit(ctx context.Context, asked agents.Permission) agents.D
 	ruled := s.settleRequest(ctx, r)
 	l.writer.Tool(asked.ID, func(card *ext.ToolCall) {
 		if card.Status == "" {
-			*card = toolCard(asked.ToolCall)
+			*card = l.cards.of(asked.ToolCall)
 		}
-		card.Decision = ruled.String()
+		ruled.mark(card)
 	})
 	if ruled.allowed {
 		return agents.Allow

@@ -36,7 +36,10 @@ type ruling struct {
 	remembered     string
 }
 
-const byUser = "you"
+const (
+	byUser   = "you"
+	byTheEnd = "the end of the turn"
+)
 
 func (r ruling) String() string {
 	text := "Denied by " + r.by
@@ -47,6 +50,14 @@ func (r ruling) String() string {
 		return text + ": " + note
 	}
 	return text
+}
+
+// mark shows the ruling on its call's card.
+func (r ruling) mark(card *ext.ToolCall) {
+	card.Decision = r.String()
+	if !r.allowed && r.by != byTheEnd {
+		card.Status = ext.ToolDenied
+	}
 }
 
 // shownNote bounds what the history keeps of an action or a note.
@@ -76,7 +87,7 @@ func (s *Session) settleRequest(ctx context.Context, r request) ruling {
 	r.card = transcript.WithoutSecrets(r.card)
 	switch verdict := s.verdict(r); {
 	case ctx.Err() != nil:
-		ruled = ruling{by: "the end of the turn"}
+		ruled = ruling{by: byTheEnd}
 	case verdict.Outcome == policy.Ask:
 		ruled = s.askUser(ctx, r, verdict)
 		defer s.m.History.Flush()
@@ -123,7 +134,7 @@ func (s *Session) askUser(ctx context.Context, r request, verdict policy.Verdict
 		return s.m.Grants.Add(ctx, holder, verdict.Remember)
 	})
 	if err != nil {
-		return ruling{by: "the end of the turn"}
+		return ruling{by: byTheEnd}
 	}
 	if ruled.remembered != "" {
 		ext.SettingsChanged.Publish(s.m.Events, ext.None{})

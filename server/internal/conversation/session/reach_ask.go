@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"lanehand/server/internal/rules/prompt"
 )
 
+// maxAsks keeps a command that tries many hosts from burying the user.
+const maxAsks = 10
+
 // askToReach waits for the user, until the session's turn or its agent ends. s is nil for a command that has no session.
 func (m *Manager) askToReach(r *reach, s *Session, visit workspace.Visit, withSignIn bool) {
 	rule := policy.Rule{Verb: policy.ReachHost, Pattern: policy.HostRule(visit.Address)}
@@ -24,6 +28,10 @@ func (m *Manager) askToReach(r *reach, s *Session, visit workspace.Visit, withSi
 	defer cancel()
 	if s == nil && visit.Space.Guest != nil {
 		r.by = "Lanehand, as the agent has no conversation yet"
+		return
+	}
+	if s != nil && s.asks.Load() >= maxAsks {
+		r.by = fmt.Sprintf("Lanehand, as %d questions wait already", maxAsks)
 		return
 	}
 	if s != nil {

@@ -6,38 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/transcript"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/store"
 )
-
-// maxPromptBytes counts a prompt's text and that of its attachments, and again all the prompts that wait in a session.
-const maxPromptBytes = 8 << 20
-
-// Request is something to say to a session's agent.
-type Request struct {
-	Text string `json:"text"`
-	// Summary is shown in place of a prompt that Lanehand wrote.
-	Summary     string           `json:"summary,omitzero"`
-	Attachments []ext.Attachment `json:"attachments,omitzero"`
-	// Mode replaces the session's for this turn alone.
-	Mode ext.Mode `json:"mode,omitzero"`
-	// Check tells the checks what the turn is to achieve.
-	Check string `json:"check,omitzero"`
-}
-
-func (r Request) label() string { return cmp.Or(r.Summary, r.Text) }
-
-func (r Request) size() int {
-	size := len(r.Text)
-	for _, attachment := range r.Attachments {
-		size += len(attachment.Text)
-	}
-	return size
-}
 
 // turn is a request that has been accepted.
 type turn struct {
@@ -49,26 +23,26 @@ type turn struct {
 
 var errCancelled = errors.New("the turn was cancelled")
 
-// Send stores a request and returns. It runs after those that came before.
+// Send stores a request and returns. It runs after those that came before, unless a failure holds those up.
 func (s *Session) Send(ctx context.Context, request Request) (ext.Accepted, error) {
-	size := request.size()
-	if size > maxPromptBytes {
-		return ext.Accepted{}, ext.Errorf(ext.Invalid, "the prompt is over the limit of %d MiB; name files instead of quoting them", maxPromptBytes>>20)
-	}
-	if strings.TrimSpace(request.Text) == "" {
-		return ext.Accepted{}, ext.Errorf(ext.Invalid, "the prompt is empty")
+	if err := request.check(); err != nil {
+		return ext.Accepted{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.driving {
+		return s.accept(ctx, ext.CanPrompt, request, 0)
+	}
+	size := request.size()
 	for _, waiting := range s.record.Waiting {
-		if size += waiting.size(); size > maxPromptBytes && s.driving {
+		if size += waiting.size(); size > maxPromptBytes {
 			return ext.Accepted{}, ext.Errorf(ext.Conflict, "the prompts that wait in %s would be over the limit of %d MiB; let the agent get to them first", s.id, maxPromptBytes>>20)
 		}
 	}
 	return s.accept(ctx, ext.CanPrompt, request, len(s.record.Waiting))
 }
 
-// Resume carries on with an interrupted turn, ahead of the follow-ups that were waiting for it.
+// Resume carries on with a turn that was interrupted or has failed, ahead of the follow-ups that were waiting for it.
 func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,6 +50,8 @@ func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	action := ext.CanResume
 	if s.record.Task != "" && s.record.Active != nil && !s.driving && ext.CallerOf(ctx).Role == ext.RoleDaemon {
 		action = ext.CanPrompt
+	} else if s.record.failed() {
+		action = ext.CanRetry
 	}
 	if err := s.require(action); err != nil {
 		return ext.Accepted{}, err
@@ -90,7 +66,7 @@ func (s *Session) Resume(ctx context.Context) (ext.Accepted, error) {
 	case request.Text == "" || writer.Answered(s.record.Active.Number):
 		request = Request{Text: prompt.Render("resume", nil), Mode: request.Mode, Check: request.Check}
 	default:
-		request.Text, request.Summary = prompt.Render("resume-unanswered", request.Text), ""
+		request.Again = true
 	}
 	return s.accept(ctx, action, request, 0)
 }
@@ -126,7 +102,7 @@ func (s *Session) accept(ctx context.Context, action ext.SessionAction, request 
 		return ext.Accepted{}, err
 	}
 	if caller := ext.CallerOf(ctx); caller.Role == ext.RoleUser {
-		s.caller = caller
+		s.serve(caller)
 	}
 	if resting {
 		s.start()
@@ -135,6 +111,11 @@ func (s *Session) accept(ctx context.Context, action ext.SessionAction, request 
 	}
 	return ext.Accepted{Session: s.id, Turn: s.record.Turns}, nil
 }
+
+func (r *record) isActive(number int) bool { return r.Active != nil && r.Active.Number == number }
+
+// failed reports whether the active turn has ended in an error.
+func (r *record) failed() bool { return r.isActive(r.Last.Turn) && r.Last.Error != "" }
 
 // advance makes the first waiting turn the active one.
 func (r *record) advance() {
@@ -151,16 +132,11 @@ func (s *Session) Cancel(ctx context.Context) (unsent []string, err error) {
 	if s.running == nil {
 		return nil, nil
 	}
-	waiting := s.record.Waiting
 	s.running.cancel(errCancelled)
-	if err := s.save(ctx, "session/cancel", func(r *record) { r.Waiting = nil }); err != nil {
-		return nil, err
-	}
-	for _, t := range waiting {
+	for _, t := range s.record.Waiting {
 		unsent = append(unsent, t.Text)
-		s.settle(ext.TurnResult{Session: s.id, Turn: t.Number, Outcome: ext.TurnCancelled})
 	}
-	return unsent, nil
+	return unsent, s.handBack(ctx, s.record.Waiting)
 }
 
 // Stop is Cancel, but returns only once the turn is over, so that what is edited next is not taken for the agent's.
@@ -180,6 +156,8 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 	results := append(slices.Clone(s.results), s.record.Last)
 	if at := slices.IndexFunc(results, func(r ext.TurnResult) bool { return r.Turn == number && number > 0 }); at >= 0 {
 		ended <- results[at]
+	} else if !s.driving && slices.ContainsFunc(s.record.Waiting, func(t turn) bool { return t.Number == number }) {
+		ended <- s.heldUp(number)
 	} else if s.record.awaits(number) {
 		s.waiters[number] = append(s.waiters[number], ended)
 	} else {
@@ -199,7 +177,7 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 
 // awaits reports whether a turn is still to end. A task's next turn is promised before its queue gets to it.
 func (r *record) awaits(number int) bool {
-	return r.Active != nil && r.Active.Number == number || r.Task != "" && number == r.Turns+1 ||
+	return r.isActive(number) || r.Task != "" && number == r.Turns+1 ||
 		slices.ContainsFunc(r.Waiting, func(t turn) bool { return t.Number == number })
 }
 
@@ -208,6 +186,10 @@ const keptResults = 16
 
 func (s *Session) settle(result ext.TurnResult) {
 	s.results = append(s.results[max(0, len(s.results)-keptResults):], result)
+	s.wake(result)
+}
+
+func (s *Session) wake(result ext.TurnResult) {
 	for _, waiter := range s.waiters[result.Turn] {
 		waiter <- result
 	}

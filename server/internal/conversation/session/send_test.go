@@ -12,6 +12,7 @@ import (
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/draft"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/storage/store"
 )
@@ -42,7 +43,8 @@ func newFixture(t *testing.T, stored record) *fixture {
 }
 
 func (f *fixture) open() {
-	m, err := Open(Config{Store: f.db, Events: f, Log: zap.NewNop(), Spaces: &workspace.Host{}, IdleRelease: time.Hour})
+	drafts := &draft.Keeper{Dir: f.TempDir(), Events: f, Questions: func() []ext.Question { return nil }}
+	m, err := Open(Config{Store: f.db, Events: f, Log: zap.NewNop(), Spaces: &workspace.Host{}, Drafts: drafts, IdleRelease: time.Hour})
 	f.must(err)
 	m.Conductor = f
 	f.Session, err = m.Get("S1")
@@ -53,7 +55,7 @@ func (f *fixture) Publish(string, any)                   {}
 func (f *fixture) Reviewable(string, string) (int, bool) { return 0, false }
 
 func (f *fixture) Conduct(t *Turn) (agents.Result, error) {
-	f.begun <- t.Text
+	f.begun <- t.prompt().Text
 	if t.Text == "panic" {
 		panic("a bug")
 	}
@@ -103,19 +105,26 @@ func (f *fixture) wantState(want ext.SessionState, followUps ...string) {
 	}
 }
 
-func TestTurnsRunInOrderWhateverBecomesOfEach(t *testing.T) {
+func TestFollowUpsWaitBehindAFailure(t *testing.T) {
 	f := newFixture(t, record{})
-	f.send("first", "second", "panic", "last")
-	f.wantState(ext.SessionStarting, "second", "panic", "last")
+	f.send("first", "second", "panic")
+	f.wantState(ext.SessionStarting, "second", "panic")
+	f.run("first", agents.ErrUsageLimit)
+	f.wantOutcome(1, ext.TurnLimited)
+	f.wantOutcome(2, ext.TurnHeld)
+	f.wantState(ext.SessionFailed, "second", "panic")
+
+	_, err := f.Resume(t.Context())
+	f.must(err)
 	f.run("first", errors.New("broken"))
-	f.run("second", agents.ErrUsageLimit)
+	f.wantOutcome(4, ext.TurnFailed)
+	f.send("instead")
+	f.run("instead", nil)
+	f.run("second", nil)
 	<-f.begun
-	f.run("last", nil)
-	for i, want := range []ext.Outcome{ext.TurnFailed, ext.TurnLimited, ext.TurnFailed, ext.TurnDone} {
-		f.wantOutcome(i+1, want)
-	}
-	f.wantState(ext.SessionIdle)
-	if _, err := f.Wait(t.Context(), 5); ext.CodeOf(err) != ext.NotFound {
+	f.wantOutcome(3, ext.TurnFailed)
+	f.wantState(ext.SessionFailed)
+	if _, err := f.Wait(t.Context(), 6); ext.CodeOf(err) != ext.NotFound {
 		t.Errorf("waiting for a turn that nobody has sent gave %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"path/filepath"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -78,6 +79,10 @@ type record struct {
 	Opened int64 `json:"opened,omitzero"`
 	// Origin is the user's checkout, for a session in one of our worktrees.
 	Origin string `json:"origin,omitzero"`
+	// Branch is set if that worktree is the session's own.
+	Branch string `json:"branch,omitzero"`
+	// Frozen is true while the session is being rewound or forked.
+	Frozen bool `json:"frozen,omitzero"`
 	// Manager gives its agent the Manager's role and tools.
 	Manager bool `json:"manager,omitzero"`
 	// Task is the task that drives the session, while one does.
@@ -86,7 +91,7 @@ type record struct {
 	// TokenHash is kept for a token that must outlive the daemon.
 	TokenHash string `json:"tokenHash,omitzero"`
 
-	// Turns counts the turns accepted. Active is the one that runs or was interrupted, and Waiting those after it.
+	// Turns counts the turns accepted. Active is the one that runs, was interrupted or has failed, and Waiting those after it.
 	Turns   int    `json:"turns"`
 	Active  *turn  `json:"active,omitzero"`
 	Waiting []turn `json:"waiting,omitzero"`
@@ -99,6 +104,11 @@ type record struct {
 type conversation struct {
 	// AgentSession is the agent's own id for it, from the first prompt on.
 	AgentSession string `json:"agentSession,omitzero"`
+	// Cursor is the agent's name for its end, if it has given one. Forking has the next agent branch off there, and not go on.
+	Cursor  string `json:"cursor,omitzero"`
+	Forking bool   `json:"forking,omitzero"`
+	// Before is the id of what it was before its latest turn.
+	Before string `json:"before,omitzero"`
 	// Opening is how its first prompt began. Some agents give that back as the title, with our instructions in it.
 	Opening string `json:"opening,omitzero"`
 	// Told is the read-only mode that the agent was last told of, if any.
@@ -139,13 +149,29 @@ func (s *Session) scope() settings.Scope {
 	return settings.Scope{Dir: s.record.Dir, Root: s.record.Root, Repository: s.m.Spaces.Place.CommonDir, Origin: s.record.Origin, Env: proc.Env(s.caller.Env)}
 }
 
+// serve has the session work for a client, with that one's environment. The caller holds the lock.
+func (s *Session) serve(caller ext.Caller) {
+	if s.record.Branch != "" {
+		caller.Env = s.m.Spaces.Worktrees.Tree(filepath.Base(s.record.Root), caller.Env).Environment(s.record.Origin)
+	}
+	s.caller = caller
+}
+
 // save applies a change to the record, on disk first. The caller holds the lock. change must not write into the
 // record's slices and pointers, which the old record shares.
 func (s *Session) save(ctx context.Context, operation string, change func(*record)) error {
 	next := s.record
 	change(&next)
 	next.Updated = max(time.Now().UnixMilli(), s.record.Updated+1) // clients order states by it
-	if err := s.m.Store.Update(ctx, operation, func(tx *store.Tx) error { return records.Put(tx, s.id, next) }); err != nil {
+	err := s.m.Store.Update(ctx, operation, func(tx *store.Tx) error {
+		if next.Active != nil && !s.record.isActive(next.Active.Number) {
+			if err := next.remember(tx); err != nil {
+				return err
+			}
+		}
+		return records.Put(tx, s.id, next)
+	})
+	if err != nil {
 		return err
 	}
 	s.record = next

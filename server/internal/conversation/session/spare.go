@@ -41,7 +41,7 @@ func (m *Manager) keepSpare(l launch) {
 	go func() {
 		defer close(next.ready)
 		var err error
-		if next.link, err = m.open(ctx, l, "", nil); err != nil && ctx.Err() == nil {
+		if next.link, err = m.open(ctx, l, conversation{}, nil); err != nil && ctx.Err() == nil {
 			m.Log.Warn("cannot start a spare agent", zap.String("agent", l.Profile.ID))
 		}
 	}()

@@ -155,7 +155,7 @@ func (s *Session) admit(ctx context.Context, r request) (edited string, err erro
 	}
 	s.duringTurn(func(t *Turn) {
 		if id, shown := t.calls[r.card.Name]; shown {
-			t.writer.Tool(id, func(card *ext.ToolCall) { card.Decision = ruled.String() })
+			t.writer.Tool(id, ruled.mark)
 			if ruled.allowed && ruled.edited != "" {
 				t.edits[id] = ruled.edited
 				t.writer.Tool(id, func(card *ext.ToolCall) { card.Input = ruled.edited })

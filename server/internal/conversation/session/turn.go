@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -28,6 +29,9 @@ type Turn struct {
 	writer  *transcript.Writer
 	state   ext.SessionState
 	detail  string
+	started time.Time
+	// prompted is true while the agent works on a prompt.
+	prompted bool
 	// unhurried ends when another prompt waits for the turn.
 	unhurried context.Context
 	hurry     context.CancelFunc
@@ -63,7 +67,7 @@ func (s *Session) start() {
 }
 
 func (s *Session) begin() *Turn {
-	t := &Turn{turn: *s.record.Active, Session: s, writer: s.writer, state: ext.SessionStarting}
+	t := &Turn{turn: *s.record.Active, Session: s, writer: s.writer, state: ext.SessionStarting, started: time.Now()}
 	t.calls, t.edits, t.reaching = map[string]string{}, map[string]string{}, map[string]bool{}
 	t.longCalls = map[string]*longCall{}
 	t.began = cmp.Or(t.Mode, s.record.Mode)
@@ -74,6 +78,7 @@ func (s *Session) begin() *Turn {
 	}
 	t.writer.BeginTurn(t.Number, t.Text, t.Summary, t.Attachments)
 	s.running = t
+	s.record.Todos = stalled(s.record.Todos)
 	return t
 }
 
@@ -90,22 +95,15 @@ func (s *Session) conduct(t *Turn) (result agents.Result, err error) {
 func (s *Session) markSent(t *Turn, agent *link) (agents.Prompt, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next := agents.Prompt{Text: t.Text}
-	for _, attachment := range t.Attachments {
-		file := agents.File{Path: attachment.Path, Text: attachment.Text}
-		if attachment.StartLine > 0 {
-			next.Text += fmt.Sprintf("\n\n(%s, lines %d to %d)", attachment.Path, attachment.StartLine, attachment.EndLine)
-		}
-		next.Files = append(next.Files, file)
-	}
+	next := t.prompt()
 	if t.ctx.Err() != nil {
 		return next, context.Cause(t.ctx)
 	}
 	t.state, t.detail = ext.SessionRunning, ""
 	return next, s.save(t.ctx, "turn/send", func(r *record) {
 		r.Active, r.AgentSession = &turn{Request: t.Request, Number: t.Number, Sent: true}, agent.SessionID()
-		// A slash command must come first in its next.
-		if !strings.HasPrefix(t.Text, "/") {
+		r.Cursor, r.Forking = "", false
+		if !t.isCommand() {
 			next.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], next.Text), "\n\n"), nil
 			next.Text += r.tellMode(t.began) + r.tellRegimen(t.began)
 			r.Opening = cmp.Or(r.Opening, oneLine(strings.Join(strings.Fields(prompt.Clip(next.Text, 1<<10)), " ")))
@@ -129,14 +127,17 @@ func (s *Session) finish(t *Turn, ended agents.Result, failure error) *Turn {
 		result.Error = secret.Hide(notice.Text)
 	}
 	stored := t.writer.EndTurn()
+	s.m.noteOutcome(s.View(), result, t.started)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	result.Changes, _ = s.m.Conductor.Reviewable(s.id, s.record.Dir)
-	s.running, s.driving = nil, len(s.record.Waiting) > 0 && result.Outcome != ext.TurnInterrupted
+	// After a turn that did not get to its end, follow-ups would only fail too, or build on nothing.
+	over := result.Outcome == ext.TurnDone || result.Outcome == ext.TurnCancelled
+	s.running, s.driving = nil, len(s.record.Waiting) > 0 && over
 	stored = cmp.Or(stored, s.save(t.ctx, "turn/end", func(r *record) {
 		r.Last, r.Remedy, r.Usage = result, notice.Remedy, addUsage(r.Usage, ended.Usage)
-		if result.Outcome != ext.TurnInterrupted {
+		if over {
 			r.advance()
 		}
 	}))
@@ -150,6 +151,9 @@ func (s *Session) finish(t *Turn, ended agents.Result, failure error) *Turn {
 	s.settle(result)
 	if s.driving {
 		return s.begin()
+	}
+	for _, waiting := range s.record.Waiting {
+		s.wake(s.heldUp(waiting.Number))
 	}
 	s.releaseWhenIdle()
 	return nil
@@ -171,7 +175,7 @@ func outcomeOf(cause error, stop agents.Stop, failure error) (ext.Outcome, ext.N
 	case errors.Is(cause, errCancelled) && stop != agents.StopFinished, errors.Is(failure, errCancelled), stop == agents.StopCancelled:
 		return ext.TurnCancelled, ext.Notice{Level: ext.LevelInfo, Text: "Cancelled."}
 	case errors.Is(failure, agents.ErrUsageLimit):
-		return ext.TurnLimited, failed("")
+		return ext.TurnLimited, failed(ext.RemedySwitch)
 	case errors.Is(failure, agents.ErrNotFound), errors.Is(failure, agents.ErrSignedOut), ext.CodeOf(failure) == ext.NeedsSetup:
 		return ext.TurnFailed, failed(ext.RemedySetup)
 	case errors.Is(failure, agents.ErrReload):

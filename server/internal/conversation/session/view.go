@@ -20,7 +20,8 @@ func (s *Session) view() ext.Session {
 	view := ext.Session{
 		ID: r.ID, Title: r.Title, Kind: r.Kind, Agent: r.Agent, AgentName: r.AgentName, Dir: r.Dir,
 		Mode: r.Mode, Modes: Modes(r.Kind), Model: r.Model, Models: r.Models, Commands: r.Commands,
-		Todos: slices.Clone(r.Todos), Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated, Servers: s.Servers(),
+		Todos: r.Todos, Usage: r.Usage, Epoch: r.Epoch, Updated: r.Updated, Servers: s.Servers(),
+		Quota: s.m.account(r.Agent).Quota, Steers: s.steers(), Branch: r.Branch,
 	}
 	for _, waiting := range r.Waiting {
 		view.FollowUps = append(view.FollowUps, waiting.label())
@@ -34,17 +35,15 @@ func (s *Session) view() ext.Session {
 		view.State, view.Detail = ext.SessionRunning, "Open in a terminal."
 	case s.driving:
 		view.State = ext.SessionStarting
-	case r.Active != nil:
+	case r.Active != nil && !r.failed():
 		view.State, view.Detail = ext.SessionInterrupted, "Lanehand stopped during this turn."
 	case r.Last.Error != "":
 		view.State, view.Detail, view.Remedy = ext.SessionFailed, r.Last.Error, r.Remedy
 	default:
 		view.State = ext.SessionIdle
 	}
-	for i, todo := range view.Todos {
-		if todo.Status == ext.TodoActive && !s.driving {
-			view.Todos[i].Status = ext.TodoStalled
-		}
+	if !s.driving {
+		view.Todos = stalled(r.Todos)
 	}
 	var reviewable bool
 	view.Changes, reviewable = s.m.Conductor.Reviewable(r.ID, r.Dir)
@@ -53,9 +52,20 @@ func (s *Session) view() ext.Session {
 	return view
 }
 
+// stalled returns a list in which nothing is under way.
+func stalled(todos []ext.Todo) []ext.Todo {
+	todos = slices.Clone(todos)
+	for i := range todos {
+		if todos[i].Status == ext.TodoActive {
+			todos[i].Status = ext.TodoStalled
+		}
+	}
+	return todos
+}
+
 func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	r := s.record
-	talks := r.Kind == ext.KindConversation && !r.Closed
+	talks := r.Kind == ext.KindConversation && !r.Closed && !r.Frozen
 	rests := talks && !s.driving
 	for _, action := range []struct {
 		name ext.SessionAction
@@ -63,7 +73,10 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	}{
 		{ext.CanPrompt, talks},
 		{ext.CanCancel, s.driving},
-		{ext.CanResume, rests && r.Active != nil && r.Task == ""},
+		{ext.CanResume, rests && r.Active != nil && !r.failed() && r.Task == ""},
+		{ext.CanRetry, rests && r.failed() && r.Task == ""},
+		{ext.CanRewind, rests && r.ownsWork()},
+		{ext.CanFork, r.ownsWork() && !s.driving && !r.Frozen && r.Turns > 0},
 		{ext.CanReview, reviewable},
 		{ext.CanRename, true},
 		{ext.CanPickMode, !r.Manager && !r.Closed},
@@ -72,8 +85,8 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 		{ext.CanClear, rests && r.Last.Turn > 0},
 		{ext.CanCompact, rests && r.AgentSession != "" && r.Compact != ""},
 		{ext.CanOpen, r.Kind == ext.KindTerminal && s.held == nil},
-		{ext.CanClose, !r.Closed && !s.driving && s.held == nil && r.Task == ""},
-		{ext.CanReopen, r.Closed},
+		{ext.CanClose, !r.Closed && !s.driving && !r.Frozen && s.held == nil && r.Task == ""},
+		{ext.CanReopen, r.Closed && !r.Frozen},
 	} {
 		if action.when {
 			allowed = append(allowed, action.name)
@@ -82,11 +95,18 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	return allowed
 }
 
+// ownsWork reports whether it is a conversation of the user's. What was done in a queue's worktree is a task's work.
+func (r *record) ownsWork() bool {
+	return r.Kind == ext.KindConversation && r.Task == "" && !r.Manager && (r.Origin == "" || r.Branch != "")
+}
+
 // require refuses an action that the session does not offer now, so that the menu and the rule cannot differ.
 func (s *Session) require(action ext.SessionAction) error {
 	switch {
 	case slices.Contains(s.actions(false), action):
 		return nil
+	case s.record.Frozen:
+		return ext.Errorf(ext.Conflict, "%s is being rewound or forked; try again in a moment", s.id)
 	case s.record.Closed:
 		return ext.Errorf(ext.Conflict, "%s is closed; `lanehand session reopen %[1]s` brings it back", s.id)
 	case s.driving:

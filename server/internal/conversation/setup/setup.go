@@ -5,8 +5,6 @@ package setup
 import (
 	"cmp"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -82,52 +80,6 @@ func (m Machine) describe(name string) (ext.AgentSetup, error) {
 	}
 	slices.Sort(described.Actions)
 	return described, nil
-}
-
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-
-// Pick makes an agent the user's default. Nothing is written unless its program is there.
-func (m Machine) Pick(pick ext.AgentPick) (ext.AgentSetup, error) {
-	if !plainName.MatchString(pick.Agent) {
-		return ext.AgentSetup{}, ext.Errorf(ext.Invalid, "%q cannot name an agent; use letters, digits, - and _", pick.Agent)
-	}
-	command, err := m.commandOf(pick)
-	if err == nil && command != nil {
-		err = m.set("agents."+pick.Agent+".command", command...)
-	}
-	if err == nil {
-		err = m.set("agent", pick.Agent)
-	}
-	if err != nil {
-		return ext.AgentSetup{}, err
-	}
-	return m.describe(pick.Agent)
-}
-
-// commandOf returns the command to store for a pick, which is nil if it gives none.
-func (m Machine) commandOf(pick ext.AgentPick) ([]string, error) {
-	command := slices.Clone(pick.Command)
-	if pick.Path != "" {
-		known, _ := agents.Lookup(pick.Agent)
-		command = append([]string{pick.Path}, known.Arguments()...)
-	}
-	if len(command) == 0 {
-		described, err := m.describe(pick.Agent)
-		if described.Problem != "" {
-			err = ext.Errorf(ext.NeedsSetup, "%s", described.Problem)
-		}
-		return nil, err
-	}
-	profile, _ := agents.Resolve(pick.Agent, command)
-	found, err := profile.Find(m.Env, m.Dir)
-	if err != nil {
-		return nil, ext.Errorf(ext.NotFound, "%s is not a program that can be run; check the path", command[0])
-	}
-	// The user's settings hold in every project, where a relative path would name another file.
-	if filepath.Base(command[0]) != command[0] {
-		command[0] = found[0]
-	}
-	return command, nil
 }
 
 func (m Machine) set(key string, value ...string) error {

@@ -44,9 +44,10 @@ func (b *Box) Pick(s Selection, id string, action ext.GroupAction) (map[string]b
 			continue
 		}
 		for _, tool := range g.tools {
-			if g.ID == id {
+			if g.ID == id && on && g.Enabled {
+				// Enabling what is on already is the way to get all of its tools back.
 				delete(picks, tool.Name)
-			} else if on && !g.Enabled {
+			} else if g.ID != id && on && !g.Enabled {
 				// One tool of a disabled group brings no others with it.
 				picks[g.ID], picks[tool.Name] = true, false
 			}

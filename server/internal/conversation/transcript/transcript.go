@@ -51,18 +51,34 @@ func Open(db *store.Store, events ext.Publisher, log *zap.Logger, session string
 	return &Writer{store: db, events: events, log: log, session: session, epoch: epoch, last: last, tools: map[string]*item{}}, err
 }
 
-// BeginTurn records a prompt. A summary, if given, is shown in its place, with the whole on demand.
+// BeginTurn records the prompt of a turn, or of its next round. A summary, if given, is shown in its place, with the whole on demand.
 func (w *Writer) BeginTurn(turn int, text, summary string, attachments []ext.Attachment) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	midway := w.turn == turn
 	w.turn, w.reply = turn, nil
+	it := w.prompt(text, attachments)
+	it.summary, it.entry.Midway = secret.Hide(summary), midway
+}
+
+// Interject stores a message that has joined a turn.
+func (w *Writer) Interject(turn int, text string, attachments []ext.Attachment) error {
+	w.mu.Lock()
+	it := w.prompt(text, attachments)
+	it.entry.Turn, it.entry.Midway = turn, true
+	w.mu.Unlock()
+	return w.Flush()
+}
+
+func (w *Writer) prompt(text string, attachments []ext.Attachment) *item {
 	attachments = slices.Clone(attachments)
 	for i := range attachments {
 		attachments[i].Text = secret.Hide(attachments[i].Text)
 	}
 	it := w.add(ext.Entry{Kind: ext.EntryPrompt, Attachments: attachments})
 	it.text.WriteString(secret.Hide(text))
-	it.summary, it.ended = secret.Hide(summary), true
+	it.ended = true
+	return it
 }
 
 // Stream adds to the message or thought that is being written, or begins one.

@@ -27,6 +27,11 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+func aliased(alias string, cmd *cobra.Command) *cobra.Command {
+	cmd.Aliases = []string{alias}
+	return cmd
+}
+
 // arguments checks how many there are, and shows the usage line if that is wrong. A negative most means any number.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

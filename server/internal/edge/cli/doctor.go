@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,21 +18,74 @@ import (
 
 func (s *shell) doctorCommand() *cobra.Command {
 	var ref ext.AgentRef
+	var live, yes bool
 	cmd := command("doctor", "Check the tools, the settings and the agent, and say how to mend each fault",
 		cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+			if live && !s.agreesToSpend(yes) {
+				return errors.New("nothing was run")
+			}
 			checks := s.diagnose(cmd.Context(), ref)
+			if live && !hasFault(checks) {
+				more, err := s.rehearse(cmd.Context(), ref)
+				checks = append(checks, more...)
+				if err != nil {
+					checks = append(checks, ext.Check{Name: "live", Level: ext.LevelError, Detail: err.Error()})
+				}
+			}
 			err := s.print(checks, func(out io.Writer) {
 				for _, check := range checks {
 					printCheck(out, check)
 				}
 			})
-			if err == nil && slices.ContainsFunc(checks, func(c ext.Check) bool { return c.Level == ext.LevelError }) {
+			if err == nil && hasFault(checks) {
 				return errReported
 			}
 			return err
 		})
 	cmd.Flags().StringVar(&ref.Agent, "agent", "", "the `name` of the agent to check, in place of the default one")
+	cmd.Flags().BoolVar(&live, "live", false, "also have it do a small real task in a scratch repository, which spends tokens")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask before that")
 	return cmd
+}
+
+func hasFault(checks []ext.Check) bool {
+	return slices.ContainsFunc(checks, func(c ext.Check) bool { return c.Level == ext.LevelError })
+}
+
+func (s *shell) agreesToSpend(yes bool) bool {
+	fmt.Fprintln(os.Stderr, "This gives your agent a small task in a scratch repository, and spends tokens of your account.")
+	if yes || !s.interactive {
+		return true
+	}
+	answer, _ := s.ask("Go on? [y/N] ")
+	return shortAnswers[strings.ToLower(answer)] == ext.ReplyAllow
+}
+
+// rehearse runs the live check in a daemon of its own, and leaves nothing behind.
+func (s *shell) rehearse(ctx context.Context, ref ext.AgentRef) ([]ext.Check, error) {
+	api, err := s.connect(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := ext.DoctorScratch.Call(ctx, api, ext.None{})
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(filepath.Dir(scratch.Dir))
+	visit := s.visit(nil)
+	visit.Dir, visit.Kind = scratch.Dir, ext.ClientScript
+	apart, err := s.Launcher.Connect(ctx, visit)
+	if err != nil {
+		return nil, err
+	}
+	interrupted, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer onInterrupt(cancel)()
+	checks, err := ext.DoctorLive.Call(interrupted, apart, ref)
+	if err == nil {
+		_, err = ext.Clean.Call(ctx, apart, ext.None{})
+	}
+	return checks, errors.Join(err, apart.Stop(ctx))
 }
 
 // diagnose treats a daemon that does not start as one more finding.

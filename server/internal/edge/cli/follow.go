@@ -27,6 +27,9 @@ func (s *shell) following(start func(ctx context.Context, api ext.Client, args [
 		if err != nil {
 			return err
 		}
+		if turn.Steered {
+			fmt.Fprintln(os.Stderr, faint.paint("The agent gets this in the turn that is running."))
+		}
 		f := &follower{shell: s, api: api, turn: turn, printer: newPrinter(ctx, api, turn.Session, os.Stdout)}
 		if s.json {
 			f.printer.out = io.Discard
@@ -141,7 +144,9 @@ func (f *follower) showQuestion(open []ext.Question) {
 }
 
 func (f *follower) invite() {
-	if f.interactive {
+	if f.interactive && f.question.Kind == ext.AskInput {
+		fmt.Fprint(os.Stderr, "Your answer, or deny to skip: ")
+	} else if f.interactive {
 		fmt.Fprintf(os.Stderr, "y, n, %s, or a reason to deny: ", strings.Join(allowedReplies(*f.question), ", "))
 	} else {
 		fmt.Fprint(os.Stderr, howToAnswer(*f.question))
@@ -155,7 +160,7 @@ func (f *follower) answer(ctx context.Context, line string, open bool) {
 		f.invite()
 		return
 	}
-	if reply, short := shortAnswers[strings.ToLower(line)]; short {
+	if reply, short := shortAnswers[strings.ToLower(line)]; short && f.question.Kind != ext.AskInput {
 		line = string(reply)
 	}
 	if _, err := ext.QuestionAnswer.Call(ctx, f.api, parseAnswer(f.question.ID, line)); err != nil {
@@ -177,6 +182,8 @@ func (s *shell) conclude(result ext.TurnResult) error {
 	switch {
 	case err != nil || result.Outcome == ext.TurnDone:
 		return err
+	case result.Outcome == ext.TurnLimited:
+		return fmt.Errorf("%s\n`lanehand session retry %s` goes on; `lanehand session set %[2]s --agent NAME` changes the agent first", result.Error, result.Session)
 	case result.Error != "":
 		return errors.New(result.Error)
 	default:

@@ -29,7 +29,7 @@ func newPrinter(ctx context.Context, api ext.Client, session string, out io.Writ
 var toolMarks = map[ext.ToolStatus]struct {
 	mark  string
 	style style
-}{ext.ToolDone: {"✓", green}, ext.ToolFailed: {"✗", red}, ext.ToolCancelled: {"-", faint}}
+}{ext.ToolDone: {"✓", green}, ext.ToolFailed: {"✗", red}, ext.ToolDenied: {"✗", yellow}, ext.ToolCancelled: {"-", faint}}
 
 func (p *printer) print(entry ext.Entry) {
 	if entry.Tool != nil {
@@ -76,6 +76,9 @@ func (p *printer) write(text string) {
 	p.written, p.midLine = p.written+len(text), !strings.HasSuffix(text, "\n")
 	switch p.last.Kind {
 	case ext.EntryPrompt:
+		if !p.last.Midway {
+			fmt.Fprintln(p.out, faint.paint(fmt.Sprintf("Turn %d", p.last.Turn)))
+		}
 		fmt.Fprint(p.out, bold.paint("> "+text))
 	case ext.EntryThought:
 		fmt.Fprint(p.out, faint.paint(text))

@@ -61,6 +61,9 @@ func describeQuestion(q ext.Question) string {
 	if q.Tool != nil {
 		out.WriteString(describeCall(*q.Tool, q.Text))
 	}
+	for _, choice := range q.Choices {
+		out.WriteString(indent(plain(choice.Name) + "  " + faint.paint(choice.Description)))
+	}
 	if q.Why != "" {
 		out.WriteString(indent(faint.paint("asked because " + q.Why)))
 	}
@@ -91,7 +94,7 @@ func permissionShower() func(ext.Questions) {
 	var shown sync.Map
 	return func(open ext.Questions) {
 		for _, q := range open.Questions {
-			if _, known := shown.LoadOrStore(q.ID, true); !known && q.Kind == ext.AskPermission && q.Task != "" {
+			if _, known := shown.LoadOrStore(q.ID, true); !known && (q.Kind == ext.AskPermission || q.Kind == ext.AskInput) && q.Task != "" {
 				fmt.Fprint(os.Stderr, describeQuestion(q), howToAnswer(q))
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +51,10 @@ func printQueues(out io.Writer, queues []ext.Queue) {
 	tabulate(out, queues, empty, func(q ext.Queue) []string {
 		detail := cmp.Or(q.Detail, map[bool]string{true: "paused"}[q.Paused], map[bool]string{true: "manual"}[q.Manual])
 		if q.Resumes > 0 {
-			detail += "; resumes at " + time.UnixMilli(q.Resumes).Format("15:04")
+			detail += "; resumes " + when(q.Resumes)
+		}
+		if slices.Contains(q.Actions, ext.QueueSwitch) {
+			detail += "; or go on with `lanehand queue set " + q.ID + " --agent NAME`"
 		}
 		return []string{
 			q.ID, cmp.Or(q.Agent, "-"), map[bool]string{true: "here", false: "worktree"}[q.Here],

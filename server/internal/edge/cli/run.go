@@ -16,8 +16,8 @@ import (
 const maxPipedPrompt = 9 << 20
 
 func (s *shell) runCommand() *cobra.Command {
-	var want ext.NewSession
-	var session string
+	var choice sessionChoice
+	var prompt ext.Prompt
 	var files, with, without []string
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
@@ -26,7 +26,6 @@ func (s *shell) runCommand() *cobra.Command {
 			"With no terminal, its questions wait in `lanehand questions`. Ctrl-C cancels the turn.",
 		Args: arguments(1, -1),
 		RunE: s.following(func(ctx context.Context, api ext.Client, args []string) (turn ext.Accepted, err error) {
-			var prompt ext.Prompt
 			if prompt.Text, err = promptIn(args); err != nil {
 				return turn, err
 			}
@@ -37,12 +36,7 @@ func (s *shell) runCommand() *cobra.Command {
 				}
 				prompt.Attachments = append(prompt.Attachments, ext.Attachment{Path: path})
 			}
-			var ready ext.Session
-			if session == "" {
-				ready, err = ext.SessionNew.Call(ctx, api, want)
-			} else {
-				ready, err = ext.SessionUpdate.Call(ctx, api, ext.SessionChanges{Session: session, Agent: want.Agent, Mode: want.Mode, Model: want.Model})
-			}
+			ready, err := choice.open(ctx, api)
 			if err == nil {
 				_, err = changeTools(ctx, api, ext.ToolDisable, ready.ID, without)
 			}
@@ -56,12 +50,46 @@ func (s *shell) runCommand() *cobra.Command {
 			return ext.SessionPrompt.Call(ctx, api, prompt)
 		}),
 	}
-	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
-	cmd.Flags().StringVar(&session, "session", "", "go on in the session with this `id`")
+	choice.addFlags(cmd)
+	cmd.Flags().BoolVar(&prompt.Queue, "queue", false, "if the agent is working, wait for the end of its turn")
 	cmd.Flags().StringArrayVar(&files, "attach", nil, "attach a `file`")
 	cmd.Flags().StringSliceVar(&with, "with", nil, "enable these `tools` or groups in the conversation")
 	cmd.Flags().StringSliceVar(&without, "without", nil, "disable these `tools` or groups in the conversation")
 	return cmd
+}
+
+// sessionChoice is the conversation that a command's flags ask for.
+type sessionChoice struct {
+	ext.NewSession
+	id     string
+	latest bool
+}
+
+func (c *sessionChoice) addFlags(cmd *cobra.Command) {
+	agentFlags(cmd, &c.Agent, &c.Mode, &c.Model)
+	cmd.Flags().StringVar(&c.id, "session", "", "go on in the session with this `id`")
+	cmd.Flags().BoolVarP(&c.latest, "continue", "c", false, "go on in the latest conversation")
+	worktreeFlag(cmd, &c.Worktree)
+	cmd.MarkFlagsMutuallyExclusive("session", "continue", "worktree")
+}
+
+func worktreeFlag(cmd *cobra.Command, worktree *bool) {
+	cmd.Flags().BoolVar(worktree, "worktree", false, "work in a new worktree, on a branch of its own")
+}
+
+// open creates the conversation, or finds it and gives it the agent, mode and model that are asked for.
+func (c sessionChoice) open(ctx context.Context, api ext.Client) (ext.Session, error) {
+	if c.latest {
+		latest, err := ext.SessionLatest.Call(ctx, api, ext.None{})
+		if err != nil {
+			return latest, err
+		}
+		c.id = latest.ID
+	}
+	if c.id == "" {
+		return ext.SessionNew.Call(ctx, api, c.NewSession)
+	}
+	return ext.SessionUpdate.Call(ctx, api, ext.SessionChanges{Session: c.id, Agent: c.Agent, Mode: c.Mode, Model: c.Model})
 }
 
 // promptIn returns the words of a prompt, or for "-" standard input.

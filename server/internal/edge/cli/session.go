@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +26,10 @@ func (s *shell) sessionCommand() *cobra.Command {
 		s.sessionSetCommand(),
 		command("cancel ID", "Stop the running turn", arguments(1, 1),
 			calling(s, ext.SessionCancel, sessionRef, printUnsent)),
-		command("resume ID", "Carry on with an interrupted turn", arguments(1, 1),
-			starting(s, ext.SessionResume, sessionRef)),
+		aliased("retry", command("resume ID", "Carry on with a turn that was interrupted or has failed", arguments(1, 1),
+			starting(s, ext.SessionResume, sessionRef))),
+		s.sessionRewindCommand(),
+		s.sessionForkCommand(),
 		command("compact ID", "Have the agent shorten its context", arguments(1, 1),
 			starting(s, ext.SessionCompact, sessionRef)),
 		command("clear ID", "Start afresh; the old conversation is kept as a closed session", arguments(1, 1),
@@ -87,6 +90,9 @@ func (s *shell) sessionShowCommand() *cobra.Command {
 					p.print(entry)
 				}
 				p.finish()
+				for _, waiting := range session.FollowUps {
+					fmt.Fprintln(out, faint.paint("Queued: "+waiting))
+				}
 				for _, todo := range session.Todos {
 					fmt.Fprintf(out, "[%s] %s\n", todo.Status, plain(todo.Text))
 				}
@@ -128,8 +134,38 @@ func describeSession(session ext.Session) string {
 	for _, server := range session.Servers {
 		state += fmt.Sprintf("; port %d is at %s", server.Port, server.URL)
 	}
+	context := pair("%s of %s", usage.ContextUsed, usage.ContextSize)
+	if len(session.Quota) > 0 {
+		context += "\nquota: " + describeQuota(session.Quota)
+	}
 	return fmt.Sprintf("%s, %s mode, %s\n%s: %s; cost: %s; context: %s", strings.TrimSpace(session.AgentName+" "+session.Model), session.Mode, state,
-		tokens, pair("%s in, %s out", usage.InputTokens, usage.OutputTokens), cost, pair("%s of %s", usage.ContextUsed, usage.ContextSize))
+		tokens, pair("%s in, %s out", usage.InputTokens, usage.OutputTokens), cost, context)
+}
+
+func describeQuota(quota []ext.Meter) string {
+	var meters []string
+	for _, meter := range quota {
+		text := meter.Name
+		if meter.Exceeded {
+			text += " used up"
+		} else if meter.Percent != nil {
+			text += fmt.Sprintf(" %.0f%% used", *meter.Percent)
+		}
+		if meter.Resets > 0 {
+			text += ", resets " + when(meter.Resets)
+		}
+		meters = append(meters, text)
+	}
+	return strings.Join(meters, "; ")
+}
+
+// when words a time in Unix milliseconds, with its day unless that is today.
+func when(milliseconds int64) string {
+	at := time.UnixMilli(milliseconds)
+	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return at.Format("at 15:04")
+	}
+	return at.Format("on Mon 2 Jan at 15:04")
 }
 
 func (s *shell) sessionNewCommand() *cobra.Command {
@@ -138,6 +174,7 @@ func (s *shell) sessionNewCommand() *cobra.Command {
 		calling(s, ext.SessionNew, fromFlags(&want), one(printSessions)))
 	agentFlags(cmd, &want.Agent, &want.Mode, &want.Model)
 	cmd.Flags().StringVar(&want.Title, "title", "", "its `name`")
+	worktreeFlag(cmd, &want.Worktree)
 	return cmd
 }
 

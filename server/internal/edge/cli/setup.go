@@ -55,7 +55,7 @@ func (s *shell) setupCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.pick.Agent, "agent", "", "the agent's `name`; it becomes your default, unless you only register or forget a key")
+	flags.StringVar(&f.pick.Agent, "agent", "", "the agent's `name`; once it works it becomes your default, unless you only register or forget a key")
 	flags.StringVar(&f.pick.Path, "path", "", "its `program`, if that is in an unusual place")
 	flags.BoolVar(&f.install, "install", false, "install it with npm, at the tested version, into your data folder")
 	flags.StringVar(&f.signIn, "sign-in", "", "sign in by one of its own methods, by `id`")
@@ -90,6 +90,7 @@ func (s *shell) setUp(ctx context.Context, api ext.Client, f setupFlags) (err er
 	}
 	// Someone who only tidies up, or uses this agent elsewhere, keeps their default.
 	picks := f.prepares() || !f.register && !f.forgetKey
+	f.pick.Trial = true
 	for _, step := range []struct {
 		when bool
 		do   func() (ext.AgentSetup, error)
@@ -111,6 +112,9 @@ func (s *shell) setUp(ctx context.Context, api ext.Client, f setupFlags) (err er
 		ready, err := ext.SetupCheck.Call(ctx, api, ref)
 		if result.Check = &ready; err != nil || !ready.Ready {
 			return cmp.Or(err, notReady(ready))
+		}
+		if result.AgentSetup, err = ext.SetupPick.Call(ctx, api, ext.AgentPick{Agent: ref.Agent}); err != nil {
+			return err
 		}
 	}
 	return s.print(result, func(out io.Writer) {

@@ -38,6 +38,9 @@ func (w wizard) run(ctx context.Context, name string) error {
 	if err := w.getReady(ctx, agent); err != nil {
 		return err
 	}
+	if agent, err = ext.SetupPick.Call(ctx, w.api, ext.AgentPick{Agent: agent.ID}); err != nil {
+		return err
+	}
 	if slices.Contains(agent.Actions, ext.CanRegister) && !agent.Registered {
 		answer, err := askOnce(fmt.Sprintf("Also give %s Lanehand's tools when you start it elsewhere? This edits its configuration. [y/N] ", agent.Name))
 		if err == nil && strings.HasPrefix(strings.ToLower(answer), "y") {
@@ -80,9 +83,9 @@ func (w wizard) chooseAgent(ctx context.Context, name string) (ext.AgentSetup, e
 	return ext.AgentSetup{ID: name, Name: name, Support: "unknown"}, err
 }
 
-// locate finds or installs the agent's program, and makes the agent the default.
+// locate finds or installs the agent's program.
 func (w wizard) locate(ctx context.Context, agent ext.AgentSetup) (_ ext.AgentSetup, err error) {
-	pick := ext.AgentPick{Agent: agent.ID}
+	pick := ext.AgentPick{Agent: agent.ID, Trial: true}
 	switch {
 	case len(agent.Command) > 0:
 	case agent.Support == "unknown":

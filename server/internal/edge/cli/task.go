@@ -31,8 +31,7 @@ func (s *shell) taskCommand() *cobra.Command {
 				fmt.Fprintln(out, plain(f.Dir))
 			})),
 		s.taskQueueCommand(),
-		command("message ID TEXT", "Send a task's agent a message", arguments(2, -1),
-			calling(s, ext.TaskDo, taskMessage, printTasks)),
+		s.taskMessageCommand(),
 		s.taskAction(ext.DoReady, "Mark tasks, or a goal's drafts, ready for the Manager"),
 		s.taskAction(ext.DoDraft, "Make tasks drafts again"),
 		s.taskAction(ext.DoSeen, "Take tasks out of Incoming, and keep them as drafts"),
@@ -182,8 +181,14 @@ func (s *shell) taskQueueCommand() *cobra.Command {
 	return cmd
 }
 
-func taskMessage(args []string) ext.TaskCommand {
-	return ext.TaskCommand{Action: ext.DoMessage, IDs: args[:1], Text: strings.Join(args[1:], " ")}
+func (s *shell) taskMessageCommand() *cobra.Command {
+	var later bool
+	cmd := command("message ID TEXT", "Send a task's agent a message", arguments(2, -1),
+		calling(s, ext.TaskDo, func(args []string) ext.TaskCommand {
+			return ext.TaskCommand{Action: ext.DoMessage, IDs: args[:1], Text: strings.Join(args[1:], " "), Later: later}
+		}, printTasks))
+	cmd.Flags().BoolVar(&later, "queue", false, "if the agent is working, wait for the end of its turn")
+	return cmd
 }
 
 func (s *shell) taskAction(action ext.TaskAction, short string) *cobra.Command {

@@ -17,7 +17,9 @@ type choice struct {
 	// id is the question's, or the review's.
 	id, text string
 	// details is all of it, as Markdown.
-	details  string
+	details string
+	// shown is true if the details are opened unasked, since nobody should allow an edit unseen.
+	shown    bool
 	options  []titledStep
 	ofReview bool
 	withdraw context.CancelFunc
@@ -36,7 +38,10 @@ func (v *standard) ask(open []ext.Question) {
 		return !c.ofReview && !slices.ContainsFunc(open, func(q ext.Question) bool { return q.ID == c.id })
 	})
 	for _, q := range open {
-		c := choice{id: q.ID, text: q.Text, details: describeQuestion(q)}
+		c := choice{id: q.ID, text: q.Text, details: describeQuestion(q), shown: q.Tool != nil && len(q.Tool.Diffs) > 0}
+		for _, offered := range q.Choices {
+			c.options = append(c.options, titledStep{offered.Name, step{Answer: &ext.Answer{ID: q.ID, Reply: ext.ReplyText, Text: offered.Name}}})
+		}
 		for _, option := range q.Options {
 			title := option.Label
 			if len(option.Rules) > 0 {
@@ -89,6 +94,9 @@ func (v *standard) request(ctx context.Context, c choice) {
 	if len(c.options) == 0 {
 		v.tell(ext.LevelWarning, fmt.Sprintf("Answer with `lanehand answer %s TEXT`: %s", c.id, brief(c.text)))
 		return
+	}
+	if c.shown {
+		v.open(c.id+"-question.md", c.details)
 	}
 	params := protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: c.text}
 	for _, option := range c.options {

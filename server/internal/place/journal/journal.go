@@ -59,8 +59,16 @@ type Step struct {
 	Closed   []reviews.Effect  `json:"closed,omitzero"`
 	Reopened map[string]string `json:"reopened,omitzero"`
 
-	Undoes string `json:"undoes,omitzero"`
-	Undone bool   `json:"undone,omitzero"`
+	// Said are the summaries that it gave its review, and Unsaid those that it took away.
+	Said   []string `json:"said,omitzero"`
+	Unsaid []string `json:"unsaid,omitzero"`
+
+	// Undoes is the step that it takes back, and Rewinds are the turns' steps that a rewind does.
+	Undoes  string   `json:"undoes,omitzero"`
+	Rewinds []string `json:"rewinds,omitzero"`
+	Undone  bool     `json:"undone,omitzero"`
+	// Exchange is what it does to a conversation.
+	Exchange *Exchange `json:"exchange,omitzero"`
 
 	// Pending is true until all is written. Then is what reviews become at that moment, when the step also
 	// becomes part of the earlier one that it Extends, if any.

@@ -31,9 +31,7 @@ func (j *Journal) Reverse(ctx context.Context, p *Plan, s Step) error {
 	}
 	var inIndex, inFiles []string
 	p.Staging, inIndex = Carry(reversed(index), staged)
-	p.Writes, inFiles = replay(reversed(files), onDisk, func(move Move, now review.Content) (review.Content, bool) {
-		return review.Revert(move.After, move.Before, now)
-	})
+	p.Writes, inFiles = revert(files, onDisk)
 	outside := s.OutsideFiles()
 	isIgnored := func(path string) bool { return outside[path] == ext.OutsideIgnored }
 	overlaps := slices.DeleteFunc(slices.Concat(inIndex, inFiles), isIgnored)
@@ -43,6 +41,13 @@ func (j *Journal) Reverse(ctx context.Context, p *Plan, s Step) error {
 	}
 	p.Outside = s.Outside
 	return j.setAside(p, s, files, inFiles)
+}
+
+// revert takes moves out of files that have been edited since.
+func revert(moves []Move, now git.Files) (net []Move, overlaps []string) {
+	return replay(reversed(moves), now, func(move Move, now review.Content) (review.Content, bool) {
+		return review.Revert(move.After, move.Before, now)
+	})
 }
 
 // setAside writes out what some files were before a step, since they are to stay as they are now.

@@ -78,7 +78,7 @@ func (j *Journal) conclude(ctx context.Context, s Step, rest *Step) error {
 	then, extends := s.Then, s.Extends
 	s.Pending, s.Then, s.Extends = false, nil, ""
 	return j.Board.Conclude(ctx, "step/"+string(s.Kind), s.Tasks, func(tx *store.Tx) error {
-		err := markUndone(tx, s.Undoes)
+		err := markUndone(tx, s, true)
 		for _, effect := range then {
 			err = errors.Join(err, effect.Write(tx))
 		}
@@ -95,16 +95,15 @@ func (j *Journal) conclude(ctx context.Context, s Step, rest *Step) error {
 	})
 }
 
-// markUndone also puts back in force what an undone undo had taken back, and so on down the chain.
-func markUndone(tx *store.Tx, id string) (err error) {
-	for undone := true; id != ""; undone = !undone {
+// markUndone marks the steps that one takes back. What those had taken back is in force again, and so on down the chain.
+func markUndone(tx *store.Tx, by Step, undone bool) (err error) {
+	for _, id := range append([]string{by.Undoes}, by.Rewinds...) {
 		s, missing := steps.Get(tx, id)
 		if missing != nil {
-			break
+			continue
 		}
 		s.Undone = undone
-		err = errors.Join(err, steps.Put(tx, id, s))
-		id = s.Undoes
+		err = errors.Join(err, steps.Put(tx, id, s), markUndone(tx, s, !undone))
 	}
 	return err
 }

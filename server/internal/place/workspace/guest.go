@@ -115,7 +115,8 @@ func (w Workspace) exchange(box *sandbox.Bubblewrap, layer sandbox.Layer, name s
 	theirs, _ := snapshot.StampAt(file)
 	seen, known := w.host.signIns.Swap(file, theirs)
 	ours, missing := os.Lstat(written)
-	if known && seen != theirs {
+	// With no file at a daemon's start, the user has signed out since the last one.
+	if known && seen != theirs || !known && theirs == (snapshot.Stamp{}) {
 		return errors.Join(os.RemoveAll(written), box.Refresh(layer))
 	}
 	if missing != nil || ours.ModTime().UnixNano() <= theirs.Modified {

@@ -18,7 +18,7 @@ const AllHosts = "*"
 // Registries are the usual public sources of packages.
 var Registries = []string{
 	"registry.npmjs.org", "registry.npmjs.com", "registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io", "nodejs.org",
-	"pypi.org", "files.pythonhosted.org", "conda.anaconda.org", "repo.anaconda.com",
+	"pypi.org", "files.pythonhosted.org",
 	"proxy.golang.org", "sum.golang.org", "index.crates.io", "static.crates.io", "static.rust-lang.org",
 	"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org", "services.gradle.org", "dl.google.com",
 	"api.nuget.org", "globalcdn.nuget.org", "rubygems.org", "index.rubygems.org", "repo.packagist.org", "repo.hex.pm", "pub.dev",

@@ -158,6 +158,8 @@ type Queue struct {
 	Resumes int64  `json:"resumes,omitzero"`
 	// Limited counts the usage limits met in a row.
 	Limited int `json:"limited,omitzero"`
+	// Heeded is the end of the last limit that it was paused for. Once the user has resumed it, that one holds it no more.
+	Heeded int64 `json:"heeded,omitzero"`
 	// Session is the last one that it used.
 	Session string `json:"session,omitzero"`
 }
@@ -292,6 +294,9 @@ func (q Queue) Resumed() Queue {
 	q.Paused, q.Why, q.Resumes = false, "", 0
 	return q
 }
+
+// AtLimit reports whether the queue is paused for a usage limit.
+func (q Queue) AtLimit() bool { return q.Paused && q.Why != "" && q.Limited > 0 }
 
 // Note adds to what the user is told about the run, leaving out what they have been.
 func (t *Task) Note(notes ...string) { t.Run.Notes = union(t.Run.Notes, notes) }

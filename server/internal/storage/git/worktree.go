@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,4 +102,20 @@ func (r Repo) withoutMissingLFS() Repo {
 		})
 	}
 	return r
+}
+
+// StartBranch puts HEAD on a new branch at the commit that it is at. A name that is taken gets a number.
+func (r Repo) StartBranch(ctx context.Context, name, commit string) (branch string, err error) {
+	branch = name
+	for n := 2; ; n++ {
+		if taken, _ := r.Resolve(ctx, "refs/heads/"+branch); taken == "" {
+			break
+		}
+		branch = fmt.Sprintf("%s-%d", name, n)
+	}
+	if _, err := r.run(ctx, "", "update-ref", "refs/heads/"+branch, commit, ""); err != nil {
+		return "", err
+	}
+	_, err = r.run(ctx, "", "symbolic-ref", "HEAD", "refs/heads/"+branch)
+	return branch, err
 }

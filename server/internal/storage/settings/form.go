@@ -2,7 +2,9 @@ package settings
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,11 +76,12 @@ func Form(scope Scope, which ext.SettingsScope) (ext.SettingsForm, error) {
 	if err != nil {
 		return ext.SettingsForm{}, err
 	}
-	f, err := read(path)
-	if err != nil {
-		return ext.SettingsForm{}, err
-	}
 	form := ext.SettingsForm{Scope: which, File: path}
+	f, broken := read(path)
+	if broken != nil {
+		form.Notices = []ext.Notice{{Level: ext.LevelError, Text: broken.Error()}}
+		return form, nil //nolint:nilerr // the page shows the error beside a link to the file
+	}
 	if which == ext.ScopeProject {
 		form.Notices = Loaded{Trust: scope.trustOf(f)}.Notices()
 	}
@@ -89,7 +92,19 @@ func Form(scope Scope, which ext.SettingsScope) (ext.SettingsForm, error) {
 		}
 		form.Sections = append(form.Sections, shown)
 	}
+	for _, name := range slices.Sorted(maps.Keys(f.settings.MCP)) {
+		form.Sections = append(form.Sections, f.serverSection(name))
+	}
 	return form, nil
+}
+
+func (f *file) serverSection(name string) ext.SettingsSection {
+	off := ext.SettingField{Key: "mcp." + name + ".disabled", Title: "Off unless picked", Help: "Leaves it out of new conversations."}
+	section := ext.SettingsSection{Title: "MCP server " + name, Fields: []ext.SettingField{f.fill(off)}}
+	if f.settings.MCP[name].URL != "" {
+		section.Fields = append(section.Fields, f.fill(ext.SettingField{Key: "mcp." + name + ".url", Title: "Address"}))
+	}
+	return section
 }
 
 var kinds = map[reflect.Kind]ext.SettingKind{
@@ -121,6 +136,9 @@ func lookUp(settings Settings, key string) (definition reflect.StructField, valu
 		table, found := value, false
 		if table.Kind() == reflect.Map {
 			value = reflect.Zero(table.Type().Elem())
+			if entry := table.MapIndex(reflect.ValueOf(name)); entry.IsValid() {
+				value = entry
+			}
 			continue
 		}
 		if table.Kind() != reflect.Struct {

@@ -2,12 +2,17 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/kballard/go-shellquote"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/atomicfile"
@@ -50,6 +55,53 @@ func Set(scope Scope, change ext.SettingChange) error {
 		return err
 	}
 	return scope.grant(after)
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
+// CheckName refuses what cannot stand in a dotted key as the name of something.
+func CheckName(name, what string) error {
+	if !plainName.MatchString(name) {
+		return ext.Errorf(ext.Invalid, "%q cannot name %s; use letters, digits, - and _", name, what)
+	}
+	return nil
+}
+
+// SplitCommand reads a command line with quotes. It expands nothing.
+func SplitCommand(line string) ([]string, error) {
+	// On Windows a backslash is part of a path.
+	if filepath.Separator == '\\' {
+		line = strings.ReplaceAll(line, `\`, "/")
+	}
+	words, err := shellquote.Split(line)
+	if err != nil {
+		return nil, ext.Errorf(ext.Invalid, "the command has a quote that is not closed, or ends in a backslash")
+	}
+	return words, nil
+}
+
+// AddServer adds an MCP server to a file.
+func AddServer(scope Scope, server ext.NewServer) error {
+	path, err := scope.fileOf(server.Scope)
+	if err = cmp.Or(err, CheckName(server.Name, "a server")); err != nil {
+		return err
+	}
+	f, err := read(path)
+	if err != nil {
+		return err
+	}
+	if _, taken := f.settings.MCP[server.Name]; taken {
+		return ext.Errorf(ext.Conflict, "%s has a server called %s already", path, server.Name)
+	}
+	target := strings.TrimSpace(server.Target)
+	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+		return Set(scope, ext.SettingChange{Scope: server.Scope, Key: "mcp." + server.Name + ".url", Value: []string{target}})
+	}
+	command, err := SplitCommand(target)
+	if err != nil || len(command) == 0 {
+		return cmp.Or(err, ext.Errorf(ext.Invalid, "give the server's URL, or the command that starts it"))
+	}
+	return Set(scope, ext.SettingChange{Scope: server.Scope, Key: "mcp." + server.Name + ".command", Value: command})
 }
 
 var byteOrderMark = []byte("\ufeff")

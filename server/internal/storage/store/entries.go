@@ -2,13 +2,14 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"math"
 	"slices"
 
 	ext "lanehand/protocol-ext"
 )
 
-// Entry is an item of a conversation. Conversations only grow, so they stay out of the operation log.
+// Entry is an item of a conversation. Entries are never dropped, so they stay out of the operation log.
 type Entry struct {
 	Shown ext.Entry
 	// Whole is set when Shown is cut.
@@ -44,6 +45,27 @@ func (tx *Tx) PutEntries(session string, entries []Entry) error {
 func (tx *Tx) MoveEntries(from, to string) error {
 	_, err := tx.tx.Exec("UPDATE entries SET session = ? WHERE session = ?", to, from)
 	return err
+}
+
+// CopyEntries gives a session that has no conversation the entries of another before an index, or all of them for 0.
+func (tx *Tx) CopyEntries(from, to string, before int) error {
+	return tx.exec("INSERT INTO entries SELECT ?, idx, shown, whole FROM entries WHERE session = ? AND idx < ?", to, from, cmp.Or(before, math.MaxInt32))
+}
+
+// SwapEntries has two sessions exchange their conversations.
+func (tx *Tx) SwapEntries(a, b string) error {
+	const aside = "-"
+	return cmp.Or(tx.MoveEntries(a, aside), tx.MoveEntries(b, a), tx.MoveEntries(aside, b))
+}
+
+// TurnStart is where a turn begins in its conversation.
+type TurnStart struct{ Turn, Index int }
+
+// TurnStarts lists the turns of a conversation, in order.
+func TurnStarts(from Reader, session string) ([]TurnStart, error) {
+	scan := func(rows *sql.Rows, into *TurnStart) error { return rows.Scan(&into.Turn, &into.Index) }
+	return collect(from, scan, `SELECT CAST(shown AS TEXT) ->> 'turn' AS turn, min(idx) AS start FROM entries
+		WHERE session = ? AND CAST(shown AS TEXT) ->> 'kind' = ? GROUP BY turn ORDER BY start`, session, string(ext.EntryPrompt))
 }
 
 // Entries returns a stretch of a conversation as it is shown, in order.

@@ -66,14 +66,20 @@ func (t *Turn) capture(ctx context.Context, lastMessage string, since int64) err
 	if since != always && len(edits) > 0 {
 		draft.annotate(lateCheck, []string{lateText(net)})
 	}
+	undo := planFor(draft, ext.UndoTurn, "Changes by "+t.Session+": "+draft.Title)
+	undo.Turn, undo.Writes = t.Number, net
+	for _, move := range net {
+		undo.NoteOutside(move.Path, difference.Outside[move.Path])
+	}
 	summary, _ := review.Replies(lastMessage)
 	if summary != "" && (len(edits) > 0 || len(draft.Summaries) == 0 && len(draft.files) > 0) {
 		draft.Summaries = append(draft.Summaries, summary)
+		undo.Said = []string{summary}
 	}
 	if (!t.ended || since != always) && now.ID == t.ID && now.Head == t.Head && len(others) == 0 {
 		return m.save(ctx, "turn/capture", draft)
 	}
-	if err := t.advance(ctx, draft, now, net, late, difference.Outside); err != nil {
+	if err := t.advance(ctx, draft, now, undo, late); err != nil {
 		return err
 	}
 	return t.handOn(edits)
@@ -113,15 +119,10 @@ func (t *Turn) noteUntracked(ctx context.Context, draft *change, since int64) er
 }
 
 // advance stores a draft with the step that undoes the net edits, and has the turn go on from now, or end.
-func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, net, late []journal.Move, outside map[string]ext.Outside) error {
+func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, undo *journal.Plan, late []journal.Move) error {
 	m, next, blobs := t.m, t.turnRecord, store.Blobs{}
 	others := journal.Keyed(late, blobs)
 	next.Moment, next.Others = now, others
-	undo := planFor(draft, ext.UndoTurn, "Changes by "+t.Session+": "+draft.Title)
-	undo.Turn, undo.Writes = t.Number, net
-	for _, move := range net {
-		undo.NoteOutside(move.Path, outside[move.Path])
-	}
 	m.guard(func() {
 		if t.ended {
 			delete(m.turns, t.Session)
@@ -132,7 +133,7 @@ func (t *Turn) advance(ctx context.Context, draft *change, now snapshot.Moment, 
 	})
 	err := m.save(ctx, "turn/capture", draft, func(tx *store.Tx) error {
 		err := tx.PutBlobs(blobs)
-		if len(net) > 0 {
+		if len(undo.Writes) > 0 {
 			err = errors.Join(err, undo.Record(tx))
 		}
 		if t.ended {

@@ -34,8 +34,10 @@ func (m *Manager) Undo(ctx context.Context, s journal.Step, p *journal.Plan) err
 	}
 	defer p.Checkout.HoldLong()()
 	defer p.Close()
-	if err := m.stillAs(s); err != nil {
-		return err
+	if p.Undoes != "" {
+		if err := m.stillAs(s); err != nil {
+			return err
+		}
 	}
 	var open []*change
 	for _, ref := range own {
@@ -127,7 +129,23 @@ func (m *Manager) undoIn(c *change, s journal.Step, p *journal.Plan) (*change, e
 	for path, outside := range s.OutsideFiles() {
 		draft.keepOutside(path, outside)
 	}
+	// A commit's message is built from the summaries, and must not tell of work that is gone.
+	draft.Summaries = append(without(draft.Summaries, s.Said), s.Unsaid...)
+	p.Said, p.Unsaid = s.Unsaid, s.Said
 	return draft, nil
+}
+
+// without removes the last of each of some summaries.
+func without(summaries, gone []string) []string {
+	for _, summary := range gone {
+		for at := len(summaries) - 1; at >= 0; at-- {
+			if summaries[at] == summary {
+				summaries = slices.Delete(summaries, at, at+1)
+				break
+			}
+		}
+	}
+	return summaries
 }
 
 // shiftDesk returns what a task's desk becomes when the task shifts, or nil if it has none.

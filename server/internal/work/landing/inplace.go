@@ -47,6 +47,9 @@ func (j *job) finishInPlace(ctx context.Context, claim *change.Claim) (done ext.
 		return done, err
 	}
 	done.Text += sayBeside(j.beside)
+	if j.space.Origin != "" && tip.Branch() != "" && done.Outcome == ext.FinishCommitted {
+		done.Text += fmt.Sprintf("\nThat is on the branch %s. In your own checkout, `git merge %[1]s` brings it over.", tip.Branch())
+	}
 	if paths := claim.RejectedInHead(ctx); len(paths) > 0 {
 		done.Text += fmt.Sprintf("\nHEAD still has rejected lines of %s, from commits that were pulled or rebased. "+
 			"Their removal is in your files, uncommitted.", prompt.Listed(paths))

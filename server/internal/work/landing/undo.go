@@ -51,7 +51,11 @@ func (l *Lander) Undo(ctx context.Context, ref ext.UndoRef) (undo journal.Step, 
 	if p.Tasks, err = l.shiftsBack(ctx, p.Checkout.Repo(ctx), s); err != nil {
 		return undo, fmt.Errorf("cannot undo %s: %w", s.ID, err)
 	}
-	err = l.Changes.Undo(ctx, s, p)
+	if s.Exchange != nil {
+		err = l.undoExchange(ctx, s, p)
+	} else {
+		err = l.Changes.Undo(ctx, s, p)
+	}
 	return p.Step, err
 }
 

@@ -74,15 +74,3 @@ func (m *Manager) File(ctx context.Context, text string) (view ext.Task, err err
 	}
 	return m.look().task(filed.ID), nil
 }
-
-// Tell gives a task's agent a message, through its queue. It returns the turn that will carry it, if nothing comes between.
-func (m *Manager) Tell(ctx context.Context, id, text string) (turn ext.Accepted, err error) {
-	s, err := m.Sessions.Get(m.task(id).Run.Session)
-	if err != nil {
-		return turn, err
-	}
-	turn = s.NextTurn()
-	return turn, m.Edit(ctx, "task/message", func(e *Edit) error {
-		return e.Do(id, ext.TaskCommand{Action: ext.DoMessage, Text: text}, task.Origin{})
-	})
-}

@@ -102,6 +102,9 @@ func (e *Edit) startWhatMay() error {
 	}
 	limits := m.limits
 	m.mu.Unlock()
+	if err == nil {
+		e.heedLimits(origin, limits)
+	}
 	for _, next := range e.Schedule(limits).Start {
 		last := slices.MaxFunc(e.Tasks, func(a, b *task.Task) int { return a.Run.Order - b.Run.Order })
 		started := task.Started{Order: last.Run.Order + 1, Stack: task.IDs(e.Under(next)), At: time.Now().UnixMilli()}
@@ -112,32 +115,6 @@ func (e *Edit) startWhatMay() error {
 		e.launch(next.ID, (*runner).run)
 	}
 	return nil
-}
-
-// armResume sets the timer for the first queue that is to resume after a usage limit. The caller holds mu.
-func (m *Manager) armResume(queues []*task.Queue) {
-	if m.resume != nil {
-		m.resume.Stop()
-		m.resume = nil
-	}
-	var due *task.Queue
-	for _, q := range queues {
-		if q.Resumes > 0 && (due == nil || q.Resumes < due.Resumes) {
-			due = q
-		}
-	}
-	if due == nil || m.ctx.Err() != nil {
-		return
-	}
-	m.resume = time.AfterFunc(time.Until(time.UnixMilli(due.Resumes)), func() {
-		err := m.Edit(m.ctx, "queue/resume", func(e *Edit) error {
-			if q := e.Queue(due.ID); q != nil && q.Resumes == due.Resumes {
-				e.PutQueue(q.Resumed())
-			}
-			return context.Cause(m.ctx)
-		})
-		m.warn("cannot resume the queue "+due.ID, err)
-	})
 }
 
 // warn logs a failure of work that nobody waits for.

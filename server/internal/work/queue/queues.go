@@ -49,6 +49,10 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 			return q, ext.Errorf(ext.Invalid, "worktrees need a git repository, and %s is not in one; `git init` makes one", e.m.Spaces.Place.Root)
 		}
 	}
+	if q.AtLimit() && changes.Agent != nil && *changes.Agent != q.Agent {
+		q = q.Resumed()
+		q.Limited, q.Heeded = 0, 0
+	}
 	q.Agent, q.Manual = *cmp.Or(changes.Agent, &q.Agent), *cmp.Or(changes.Manual, &q.Manual)
 	if changes.Paused != nil {
 		q = q.Resumed()

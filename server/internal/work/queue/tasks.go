@@ -141,6 +141,9 @@ func (m *Manager) Do(ctx context.Context, command ext.TaskCommand) (views []ext.
 	if err != nil {
 		return nil, err
 	}
+	for i := 0; i < len(ids) && command.Action == ext.DoMessage && !command.Later; i++ {
+		m.steer(ctx, ids[i], command.Text)
+	}
 	switch command.Action {
 	case ext.DoCancel:
 		return m.Wait(ctx, ids)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/session"
@@ -191,26 +190,4 @@ func (r *runner) startOver() error {
 	}
 	r.spent = ext.Usage{}
 	return r.amend("task/again", func(t *task.Task) { t.Run.Briefed = false })
-}
-
-// limited puts the task back at the head of its queue, and pauses that.
-func (r *runner) limited(result ext.TurnResult) (ending, error) {
-	origin, err := r.m.originOf(r.ctx, r.task())
-	return func(e *Edit) error {
-		t := e.Amend(r.id, func(t *task.Task) {
-			t.Tell(prompt.Render("resume", nil))
-			t.Note(result.Error)
-		})
-		q := *e.Queue(t.Queue)
-		q.Paused, q.Why = true, "the agent has reached a usage limit"
-		q.Limited++
-		if rules := origin.Settings.Tasks; rules.ResumeAfterLimit {
-			q.Resumes = result.Resets
-			if now := time.Now(); q.Resumes <= now.UnixMilli() {
-				q.Resumes = now.Add(rules.Pause(q.Limited)).UnixMilli()
-			}
-		}
-		e.PutQueue(q)
-		return e.Apply(r.id, task.Requeued{})
-	}, err
 }

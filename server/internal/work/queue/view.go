@@ -216,6 +216,9 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 	if q.Paused {
 		view.Actions[0] = ext.QueueResume
 	}
+	if q.AtLimit() {
+		view.Actions = append(view.Actions, ext.QueueSwitch)
+	}
 	if view.InReview > 0 {
 		view.Actions = append(view.Actions, ext.QueueReview, ext.QueueCommit)
 	}

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { NewSession, Session } from "@protocol";
 import { IconButton } from "../../../webview/controls";
-import { attachmentKey, emptyDraft, joinDrafts } from "../../draft";
+import { attachmentKey, noWords } from "../../draft";
 import { Footer } from "../session/Footer";
 import { useValue } from "../value";
 import { useStore } from "../store";
@@ -23,26 +23,34 @@ export function Composer({ session }: { session: Session | undefined }) {
 
 function PromptBox({ session }: { session: Session | undefined }) {
   const store = useStore();
-  const draft = useValue(store.draft);
+  const copy = store.draftOf();
+  const draft = useValue(copy.draft);
   const [wanted, setWanted] = useState<NewSession>({});
   const ready = draft.text.trim() !== "";
 
-  const send = async () => {
+  const deliver = async (queue: boolean) => {
+    const to = session ? { session: session.id } : wanted;
+    const sent = await copy.sendWords((words) => store.host.call("send", { to, words, queue }));
+    if (session) return;
+    // What was typed while the session was being created belongs to it.
+    store.draftOf(sent.session).add(copy.draft.value);
+    copy.edit(noWords);
+  };
+  const send = (queue: boolean) => {
     if (!ready) return;
-    store.edit(emptyDraft);
     store.sent.set(store.sent.value + 1);
     store.focusComposer();
-    const sent = await store.intend("send", { to: session ? { session: session.id } : wanted, draft });
-    if (!sent) store.edit(joinDrafts(draft, store.draft.value));
+    void store.attempt(() => deliver(queue));
   };
   const stop = session?.actions.includes("cancel")
     ? () => void store.intend("act", { session: session.id, action: "cancel" })
     : undefined;
   const attach = () => {
-    store.edit({ ...draft, text: draft.text + (/\S$/.test(draft.text) ? " @" : "@") });
+    copy.edit({ text: draft.text + (/\S$/.test(draft.text) ? " @" : "@") });
     store.focusComposer();
   };
-  const placeholder = stop ? "Type a follow-up" : `Ask ${session?.agentName ?? "your agent"}`;
+  const whileWorking = session?.steers ? "Steer it now, or queue with Alt+Enter" : "Type a follow-up";
+  const placeholder = stop ? whileWorking : `Ask ${session?.agentName ?? "your agent"}`;
   return (
     <div class="prompt-box">
       <div class="chips">
@@ -51,19 +59,13 @@ function PromptBox({ session }: { session: Session | undefined }) {
             key={attachmentKey(attachment)}
             attachment={attachment}
             onRemove={() => {
-              store.edit({ ...draft, attachments: draft.attachments.filter((other) => other !== attachment) });
+              copy.edit({ attachments: draft.attachments.filter((other) => other !== attachment) });
               store.focusComposer();
             }}
           />
         ))}
       </div>
-      <PromptInput
-        draft={draft}
-        placeholder={placeholder}
-        commands={session?.commands ?? []}
-        onSend={() => void send()}
-        onStop={stop}
-      />
+      <PromptInput copy={copy} placeholder={placeholder} commands={session?.commands ?? []} onSend={send} onStop={stop} />
       <div class="toolbar">
         <div class="pickers">
           <IconButton icon="mention" label="Attach a file or the selection" onClick={attach} />
@@ -71,8 +73,9 @@ function PromptBox({ session }: { session: Session | undefined }) {
           {session ? <SessionPickers session={session} /> : <NewSessionPickers wanted={wanted} onChange={setWanted} />}
         </div>
         {stop && <IconButton look="secondary" icon="debug-stop" label="Stop" onClick={stop} />}
+        {ready && session?.steers && <IconButton icon="indent" label="Queue for after this turn" onClick={() => send(true)} />}
         {(ready || !stop) && (
-          <IconButton look="primary" icon="arrow-up" label="Send" disabled={!ready} onClick={() => void send()} />
+          <IconButton look="primary" icon="arrow-up" label="Send" disabled={!ready} onClick={() => send(false)} />
         )}
       </div>
     </div>

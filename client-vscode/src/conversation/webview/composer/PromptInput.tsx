@@ -1,24 +1,25 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Choice } from "@protocol";
-import type { Draft } from "../../bridge";
-import { joinDrafts } from "../../draft";
+import { joinWords } from "../../draft";
 import { useValue } from "../value";
 import { useStore } from "../store";
+import type { DraftCopy } from "./draftCopy";
 import { useListbox } from "./Listbox";
 import { triggerAt } from "./trigger";
 import { useCompletions } from "./useCompletions";
 
 interface Props {
-  draft: Draft;
+  copy: DraftCopy;
   placeholder: string;
   commands: Choice[];
-  onSend: () => void;
+  onSend: (queue: boolean) => void;
   onStop: (() => void) | undefined;
 }
 
 /** The text of the prompt, with completion of `/` and `@`. */
-export function PromptInput({ draft, placeholder, commands, onSend, onStop }: Props) {
+export function PromptInput({ copy, placeholder, commands, onSend, onStop }: Props) {
   const store = useStore();
+  const draft = useValue(copy.draft);
   const input = useRef<HTMLTextAreaElement>(null);
   // The text and the cursor that completion is for. It is unset while the list is dismissed.
   const [typed, setTyped] = useState<{ text: string; caret: number } | undefined>(undefined);
@@ -38,20 +39,24 @@ export function PromptInput({ draft, placeholder, commands, onSend, onStop }: Pr
   const { items, searching } = useCompletions(trigger, commands, (text, attachments) => {
     if (!trigger || !input.current) return;
     input.current.setRangeText(text, trigger.start, trigger.end, "end");
-    store.edit(joinDrafts({ ...draft, text: input.current.value }, { text: "", attachments }));
+    copy.edit(joinWords({ ...draft, text: input.current.value }, { text: "", attachments }));
     dismiss();
   });
   const { list, steer, owner, active } = useListbox("Completions", items, dismiss);
 
-  const actionFor = ({ key, shiftKey }: KeyboardEvent): (() => void) | undefined => {
+  const actionFor = ({ key, shiftKey, altKey }: KeyboardEvent): (() => void) | undefined => {
     if (shiftKey) return undefined;
-    if (key === "Enter") return onSend;
+    if (key === "Enter") return () => onSend(altKey);
     if (key === "Tab") return active?.pick;
     if (draft.text) return undefined;
     if (key === "Escape") return onStop;
     const last = key === "ArrowUp" ? store.transcript?.latest("prompt") : undefined;
-    if (!last || last.cut) return undefined;
-    return () => store.edit({ ...draft, text: last.text ?? "" });
+    return last && (() => void store.attempt(() => recall(last.index)));
+  };
+  // The entry on show lacks the text of its attachments, and may be cut.
+  const recall = async (index: number) => {
+    const { text = "", attachments = [] } = await store.host.call("lanehand/session/entry", { session: draft.session, index });
+    copy.add({ text, attachments });
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.isComposing) return;
@@ -78,7 +83,7 @@ export function PromptInput({ draft, placeholder, commands, onSend, onStop }: Pr
         value={draft.text}
         {...owner}
         onInput={({ currentTarget }) => {
-          store.edit({ ...draft, text: currentTarget.value });
+          copy.edit({ text: currentTarget.value });
           track(currentTarget);
         }}
         onKeyDown={onKeyDown}

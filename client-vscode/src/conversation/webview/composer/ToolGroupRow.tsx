@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { GroupAction, GroupStatus, ToolGroup } from "@protocol";
 import { count } from "../../../core/words";
-import { Button, Icon } from "../../../webview/controls";
+import { Button, Icon, withCode } from "../../../webview/controls";
 
 export type Act = (action: GroupAction, id: string) => Promise<void>;
 
@@ -16,7 +16,7 @@ const statuses: Record<GroupStatus, { icon: string; tone: string; label: string 
 const buttons: Partial<Record<GroupAction, string>> = { signIn: "Sign in", reconnect: "Reconnect", signOut: "Sign out" };
 
 /** A family, a plugin or a server: whether it is on, how it is, and its tools one by one. */
-export function ToolGroupRow({ group, act }: { group: ToolGroup; act: Act }) {
+export function ToolGroupRow({ group, act, problem }: { group: ToolGroup; act: Act; problem: string | undefined }) {
   const [open, setOpen] = useState(false);
   const { icon, tone, label } = statuses[group.status];
   const on = group.tools.filter(({ enabled }) => enabled).length;
@@ -33,7 +33,7 @@ export function ToolGroupRow({ group, act }: { group: ToolGroup; act: Act }) {
         )}
       </div>
       <div class="tool-group-body">
-        <div class="dim">{group.detail ?? group.description}</div>
+        <div class="dim">{withCode(group.detail ?? group.description ?? "")}</div>
         <div class="buttons">
           {group.tools.length > 1 && (
             <button type="button" class="button link" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -50,6 +50,11 @@ export function ToolGroupRow({ group, act }: { group: ToolGroup; act: Act }) {
               ),
           )}
         </div>
+        {problem && (
+          <div class="problem" role="alert" ref={(shown) => shown?.scrollIntoView({ block: "nearest" })}>
+            {withCode(problem)}
+          </div>
+        )}
         {open && group.tools.map((tool) => <Switch key={tool.id} item={tool} act={act} disabled={!group.enabled} />)}
       </div>
     </div>

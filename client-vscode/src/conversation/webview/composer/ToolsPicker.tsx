@@ -49,9 +49,10 @@ function Panel({ session }: { session: string }) {
   const store = useStore();
   const changes = useValue(store.toolChanges);
   const [toolbox, setToolbox] = useState<Toolbox | undefined>(undefined);
-  const [error, setError] = useState("");
+  // A failure is shown with the group that it is about, if there is one.
+  const [error, setError] = useState<{ text: string; id?: string } | undefined>(undefined);
   const panel = useRef<HTMLDivElement>(null);
-  const fail = (cause: unknown) => setError(messageOf(cause));
+  const fail = (cause: unknown, id?: string) => setError({ text: messageOf(cause), id });
   const list = () => store.host.call("lanehand/tool/list", { session }).then(setToolbox, fail);
   useLayoutEffect(() => panel.current?.focus(), []);
   useEffect(() => void list(), [session, changes]);
@@ -61,14 +62,16 @@ function Panel({ session }: { session: string }) {
     void store.intend("showSettings", {});
   };
   const act: Act = async (action, id) => {
-    setError("");
-    const result = await store.host.call(`lanehand/tool/${action}`, { session, id }).catch(fail);
+    setError(undefined);
+    const result = await store.host.call(`lanehand/tool/${action}`, { session, id }).catch((cause: unknown) => fail(cause, id));
     if (result && "url" in result) await store.open({ title: id, url: result.url });
     await list();
   };
   return (
     <div ref={panel} class="popup toolbox" role="dialog" aria-label="Tools for this conversation" tabIndex={-1}>
-      <div role="alert">{error && <Banner level="error" text={error} />}</div>
+      <div role="alert">
+        {error && !toolbox?.groups.some(({ id }) => id === error.id) && <Banner level="error" text={error.text} />}
+      </div>
       {toolbox?.note && <Banner level="info" text={toolbox.note} />}
       {sources.map(([source, title]) => {
         const groups = toolbox?.groups.filter((group) => group.source === source) ?? [];
@@ -77,7 +80,7 @@ function Panel({ session }: { session: string }) {
           <section key={source} aria-label={title}>
             <h3 class="dim">{title}</h3>
             {groups.map((group) => (
-              <ToolGroupRow key={group.id} group={group} act={act} />
+              <ToolGroupRow key={group.id} group={group} act={act} problem={error?.id === group.id ? error.text : undefined} />
             ))}
           </section>
         );

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { joinDrafts } from "../../draft";
+import { joinWords } from "../../draft";
 import { triggerAt } from "./trigger";
 
 test.each([
@@ -16,10 +16,8 @@ test.each([
 
 test("joined drafts keep both texts, and each attachment once", () => {
   const lines = { path: "a", startLine: 1, endLine: 2 };
-  expect(joinDrafts({ text: "one", attachments: [{ path: "a" }] }, { text: "two", attachments: [lines, { path: "a" }] })).toEqual(
-    {
-      text: "one\n\ntwo",
-      attachments: [{ path: "a" }, lines],
-    },
-  );
+  expect(joinWords({ text: "one", attachments: [{ path: "a" }] }, { text: "two", attachments: [lines, { path: "a" }] })).toEqual({
+    text: "one\n\ntwo",
+    attachments: [{ path: "a" }, lines],
+  });
 });

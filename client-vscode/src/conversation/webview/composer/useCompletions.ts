@@ -33,7 +33,7 @@ export function useCompletions(
   if (trigger.sign === "/") return { items: commandItems(commands, trigger.query, complete), searching: false };
   const items = found.attachments.map((attachment) => {
     const path = store.shortPath(attachment.path);
-    const pick = () => complete("", [attachment]);
+    const pick = () => complete(`@${path}${lineSuffix(attachment)} `, [attachment]);
     if (attachment.startLine) return { name: "Selection", description: path + lineSuffix(attachment), icon: "selection", pick };
     return { name: baseName(path), description: path.slice(0, -baseName(path).length), icon: "file", pick };
   });

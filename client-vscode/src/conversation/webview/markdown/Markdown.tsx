@@ -16,6 +16,16 @@ parser.linkify.set({ fuzzyLink: false });
 // Every target reaches `link` below, which makes plain text of all but web addresses and files.
 parser.validateLink = () => true;
 
+parser.core.ruler.push("checkbox", ({ tokens, Token }) => {
+  tokens.forEach(({ children }, i) => {
+    const first = tokens[i - 2]?.type === "list_item_open" ? children?.[0] : undefined;
+    const [box, mark] = (first?.type === "text" ? /^\[([ xX])\](?= )/.exec(first.content) : null) ?? [];
+    if (!first || !box) return;
+    first.content = first.content.slice(box.length);
+    children?.unshift(Object.assign(new Token("checkbox", "input", 0), { content: mark }));
+  });
+});
+
 function elements(tokens: Token[]): ComponentChild[] {
   const top: ComponentChild[] = [];
   const open: { token: Token; children: ComponentChild[] }[] = [];
@@ -51,6 +61,8 @@ function container(token: Token, children: ComponentChild[]): ComponentChild {
 function leaf(token: Token, inLink: boolean): ComponentChild {
   const { content } = token;
   switch (token.type) {
+    case "checkbox":
+      return <input type="checkbox" checked={content !== " "} disabled />;
     case "inline":
       return elements(token.children ?? []);
     case "fence":

@@ -1,31 +1,40 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Argument, joinArguments, parseArguments, syntaxProblem } from "../tools/arguments";
 
-/** The state of an edit: the new input once it differs, and whether it cannot be sent as it is. */
-export interface Edit {
-  input?: string;
-  broken?: boolean;
+/** The texts of the arguments that have been changed, by name. */
+export type Edits = Record<string, string>;
+
+/** A call's input under some edits: the new input once it differs, and whether it cannot be sent as it is. */
+export function edited(input: string, edits: Edits): { input?: string; broken?: boolean } {
+  if (Object.keys(edits).length === 0) return {};
+  const values = fieldsOf(input, edits);
+  return { input: parseArguments(input)?.length ? joinArguments(values) : values[0]?.text, broken: values.some(problem) };
 }
 
-/** A field for each argument, or one for the whole input when it has no named arguments. */
-export function ArgumentEditor({ input, onEdit }: { input: string; onEdit: (edit: Edit) => void }) {
-  const named = useMemo(() => parseArguments(input) ?? [], [input]);
-  const original: Argument[] = named.length > 0 ? named : [{ name: "Arguments", kind: "json", text: input }];
-  const [values, setValues] = useState(original);
-  const form = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => form.current?.querySelector("textarea")?.focus(), []);
+/** One for each argument, or one for the whole input when it has no named arguments. */
+function fieldsOf(input: string, edits: Edits): Argument[] {
+  const named = parseArguments(input) ?? [];
+  const fields: Argument[] = named.length > 0 ? named : [{ name: "Arguments", kind: "json", text: input }];
+  return fields.map((field) => (Object.hasOwn(edits, field.name) ? { ...field, text: edits[field.name] ?? "" } : field));
+}
 
-  const change = (at: number, typed: string) => {
+export function ArgumentEditor({ input, edits, onEdit }: { input: string; edits: Edits; onEdit: (edits: Edits) => void }) {
+  const form = useRef<HTMLDivElement>(null);
+  // Edits that come back with a draft must not take the focus.
+  useLayoutEffect(() => {
+    if (Object.keys(edits).length === 0) form.current?.querySelector("textarea")?.focus();
+  }, []);
+
+  const change = (name: string, typed: string) => {
+    const original = fieldsOf(input, {}).find((field) => field.name === name)?.text;
     // A text area turns every line end into a bare line feed.
-    const text = original[at]?.text.includes("\r\n") ? typed.replaceAll("\n", "\r\n") : typed;
-    const next = values.map((value, i) => (i === at ? { ...value, text } : value));
-    setValues(next);
-    if (next.every((value, i) => value.text === original[i]?.text)) onEdit({});
-    else onEdit({ input: named.length > 0 ? joinArguments(next) : text, broken: next.some(problem) });
+    const text = original?.includes("\r\n") ? typed.replaceAll("\n", "\r\n") : typed;
+    const others = Object.entries(edits).filter(([other]) => other !== name);
+    onEdit(Object.fromEntries(text === original ? others : [...others, [name, text]]));
   };
   return (
     <div ref={form} class="arguments">
-      {values.map((value, i) => (
+      {fieldsOf(input, edits).map((value) => (
         <div key={value.name}>
           <label>
             <span class="dim">{value.name}</span>
@@ -34,7 +43,7 @@ export function ArgumentEditor({ input, onEdit }: { input: string; onEdit: (edit
               spellcheck={false}
               aria-invalid={Boolean(problem(value))}
               value={value.text}
-              onInput={(event) => change(i, event.currentTarget.value)}
+              onInput={(event) => change(value.name, event.currentTarget.value)}
             />
           </label>
           <div class="problem" role="status">

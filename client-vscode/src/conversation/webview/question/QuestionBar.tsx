@@ -1,29 +1,42 @@
 import { useState } from "preact/hooks";
-import type { Option, Question, ToolCall } from "@protocol";
-import { Button, Icon } from "../../../webview/controls";
+import type { DraftAnswer, Option, Question, ToolCall } from "@protocol";
+import { Button, Icon, withCode } from "../../../webview/controls";
 import { visible } from "../../../core/words";
 import { useStore } from "../store";
 import { ArgumentList } from "../tools/ArgumentList";
 import { Diff } from "../tools/Diff";
-import { ArgumentEditor, type Edit } from "./ArgumentEditor";
+import { useValue } from "../value";
+import { ArgumentEditor, edited } from "./ArgumentEditor";
 
 /** The intervention bar. It never takes the focus, so a key meant for something else cannot answer it. */
 export function QuestionBar({ question, behind }: { question: Question; behind: number }) {
   const store = useStore();
-  const [edit, setEdit] = useState<Edit | undefined>(undefined);
-  const [reason, setReason] = useState("");
+  const copy = store.draftOf();
+  const blank = { question: question.id, text: "" };
+  const written: DraftAnswer = useValue(copy.draft).answers.find((each) => each.question === question.id) ?? blank;
+  const write = (change: Partial<DraftAnswer>) => copy.answer(question.id, { ...written, ...change });
+  const { text: reason, arguments: edits = {} } = written;
+  const [opened, setOpened] = useState(false);
   const [sent, setSent] = useState(false);
   const { tool, options, task } = question;
+  const input = tool?.input ?? "{}";
+  const edit = opened || Object.keys(edits).length > 0 ? edited(input, edits) : undefined;
   const worded = options.find(({ reply }) => reply === "text");
-  // A task's question can be long, as a plan is.
-  const [heading = "", ...rest] = task && !tool ? question.text.split("\n") : [question.text];
+  // A question can be long, as a plan is.
+  const [heading = "", ...rest] = !tool ? question.text.split("\n") : [question.text];
   const body = rest.join("\n").trim();
   const deny = options.find(({ reply }) => reply === "deny");
 
-  const answer = async ({ reply }: Option) => {
+  const answer = async ({ reply }: Option, choice?: string) => {
     setSent(true);
-    const details = reply === "deny" || reply === "text" ? { text: reason.trim() } : { input: edit?.input };
-    if (await store.intend("answer", { id: question.id, reply, ...details })) store.focusComposer();
+    const changed = reply === "deny" ? undefined : edit?.input;
+    const heard =
+      choice === undefined && (reply === "text" || (tool !== undefined && (reply === "deny" || (question.suggests && changed))));
+    const send = () =>
+      store.host.call("answer", { id: question.id, reply, text: heard ? reason.trim() : choice, input: changed });
+    // Words that this answer does not carry go on to the prompt.
+    if (await store.attempt(() => copy.sendAnswer(written, heard ? blank : { ...blank, text: reason }, send)))
+      store.focusComposer();
     else setSent(false);
   };
   const editedLabel = question.suggests ? "Deny, and suggest this" : "Allow as edited";
@@ -40,21 +53,40 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
       {option.reply === "allow" && edit?.input ? editedLabel : option.label}
     </Button>
   );
-  const toggleEdit = () => setEdit(edit ? undefined : {});
+  const toggleEdit = () => {
+    if (edit) write({ arguments: {} });
+    setOpened(!edit);
+  };
   // A rule describes the call as it was asked, so it is not offered beside an edited one.
   const remembering = edit ? [] : options.filter(({ rules }) => rules?.length);
   return (
     <section class="question" aria-label="Waiting for your answer">
-      <div class="question-body" tabIndex={0}>
+      <div class={tool?.diffs?.length ? "question-body with-diff" : "question-body"} tabIndex={0}>
         <h2>
           <Icon name={question.kind === "permission" ? "shield" : "question"} tone="warning" />
-          <span class="grow">{visible(heading)}</span>
+          <span class="grow">{tool ? visible(heading) : withCode(visible(heading))}</span>
           {behind > 0 && <span class="behind dim">{behind} more</span>}
         </h2>
-        {body && <p class="text">{visible(body)}</p>}
-        {question.why && <p class="why dim">Asked because {visible(question.why)}.</p>}
-        {tool && (edit ? <ArgumentEditor input={tool.input ?? "{}"} onEdit={setEdit} /> : <Request tool={tool} />)}
+        {body && <p class="text">{withCode(visible(body))}</p>}
+        {tool && !edit && <Request tool={tool} />}
+        {edit && (
+          <ArgumentEditor
+            input={input}
+            edits={edits}
+            onEdit={(next) => {
+              setOpened(true);
+              write({ arguments: next });
+            }}
+          />
+        )}
+        {question.why && <p class="why dim">Asked because {withCode(visible(question.why))}.</p>}
       </div>
+      {worded &&
+        question.choices?.map(({ id, name, description }) => (
+          <button key={id} type="button" class="card" disabled={sent} onClick={() => void answer(worded, name)}>
+            {visible(name)} <span class="dim">{description}</span>
+          </button>
+        ))}
       {worded && (
         <textarea
           class="field"
@@ -62,7 +94,7 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
           aria-label="Your answer"
           placeholder={`${worded.label} (Enter)`}
           value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
+          onInput={(event) => write({ text: event.currentTarget.value })}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
             event.preventDefault();
@@ -100,7 +132,7 @@ export function QuestionBar({ question, behind }: { question: Question; behind: 
           aria-label="Reason for denying"
           placeholder="Deny with a reason (Enter)"
           value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
+          onInput={(event) => write({ text: event.currentTarget.value })}
           onKeyDown={(event) => event.key === "Enter" && !event.isComposing && !sent && void answer(deny)}
         />
       )}

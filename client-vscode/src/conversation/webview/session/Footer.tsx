@@ -3,10 +3,12 @@ import { Picker } from "../composer/Picker";
 import { useStore } from "../store";
 import type { Transcript } from "../transcript/transcript";
 import { useValue } from "../value";
-import { figures } from "./usage";
+import { figures, quota } from "./usage";
 
 const menu: { id: SessionAction; name: string; description: string }[] = [
   { id: "review", name: "Review", description: "Go through the changes hunk by hunk" },
+  { id: "rewind", name: "Rewind", description: "Go back to before a prompt, files included" },
+  { id: "fork", name: "Fork", description: "Branch off into a new session" },
   { id: "rename", name: "Rename", description: "Give the session another title" },
   { id: "compact", name: "Compact", description: "Have the agent shorten its context" },
   { id: "clear", name: "Clear", description: "Start afresh, and keep this conversation as a closed session" },
@@ -20,7 +22,7 @@ export function Footer({ session, transcript }: { session: Session; transcript: 
   const offered = menu.filter(({ id }) => session.actions.includes(id));
   // An agent reports most of its usage as a turn ends.
   const early = useValue(transcript.count) === 0 || session.actions.includes("cancel");
-  const shown = figures(session.usage).filter(({ unknown }) => !(early && unknown));
+  const shown = [...figures(session.usage).filter(({ unknown }) => !(early && unknown)), ...quota(session.quota ?? [])];
   return (
     <footer class="row">
       <ul class="usage plain-list grow dim" aria-label="Usage">

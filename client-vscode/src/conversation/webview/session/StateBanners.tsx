@@ -21,7 +21,7 @@ export function StateBanners({ session, transcript }: { session: Session; transc
   const notice = transcript.latest("notice");
   // A failure is also the conversation's last entry, with the same remedy.
   const justSaid = session.state === "failed" && notice?.index === last && notice?.text === session.detail;
-  const banner = justSaid && !session.actions.includes("resume") ? undefined : banners[session.state];
+  const banner = banners[session.state];
   const offer = (action: SessionAction, label: string) =>
     session.actions.includes(action) && (
       <Button look="primary" onClick={() => void store.intend("act", { session: session.id, action })}>
@@ -31,8 +31,9 @@ export function StateBanners({ session, transcript }: { session: Session; transc
   return (
     <>
       {banner && (
-        <Banner {...banner} text={session.detail ?? banner.text}>
-          {session.remedy && <RemedyButton remedy={session.remedy} />}
+        <Banner {...banner} text={justSaid ? banner.text : (session.detail ?? banner.text)}>
+          {session.remedy && !justSaid && <RemedyButton remedy={session.remedy} />}
+          {offer("retry", "Retry")}
           {offer("resume", "Resume")}
           {offer("reopen", "Reopen")}
         </Banner>

@@ -1,5 +1,5 @@
-import type { Usage } from "@protocol";
-import { compact, money } from "../../../core/words";
+import type { Meter, Usage } from "@protocol";
+import { compact, moment, money } from "../../../core/words";
 
 /** One figure of a session's usage, short for the footer and exact for its tooltip. */
 interface Figure {
@@ -12,6 +12,17 @@ interface Figure {
 export function figures(usage: Usage): Figure[] {
   if (Object.keys(usage).length === 0) return [unknown("Usage")];
   return [tokens(usage), cost(usage), context(usage)];
+}
+
+/** The fullest of an account's limits, with all of them in its tooltip. */
+export function quota(meters: Meter[]): Figure[] {
+  const used = ({ exceeded, percent }: Meter) => (exceeded ? 100 : Math.round(percent ?? NaN));
+  const known = meters.filter((meter) => used(meter) >= 0);
+  if (known.length === 0) return [];
+  const lines = known.map(
+    (meter) => `${meter.name}: ${used(meter)}% used${meter.resets ? `, resets ${moment(meter.resets)}` : ""}`,
+  );
+  return [{ text: `${Math.max(...known.map(used))}% quota`, exact: lines.join("\n") }];
 }
 
 function tokens({ inputTokens, outputTokens, cachedTokens, atLeast }: Usage): Figure {

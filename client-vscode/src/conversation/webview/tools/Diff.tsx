@@ -1,5 +1,5 @@
 import type { FileDiff } from "@protocol";
-import { Icon } from "../../../webview/controls";
+import { Icon, IconButton } from "../../../webview/controls";
 import { visible } from "../../../core/words";
 import { FileReference } from "../markdown/links";
 import { useStore } from "../store";
@@ -11,9 +11,9 @@ const lineKinds: Partial<Record<string, string>> = { "+": "added", "-": "removed
 
 /** An edit as the agent describes it. */
 export function Diff({ diff }: { diff: FileDiff }) {
-  const path = useStore().shortPath(diff.path);
-  // The diff of a fragment counts from 1, wherever in the file that is.
-  const patch = diff.patch.replace(/^@@ -[01]\b.*\n/, "");
+  const store = useStore();
+  const path = store.shortPath(diff.path);
+  const { patch } = diff;
   const lines = patch.replace(/\r?\n$/, "").split(/\r?\n/, mostLines + 1);
   const cut = lines.length > mostLines || lines.some((line) => line.length > longestLine);
   const firstLine = Number(/^@@ \S+ \+(\d+)/.exec(patch)?.[1]) || undefined;
@@ -25,6 +25,11 @@ export function Diff({ diff }: { diff: FileDiff }) {
           <FileReference file={{ path: diff.path, line: firstLine }}>{visible(path)}</FileReference>
         </span>
         <DiffStat diffs={[diff]} />
+        <IconButton
+          icon="go-to-file"
+          label="Open this diff in an editor"
+          onClick={() => void store.intend("openText", { title: `${path}.diff`, text: patch })}
+        />
       </figcaption>
       <pre>
         {lines.slice(0, mostLines).map((line, i) => (
@@ -40,11 +45,11 @@ export function Diff({ diff }: { diff: FileDiff }) {
 
 /** How many lines the edits add and remove. */
 export function DiffStat({ diffs }: { diffs: FileDiff[] }) {
-  if (diffs.length === 0) return null;
-  const count = (marker: RegExp) => diffs.reduce((sum, { patch }) => sum + (patch.match(marker)?.length ?? 0), 0);
+  const count = (side: "added" | "removed") => diffs.reduce((sum, diff) => sum + (diff[side] ?? 0), 0);
+  if (count("added") + count("removed") === 0) return null;
   return (
     <span class="diff-stat">
-      <span class="plus">+{count(/^\+/gm)}</span> <span class="minus">−{count(/^-/gm)}</span>
+      <span class="plus">+{count("added")}</span> <span class="minus">−{count("removed")}</span>
     </span>
   );
 }

@@ -29,6 +29,7 @@ export function ToolCard({ index, tool }: { index: number; tool: ToolCall }) {
         {tool.title && tool.name !== tool.title && <span class="card-name">{tool.name} </span>}
         {summary}
       </span>
+      {tool.status === "denied" && <span class="card-decision dim">{tool.decision}</span>}
     </button>
   );
 }
@@ -54,6 +55,7 @@ const statuses: Record<ToolStatus, { icon: string; tone: string; label: string }
   running: { icon: "loading", tone: "info", label: "Running" },
   done: { icon: "check", tone: "good", label: "Done" },
   failed: { icon: "error", tone: "error", label: "Failed" },
+  denied: { icon: "circle-slash", tone: "warning", label: "Denied" },
   cancelled: { icon: "circle-slash", tone: "dim", label: "Cancelled" },
 };
 

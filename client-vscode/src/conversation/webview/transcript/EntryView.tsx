@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import type { Entry, EntryKind } from "@protocol";
-import { Button, Icon } from "../../../webview/controls";
+import { Button, Icon, IconButton } from "../../../webview/controls";
 import { AttachmentChip } from "../composer/AttachmentChip";
 import { CopyButton } from "../CopyButton";
 import { Markdown } from "../markdown/Markdown";
 import { NoticeBanner } from "../session/NoticeBanner";
 import { useStore } from "../store";
 import { ToolCard } from "../tools/ToolCard";
+import { useValue } from "../value";
 
 const speakers: Record<EntryKind, string> = {
   prompt: "You",
@@ -44,6 +45,7 @@ function Body({ entry }: { entry: Entry }) {
               <AttachmentChip key={i} attachment={attachment} />
             ))}
           </div>
+          {!entry.midway && <TurnActions turn={entry.turn} />}
         </>
       );
     case "message":
@@ -65,6 +67,22 @@ function Body({ entry }: { entry: Entry }) {
         </>
       );
   }
+}
+
+/** The ways back to the moment before a prompt. */
+function TurnActions({ turn }: { turn: number }) {
+  const store = useStore();
+  const session = useValue(store.view)?.session;
+  const offer = (action: "rewind" | "fork", icon: string, label: string) =>
+    session?.actions.includes(action) && (
+      <IconButton icon={icon} label={label} onClick={() => void store.intend(action, { session: session.id, turn })} />
+    );
+  return (
+    <div class="turn-actions buttons">
+      {offer("rewind", "discard", "Rewind to before this prompt")}
+      {offer("fork", "repo-forked", "Fork from before this prompt")}
+    </div>
+  );
 }
 
 function Thought({ text, children }: { text: string; children: preact.ComponentChildren }) {
