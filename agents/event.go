@@ -42,9 +42,11 @@ type ToolCall struct {
 	// Server and Tool name a KindMCP call.
 	Server, Tool string
 	Output       string
-	Diffs        []Diff
-	Locations    []Location
-	Links        []Link
+	// ExitCode is that of a command, if the agent tells.
+	ExitCode  *int
+	Diffs     []Diff
+	Locations []Location
+	Links     []Link
 }
 
 // Kind is what a tool call does.

@@ -66,6 +66,9 @@ func (a *Agent) mergeContent(c *call, update gjson.Result) {
 	}
 	c.streamed.WriteString(update.Get("_meta.terminal_output_delta.data").Str)
 	c.Output = cmp.Or(strings.Join(texts, "\n"), c.streamed.String(), rawText(update.Get("rawOutput")), c.Output)
+	if code := first(update, "_meta.terminal_exit.exit_code", "rawOutput.exit_code", "rawOutput.metadata.exit"); code.Type == gjson.Number {
+		c.ExitCode = new(int(code.Int()))
+	}
 }
 
 func rawText(output gjson.Result) string {

@@ -87,6 +87,8 @@ export interface Methods {
   "lanehand/manager/talk": { params: AgentNote; result: Accepted };
   /** Lists the plans that others have shared in the caller's project. They are only to be read, and never run. */
   "lanehand/plan/shared": { params: None; result: SharedPlan[] };
+  /** Says whether an editor's window has the focus. While none has, notices go to the desktop and beyond. */
+  "lanehand/presence": { params: Switch; result: None };
   /** Answers a question. */
   "lanehand/question/answer": { params: Answer; result: None };
   /** Lists everything that waits on the user, oldest first. */
@@ -111,6 +113,8 @@ export interface Methods {
   "lanehand/review/judge": { params: Judgement; result: Judged };
   /** Lists the open reviews. It looks at the caller's checkout afresh, so call it when files have changed. */
   "lanehand/review/list": { params: None; result: Reviews };
+  /** Lists the reviews that a name stands for: those of a goal's or a queue's tasks in order, or else that one. */
+  "lanehand/review/members": { params: TaskRef; result: string[] };
   /** Returns a review as the files are now. */
   "lanehand/review/show": { params: ReviewQuery; result: Review };
   /** Opens a review of whatever is uncommitted. From a session that has changes of its own, it returns that session's review. */
@@ -183,6 +187,8 @@ export interface Methods {
   "lanehand/setup/vet": { params: AgentPick; result: None };
   /** Returns what a client shows at first. Apply the events whose `seq` is above its own. */
   "lanehand/state": { params: None; result: State };
+  /** Returns all that needs the user, what runs, and what has ended since they last looked. */
+  "lanehand/status": { params: StatusQuery; result: Status };
   /** Creates a task: a draft, unless it is ready or has a queue. */
   "lanehand/task/add": { params: NewTask; result: Task };
   /** Ends the calling session's turn with a question for the user. */
@@ -1184,6 +1190,8 @@ export interface OpenTerminal {
 export interface Option {
   reply: Reply;
   label: string;
+  /** Word names it on the command line, where that says more than its reply does. */
+  word?: string;
   /** Rules are exactly what the answer would store. */
   rules?: string[];
 }
@@ -1741,6 +1749,52 @@ export interface State {
   notices: Notice[];
 }
 
+/** Status is a repository at a glance. */
+export interface Status {
+  /** NeedsYou has the most pressing first, and Ended the latest. */
+  needsYou: StatusItem[];
+  running: StatusItem[];
+  ended: StatusItem[];
+  /** MoreEnded counts those that are left out of a long list. Queued counts the tasks that wait their turn. */
+  moreEnded?: number;
+  queued: number;
+  /** Since is when the user last looked, in Unix milliseconds. */
+  since: number;
+  accounts: Account[];
+  /** Usage is that of the tasks and conversations in the three lists. */
+  usage: Usage;
+}
+
+/** StatusItem is one thing in a status. */
+export interface StatusItem {
+  /** ID is that of a task, a conversation or a queue, or of a question that has none of those. */
+  id: string;
+  kind: StatusKind;
+  title: string;
+  /** Task and Session are those that it is about. Question is the one that waits. */
+  task?: string;
+  session?: string;
+  question?: string;
+  /** Summary is the agent's account of its work. */
+  summary?: string;
+  tests?: Evidence;
+  /** Cause is why it needs the user, or for work that runs its latest step. */
+  cause?: string;
+  /** Command deals with it. */
+  command?: string;
+}
+
+/** StatusKind says why an item is in a status. */
+export type StatusKind = "question" | "interrupted" | "failed" | "stalled" | "review" | "incoming" | "running" | "paused" | "done" | "dismissed";
+
+/** StatusQuery says what counts as news. */
+export interface StatusQuery {
+  /** Look marks what has ended as seen. */
+  look?: boolean;
+  /** Since replaces the time of the last look, in Unix milliseconds. */
+  since?: number;
+}
+
 /** StepProgress is the state of a landing, a finish or an undo that takes a while. */
 export interface StepProgress {
   /** Key is the same in all the events about one piece of work. */
@@ -1906,6 +1960,8 @@ export interface TaskQuery {
   queue?: string;
   /** Search holds words, each of which must be in the id, prompt, summary or commit. */
   search?: string;
+  /** Since leaves out tasks that were finished before a time, in Unix milliseconds. */
+  since?: number;
   offset?: number;
   /** Limit is absent for all. */
   limit?: number;
@@ -1916,7 +1972,7 @@ export interface TaskRef {
   id: string;
 }
 
-/** TaskRefs names tasks. */
+/** TaskRefs names tasks. A goal or a queue stands for those of its tasks that are neither drafts nor finished. */
 export interface TaskRefs {
   ids: string[];
 }
@@ -2091,6 +2147,8 @@ export interface ToolCall {
   /** Input is the arguments, as indented JSON. */
   input?: string;
   output?: string;
+  /** ExitCode is that of a command, if the agent says. */
+  exitCode?: number;
   /** Decision says who or which rule allowed or denied the call. */
   decision?: string;
   diffs?: FileDiff[];

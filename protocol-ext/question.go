@@ -1,5 +1,7 @@
 package ext
 
+import "cmp"
+
 var (
 	// QuestionList lists everything that waits on the user, oldest first.
 	QuestionList = method[None, []Question]("question/list")
@@ -37,6 +39,22 @@ type Question struct {
 	Options []Option `json:"options"`
 }
 
+// Words lists what can be typed to answer the question.
+func (q Question) Words() (words []string) {
+	for _, option := range q.Options {
+		words = append(words, option.Typed())
+	}
+	return words
+}
+
+// Typed is what stands for the option on the command line.
+func (o Option) Typed() string {
+	if o.Reply == ReplyText {
+		return "TEXT"
+	}
+	return cmp.Or(o.Word, string(o.Reply))
+}
+
 // QuestionKind says what is asked.
 type QuestionKind string
 
@@ -63,6 +81,8 @@ const (
 type Option struct {
 	Reply Reply  `json:"reply"`
 	Label string `json:"label"`
+	// Word names it on the command line, where that says more than its reply does.
+	Word string `json:"word,omitzero"`
 	// Rules are exactly what the answer would store.
 	Rules []string `json:"rules,omitzero"`
 }

@@ -5,6 +5,8 @@ var (
 	ReviewList = method[None, Reviews]("review/list")
 	// ReviewStart opens a review of whatever is uncommitted. From a session that has changes of its own, it returns that session's review.
 	ReviewStart = method[NewReview, ReviewSummary]("review/start", RoleAgent)
+	// ReviewMembers lists the reviews that a name stands for: those of a goal's or a queue's tasks in order, or else that one.
+	ReviewMembers = method[TaskRef, []string]("review/members")
 	// ReviewShow returns a review as the files are now.
 	ReviewShow = method[ReviewQuery, Review]("review/show")
 	// ReviewText returns one side of a file, for a diff editor whose right side is the file itself.

@@ -44,7 +44,7 @@ type Folder struct {
 	Notes []string `json:"notes,omitzero"`
 }
 
-// TaskRefs names tasks.
+// TaskRefs names tasks. A goal or a queue stands for those of its tasks that are neither drafts nor finished.
 type TaskRefs struct {
 	IDs []string `json:"ids"`
 }
@@ -263,7 +263,9 @@ type TaskQuery struct {
 	Queue string `json:"queue,omitzero"`
 	// Search holds words, each of which must be in the id, prompt, summary or commit.
 	Search string `json:"search,omitzero"`
-	Offset int    `json:"offset,omitzero"`
+	// Since leaves out tasks that were finished before a time, in Unix milliseconds.
+	Since  int64 `json:"since,omitzero"`
+	Offset int   `json:"offset,omitzero"`
 	// Limit is absent for all.
 	Limit int `json:"limit,omitzero"`
 }

@@ -148,6 +148,8 @@ type ToolCall struct {
 	// Input is the arguments, as indented JSON.
 	Input  string `json:"input,omitzero"`
 	Output string `json:"output,omitzero"`
+	// ExitCode is that of a command, if the agent says.
+	ExitCode *int `json:"exitCode,omitzero"`
 	// Decision says who or which rule allowed or denied the call.
 	Decision string     `json:"decision,omitzero"`
 	Diffs    []FileDiff `json:"diffs,omitzero"`

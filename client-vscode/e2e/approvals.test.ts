@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { onTestFinished } from "vitest";
 import { expect, test } from "./harness";
 import { openConversation, webviewWith } from "./webviews";
 
@@ -63,7 +67,10 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await commands.getByLabel("Remove touch *").waitFor();
   await editor.screenshot("settings");
   await settings.getByLabel("Server name").fill("docs");
-  await settings.getByLabel("Server URL or command").fill("http://127.0.0.1:1/mcp");
+  const locked = createServer((_, response) => response.writeHead(401).end()).listen(0, "127.0.0.1");
+  onTestFinished(() => void locked.close());
+  await once(locked, "listening");
+  await settings.getByLabel("Server URL or command").fill(`http://127.0.0.1:${(locked.address() as AddressInfo).port}/mcp`);
   await settings.getByLabel("Server URL or command").press("Enter");
   await settings.getByRole("heading", { name: "MCP server docs" }).waitFor();
   await settings.getByRole("tab", { name: "History" }).click();
@@ -72,6 +79,12 @@ test("an argument is edited and approved, a tool is withdrawn, and a command is 
   await send("again");
   expect(await view.getByRole("article").filter({ hasText: "Touched." }).innerText()).not.toContain("greet");
   expect(await project.read("approved.txt")).toBe("");
+
+  // A sign-in that fails says so beside its button.
+  await view.getByRole("button", { name: "Tools" }).click();
+  const docs = view.getByRole("group", { name: "docs" });
+  await docs.getByRole("button", { name: "Sign in" }).click();
+  await docs.getByRole("alert").waitFor();
 
   // The page keeps its tab while it is hidden, and links a file that it cannot read.
   await settings.getByRole("tab", { name: "Project" }).click();

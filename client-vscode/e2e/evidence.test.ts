@@ -75,7 +75,7 @@ test("a review marks its untested hunk, and its result follows a reject", async 
   await project.lanehand("task", "add", "--queue", "other", "Look around");
   await project.lanehand("task", "wait", "T1", "T2");
   await editor.open();
-  await editor.status.getByText("2 tasks to review").click();
+  await editor.status.getByText("2 to review").click();
   await editor
     .row(/^1 passed/)
     .locator(".codicon-pass")
@@ -113,7 +113,7 @@ test("a review marks its untested hunk, and its result follows a reject", async 
   await running.waitFor({ state: "hidden" });
   await seeResult(editor, "error", /1 failed/);
 
-  await editor.status.getByText("2 tasks to review").click();
+  await editor.status.getByText("2 to review").click();
   await editor
     .row(/^[^T]*1 failed/)
     .locator(".codicon-error")
@@ -125,7 +125,7 @@ test("a review marks its untested hunk, and its result follows a reject", async 
   await offer.waitFor();
   await editor.screenshot("evidence tasks");
   await offer.getByRole("button", { name: "Dismiss" }).click();
-  await editor.status.getByText("1 task to review").waitFor();
+  await editor.status.getByText("1 to review").waitFor();
 
   await editor.command("Lanehand: Ask the Agent to Cover Untested Lines");
   await editor.webview.getByText("No passing test runs these new lines").first().waitFor();

@@ -73,7 +73,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await row(editor, "Questions", "Answer…").click();
   await editor.enter("Which separator?", "Semicolons");
   await row(editor, "Review", /^main.*3 tasks/).waitFor();
-  await editor.status.getByText("3 tasks to review").waitFor();
+  await editor.status.getByText("3 to review").waitFor();
 
   // Finishing one review opens the queue's next.
   await editor.hoverAction(row(editor, "Review", /^main/), "Start Review");

@@ -50,6 +50,7 @@ func benchTasks(b *bench) {
 	for _, command := range []string{"task list", "task list --json", "task show T5000", "task add One more", "history case 99", "goal list", "queue list"} {
 		limit("lanehand "+command, func() { p.Run(append([]string{"lanehand"}, strings.Fields(command)...)...) })
 	}
+	b.under("10,000 tasks: lanehand status", measure(11, func() { p.Run("lanehand", "status") }).median(), 30)
 	editor := p.Editor()
 	limit("the board and 500 tasks of a queue, over LSP", func() {
 		harness.Call(b, editor, ext.BoardGet, ext.None{})

@@ -122,6 +122,9 @@ func TestE2EClaudeInATask(t *testing.T) {
 	if gjson.GetBytes(first.Body, `tools.#(name=="Bash").input_schema.properties.run_in_background`).Exists() {
 		t.Error("a command can be left to run past the turn")
 	}
+	if !strings.Contains(string(first.Body), "run only the tests that a change affects") {
+		t.Error("the model is not told what our other tools are for")
+	}
 	// The tools that it can search for are listed one to a line.
 	for name, want := range map[string]bool{"mcp__lanehand__debug_start": true, "EnterPlanMode": false, "EnterWorktree": false} {
 		if offered := slices.Contains(first.Tools, name) || strings.Contains(string(first.Body), `\n`+name+`\n`); offered != want {

@@ -142,7 +142,7 @@ exec '%s' "$@"
 	var starter sync.WaitGroup
 	defer starter.Wait()
 	starter.Go(func() {
-		if out, err := runForBoth(p, "questions"); err != nil || out != "Nothing waits on you.\n" {
+		if out, err := runForBoth(p, "questions"); err != nil || !strings.HasPrefix(out, "No question waits on you.") {
 			t.Errorf("questions: %v\n%s", err, out)
 		}
 	})

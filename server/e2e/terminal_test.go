@@ -81,7 +81,7 @@ func TestE2ETerminal(t *testing.T) {
 	}
 }
 
-// screen is `lanehand session open` in a tmux server of its own.
+// screen is a command of ours in a tmux server of its own.
 type screen struct {
 	t      *testing.T
 	p      *harness.Project
@@ -89,8 +89,12 @@ type screen struct {
 }
 
 func openScreen(t *testing.T, p *harness.Project, args ...string) screen {
+	return runOnScreen(t, p, append([]string{"session", "open"}, args...)...)
+}
+
+func runOnScreen(t *testing.T, p *harness.Project, args ...string) screen {
 	s := screen{t, p, filepath.Join(t.TempDir(), "tmux")}
-	s.tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50", "sh", "-c", `trap : INT; lanehand session open "$@"; trap "" INT; sleep 600`, "sh"}, args...)...)
+	s.tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50", "sh", "-c", `trap : INT; lanehand "$@"; trap "" INT; sleep 600`, "sh"}, args...)...)
 	t.Cleanup(s.close)
 	return s
 }

@@ -12,6 +12,13 @@ export function registerNotices(context: Context, boards: Boards): void {
   registerTrust(context);
   context.on("lanehand/notified", (repository, notice) => showNotice(notice, { repository }));
 
+  const tellFocus = () => {
+    const on = vscode.window.state.focused;
+    for (const each of context.repositories) context.quietly(() => each.request("lanehand/presence", { on }));
+  };
+  context.onDidLoad(tellFocus);
+  context.own(vscode.window.onDidChangeWindowState(tellFocus));
+
   // A standing notice stays in the Sessions view, so it pops up only when it is new.
   const standing = new Map<string, string[]>();
   context.onDidLoad((repository) => {

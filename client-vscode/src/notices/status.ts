@@ -1,10 +1,9 @@
 import * as vscode from "vscode";
-import type { Session, SessionState } from "@protocol";
+import type { StatusKind } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
-import { count } from "../core/words";
 import type { Boards } from "../tasks/boards";
 
-/** The status bar names the most pressing thing, and a click goes there. */
+/** The status bar counts what `lanehand status` lists, and a click goes to the most pressing. */
 export function registerStatusItem(context: Context, boards: Boards): void {
   const item = context.own(vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left));
   item.name = "Lanehand";
@@ -34,41 +33,33 @@ interface Report {
   handle?: SessionHandle;
 }
 
+/** How each kind of item is shown, the most pressing first. `view` lists the tasks of that kind, and `act` goes to a session. */
+const looks: { kind: StatusKind; icon: string; words: string; view: string; act?: string }[] = [
+  { kind: "question", icon: "question", words: "waiting for you", view: "questions" },
+  { kind: "interrupted", icon: "debug-pause", words: "interrupted", view: "execute" },
+  { kind: "failed", icon: "error", words: "failed", view: "execute" },
+  { kind: "stalled", icon: "debug-pause", words: "paused", view: "execute" },
+  { kind: "review", icon: "diff-multiple", words: "to review", view: "review", act: "review" },
+  { kind: "incoming", icon: "inbox", words: "incoming", view: "plan" },
+  { kind: "running", icon: "loading~spin", words: "working", view: "execute" },
+];
+
 function mostPressing(context: Context, boards: Boards): Report {
-  const { sessions, questions } = context;
   const failure = context.folders.find((folder) => folder.failure !== undefined)?.failure;
   if (failure !== undefined) return { icon: "error", tooltip: failure, command: "lanehand.showLog" };
-  // A task's question, or the Manager's, waits while no session does.
-  if (questions.some(({ question }) => question.task !== undefined || question.session === undefined)) {
-    const words = `${questions.length} waiting for you`;
-    return { icon: "question", words, tooltip: "Show the questions", command: "lanehand.tasks.questions.focus" };
-  }
-
-  const ofSessions = (icon: string, words: string, matches: (session: Session) => boolean, action = "show") => {
-    const counted = sessions.filter(({ session }) => matches(session));
-    if (counted.length === 0) return undefined;
-    const tooltip = counted.map(({ session }) => session.title).join("\n");
-    return { icon, words: `${counted.length} ${words}`, tooltip, command: `lanehand.session.${action}`, handle: counted[0] };
+  const groups = looks.map((look) => ({ ...look, listed: boards.listed(look.kind) })).filter(({ listed }) => listed.length > 0);
+  const [top] = groups;
+  const [first] = top?.listed ?? [];
+  if (!top || !first)
+    return { icon: "comment-discussion", tooltip: "Show the conversation", command: "lanehand.conversation.focus" };
+  const { repository, item } = first;
+  const session = item.task ? undefined : repository.session(item.session);
+  const lines = groups.flatMap(({ words, listed }) => listed.map((each) => `${each.item.id} ${each.item.title}: ${words}`));
+  return {
+    icon: top.icon,
+    words: groups.map(({ words, listed }) => `${listed.length} ${words}`).join(", "),
+    tooltip: lines.slice(0, 20).join("\n"),
+    command: session ? `lanehand.session.${top.act ?? "show"}` : `lanehand.tasks.${top.view}.focus`,
+    handle: session && { repository, session },
   };
-  const ofTasks = () => {
-    const waiting = boards.count("review");
-    if (waiting === 0) return undefined;
-    const words = `${count(waiting, "task")} to review`;
-    return { icon: "diff-multiple", words, tooltip: "Show them", command: "lanehand.tasks.review.focus" };
-  };
-  return (
-    ofSessions("question", "waiting for you", within("asking")) ??
-    ofSessions("loading~spin", "working", within("starting", "waiting", "running")) ??
-    ofSessions("debug-pause", "interrupted", within("interrupted")) ??
-    ofSessions("diff-multiple", "to review", ({ state, changes }) => state !== "closed" && changes > 0, "review") ??
-    ofTasks() ??
-    ofSessions("error", "failed", within("failed")) ??
-    resting
-  );
-}
-
-const resting = { icon: "comment-discussion", tooltip: "Show the conversation", command: "lanehand.conversation.focus" };
-
-function within(...states: SessionState[]): (session: Session) => boolean {
-  return ({ state }) => states.includes(state);
 }

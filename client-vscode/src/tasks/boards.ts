@@ -1,11 +1,11 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { Board, Manager, Section } from "@protocol";
+import type { Board, Manager, Section, Status, StatusItem, StatusKind } from "@protocol";
 import { coalesce } from "../core/coalesce";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { Signal } from "../core/signal";
 
-/** Each repository's goals, queues, counts and Manager. Tasks are read only by the views that show them. */
+/** Each repository's goals, queues, counts, status and Manager. Tasks are read only by the views that show them. */
 export class Boards {
   all: Overview[] = [];
 
@@ -20,7 +20,15 @@ export class Boards {
       await pause(200);
     });
     context.onDidLoad(() => context.quietly(refresh));
-    context.on("lanehand/boardChanged", () => context.quietly(refresh));
+    for (const event of ["lanehand/boardChanged", "lanehand/sessionChanged", "lanehand/questionsChanged"] as const)
+      context.on(event, () => context.quietly(refresh));
+  }
+
+  /** What `lanehand status` lists as one kind. */
+  listed(kind: StatusKind): { repository: Repository; item: StatusItem }[] {
+    return this.all.flatMap(({ repository, status }) =>
+      [...status.needsYou, ...status.running].filter((item) => item.kind === kind).map((item) => ({ repository, item })),
+    );
   }
 
   count(section: Section): number {
@@ -31,14 +39,16 @@ export class Boards {
 export interface Overview {
   repository: Repository;
   board: Board;
+  status: Status;
   /** Absent while the settings cannot be read, which a notice already says. */
   manager?: Manager;
 }
 
 async function read(repository: Repository): Promise<Overview> {
-  const [board, manager] = await Promise.all([
+  const [board, status, manager] = await Promise.all([
     repository.request("lanehand/board", {}),
+    repository.request("lanehand/status", {}),
     repository.request("lanehand/manager/get", {}).catch(() => undefined),
   ]);
-  return { repository, board, manager };
+  return { repository, board, status, manager };
 }

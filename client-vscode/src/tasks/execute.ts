@@ -19,6 +19,8 @@ export function registerExecute(context: Context, boards: Boards): void {
   const describe = () => {
     const open = boards.count("execute");
     section.view.description = layout() === "upNext" ? "Up Next" : dotted(open > 0 && count(open, "task"));
+    const stuck = boards.listed("failed").filter(({ item }) => item.task).length + boards.listed("stalled").length;
+    section.view.badge = { value: stuck, tooltip: `${stuck} failed or paused` };
   };
   const layout = layouts(context, "execute", ["byQueue", "upNext"], () => {
     describe();

@@ -14,7 +14,7 @@ export function registerPlan(context: Context, boards: Boards): void {
   const section = new Section(context, boards, "plan", rowsOf, dragging(context, "plan"));
   const layout = layouts(context, "plan", ["byGoal", "asList"], section.redraw);
   boards.onDidChange(() => {
-    const [planned, incoming] = [boards.count("plan"), boards.count("incoming")];
+    const [planned, incoming] = [boards.count("plan"), boards.listed("incoming").length];
     section.view.description = dotted(planned > 0 && count(planned, "task"), incoming > 0 && `${incoming} incoming`);
     section.view.badge = { value: incoming, tooltip: count(incoming, "incoming task") };
   });

@@ -22,7 +22,7 @@ const mostFiles = 20;
 export function registerTaskReview(context: Context, boards: Boards, { reviews, show }: ReviewFeature): void {
   const section = new Section(context, boards, "review", rowsOf);
   boards.onDidChange(() => {
-    const waiting = boards.count("review");
+    const waiting = boards.listed("review").filter(({ item }) => item.task).length;
     section.view.description = waiting > 0 ? count(waiting, "task") : "";
     section.view.badge = { value: waiting, tooltip: `${count(waiting, "task")} to review` };
   });

@@ -62,6 +62,7 @@ func serveDaemon(ctx context.Context, dir string) error {
 				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir,
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
 				CallLasts:   duration("LANEHAND_CALL_LASTS", 4*time.Minute), OverloadPause: duration("LANEHAND_OVERLOAD_PAUSE", 2*time.Second),
+				NoticeBatch: duration("LANEHAND_NOTICE_BATCH", 5*time.Second),
 			})
 			if err != nil {
 				return nil, err

@@ -32,6 +32,7 @@ import (
 	"lanehand/server/internal/work/manager"
 	"lanehand/server/internal/work/queue"
 	"lanehand/server/internal/work/reviewing"
+	"lanehand/server/internal/work/status"
 )
 
 // Config is what the daemon gives the application.
@@ -49,6 +50,8 @@ type Config struct {
 	AgentSocketDir func() string
 	// These are as in session.Config.
 	IdleRelease, CallLasts, OverloadPause time.Duration
+	// NoticeBatch is how long news is gathered for one notice.
+	NoticeBatch time.Duration
 }
 
 // Clients are those attached to the daemon.
@@ -81,6 +84,7 @@ type App struct {
 	tasks     *queue.Manager
 	reviews   *reviewing.Reviews
 	manager   *manager.Manager
+	herald    *status.Herald
 }
 
 // Open loads the repository's state, and mends what a crash left half done.
@@ -90,6 +94,8 @@ func Open(config Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Config: config, router: ext.Router{}, store: db}
+	a.herald = status.NewHerald(config.Clients.Attended, config.NoticeBatch)
+	a.Clients = overheard{config.Clients, a.herald}
 	if err := a.assemble(context.Background()); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -98,7 +104,7 @@ func Open(config Config) (*App, error) {
 	for _, route := range []func(){
 		a.routeActions, a.routeQuestions, a.routeReviews, a.routeVCS, a.routeSessions, a.routeTesting, a.routeTrust,
 		a.routeSetup, a.routePermissions, a.routeTools, a.routeDebugging, a.routeCode, a.routeTasks, a.routeSharing,
-		a.routeDrafts,
+		a.routeDrafts, a.routeStatus,
 	} {
 		route()
 	}
@@ -107,6 +113,7 @@ func Open(config Config) (*App, error) {
 	}
 	a.hideSecrets()
 	a.gateMethods()
+	a.herald.Start(a.tasks)
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -176,6 +183,7 @@ func (a *App) Busy() bool { return a.sessions.Busy() || a.tasks.Busy() || a.mana
 
 // Close interrupts the work, and stores how far it came.
 func (a *App) Close() error {
+	a.herald.Close()
 	a.manager.Stop()
 	a.tasks.Stop()
 	a.tests.Close()

@@ -8,6 +8,7 @@ import (
 )
 
 func (a *App) routeReviews() {
+	ext.Handle(a.router, ext.ReviewMembers, a.reviews.Members)
 	ext.Handle(a.router, ext.ReviewList, withoutParams(a.changes.List))
 	ext.Handle(a.router, ext.ReviewStart, a.reviews.Start)
 	ext.Handle(a.router, ext.ReviewShow, a.reviews.Show)

@@ -26,7 +26,7 @@ type cards struct {
 func (c *cards) of(call agents.ToolCall) ext.ToolCall {
 	card := ext.ToolCall{
 		Name: cmp.Or(call.Tool, call.Name, string(call.Kind)), Title: cmp.Or(call.Title, call.Command, call.Name), Kind: string(call.Kind),
-		Status: cmp.Or(toolStatuses[call.Status], ext.ToolPending), Output: call.Output,
+		Status: cmp.Or(toolStatuses[call.Status], ext.ToolPending), Output: call.Output, ExitCode: call.ExitCode,
 	}
 	var input bytes.Buffer
 	if json.Indent(&input, call.Input, "", "  ") == nil && input.String() != "{}" {

@@ -20,7 +20,7 @@ func (l *listener) Ask(ctx context.Context, asked agents.Question) string {
 	}
 	question := ext.Question{
 		Kind: ext.AskInput, Session: s.id, Task: s.Task(), Text: secret.Hide(asked.Text),
-		Options: []ext.Option{{Reply: ext.ReplyText, Label: "Answer"}, {Reply: ext.ReplyDeny, Label: "Skip"}},
+		Options: []ext.Option{{Reply: ext.ReplyText, Label: "Answer"}, {Reply: ext.ReplyDeny, Label: "Skip", Word: "skip"}},
 	}
 	for _, choice := range asked.Choices {
 		question.Choices = append(question.Choices, ext.Choice(choice))

@@ -155,6 +155,18 @@ func (m *Manager) List() (views []ext.Session) {
 	return views
 }
 
+// Conversations describes the user's own that are open, or that have left changes to review.
+func (m *Manager) Conversations() (views []ext.Session) {
+	for _, s := range m.all() {
+		s.mu.Lock()
+		if r := &s.record; (r.ownsWork() || r.Kind == ext.KindTerminal) && (!r.Closed || s.published.Changes > 0) {
+			views = append(views, s.view())
+		}
+		s.mu.Unlock()
+	}
+	return views
+}
+
 // Latest finds the user's open conversation that was used last, in a checkout or in a worktree that was made for it.
 func (m *Manager) Latest(root string) (latest ext.Session, err error) {
 	for _, s := range m.all() {

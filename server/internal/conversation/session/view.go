@@ -146,3 +146,20 @@ func (s *Session) Entry(index int) (ext.Entry, error) {
 	}
 	return entry, err
 }
+
+// LatestStep is the agent's latest call or words in the turn that runs, in a line.
+func (s *Session) LatestStep() string {
+	const depth = 5
+	latest, _ := s.Entries(ext.EntryRange{Limit: depth})
+	for _, entry := range slices.Backward(latest.Entries) {
+		switch {
+		case entry.Kind == ext.EntryPrompt && !entry.Midway:
+			return ""
+		case entry.Tool != nil:
+			return oneLine(entry.Tool.Title)
+		case entry.Kind == ext.EntryMessage:
+			return oneLine(entry.Text)
+		}
+	}
+	return ""
+}

@@ -35,6 +35,12 @@ func Main(config Config) int {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: s.enter,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !s.Launcher.InProject(cmd.Context(), s.dir) {
+				return cmd.Help()
+			}
+			return s.showStatus(cmd, args)
+		},
 	}
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print one JSON value, and nothing else, on standard output")
 	root.PersistentFlags().StringVarP(&s.dir, "directory", "C", ".", "run as if started in this `folder`")
@@ -42,9 +48,11 @@ func Main(config Config) int {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		s.statusCommand(),
 		s.setupCommand(),
 		s.doctorCommand(),
 		s.runCommand(),
+		s.chatCommand(),
 		s.sessionCommand(),
 		s.reviewCommand(),
 		s.undoCommand(),
@@ -70,6 +78,7 @@ func Main(config Config) int {
 		s.lspCommand(),
 		s.mcpCommand(),
 	)
+	s.completeIDs(root)
 	err := root.Execute()
 	if err == nil {
 		return 0

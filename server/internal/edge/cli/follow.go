@@ -30,7 +30,7 @@ func (s *shell) following(start func(ctx context.Context, api ext.Client, args [
 		if turn.Steered {
 			fmt.Fprintln(os.Stderr, faint.paint("The agent gets this in the turn that is running."))
 		}
-		f := &follower{shell: s, api: api, turn: turn, printer: newPrinter(ctx, api, turn.Session, os.Stdout)}
+		f := &follower{shell: s, api: api, turn: turn, log: os.Stderr, printer: newPrinter(ctx, api, turn.Session, os.Stdout)}
 		if s.json {
 			f.printer.out = io.Discard
 		}
@@ -53,13 +53,17 @@ func starting[P any](s *shell, method ext.Method[P, ext.Accepted], params func([
 	})
 }
 
-// follower shows one turn, and puts its questions to the terminal.
+// follower shows one turn, or with no number all that come, and puts their questions to the terminal.
 type follower struct {
 	*shell
 	api     ext.Client
 	turn    ext.Accepted
 	printer *printer
-	state   ext.SessionState
+	// log gets all that is not the conversation itself.
+	log   io.Writer
+	state ext.SessionState
+	// shown has the version of each entry that was printed before the events were.
+	shown map[int]int
 	// question is the one on show.
 	question *ext.Question
 }
@@ -101,14 +105,14 @@ func (f *follower) show(ctx context.Context, events []wire.Event) {
 			}
 		} else if session, ok := wire.As(event, ext.SessionChanged); ok && session.ID == f.turn.Session {
 			if session.State == ext.SessionWaiting && f.state != session.State {
-				fmt.Fprintf(os.Stderr, "Waiting: %s.\n", plain(session.Detail))
+				fmt.Fprintf(f.log, "Waiting: %s.\n", plain(session.Detail))
 			}
 			f.state = session.State
 		} else if open, ok := wire.As(event, ext.QuestionsChanged); ok {
 			f.showQuestion(open.Questions)
 		} else if event.Name == ext.Reset.Name {
 			f.printer.finish()
-			fmt.Fprintf(os.Stderr, "The output was not read for too long, so some is left out. `lanehand session show %s` has all of it.\n", f.turn.Session)
+			fmt.Fprintf(f.log, "The output was not read for too long, so some is left out. `lanehand session show %s` has all of it.\n", f.turn.Session)
 			open, _ := ext.QuestionList.Call(ctx, f.api, ext.None{})
 			f.showQuestion(open)
 		}
@@ -117,12 +121,17 @@ func (f *follower) show(ctx context.Context, events []wire.Event) {
 
 func (f *follower) showEntry(entry ext.Entry) {
 	switch {
-	case entry.Turn != f.turn.Turn && entry.Turn != 0, entry.Kind == ext.EntryPrompt, entry.Kind == ext.EntryThought:
+	case entry.Version <= f.shown[entry.Index], entry.Kind == ext.EntryThought:
+	case f.turn.Turn == 0:
+		if entry.Kind != ext.EntryPrompt || f.shown != nil {
+			f.printer.print(entry)
+		}
+	case entry.Turn != f.turn.Turn && entry.Turn != 0, entry.Kind == ext.EntryPrompt:
 	case entry.Kind != ext.EntryNotice:
 		f.printer.print(entry)
 	case entry.Level != ext.LevelError: // an error is the command's own, and is said once, at the end
 		f.printer.finish()
-		fmt.Fprintln(os.Stderr, yellow.paint(entry.Text))
+		fmt.Fprintln(f.log, yellow.paint(entry.Text))
 	}
 }
 
@@ -132,24 +141,24 @@ func (f *follower) showQuestion(open []ext.Question) {
 		return
 	}
 	if f.question != nil && f.interactive {
-		fmt.Fprintln(os.Stderr, faint.paint("(settled elsewhere)"))
+		fmt.Fprintln(f.log, faint.paint("(settled elsewhere)"))
 	}
 	if f.question = nil; at < 0 {
 		return
 	}
 	f.question = &open[at]
 	f.printer.finish()
-	fmt.Fprint(os.Stderr, describeQuestion(*f.question))
+	fmt.Fprint(f.log, describeQuestion(*f.question))
 	f.invite()
 }
 
 func (f *follower) invite() {
 	if f.interactive && f.question.Kind == ext.AskInput {
-		fmt.Fprint(os.Stderr, "Your answer, or deny to skip: ")
+		fmt.Fprint(f.log, "Your answer, or skip: ")
 	} else if f.interactive {
-		fmt.Fprintf(os.Stderr, "y, n, %s, or a reason to deny: ", strings.Join(allowedReplies(*f.question), ", "))
+		fmt.Fprintf(f.log, "y, n, %s, or a reason to deny: ", strings.Join(f.question.Words(), ", "))
 	} else {
-		fmt.Fprint(os.Stderr, howToAnswer(*f.question))
+		fmt.Fprint(f.log, howToAnswer(*f.question))
 	}
 }
 
@@ -163,8 +172,8 @@ func (f *follower) answer(ctx context.Context, line string, open bool) {
 	if reply, short := shortAnswers[strings.ToLower(line)]; short && f.question.Kind != ext.AskInput {
 		line = string(reply)
 	}
-	if _, err := ext.QuestionAnswer.Call(ctx, f.api, parseAnswer(f.question.ID, line)); err != nil {
-		fmt.Fprintln(os.Stderr, plain(err.Error()))
+	if _, err := ext.QuestionAnswer.Call(ctx, f.api, parseAnswer(*f.question, line)); err != nil {
+		fmt.Fprintln(f.log, plain(err.Error()))
 		f.invite()
 		return
 	}

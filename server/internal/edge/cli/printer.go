@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -37,10 +38,14 @@ func (p *printer) print(entry ext.Entry) {
 			p.finish()
 			p.last = ext.Entry{Index: entry.Index}
 			title, _, _ := strings.Cut(entry.Tool.Title, "\n")
+			if code := entry.Tool.ExitCode; code != nil && *code != 0 {
+				title += fmt.Sprintf(" (exit status %d)", *code)
+			}
 			if entry.Tool.Decision != "" {
 				title += " (" + entry.Tool.Decision + ")"
 			}
 			fmt.Fprintln(p.out, ended.style.paint(ended.mark), faint.paint(title))
+			p.printTail(entry)
 		}
 		return
 	}
@@ -52,6 +57,24 @@ func (p *printer) print(entry ext.Entry) {
 	}
 	p.last = entry
 	p.write(entry.Text)
+}
+
+// tailLines is how much of a command's output is shown.
+const tailLines = 3
+
+func (p *printer) printTail(entry ext.Entry) {
+	if entry.Tool.Kind != "execute" || entry.Tool.Status == ext.ToolDenied || p.out == io.Discard {
+		return
+	}
+	if entry.Cut {
+		if whole, err := p.whole(entry.Index); err == nil {
+			entry = whole
+		}
+	}
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(entry.Tool.Output)))
+	for _, line := range lines[max(0, len(lines)-tailLines):] {
+		fmt.Fprintln(p.out, faint.paint("  │ "+fit(line, 160)))
+	}
 }
 
 // finish completes the entry being written, and its line.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -17,10 +18,10 @@ import (
 )
 
 func (s *shell) questionsCommand() *cobra.Command {
-	return command("questions", "List everything that waits on you", cobra.NoArgs,
+	return command("questions", "List the open questions, each in full", cobra.NoArgs,
 		calling(s, ext.QuestionList, none, func(out io.Writer, questions []ext.Question) {
 			if len(questions) == 0 {
-				fmt.Fprintln(out, "Nothing waits on you.")
+				fmt.Fprintln(out, "No question waits on you. `lanehand status` shows all else that does.")
 			}
 			for _, q := range questions {
 				fmt.Fprint(out, describeQuestion(q), howToAnswer(q))
@@ -31,15 +32,26 @@ func (s *shell) questionsCommand() *cobra.Command {
 func (s *shell) answerCommand() *cobra.Command {
 	var input string
 	cmd := &cobra.Command{
-		Use:   "answer ID allow|always|project|deny|TEXT",
+		Use:   "answer ID CHOICE|TEXT",
 		Short: "Answer a question",
-		Long:  "Answers a question from `lanehand questions`. To a permission, other text is a denial with that reason.",
+		Long:  "Answers a question from `lanehand questions`, which names its choices. To a permission, other text is a denial with that reason.",
 		Args:  arguments(2, -1),
-		RunE: confirming(s, ext.QuestionAnswer, func(args []string) ext.Answer {
-			answer := parseAnswer(args[0], strings.Join(args[1:], " "))
+		RunE: s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+			open, err := ext.QuestionList.Call(ctx, api, ext.None{})
+			if err != nil {
+				return err
+			}
+			asked := ext.Question{ID: args[0]}
+			if at := slices.IndexFunc(open, func(q ext.Question) bool { return strings.EqualFold(q.ID, args[0]) }); at >= 0 {
+				asked = open[at]
+			}
+			answer := parseAnswer(asked, strings.Join(args[1:], " "))
 			answer.Input = input
-			return answer
-		}, func(answer ext.Answer) string { return "Answered " + answer.ID + "." }),
+			if _, err := ext.QuestionAnswer.Call(ctx, api, answer); err != nil {
+				return err
+			}
+			return s.print(answer, func(out io.Writer) { fmt.Fprintf(out, "Answered %s.\n", plain(answer.ID)) })
+		}),
 	}
 	cmd.Flags().StringVar(&input, "input", "", "change the call's arguments to this `JSON`; an agent's own tool gets it as a suggestion")
 	return cmd
@@ -47,7 +59,13 @@ func (s *shell) answerCommand() *cobra.Command {
 
 var replies = []ext.Reply{ext.ReplyAllow, ext.ReplyAlways, ext.ReplyProject, ext.ReplyDeny}
 
-func parseAnswer(id, text string) ext.Answer {
+func parseAnswer(q ext.Question, text string) ext.Answer {
+	id := q.ID
+	for _, option := range q.Options {
+		if option.Word != "" && strings.EqualFold(option.Word, text) {
+			return ext.Answer{ID: id, Reply: option.Reply}
+		}
+	}
 	if reply := ext.Reply(strings.ToLower(text)); slices.Contains(replies, reply) {
 		return ext.Answer{ID: id, Reply: reply}
 	}
@@ -105,20 +123,13 @@ func howToAnswer(q ext.Question) string {
 	if q.Tool == nil {
 		var rows [][]string
 		for _, option := range q.Options {
-			rows = append(rows, []string{"lanehand answer " + q.ID + " " + strings.Replace(string(option.Reply), "text", "TEXT", 1), option.Label})
+			rows = append(rows, []string{"lanehand answer " + q.ID + " " + option.Typed(), option.Label})
 		}
 		var lines strings.Builder
 		table(&lines, rows)
 		return indent(lines.String())
 	}
-	return indent(fmt.Sprintf("lanehand answer %s %s", q.ID, strings.Join(allowedReplies(q), "|")))
-}
-
-func allowedReplies(q ext.Question) (words []string) {
-	for _, option := range q.Options {
-		words = append(words, string(option.Reply))
-	}
-	return words
+	return indent(fmt.Sprintf("lanehand answer %s %s", q.ID, strings.Join(q.Words(), "|")))
 }
 
 func indent(text string) string {

@@ -19,7 +19,7 @@ import (
 func (s *shell) reviewCommand() *cobra.Command {
 	comment := func(args []string) ext.CommentRef { return ext.CommentRef{ID: args[0], Comment: args[1]} }
 	deleted := func(ref ext.CommentRef) string { return "Deleted " + ref.Comment + "." }
-	return group("review", "Review an agent's changes, or your own, hunk by hunk",
+	cmd := group("review", "Review an agent's changes, or your own, hunk by hunk",
 		command("list", "List the open reviews", cobra.NoArgs, s.withAPI(s.listReviews)),
 		s.reviewShowCommand(),
 		command("test ID", "Run a review's tests, with no budget; fail unless they pass", arguments(1, 1),
@@ -32,19 +32,59 @@ func (s *shell) reviewCommand() *cobra.Command {
 		s.verdictCommand("reject", ext.VerdictRejected, "Take hunks out of the files"),
 		s.reviewStartCommand(), s.reviewWalkCommand(), s.reviewCommentCommand(), s.reviewFinishCommand(),
 	)
+	cmd.RunE = s.withAPI(s.listReviews)
+	if s.interactive {
+		cmd.RunE = s.reviewWalkCommand().RunE
+	}
+	return cmd
+}
+
+// awaitingReview lists the tasks and conversations that do, in the order of `status`.
+func awaitingReview(ctx context.Context, api ext.Client) ([]ext.StatusItem, error) {
+	status, err := ext.GetStatus.Call(ctx, api, ext.StatusQuery{})
+	return slices.DeleteFunc(status.NeedsYou, func(item ext.StatusItem) bool { return item.Kind != ext.StatusReview }), err
+}
+
+// reviewsMeant returns the reviews that a name stands for: each of a goal's or a queue's, or with no name all that wait.
+func reviewsMeant(ctx context.Context, api ext.Client, args []string) (ids []string, err error) {
+	if len(args) > 0 {
+		return ext.ReviewMembers.Call(ctx, api, ext.TaskRef{ID: args[0]})
+	}
+	waiting, err := awaitingReview(ctx, api)
+	for _, item := range waiting {
+		ids = append(ids, item.ID)
+	}
+	if err == nil && len(ids) == 0 {
+		err = errors.New("nothing waits for review; `lanehand review start` reviews what is uncommitted")
+	}
+	return ids, err
 }
 
 func (s *shell) reviewShowCommand() *cobra.Command {
 	var query ext.ReviewQuery
-	cmd := command("show ID [FILE]", "Show a review's hunks, verdicts and comments", arguments(1, 2),
-		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
+	var stat bool
+	cmd := command("show [ID] [FILE]", "Show a review's hunks, verdicts and comments; with no id, the first that waits", arguments(0, 2),
+		s.withAPI(func(ctx context.Context, api ext.Client, args []string) (err error) {
+			if len(args) == 0 {
+				if args, err = reviewsMeant(ctx, api, nil); err != nil {
+					return err
+				}
+				args = args[:1]
+			}
 			query.ID, query.Path = args[0], strings.Join(args[1:], "")
 			query.Whole = query.Whole || query.Path != ""
 			return show(ctx, s, api, ext.ReviewShow, query, func(out io.Writer, review ext.Review) {
-				printReview(out, review)
-				offerWaysOn(ctx, api, out, review)
+				var page strings.Builder
+				if stat {
+					printStat(&page, review)
+				} else {
+					printReview(&page, review)
+				}
+				offerWaysOn(ctx, api, &page, review)
+				s.page(out, page.String())
 			})
 		}))
+	cmd.Flags().BoolVar(&stat, "stat", false, "list its files, without their hunks")
 	cmd.Flags().BoolVar(&query.Whole, "whole", false, "unfold generated and very large changes, as naming a file does")
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-func printReview(out io.Writer, review ext.Review) {
+func printOverview(out io.Writer, review ext.Review) {
 	stage := fmt.Sprint("round ", review.Round)
 	if review.Revision > 0 { // a queue's has none
 		stage += fmt.Sprint(", revision ", review.Revision)
@@ -22,6 +22,18 @@ func printReview(out io.Writer, review ext.Review) {
 		fmt.Fprint(out, indent(plain(review.Summary)))
 	}
 	printChecks(out, review)
+}
+
+func printStat(out io.Writer, review ext.Review) {
+	printOverview(out, review)
+	fmt.Fprintln(out)
+	for _, file := range review.Files {
+		printFileHeading(out, file)
+	}
+}
+
+func printReview(out io.Writer, review ext.Review) {
+	printOverview(out, review)
 	comments := review.Comments
 	printComments := func(here func(ext.Comment) bool) {
 		comments = slices.DeleteFunc(comments, func(comment ext.Comment) bool {

@@ -27,13 +27,20 @@ r  run the tests           q  stop; verdicts so far are kept
 
 func (s *shell) reviewWalkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "walk ID", Short: "Go through the pending hunks one by one", Args: arguments(1, 1),
+		Use: "walk [ID]", Short: "Go through the pending hunks one by one; with no id, of all that waits", Args: arguments(0, 1),
 		Long: "Shows each pending hunk, and asks what to do with it:\n\n" + walkHelp,
 		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			if s.json {
 				return errors.New("a walk is for a person; use `review show --json` with `review accept` and `review reject`")
 			}
-			return (&walk{shell: s, api: api, id: args[0], passed: map[string]bool{}}).run(ctx)
+			ids, err := reviewsMeant(ctx, api, args)
+			for i := 0; i < len(ids) && err == nil; i++ {
+				w := &walk{shell: s, api: api, id: ids[i], passed: map[string]bool{}}
+				if err = w.run(ctx); w.stopped {
+					break
+				}
+			}
+			return err
 		}),
 	}
 }
@@ -51,6 +58,8 @@ type walk struct {
 	wanted string
 	// told is the result that was last printed.
 	told ext.Evidence
+	// stopped is true if the user has ended the walk before its last hunk.
+	stopped bool
 }
 
 func (w *walk) run(ctx context.Context) (err error) {
@@ -66,7 +75,7 @@ func (w *walk) run(ctx context.Context) (err error) {
 		}
 		tests := *cmp.Or(w.review.Tests, &ext.Evidence{})
 		if first {
-			printChecks(os.Stdout, w.review)
+			printOverview(os.Stdout, w.review)
 		} else if tests != w.told {
 			printEvidence(os.Stdout, w.review.Tests)
 		}
@@ -80,6 +89,7 @@ func (w *walk) run(ctx context.Context) (err error) {
 		answer, more := w.ask(fmt.Sprintf(question, w.review.Pending))
 		if !more || answer == "q" {
 			fmt.Println(tally(w.review.ReviewSummary))
+			w.stopped = true
 			return nil
 		}
 		if answer == "v" && slices.Contains(w.review.Actions, ext.MayCover) {

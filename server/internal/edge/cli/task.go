@@ -112,7 +112,7 @@ func (s *shell) saveEdited(ctx context.Context, api ext.Client, document ext.Tas
 }
 
 func (s *shell) taskWaitCommand() *cobra.Command {
-	cmd := command("wait ID...", "Wait until tasks are in review, or need you", arguments(1, -1), s.waitForTasks)
+	cmd := command("wait ID...", "Wait until tasks, or those of a goal or a queue, are in review or need you", arguments(1, -1), s.waitForTasks)
 	cmd.Long = "Waits until each task is in review or done, or has stopped with a question.\n" +
 		"It fails if one has failed, or is held up by one that has.\n" +
 		"A request for permission is shown on standard error, and waited out."
@@ -158,7 +158,7 @@ func firstFailure(ctx context.Context, api ext.Client, tasks []ext.Task) error {
 
 func (s *shell) taskCommitCommand() *cobra.Command {
 	request := ext.Finish{Unreviewed: true}
-	cmd := command("commit ID", "Commit a task, or all of a queue's, without review", arguments(1, 1),
+	cmd := command("commit ID", "Commit a task, or all of a goal's or a queue's, without review", arguments(1, 1),
 		s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			request.ID = args[0]
 			done, err := ext.ReviewFinish.Call(ctx, api, request)

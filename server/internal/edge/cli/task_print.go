@@ -19,19 +19,27 @@ import (
 // screenful is how many tasks a list shows as text unless told otherwise. JSON has them all.
 const screenful = 200
 
+// listedFor is how long a finished task stays in the plain list.
+const listedFor = 24 * time.Hour
+
 func (s *shell) taskListCommand() *cobra.Command {
 	var query ext.TaskQuery
 	var states []string
+	var all bool
 	cmd := command("list [WORD...]", "List tasks, or those that mention the words", cobra.ArbitraryArgs,
 		s.withAPI(func(ctx context.Context, api ext.Client, args []string) error {
 			for _, state := range states {
 				query.States = append(query.States, ext.TaskState(state))
 			}
 			query.Search = strings.Join(args, " ")
+			if !all && !s.json && len(args)+len(states) == 0 && query.Section == "" {
+				query.Since = time.Now().Add(-listedFor).UnixMilli()
+			}
 			return s.listTasks(ctx, api, query, func(out io.Writer, page ext.TaskPage) { printTasks(out, page.Tasks) })
 		}))
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&query.Section), "section", "", "only those in plan, incoming, execute, upNext, review or history")
+	flags.BoolVar(&all, "all", false, "also those that were finished over a day ago, as with a search or --json")
 	flags.StringSliceVar(&states, "state", nil, "only those in this `state`")
 	flags.StringVar(&query.Goal, "goal", "", "only those of this `goal`")
 	flags.StringVar(&query.Queue, "queue", "", "only those of this `queue`, in its order")

@@ -65,6 +65,15 @@ func (l Launcher) Attach(ctx context.Context, visit Visit) (*Connection, error) 
 	return l.attach(ctx, stateDir, visit)
 }
 
+// InProject reports whether a folder is in a git repository, or in one where Lanehand has been used without.
+func (l Launcher) InProject(ctx context.Context, dir string) bool {
+	stateDir, err := l.StateDir(ctx, dir)
+	if err == nil {
+		_, err = os.Stat(filepath.Dir(stateDir))
+	}
+	return err == nil
+}
+
 // Connect connects to the daemon, starting one if there is none and replacing an idle one from an older binary.
 func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error) {
 	stateDir, err := l.StateDir(ctx, visit.Dir)

@@ -27,9 +27,14 @@ func newServer(api ext.Client, version string) *sdk.Server {
 	return server
 }
 
+// instructions are all that a model sees of our tools while its agent keeps those behind a search.
+const instructions = "This project's tools: test_* run only the tests that a change affects, code_* answer from language servers, " +
+	"and debug_* drive a debugger."
+
 func emptyServer(version string) *sdk.Server {
 	return sdk.NewServer(&sdk.Implementation{Name: "lanehand", Version: version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Instructions: instructions,
 	})
 }
 

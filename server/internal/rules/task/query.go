@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ func (s *Schedule) Select(query ext.TaskQuery) (chosen []*Task) {
 	}
 	words := strings.Fields(strings.ToLower(query.Search))
 	for _, t := range candidates {
+		if t.Closed() && t.Result.Finished < query.Since {
+			continue
+		}
 		if (query.Section == "" || t.Section() == query.Section) &&
 			(len(query.States) == 0 || t.Is(query.States...)) &&
 			(query.Action == "" || t.Allows(query.Action)) &&
@@ -47,4 +51,23 @@ func (t *Task) mentions(words []string) bool {
 	}
 	text := strings.ToLower(t.ID + " " + t.Prompt + " " + t.Result.Summary + " " + t.Result.Commit)
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// Group returns the open tasks that a queue's or a goal's name stands for, in the order in which they began. It is
+// false if the name is neither. A task's own id comes first, and then a queue's name.
+func (b *Board) Group(name string) (members []*Task, found bool) {
+	queue, goal := b.Queue(name), b.Goal(name)
+	if _, missing := b.Find(name); missing == nil || queue == nil && goal == nil {
+		return nil, false
+	}
+	for _, t := range b.Tasks {
+		belongs := queue != nil && t.Queue == queue.ID || queue == nil && t.Goal == goal.ID
+		if belongs && !t.Closed() && t.State != ext.TaskDraft {
+			members = append(members, t)
+		}
+	}
+	slices.SortStableFunc(members, func(x, y *Task) int {
+		return cmp.Compare(cmp.Or(x.Run.Order, math.MaxInt), cmp.Or(y.Run.Order, math.MaxInt))
+	})
+	return members, true
 }

@@ -46,6 +46,10 @@ var page = []ext.SettingsSection{
 		{Key: "manager.max_tokens", Title: "Tokens for a run", Help: "Once they are spent, nothing more starts; 0 means no limit."},
 		{Key: "manager.max_time", Title: "Time for a run", Example: "8h"},
 	}},
+	{Title: "Notices", Fields: []ext.SettingField{
+		{Key: "notify.desktop", Title: "On the desktop", Help: "While no editor is in front of you."},
+		{Key: "notify.urls", Title: "To these services", Example: "ntfy://ntfy.example.com/mine", Help: "A notice names tasks by their ids, and holds no code."},
+	}},
 	{Title: "Sandbox", Fields: []ext.SettingField{
 		{Key: "sandbox.enabled", Title: "Use the sandbox", Help: "On Linux, with bubblewrap. It keeps agents from your keys, your sockets and the network."},
 		{Key: "sandbox.writable", Title: "Further writable folders", Example: "~/datasets", Help: "Agents may write there in any mode."},

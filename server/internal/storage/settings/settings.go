@@ -19,6 +19,7 @@ type Settings struct {
 	Tasks       Tasks                     `toml:"tasks"`
 	Worktree    Worktree                  `toml:"worktree" trust:"needed"`
 	Manager     Manager                   `toml:"manager" trust:"needed"`
+	Notify      Notify                    `toml:"notify" trust:"needed"`
 	Actions     []Action                  `toml:"actions" trust:"needed" merge:"add"`
 	MCP         map[string]MCPServer      `toml:"mcp" trust:"needed"`
 	Debug       map[string]Debugger       `toml:"debug" trust:"needed"`
@@ -27,7 +28,10 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks, Manager: Manager{StallAfter: "20m"}}
+	return Settings{
+		Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks,
+		Manager: Manager{StallAfter: "20m"}, Notify: Notify{Desktop: true},
+	}
 }
 
 // Agent is any ACP agent, or another path for a known one.
@@ -54,6 +58,15 @@ type Manager struct {
 	MaxTime   string  `toml:"max_time" check:"duration"`
 	// StallAfter is how long a task's agent may be silent before the user is told.
 	StallAfter string `toml:"stall_after" check:"duration"`
+}
+
+// Notify says how a user who is away is told that something needs them.
+type Notify struct {
+	Desktop bool `toml:"desktop"`
+	// Command gets each notice as JSON on its standard input.
+	Command []string `toml:"command" check:"argv"`
+	// URLs name services as Shoutrrr does, and may hold $VARIABLES.
+	URLs []string `toml:"urls"`
 }
 
 // Action is one of the user's own editor actions.

@@ -153,3 +153,15 @@ func (m *Manager) lookSoon(ctx context.Context, at *checkout.Checkout) {
 		return err
 	})
 }
+
+// Brief returns a review's last summary and its tests, as they were last seen.
+func (m *Manager) Brief(id string) (summary string, tests *ext.Evidence) {
+	c := m.known(id)
+	if c == nil {
+		return "", nil
+	}
+	if len(c.Summaries) > 0 {
+		summary = c.Summaries[len(c.Summaries)-1]
+	}
+	return summary, m.evidenceOf(c)
+}

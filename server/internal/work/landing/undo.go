@@ -70,6 +70,9 @@ func (l *Lander) stepMeant(ctx context.Context, id string) (journal.Step, error)
 		return journal.Step{}, err
 	}
 	for _, s := range all {
+		if id != "" && l.landedFor(s, id) {
+			return s, nil
+		}
 		if id == "" && !s.ByName && (s.Root == here.Root || l.Changes.IsIn(s.Review, here)) || id != "" && s.Concerns(id) {
 			return s, nil
 		}
@@ -78,6 +81,14 @@ func (l *Lander) stepMeant(ctx context.Context, id string) (journal.Step, error)
 		return journal.Step{}, ext.Errorf(ext.NotFound, "there is nothing to undo")
 	}
 	return journal.Step{}, ext.Errorf(ext.NotFound, "there is no step %s; `lanehand undo --list` shows those there are", id)
+}
+
+// landedFor reports whether a step has landed, or undone, a task of the queue or the goal with a name.
+func (l *Lander) landedFor(s journal.Step, name string) bool {
+	return slices.ContainsFunc(s.Tasks, func(shift task.Shift) bool {
+		t := l.Board.Now().Task(shift.Task)
+		return t != nil && (strings.EqualFold(t.Queue, name) || t.Goal == name)
+	})
 }
 
 // claimTasks puts a step's tasks in their landing phase, in the states that they have now.

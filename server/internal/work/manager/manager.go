@@ -3,6 +3,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/internal/storage/store"
@@ -140,7 +142,8 @@ func (m *Manager) look(board *task.Board) (again time.Duration) {
 	}
 	halted := m.halt(board, loaded.Manager)
 	err = errors.Join(err, m.tidy(ctx, board, halted))
-	if halted == "" {
+	limited := m.limitedFor(loaded)
+	if halted == "" && limited <= 0 {
 		m.judge(ctx, board)
 	}
 	err = errors.Join(err, m.place(ctx, board, loaded, halted))
@@ -148,7 +151,21 @@ func (m *Manager) look(board *task.Board) (again time.Duration) {
 	if err != nil && m.ctx.Err() == nil {
 		m.Log.Error("the Manager cannot go on", zap.Error(err))
 	}
-	return m.watch(board, loaded.Manager)
+	if again = m.watch(board, loaded.Manager); limited > 0 {
+		return min(cmp.Or(again, limited), limited)
+	}
+	return again
+}
+
+// limitedFor is how long a usage limit still keeps the Manager's agent from working.
+func (m *Manager) limitedFor(loaded settings.Loaded) time.Duration {
+	for _, account := range m.Sessions.Accounts() {
+		agent, _ := session.ProfileOf(loaded.Manager.Agent, loaded, settings.Scope{Env: m.tasks.User().Env})
+		if account.Limited > 0 && account.Agent == agent.ID {
+			return time.Until(time.UnixMilli(account.Limited))
+		}
+	}
+	return 0
 }
 
 // asDaemon is a context for the Manager's own work, in the folder and environment of whoever last changed the board.

@@ -13,16 +13,21 @@ import (
 )
 
 var (
-	stopOption   = ext.Option{Reply: ext.ReplyDeny, Label: "Stop the Task"}
-	waiveOption  = ext.Option{Reply: ext.ReplyAllow, Label: "Take It to Review as It Is"}
+	stopOption   = ext.Option{Reply: ext.ReplyDeny, Label: "Stop the Task", Word: "stop"}
+	waiveOption  = ext.Option{Reply: ext.ReplyAllow, Label: "Take It to Review as It Is", Word: "review"}
 	answerOption = ext.Option{Reply: ext.ReplyText, Label: "Tell the Agent"}
 
 	options = map[ext.QuestionKind][]ext.Option{
 		ext.AskQuestion: {{Reply: ext.ReplyText, Label: "Answer"}, stopOption},
 		ext.AskTests:    {answerOption, waiveOption, stopOption},
-		ext.AskResume:   {{Reply: ext.ReplyAllow, Label: "Resume"}, answerOption, stopOption},
-		ext.AskPlan:     {{Reply: ext.ReplyAllow, Label: "Approve"}, {Reply: ext.ReplyText, Label: "Ask for Changes"}, stopOption},
-		ext.AskConflict: {{Reply: ext.ReplyAllow, Label: "Send to the Agent"}, answerOption, {Reply: ext.ReplyDeny, Label: "Leave It in Review"}},
+		ext.AskResume:   {{Reply: ext.ReplyAllow, Label: "Resume", Word: "resume"}, answerOption, stopOption},
+		ext.AskPlan: {
+			{Reply: ext.ReplyAllow, Label: "Approve", Word: "approve"}, {Reply: ext.ReplyText, Label: "Ask for Changes"}, stopOption,
+		},
+		ext.AskConflict: {
+			{Reply: ext.ReplyAllow, Label: "Send to the Agent", Word: "send"}, answerOption,
+			{Reply: ext.ReplyDeny, Label: "Leave It in Review", Word: "leave"},
+		},
 	}
 )
 

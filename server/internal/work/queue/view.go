@@ -232,7 +232,15 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 }
 
 // Wait returns when none of the tasks can go on without the user.
-func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
+func (m *Manager) Wait(ctx context.Context, names []string) ([]ext.Task, error) {
+	var ids []string
+	for _, name := range names {
+		if members, isGroup := m.Board.Now().Group(name); isGroup {
+			ids = append(ids, task.IDs(members)...)
+		} else {
+			ids = append(ids, name)
+		}
+	}
 	for {
 		l, settled := m.look(), true
 		var views []ext.Task
@@ -255,4 +263,18 @@ func (m *Manager) Wait(ctx context.Context, ids []string) ([]ext.Task, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// Glance describes some tasks of one board, and its queues.
+func (m *Manager) Glance(wanted func(*task.Task) bool) (tasks []ext.Task, queues []ext.Queue) {
+	l := m.look()
+	for _, t := range l.board.Tasks {
+		if wanted(t) {
+			tasks = append(tasks, l.view(t))
+		}
+	}
+	for _, q := range l.board.Queues {
+		queues = append(queues, l.queue(q))
+	}
+	return tasks, queues
 }

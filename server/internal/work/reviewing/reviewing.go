@@ -1,5 +1,5 @@
 // Package reviewing does what the user asks of a review, by whichever name they call it: its own, a session's, a task's,
-// or a queue's. A queue stands for its tasks in review, in order, and shows their hunks as T3/H1.
+// a queue's or a goal's. Each of the last two stands for its tasks in review, in order, and shows their hunks as T3/H1.
 package reviewing
 
 import (
@@ -31,18 +31,29 @@ type member struct {
 }
 
 func (r *Reviews) members(name string) (members []member, err error) {
-	if r.Tasks.Board.Now().Queue(name) == nil {
-		ref, err := r.Tasks.Changes.Resolve(name)
+	ref, err := r.Tasks.Changes.Resolve(name)
+	group, isGroup := r.Tasks.Board.Now().Group(name)
+	if err == nil || !isGroup {
 		return []member{{Ref: ref}}, err
 	}
-	page, err := r.Tasks.List(ext.TaskQuery{Section: ext.SectionReview, Queue: name})
-	for _, t := range page.Tasks {
-		members = append(members, member{change.RefOf(r.Tasks.Board.Now().Task(t.ID)), t.ID + "/"})
+	for _, t := range group {
+		if t.State == ext.TaskReview {
+			members = append(members, member{change.RefOf(t), t.ID + "/"})
+		}
 	}
-	if err == nil && len(members) == 0 {
-		err = ext.Errorf(ext.NotFound, "the queue %s has no task in review", name)
+	if len(members) == 0 {
+		return nil, ext.Errorf(ext.NotFound, "%s has no task in review", name)
 	}
-	return members, err
+	return members, nil
+}
+
+// Members names the reviews that a name stands for.
+func (r *Reviews) Members(_ context.Context, ref ext.TaskRef) (ids []string, err error) {
+	members, err := r.members(ref.ID)
+	for _, m := range members {
+		ids = append(ids, cmp.Or(m.Task, m.ID))
+	}
+	return ids, err
 }
 
 // Resolve finds one review. For a queue that is its first task's.
