@@ -27,6 +27,8 @@ var (
 // Manager is the scheduler, and the agent that it calls for judgement. `lanehand/boardChanged` says when to read it again.
 type Manager struct {
 	Enabled bool `json:"enabled"`
+	// Stopped is true if it is on, but starts nothing until it is turned on again.
+	Stopped bool `json:"stopped,omitzero"`
 	// Detail says what its agent is doing, or why it has stopped placing tasks.
 	Detail string `json:"detail,omitzero"`
 	// Session is its conversation with the user, once there is one.
@@ -114,4 +116,10 @@ type ReportSpan struct {
 	State TaskState `json:"state"`
 	From  int64     `json:"from"`
 	To    int64     `json:"to"`
+	// Milliseconds is how long it has worked, without the time that it waited.
+	Milliseconds int64 `json:"milliseconds"`
+	// Summary, Tests and Cause are as in the status.
+	Summary string    `json:"summary,omitzero"`
+	Tests   *Evidence `json:"tests,omitzero"`
+	Cause   string    `json:"cause,omitzero"`
 }

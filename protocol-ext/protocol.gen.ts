@@ -55,7 +55,7 @@ export interface Methods {
   "lanehand/draft/set": { params: Draft; result: Draft };
   /** Reports something that a review has found. */
   "lanehand/finding/add": { params: Finding; result: Finding };
-  /** Lists the open findings, at the lines that they are on in the files now. */
+  /** Lists the open findings, at the lines that they are on in the files now. It leaves out those whose file is gone. */
   "lanehand/finding/list": { params: None; result: Finding[] };
   /** Removes a goal. Its tasks stay, under none. */
   "lanehand/goal/remove": { params: TaskRef; result: None };
@@ -104,7 +104,7 @@ export interface Methods {
   /** Asks the agent for tests of the new lines that no passing test runs. Unsent comments go with that. */
   "lanehand/review/cover": { params: ReviewQuery; result: Finished };
   /** Says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's. */
-  "lanehand/review/editBegin": { params: ReviewFileRef; result: None };
+  "lanehand/review/editBegin": { params: ReviewEdit; result: None };
   /** Says that the file has been saved. */
   "lanehand/review/editEnd": { params: ReviewFileRef; result: None };
   /** Ends a round: unsent comments go to the agent, and without any the hunks that are not rejected are committed. */
@@ -191,6 +191,8 @@ export interface Methods {
   "lanehand/status": { params: StatusQuery; result: Status };
   /** Creates a task: a draft, unless it is ready or has a queue. */
   "lanehand/task/add": { params: NewTask; result: Task };
+  /** Creates a task of each item, if the prompt is a Markdown list, and otherwise one task. It creates all or none. */
+  "lanehand/task/addEach": { params: NewTask; result: Task[] };
   /** Ends the calling session's turn with a question for the user. */
   "lanehand/task/ask": { params: AgentNote; result: None };
   /** Returns the modes and contexts that a task can run in, and those that it has. */
@@ -742,6 +744,12 @@ export interface DraftAnswer {
   arguments?: Record<string, string>;
 }
 
+/** EditStage is a text, and whether the edits that led to it were made outside the review. */
+export interface EditStage {
+  text: string;
+  outside?: boolean;
+}
+
 /** EditorOptions are the `initializationOptions` of the language server. */
 export interface EditorOptions {
   /** Views is true for a client that shows sessions, questions and notices itself. It gets the lanehand/* events; any other gets standard messages and progress. */
@@ -838,6 +846,8 @@ export interface Finding {
   message: string;
   /** Anchor is the text of the line, without the space around it. */
   anchor?: string;
+  /** Around has that line in the middle of its neighbours, by which it is found after edits. */
+  around?: string[];
 }
 
 /** Finish ends a round of review. */
@@ -1061,6 +1071,8 @@ export interface Link {
 /** Manager is the scheduler, and the agent that it calls for judgement. `lanehand/boardChanged` says when to read it again. */
 export interface Manager {
   enabled: boolean;
+  /** Stopped is true if it is on, but starts nothing until it is turned on again. */
+  stopped?: boolean;
   /** Detail says what its agent is doing, or why it has stopped placing tasks. */
   detail?: string;
   /** Session is its conversation with the user, once there is one. */
@@ -1370,6 +1382,12 @@ export interface ReportSpan {
   state: TaskState;
   from: number;
   to: number;
+  /** Milliseconds is how long it has worked, without the time that it waited. */
+  milliseconds: number;
+  /** Summary, Tests and Cause are as in the status. */
+  summary?: string;
+  tests?: Evidence;
+  cause?: string;
 }
 
 /** Review is verdicts and comments on one change's hunks. */
@@ -1407,6 +1425,16 @@ export interface Review {
 
 /** ReviewAction is something that the user may do to a review, a file, a hunk or a comment now. */
 export type ReviewAction = "accept" | "reject" | "reset" | "comment" | "edit" | "commit" | "keep" | "send" | "test" | "cover" | "compare";
+
+/** ReviewEdit is a save that is about to come. An editor shares one copy of a file between its own tab and the review's, so it says which of the unsaved edits were made where. */
+export interface ReviewEdit {
+  id: string;
+  path: string;
+  /** Stages are the copy's texts at each time that typing moved from one to the other, oldest first. */
+  stages?: EditStage[];
+  /** Outside is true if the edits after the last stage were not made in the review. */
+  outside?: boolean;
+}
 
 /** ReviewFile is one changed file. */
 export interface ReviewFile {

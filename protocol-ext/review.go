@@ -14,7 +14,7 @@ var (
 	// ReviewJudge sets the verdict of hunks. A rejected hunk leaves the file at once, and accepting it brings it back.
 	ReviewJudge = method[Judgement, Judged]("review/judge")
 	// ReviewEditBegin says that the file is about to be saved from within the review. What changes until `review/editEnd` becomes accepted hunks, marked as the user's.
-	ReviewEditBegin = method[ReviewFileRef, None]("review/editBegin")
+	ReviewEditBegin = method[ReviewEdit, None]("review/editBegin")
 	// ReviewEditEnd says that the file has been saved.
 	ReviewEditEnd = method[ReviewFileRef, None]("review/editEnd")
 	// ReviewComment adds feedback for the agent, or rewrites a comment that has not been sent.
@@ -207,6 +207,22 @@ const (
 type ReviewFileRef struct {
 	ID   string `json:"id"`
 	Path string `json:"path"`
+}
+
+// ReviewEdit is a save that is about to come. An editor shares one copy of a file between its own tab and the review's,
+// so it says which of the unsaved edits were made where.
+type ReviewEdit struct {
+	ReviewFileRef
+	// Stages are the copy's texts at each time that typing moved from one to the other, oldest first.
+	Stages []EditStage `json:"stages,omitzero"`
+	// Outside is true if the edits after the last stage were not made in the review.
+	Outside bool `json:"outside,omitzero"`
+}
+
+// EditStage is a text, and whether the edits that led to it were made outside the review.
+type EditStage struct {
+	Text    string `json:"text"`
+	Outside bool   `json:"outside,omitzero"`
 }
 
 // SideRef names a version of a file.

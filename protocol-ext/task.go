@@ -3,6 +3,8 @@ package ext
 var (
 	// TaskAdd creates a task: a draft, unless it is ready or has a queue.
 	TaskAdd = method[NewTask, Task]("task/add")
+	// TaskAddEach creates a task of each item, if the prompt is a Markdown list, and otherwise one task. It creates all or none.
+	TaskAddEach = method[NewTask, []Task]("task/addEach")
 	// TaskList lists tasks: those of a queue in its order, finished ones newest first, and otherwise oldest first.
 	TaskList = method[TaskQuery, TaskPage]("task/list")
 	// TaskGet returns one task, with its texts.

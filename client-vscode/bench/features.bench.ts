@@ -56,7 +56,10 @@ async function* useEach(editor: Editor): AsyncGenerator<[string, number]> {
     "open the review",
     await timeClick(page, editor.status.getByText("1 to review"), ".editor.modified .view-line", "changed"),
   ];
-  yield ["reject a hunk", await timeClick(page, editor.lens(/Reject$/).first(), ".codelens-decoration", "Rejected")];
+  yield [
+    "reject a hunk",
+    await timeClick(page, editor.lensButton(/Reject$/).first(), ".view-line [class*=Decoration]", "rejected"),
+  ];
   yield [
     "commit",
     await timeClick(page, page.locator(".statusbar").getByText(/Commit \d+ hunks/), ".notification-toast", "Committed"),
@@ -72,7 +75,7 @@ async function timeClick(page: Page, target: Locator, selector: string, text: st
       took: new Promise<number>((resolve) => {
         const look = (start: number) => {
           const shown = [...document.querySelectorAll(wanted.selector)].some((element) =>
-            element.textContent.includes(wanted.text),
+            (element.textContent + getComputedStyle(element, "::after").content).includes(wanted.text),
           );
           if (shown) resolve(performance.now() - start);
           else requestAnimationFrame(() => look(start));

@@ -69,7 +69,7 @@ test("from a gopls error, through Claude Code, to a commit without the rejected 
   await project.write({ [gate]: "" });
 
   await editor.status.getByText("1 to review").click();
-  await page.locator(".monaco-diff-editor.side-by-side").waitFor();
+  await page.locator(".monaco-diff-editor").waitFor();
   await expect.poll(() => editor.lens("Accept").count()).toBe(2);
   await editor.row(/cart\.go.*\+2 −2/).waitFor();
   await page.mouse.move(900, 800);

@@ -91,3 +91,61 @@ test("a double click on Commit asks for one message, and makes one commit", asyn
   expect(await page.locator(".tab", { hasText: "Commit message" }).count()).toBe(0);
   await expect.poll(() => page.locator(".notification-toast").count()).toBe(1);
 });
+
+const reshaping = `
+on Reshape
+  run git rm -q a.txt; git mv b.txt c.txt
+  run sed -i 's/retries = 1/retries = 2\\nx = 1\\ny = 2\\nz = 3/; s/timeout = 5/timeout = 6/' limits.ini
+`;
+
+test("keys go from hunk to hunk as files come and go, and only what is typed in the diff is committed", async ({
+  project,
+  editor,
+}) => {
+  const { page } = editor;
+  await project.commit({ "a.txt": "Ant\n", "b.txt": "Bee\n", "limits.ini": limits });
+  await project.useScriptedAgent(reshaping, '[commit]\nmode = "generated"\n');
+  await project.lanehand("run", "Reshape");
+  await editor.open();
+  await editor.status.getByText("1 to review").click();
+
+  const at = async (file: string, line: number) => {
+    await page.locator(".tab.active", { hasText: `${file} (Review)` }).waitFor();
+    await page.locator(`.editor.modified .monaco-editor.focused[data-uri*="${file}"]`).waitFor();
+    await page.getByText(`Ln ${line}, Col 1`).waitFor();
+    await editor.lensButton("Accept").first().waitFor();
+  };
+  await at("a.txt", 1);
+  await page.keyboard.press("Alt+n");
+  await at("c.txt", 1);
+  await page.keyboard.press("Alt+n");
+  await at("limits.ini", 1);
+  await page.keyboard.press("Alt+n");
+  await at("limits.ini", 8);
+  await page.keyboard.press("Alt+y");
+  await editor.lens("Accepted").waitFor();
+  await editor.screenshot("verdicts");
+
+  await editor.openFile("limits.ini", 4);
+  await page.keyboard.press("End");
+  await page.keyboard.insertText(".outside");
+  await editor.row(/^limits\.ini/).click();
+  await page.locator(".editor.modified .view-line", { hasText: "info" }).click();
+  await page.keyboard.press("End");
+  await page.keyboard.insertText(",inside");
+  await page.keyboard.press("Control+s");
+  await editor.lens("Your edit").waitFor();
+
+  // A comment that is still being typed holds the commit up.
+  await page.keyboard.press("Alt+m");
+  await page.locator(".review-widget .monaco-editor.focused").waitFor();
+  await page.keyboard.insertText("Half a thought");
+  await page.locator(".statusbar").getByText("Commit 2 hunks").click();
+  await editor.dialog("Half a thought", "Go On Without It");
+  await editor.notification("Committed").waitFor();
+
+  const committed = limits.replace("timeout = 5", "timeout = 6").replace("info", "info,inside");
+  expect(await project.git("ls-tree", "--name-only", "HEAD")).toBe("a.txt\nb.txt\nlimits.ini\n");
+  expect(await project.git("show", "HEAD:limits.ini")).toBe(committed);
+  expect(await project.read("limits.ini")).toBe(committed.replace("shop", "shop.outside"));
+});

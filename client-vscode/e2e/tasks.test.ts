@@ -1,20 +1,5 @@
-import type { Locator } from "playwright-core";
-import { type Editor, expect, test } from "./harness";
-
-function pane({ page }: Editor, name: string): Locator {
-  return page.locator(".part.sidebar .pane", {
-    has: page.locator(".pane-header h3.title", { hasText: new RegExp(`^${name}$`) }),
-  });
-}
-
-function row(editor: Editor, section: string, text: string | RegExp): Locator {
-  return pane(editor, section).locator(".monaco-list-row", { hasText: text });
-}
-
-async function openPanel(editor: Editor): Promise<void> {
-  await editor.open();
-  await editor.page.locator(".activitybar").getByLabel("Lanehand Tasks").first().click();
-}
+import { expect, test } from "./harness";
+import { openPanel, pane, row } from "./harness/panel";
 
 const exporting = `
 on Semicolons
@@ -42,6 +27,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   // The third task is written here.
   const goal = row(editor, "Plan", "CSV export");
   await editor.hoverAction(goal, "New Task");
+  await editor.enter("New Task", "");
   await editor.lens("Save as Draft").waitFor();
   await page.keyboard.insertText("Document the format");
   await page.keyboard.press("Control+s");

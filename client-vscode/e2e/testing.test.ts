@@ -98,5 +98,6 @@ test("a package that does not compile is red, with the compiler's message", asyn
   for (const name of ["TestTax", "TestShipping"])
     await expect.poll(() => editor.row(new RegExp(`^${name}`)).getAttribute("aria-label")).toContain("Failed");
   await editor.page.locator(".result-summary", { hasText: "0/" }).waitFor();
+  await editor.command("Test Results: Focus on Test Results View");
   await editor.page.getByText("undefined: rate").first().waitFor();
 });

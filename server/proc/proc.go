@@ -24,6 +24,8 @@ type Cmd struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer
+	// Refused, if set, is why it must not run. Starting it gives that error.
+	Refused error
 }
 
 // ExitError reports a process that ended with a failure.
@@ -94,6 +96,9 @@ func Detach(c Cmd) (pid int, ended <-chan error, err error) {
 }
 
 func (c Cmd) prepare(ctx context.Context) (*exec.Cmd, *tail, error) {
+	if c.Refused != nil {
+		return nil, nil, c.Refused
+	}
 	if len(c.Argv) == 0 {
 		return nil, nil, errors.New("the command is empty")
 	}

@@ -78,6 +78,11 @@ export class Editor {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Presses a button of the dialog with that text. */
+  async dialog(text: string, button: string): Promise<void> {
+    await this.page.locator(".monaco-dialog-box", { hasText: text }).getByRole("button", { name: button, exact: true }).click();
+  }
+
   /** Picks a code action at the cursor. The first Ctrl+. often gives no menu, or one that lacks a slower server's actions. */
   async codeAction(text: string | RegExp): Promise<void> {
     const action = this.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();

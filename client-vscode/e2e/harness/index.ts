@@ -5,7 +5,7 @@ import { Project } from "./project";
 
 export { expect } from "vitest";
 export { retry } from "./editor";
-export type { Editor, Project };
+export { Editor, Project };
 
 /**
  * A test in real VS Code. Fill `project`, then `await editor.open()`.

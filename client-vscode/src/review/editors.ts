@@ -1,6 +1,8 @@
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { ReviewFile, Side } from "@protocol";
+import { coalesce } from "../core/coalesce";
 import type { Context } from "../core/context";
 import { rowArgument } from "../core/tree";
 import { resultUri, type SideName, sideOf, sideUri } from "./sides";
@@ -29,7 +31,8 @@ export function registerEditors(context: Context, reviews: Reviews): void {
   context.own(tabsChanged(() => context.quietly(follow)));
   context.quietly(follow);
 
-  reviews.onDidChange(() => context.quietly(() => tidy(reviews)));
+  const tidyOnce = coalesce(() => tidy(reviews));
+  reviews.onDidChange(() => context.quietly(() => (reviews.tidying = tidyOnce())));
   context.when("reviewTab", () => activeTab()?.side ?? "", tabsChanged);
   context.when("reviewFile", () => reviews.active?.file(activeTab()?.path)?.actions.join(" ") ?? "", tabsChanged);
 
@@ -77,6 +80,19 @@ async function showFile(
   }
   const title = `${path.posix.basename(file.path)} (${against === "base" ? "Review" : "Since Last Round"})`;
   await vscode.commands.executeCommand("vscode.diff", sideUri(open, file, against), result, title, options);
+}
+
+/** Resolves once the editor has read a file that a verdict has rewritten. Until then, its lines are not the review's. */
+export async function reloaded(open: OpenReview, file: ReviewFile): Promise<void> {
+  const document = vscode.workspace.textDocuments.find(({ uri }) => open.fileAt(uri) === file);
+  if (!document || document.isDirty || !file.exists || file.binary) return;
+  const { text } = await open.repository.request("lanehand/review/text", {
+    id: open.review.id,
+    path: file.path,
+    side: "current",
+  });
+  const lineCount = text.split("\n").length;
+  for (let left = 200; left > 0 && document.lineCount !== lineCount && !document.isDirty; left--) await setTimeout(10);
 }
 
 /** Closes the tabs of files that have left their review, and reopens one whose file was deleted or brought back. */

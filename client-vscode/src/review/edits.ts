@@ -1,24 +1,25 @@
 import * as vscode from "vscode";
-import type { Hunk, LineSpan, ReviewFileRef } from "@protocol";
+import type { EditStage, Hunk, LineSpan, ReviewFileRef } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { activeTab } from "./editors";
 import { type LineEdit, shift } from "./lines";
 import type { Reviews } from "./store";
 
-/** Follows unsaved edits, so that hunks keep their places, and tells the server which saves come from within a review. */
+/** Follows unsaved edits, so that hunks keep their places, and tells the server which of them were made within a review. */
 export class Edits {
-  private readonly unsaved = new WeakMap<vscode.TextDocument, { dirty: boolean; edits: LineEdit[]; within?: Within }>();
+  private readonly unsaved = new WeakMap<vscode.TextDocument, Unsaved>();
   private readonly saving = new WeakMap<vscode.TextDocument, Within>();
 
   constructor(context: Context, reviews: Reviews) {
     context.own(vscode.workspace.onDidChangeTextDocument((change) => this.record(change, reviews)));
     context.own(
       vscode.workspace.onWillSaveTextDocument((event) => {
-        const within = this.unsaved.get(event.document)?.within;
+        const { within, stages, outside } = this.unsaved.get(event.document) ?? {};
         if (!within || !reviews.active?.is(within.repository, within.file.id)) return;
         this.saving.set(event.document, within);
-        event.waitUntil(context.attempt(() => within.repository.request("lanehand/review/editBegin", within.file)));
+        const edit = { ...within.file, stages, outside };
+        event.waitUntil(context.attempt(() => within.repository.request("lanehand/review/editBegin", edit)));
       }),
     );
     context.own(
@@ -26,6 +27,13 @@ export class Edits {
         const within = this.saving.get(document);
         this.saving.delete(document);
         if (within) reviews.saving = context.attempt(() => within.repository.request("lanehand/review/editEnd", within.file));
+      }),
+    );
+    // An edit does not say what it replaced, so the text is kept whenever typing may move to another tab.
+    context.own(
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        const state = editor?.document.isDirty && this.unsaved.get(editor.document);
+        if (state) state.entered = editor.document.getText();
       }),
     );
   }
@@ -43,22 +51,38 @@ export class Edits {
 
   private record({ document, contentChanges }: vscode.TextDocumentChangeEvent, reviews: Reviews): void {
     if (document.uri.scheme !== "file") return;
-    const state = this.unsaved.get(document) ?? { dirty: false, edits: [] };
+    let state = this.unsaved.get(document);
+    // The first keystroke may arrive before the document is marked dirty, so the state starts anew here and not at a save.
+    if (!state || (!state.dirty && contentChanges.length > 0)) state = { dirty: false, edits: [], stages: [] };
     this.unsaved.set(document, state);
-    // The first keystroke may arrive before the document is marked dirty, so the list starts anew here and not at a save.
-    if (!state.dirty && contentChanges.length > 0) state.edits = [];
+    state.dirty = document.isDirty;
+    if (contentChanges.length === 0) {
+      if (!document.isDirty) state.within = undefined;
+      return;
+    }
     for (const { range, text } of contentChanges) {
       state.edits.push({ first: range.start.line + 1, last: range.end.line + 1, count: text.split("\n").length });
     }
-    state.dirty = document.isDirty;
 
     const tab = activeTab();
-    if (!document.isDirty) {
-      state.within = undefined;
-    } else if (reviews.active && tab?.result.toString() === document.uri.toString()) {
-      state.within = { repository: reviews.active.repository, file: { id: tab.id, path: tab.path } };
-    }
+    const open = tab?.result.toString() === document.uri.toString() ? reviews.active : undefined;
+    if (tab && open) state.within = { repository: open.repository, file: { id: tab.id, path: tab.path } };
+    if (state.outside !== !open && state.entered !== undefined)
+      state.stages.push({ text: state.entered, outside: state.outside });
+    state.outside = !open;
+    state.entered = undefined;
   }
+}
+
+interface Unsaved {
+  dirty: boolean;
+  edits: LineEdit[];
+  /** The review that some of the edits were made in, and whether the latest was not. */
+  within?: Within;
+  outside?: boolean;
+  stages: EditStage[];
+  /** The text when its tab was entered, until the next edit. */
+  entered?: string;
 }
 
 interface Within {

@@ -2,14 +2,17 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Finish, Finished } from "@protocol";
 import type { Context } from "../core/context";
+import { failedWith } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { count } from "../core/words";
+import { askInDialog } from "../tasks/answer";
 import { askInEditor, leftOpen, type Subject } from "./ask";
 import type { Reviews } from "./store";
 import { offerUndo } from "./undo";
 
 export function registerFinish(context: Context, reviews: Reviews): void {
   async function start(options: Partial<Finish>): Promise<void> {
+    if (!(await mayDropTyping())) return;
     const open = await reviews.settled();
     const { id, revision } = open.review;
     const closed = await finish(context, open.repository, { id, revision, ...options }).finally(reviews.refresh);
@@ -35,15 +38,24 @@ export function registerFinish(context: Context, reviews: Reviews): void {
   });
 }
 
+/** What is typed into a comment's box is stored nowhere, and goes when its review closes. */
+async function mayDropTyping(): Promise<boolean> {
+  const boxes = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === "comment" && uri.authority === "lanehand");
+  const detail = boxes.flatMap((box) => box.getText().trim() || []).join("\n\n");
+  const message = "You have typed a comment, and not added it.";
+  return !detail || Boolean(await vscode.window.showWarningMessage(message, { modal: true, detail }, "Go On Without It"));
+}
+
 /** Toolbars have only icons, so the status bar says in words what finishing will do. */
 function registerFinishButton(context: Context, reviews: Reviews): void {
   const item = context.own(vscode.window.createStatusBarItem("finish", vscode.StatusBarAlignment.Left, -1));
   item.name = "Lanehand Review";
   reviews.onDidChange(() => {
     const { actions = [], unsent = 0, pending = 0, accepted = 0, title } = reviews.active?.review ?? {};
+    const kept = pending + accepted;
     const offers = [
       { action: "send", text: `$(send) Send ${count(unsent, "comment")}` },
-      { action: "commit", text: `$(git-commit) Commit ${count(pending + accepted, "hunk")}` },
+      { action: "commit", text: kept > 0 ? `$(git-commit) Commit ${count(kept, "hunk")}` : "$(check) Finish review" },
       { action: "keep", text: "$(check) Finish review" },
     ] as const;
     const offer = offers.find(({ action }) => actions.includes(action));
@@ -56,14 +68,27 @@ function registerFinishButton(context: Context, reviews: Reviews): void {
 export async function finish(context: Context, repository: Repository, request: Finish): Promise<Finished | undefined> {
   const finished = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Finishing the review…" },
-    () => repository.request("lanehand/review/finish", request),
+    () =>
+      repository
+        .request("lanehand/review/finish", request)
+        .catch((error: unknown) => offerRework(context, repository, request, error)),
   );
+  if (!finished) return undefined;
   if (finished.sent) {
     await context.reveal(repository, finished.sent.session);
     return undefined;
   }
   if (finished.outcome === "committed" || finished.outcome === "kept") return finished;
   return goOn(context, repository, { id: randomUUID(), folder: repository.folder, finished });
+}
+
+/** A task that conflicts has become a question, whose choices are offered in place of the error. */
+async function offerRework(context: Context, repository: Repository, { id }: Finish, error: unknown): Promise<undefined> {
+  const questions = failedWith(error, "Conflict") ? await repository.request("lanehand/question/list", {}) : [];
+  const question = questions.find(({ kind, task }) => kind === "conflict" && task === id);
+  if (!question) throw error;
+  void context.attempt(() => askInDialog({ repository, question }, "Nothing was committed."));
+  return undefined;
 }
 
 async function goOn(context: Context, repository: Repository, subject: Subject): Promise<Finished | undefined> {

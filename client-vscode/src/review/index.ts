@@ -7,13 +7,13 @@ import { registerEditors, showHunk } from "./editors";
 import { Edits } from "./edits";
 import { registerFinish } from "./finish";
 import { registerLenses } from "./lenses";
+import { registerMarks } from "./marks";
 import { places, registerNavigation } from "./navigation";
 import { registerSides } from "./sides";
 import { type OpenReview, Reviews } from "./store";
 import { registerTests } from "./tests";
 import { registerReviewTree } from "./tree";
 import { registerUndo } from "./undo";
-import { registerUntestedMarks } from "./untested";
 import { registerVerdicts } from "./verdicts";
 
 /** What the task panel needs of reviews. */
@@ -35,7 +35,7 @@ export function registerReview(context: Context): ReviewFeature {
   registerComments(context, reviews, edits);
   registerFinish(context, reviews);
   registerTests(context, reviews);
-  registerUntestedMarks(context, reviews, edits);
+  registerMarks(context, reviews, edits);
   registerUndo(context);
 
   const show = async (repository: Repository, id: string, path?: string) => {

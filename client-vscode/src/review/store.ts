@@ -70,6 +70,9 @@ export class Reviews {
   /** Resolves once the server knows of the last save from within the review. */
   saving: Promise<unknown> = Promise.resolve();
 
+  /** Resolves once the tabs fit the open review. */
+  tidying: Promise<unknown> = Promise.resolve();
+
   /** Reads the open review again. */
   readonly refresh = coalesce(async () => {
     const { wanted } = this;

@@ -3,7 +3,7 @@ import type { Judged, Judgement, Verdict } from "@protocol";
 import type { Context } from "../core/context";
 import { notify } from "../core/messages";
 import { count } from "../core/words";
-import { type FileTarget, targetFile } from "./editors";
+import { type FileTarget, reloaded, targetFile } from "./editors";
 import type { Edits } from "./edits";
 import { ahead, goTo, type Place, places, underCursor } from "./navigation";
 import type { Reviews } from "./store";
@@ -42,19 +42,31 @@ export function registerVerdicts(context: Context, reviews: Reviews, edits: Edit
     const here = underCursor(reviews.current, edits);
     const order = ahead(reviews.current, edits).map(({ hunk }) => hunk.id);
     if (here) await judge({ verdict, hunks: [here.hunk.id] });
+    await reviews.tidying;
     if (!reviews.active || verdict === "pending") return;
     const pending = new Map(
       places(reviews.active.review)
         .filter(({ hunk }) => hunk.verdict === "pending")
         .map((place) => [place.hunk.id, place]),
     );
-    await goTo(reviews.active, edits, pending.get(order.find((id) => pending.has(id)) ?? ""));
+    const open = reviews.active;
+    const next = pending.get(order.find((id) => pending.has(id)) ?? "");
+    if (next && next.file.path === here?.file.path) await reloaded(open, next.file);
+    await goTo(open, edits, next);
+  }
+
+  /** A key that comes while the cursor is still on its way would judge the last hunk again, so it is dropped. */
+  let moving = false;
+  async function judgeByKey(verdict: Verdict): Promise<void> {
+    if (moving) return;
+    moving = true;
+    await judgeAtCursor(verdict).finally(() => (moving = false));
   }
 
   for (const [name, verdict] of Object.entries(verdicts)) {
     context.command(
       `review.${name}Hunk`,
-      (given?: Partial<Place>) => (given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeAtCursor(verdict)),
+      (given?: Partial<Place>) => (given?.hunk ? judge({ verdict, hunks: [given.hunk.id] }) : judgeByKey(verdict)),
       (args) => [args, reviews.active && underCursor(reviews.active, edits)?.hunk.id],
     );
     if (verdict === "pending") continue;

@@ -48,7 +48,12 @@ export async function showQuestion(asked: Asked): Promise<void> {
   const { repository, question } = asked;
   if (question.kind === "plan" && question.task) return openDocument(repository, { kind: "plan", id: question.task });
   if (question.session) return showConversation(repository, question.session);
+  await askInDialog(asked, "A question for you");
+}
+
+export async function askInDialog(asked: Asked, heading: string): Promise<void> {
+  const { question } = asked;
   const buttons = question.options.map((option) => ({ title: option.label, option }));
-  const picked = await vscode.window.showWarningMessage("A question for you", { modal: true, detail: question.text }, ...buttons);
+  const picked = await vscode.window.showWarningMessage(heading, { modal: true, detail: question.text }, ...buttons);
   if (picked) await reply(asked, picked.option);
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { TaskAction, TaskCommand } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
+import { addTask } from "./add";
 import { openDocument, saveDocuments } from "./documents";
 import { pickGoal } from "./goals";
 import { pickOptions } from "./options";
@@ -16,7 +17,7 @@ export function registerTaskCommands(context: Context): void {
 
   context.command("task.new", async (given?: Partial<Subject>) => {
     const repository = given?.repository ?? (await pickRepository(context));
-    if (repository) await openDocument(repository, { kind: "new", id: crypto.randomUUID().slice(0, 8), goal: given?.goal });
+    if (repository) await addTask(repository, given?.goal);
   });
   command("show", undefined, async ({ repository, task: id = "" }) => {
     const { actions, result } = await repository.request("lanehand/task/get", { id });

@@ -11,6 +11,9 @@ export function registerDocuments(context: Context, boards: Boards): void {
   const changed = context.own(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
   boards.onDidChange(() => changed.fire(openDocuments().map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri }))));
 
+  const { workspaceState } = context.extension;
+  for (const [form, name] of workspaceState.get<[string, DocumentName][]>("forms", [])) made.set(form, name);
+
   /** The editor sees a change by the time, which therefore moves only with the text. */
   const stamps = new Map<string, { version?: string; mtime: number }>();
   /** The version that each editor's text began from. */
@@ -45,7 +48,9 @@ export function registerDocuments(context: Context, boards: Boards): void {
       const [repository, name] = await locate(uri);
       const { id, version } = await writeText(repository, name, new TextDecoder().decode(bytes), bases.get(String(uri)));
       bases.set(String(uri), version);
-      if (name.kind === "new" && id) made.set(String(uri), { kind: "task", id });
+      if (name.kind !== "new" || !id) return;
+      made.set(String(uri), { kind: "task", id });
+      await workspaceState.update("forms", [...made].slice(-100));
     },
   };
   context.own(vscode.workspace.registerFileSystemProvider(taskScheme, files, { isCaseSensitive: true }));
@@ -96,5 +101,5 @@ function openDocuments(): vscode.TextDocument[] {
   return vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === taskScheme);
 }
 
-/** A form that has been saved stands for the task that it made. */
+/** A form that has been saved stands for the task that it made, also after a reload. */
 const made = new Map<string, DocumentName>();

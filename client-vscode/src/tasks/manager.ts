@@ -10,13 +10,13 @@ import { showConversation } from "./commands";
 import { saveDocuments } from "./documents";
 import { newGoal, pickGoal } from "./goals";
 import { pickFrom, pickRepository } from "./pick";
-import { noteRow, type Subject } from "./rows";
+import { noteRow, type Subject, warning } from "./rows";
 import { Section } from "./section";
 
 /** The Manager: its switch, what it is doing, and its changes with their reasons. */
 export function registerManager(context: Context, boards: Boards): void {
   const section = new Section(context, boards, "manager", rowsOf);
-  const states = () => [...new Set(boards.all.map(({ manager }) => (manager?.enabled ? "on" : "off")))].join(" ");
+  const states = () => [...new Set(boards.all.map(({ manager }) => stateOf(manager)))].join(" ");
   context.when("manager", states, boards.onDidChange);
   boards.onDidChange(() => (section.view.description = states().replace(" ", ", ")));
 
@@ -54,6 +54,11 @@ export function registerManager(context: Context, boards: Boards): void {
   });
 }
 
+function stateOf(manager?: Manager): string {
+  if (manager?.stopped) return "stopped";
+  return manager?.enabled ? "on" : "off";
+}
+
 interface Change {
   repository: Repository;
   change: string;
@@ -87,7 +92,12 @@ function revertible({ reverted, stands }: ManagerChange): boolean {
   return !reverted && !stands;
 }
 
-function statusRow(repository: Repository, { enabled, detail, session }: Manager): Row {
+function statusRow(repository: Repository, { enabled, stopped, detail, session }: Manager): Row {
+  if (stopped) {
+    const resume = { label: "Resume", iconPath: icon("play"), command: { title: "Resume", command: "lanehand.manager.on" } };
+    const row = { id: `${repository.folder} stopped`, label: "Stopped", description: detail, tooltip: detail };
+    return { ...row, iconPath: icon("debug-pause", warning), children: [resume] };
+  }
   return {
     id: `${repository.folder} status`,
     label: enabled ? "On" : "Off",

@@ -1,5 +1,5 @@
 import { render } from "preact-render-to-string";
-import type { Report } from "@protocol";
+import type { Report, ReportSpan } from "@protocol";
 import { clip, count, dotted, moment } from "../core/words";
 import { cost, duration, tokens } from "./words";
 
@@ -49,9 +49,9 @@ function Body({ report }: { report: Report }) {
       />
       <Table
         title="Tasks"
-        heads={["Task", "Title", "Queue", "State", "Time"]}
+        heads={["Task", "Title", "Queue", "State", "Worked", "Result"]}
         rows={lanes.flatMap(({ queue, spans }) =>
-          spans.map((span) => [span.task, span.title, queue, span.state, duration(span.to - span.from)]),
+          spans.map((span) => [span.task, span.title, queue, span.state, duration(span.milliseconds), resultOf(span)]),
         )}
       />
       <Table
@@ -61,6 +61,10 @@ function Body({ report }: { report: Report }) {
       />
     </main>
   );
+}
+
+function resultOf({ tests, cause, summary }: ReportSpan): string {
+  return clip([tests?.text, cause, summary].filter(Boolean).join("\n"), 1000);
 }
 
 function Table({ title, heads, rows }: { title: string; heads: string[]; rows: string[][] }) {

@@ -62,22 +62,22 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
     if (last && closed.is(last.repository, last.review)) void context.attempt(() => reviewNext(last));
   });
 
-  const forTask = (action: "review" | "commit", run: (subject: Subject) => unknown) =>
+  const forTask = (action: "review" | "commit", run: (subject: Subject, all: Subject[]) => unknown) =>
     subjectCommand(context, `task.${action}`, (repository) => pickTask(context, repository, { action }), run);
-  const forQueue = (action: "review" | "commit", run: (subject: Subject) => unknown) =>
+  const forQueue = (action: "review" | "commit", run: (subject: Subject, all: Subject[]) => unknown) =>
     subjectCommand(context, `queue.${action}`, (repository) => pickQueue(repository, action), run);
   forTask("review", ({ repository, task = "", file }: Subject & { file?: string }) => review(repository, task, file));
   forQueue("review", reviewNext);
-  forTask("commit", (subject) => commit(context, subject));
-  forQueue("commit", (subject) => commit(context, subject));
+  forTask("commit", ({ repository }, all) => commit(context, repository, all));
+  forQueue("commit", ({ repository }, all) => commit(context, repository, all));
 }
 
-async function commit(context: Context, subject: Subject): Promise<void> {
-  const { repository, task, queue } = subject;
-  const inReview = async () =>
-    (await repository.request("lanehand/task/list", { section: "review", queue })).tasks.filter(({ id }) => id === (task ?? id));
+async function commit(context: Context, repository: Repository, subjects: Subject[]): Promise<void> {
+  const isChosen = ({ id, queue }: Task) =>
+    subjects.some((subject) => (subject.task ? subject.task === id : subject.queue === queue));
+  const inReview = async () => (await repository.request("lanehand/task/list", { section: "review" })).tasks.filter(isChosen);
   const tasks = await inReview();
-  if (tasks.length === 0) throw new Error(`${idOf(subject)} has nothing in review any more.`);
+  if (tasks.length === 0) throw new Error(`Nothing of ${subjects.map(idOf).join(", ")} is in review any more.`);
   const detail = tasks
     .flatMap(({ id, title, detail, result }) => [
       `${id} ${title}: ${dotted(result?.tests ?? "not tested", detail)}`,

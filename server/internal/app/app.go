@@ -150,7 +150,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 
 	a.spaces.Gate = a.sessions
-	a.findings = finding.Keeper{Store: a.store, Journal: core.Journal, Events: a.Clients}
+	a.findings = finding.Keeper{Store: a.store, Journal: core.Journal, Events: a.Clients, Spaces: a.spaces}
 	a.fixes = &finding.Follower{Keeper: a.findings, Log: a.Log}
 	core.Sessions, core.Events = a.sessions, a.fixes
 	if a.changes, err = change.Open(core); err != nil {

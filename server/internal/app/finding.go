@@ -14,8 +14,8 @@ func (a *App) routeFindings() {
 		}
 		return a.findings.Add(ctx, scope.Root, scope.Dir, found)
 	})
-	ext.Handle(a.router, ext.FindingList, func(context.Context, ext.None) ([]ext.Finding, error) {
-		return a.findings.List()
+	ext.Handle(a.router, ext.FindingList, func(ctx context.Context, _ ext.None) ([]ext.Finding, error) {
+		return a.findings.List(ctx)
 	})
 }
 

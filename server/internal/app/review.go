@@ -18,8 +18,8 @@ func (a *App) routeReviews() {
 	ext.Handle(a.router, ext.ReviewTest, a.reviews.Test)
 	ext.Handle(a.router, ext.ReviewCover, a.reviews.Cover)
 	onReview(a, ext.ReviewText, a.changes.Text)
-	onReview(a, ext.ReviewEditBegin, func(ctx context.Context, ref change.Ref, file ext.ReviewFileRef) (ext.None, error) {
-		return ext.None{}, a.changes.EditBegin(ctx, ref, file.Path)
+	onReview(a, ext.ReviewEditBegin, func(ctx context.Context, ref change.Ref, edit ext.ReviewEdit) (ext.None, error) {
+		return ext.None{}, a.changes.EditBegin(ctx, ref, edit)
 	})
 	onReview(a, ext.ReviewEditEnd, func(ctx context.Context, ref change.Ref, file ext.ReviewFileRef) (ext.None, error) {
 		return ext.None{}, a.changes.EditEnd(ctx, ref, file.Path)

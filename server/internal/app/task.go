@@ -8,6 +8,7 @@ import (
 
 func (a *App) routeTasks() {
 	ext.Handle(a.router, ext.TaskAdd, a.tasks.Add)
+	ext.Handle(a.router, ext.TaskAddEach, a.tasks.AddEach)
 	ext.Handle(a.router, ext.TaskList, withoutContext(a.tasks.List))
 	ext.Handle(a.router, ext.TaskGet, func(_ context.Context, ref ext.TaskRef) (ext.TaskDetail, error) { return a.tasks.Get(ref.ID) })
 	ext.Handle(a.router, ext.TaskChoose, withoutContext(a.tasks.Choices))

@@ -34,6 +34,10 @@ func (s *shell) managerCommand() *cobra.Command {
 
 func printManager(out io.Writer, manager ext.Manager) {
 	said := map[bool]string{true: "The Manager is on", false: "The Manager is off"}[manager.Enabled]
+	if manager.Stopped {
+		fmt.Fprintf(out, "The Manager has stopped: %s. `lanehand manager on` resumes it.\n", plain(manager.Detail))
+		return
+	}
 	fmt.Fprintln(out, strings.TrimSuffix(said+": "+plain(manager.Detail), ": ")+".")
 }
 

@@ -54,6 +54,12 @@ func printReport(out io.Writer, report ext.Report) {
 		spent += fmt.Sprintf("; the Manager's share is %s, in %s", share, count(report.ManagerCalls, "call"))
 	}
 	fmt.Fprintf(out, "%s %s\n", bold.paint("Tokens  "), spent)
+	fmt.Fprintln(out, "\n"+bold.paint("Tasks"))
+	for _, lane := range report.Lanes {
+		for _, span := range lane.Spans {
+			printSpan(out, span)
+		}
+	}
 	if len(report.Questions) > 0 {
 		fmt.Fprintln(out, "\n"+bold.paint("Open questions"))
 	}
@@ -62,6 +68,17 @@ func printReport(out io.Writer, report ext.Report) {
 	}
 	fmt.Fprintln(out, "\n"+bold.paint("Decisions"))
 	printChanges(out, report.Changes)
+}
+
+func printSpan(out io.Writer, span ext.ReportSpan) {
+	fmt.Fprintf(out, "  %-5s %-9s %s\n", span.Task, span.State, plain(span.Title))
+	facts := factsOf(span.Tests, span.Cause, span.Summary)
+	if span.Milliseconds > 0 {
+		facts = slices.Insert(facts, 0, "worked "+runTime(span.Milliseconds))
+	}
+	if len(facts) > 0 {
+		fmt.Fprintf(out, "%18s%s\n", "", faint.paint(strings.Join(facts, " · ")))
+	}
 }
 
 var spanStyles = map[ext.TaskState]style{ext.TaskDone: green, ext.TaskReview: cyan, ext.TaskWaiting: yellow, ext.TaskFailed: red, ext.TaskRunning: bold}

@@ -198,7 +198,7 @@ func (w *walk) act(ctx context.Context, answer string, file ext.ReviewFile, open
 		return err
 	case "e":
 		ref := ext.ReviewFileRef{ID: w.id, Path: file.Path}
-		if _, err := ext.ReviewEditBegin.Call(ctx, w.api, ref); err != nil {
+		if _, err := ext.ReviewEditBegin.Call(ctx, w.api, ext.ReviewEdit{ReviewFileRef: ref}); err != nil {
 			return err
 		}
 		failed := editFile(filepath.Join(w.review.Root, file.Path))

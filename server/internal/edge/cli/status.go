@@ -135,18 +135,22 @@ func printStatusItem(out io.Writer, item ext.StatusItem, width int) {
 	title := fmt.Sprintf("%-*s", min(room, 44), fit(item.Title, min(room, 44)))
 	head := fmt.Sprintf("  %-5s %s %s  %s", plain(item.ID), statusStyles[item.Kind].paint(fmt.Sprintf("%-11s", item.Kind)), title, cyan.paint(item.Command))
 	fmt.Fprintln(out, strings.TrimRight(head, " "))
-	var facts []string
-	if item.Tests != nil {
-		facts = append(facts, markedTests(item.Tests.State, item.Tests.Text))
+	if facts := factsOf(item.Tests, item.Cause, item.Summary); len(facts) > 0 {
+		fmt.Fprintf(out, "%*s%s\n", margin, "", faint.paint(fit(strings.Join(facts, " · "), width-margin)))
 	}
-	for _, text := range []string{item.Cause, item.Summary} {
+}
+
+// factsOf gives a result, and the first line of each text that there is.
+func factsOf(tests *ext.Evidence, texts ...string) (facts []string) {
+	if tests != nil {
+		facts = append(facts, markedTests(tests.State, tests.Text))
+	}
+	for _, text := range texts {
 		if first, _, _ := strings.Cut(text, "\n"); first != "" {
 			facts = append(facts, first)
 		}
 	}
-	if len(facts) > 0 {
-		fmt.Fprintf(out, "%*s%s\n", margin, "", faint.paint(fit(strings.Join(facts, " · "), width-margin)))
-	}
+	return facts
 }
 
 // fit makes a plain line of at most so many characters.

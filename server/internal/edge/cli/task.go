@@ -44,6 +44,7 @@ func (s *shell) taskCommand() *cobra.Command {
 
 func (s *shell) taskAddCommand() *cobra.Command {
 	var want ext.NewTask
+	var each bool
 	cmd := &cobra.Command{
 		Use: "add PROMPT", Short: "Add a task: a draft, unless it is given a queue or marked ready",
 		Long: "Adds a task. The first line of PROMPT is its title, and a PROMPT of - is read from standard input.",
@@ -52,12 +53,16 @@ func (s *shell) taskAddCommand() *cobra.Command {
 			if want.Prompt, err = promptIn(args); err != nil {
 				return err
 			}
+			if each {
+				return show(ctx, s, api, ext.TaskAddEach, want, printTasks)
+			}
 			return show(ctx, s, api, ext.TaskAdd, want, one(printTasks))
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&want.Goal, "goal", "", "the `goal` that it belongs to, by id or title; a new title creates one")
 	flags.StringVar(&want.Queue, "queue", "", "run it in the queue of this `name`, which is created if need be")
+	flags.BoolVar(&each, "each", false, "make a task of each item of a Markdown list")
 	flags.BoolVar(&want.Ready, "ready", false, "let the Manager place it")
 	flags.StringSliceVar(&want.After, "after", nil, "start only once the task with this `id` has reached review")
 	flags.StringArrayVar(&want.Files, "files", nil, "a `glob` of the files that it will change")

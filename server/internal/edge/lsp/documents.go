@@ -17,8 +17,9 @@ type documents struct {
 }
 
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
-	if s.folderOf(params.TextDocument.URI) != nil {
+	if f := s.folderOf(params.TextDocument.URI); f != nil {
 		s.documents.texts.Store(params.TextDocument.URI, params.TextDocument.Text)
+		f.refindFindings()
 		s.edited(params.TextDocument.URI, params.TextDocument.Version)
 	}
 }

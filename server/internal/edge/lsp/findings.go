@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/anchor"
 	"lanehand/server/wire"
 )
 
@@ -53,12 +55,24 @@ func (f *folder) follow(event wire.Event) {
 		if text, open := f.server.documents.text(file); open && shown[finding.ID].ID != "" {
 			finding = shown[finding.ID]
 		} else if open {
-			finding.Line = finding.LineIn(text)
+			finding.Line = anchor.Finding(text, finding)
 		}
 		f.offers.findings[file] = append(f.offers.findings[file], finding)
 	}
 	for file := range f.offers.findings {
 		f.showFindings(file)
+	}
+}
+
+// refindFindings has the findings read again if a file with some is gone. An editor opens a file that has been renamed.
+func (f *folder) refindFindings() {
+	f.offers.mu.Lock()
+	defer f.offers.mu.Unlock()
+	for file := range f.offers.findings {
+		if _, err := os.Stat(file.FsPath()); err != nil {
+			f.events.Add(wire.Event{Name: ext.FindingsChanged.Name, Payload: []byte("{}")})
+			return
+		}
 	}
 }
 
@@ -74,7 +88,7 @@ func (f *folder) moveFindings(file uri.URI, change protocol.TextDocumentContentC
 		case partial && (edit.Range.End.Line < line || edit.Range.End == protocol.Position{Line: line}):
 			findings[i].Line += strings.Count(edit.Text, "\n") - int(edit.Range.End.Line-edit.Range.Start.Line)
 		case !partial || edit.Range.Start.Line <= line && (edit.Range.Start.Line != edit.Range.End.Line || strings.Contains(edit.Text, "\n")):
-			findings[i].Line = finding.LineIn(text)
+			findings[i].Line = anchor.Finding(text, finding)
 		}
 		moved = moved || findings[i].Line != finding.Line
 	}

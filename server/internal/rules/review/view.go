@@ -2,7 +2,6 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	godiff "github.com/sourcegraph/go-diff/diff"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/anchor"
 )
 
 const contextLines = 3
@@ -113,22 +113,15 @@ func header(start, count int) (int32, int32) {
 	return int32(start), int32(count)
 }
 
-// Find returns the line on disk that a comment belongs to: its hunk's first, else the nearest that reads as the first
-// line of its code did, else the one that it was made at.
-func (f File) Find(hunk int, code string, near int) int {
-	first, _, _ := strings.Cut(code, "\n")
-	line, found := 1, 0
+// Find returns the line on disk that a comment belongs to: its hunk's first, or else the one that its anchor finds.
+func (f File) Find(hunk int, around []string, near int) int {
+	line := 1
 	for i := range f.spans {
 		s := &f.spans[i]
 		if s.isHunk() && s.ID == hunk {
 			return line
 		}
-		for _, content := range text(s.current()) {
-			if strings.TrimSuffix(content, "\n") == first && (found == 0 || line-near < near-found) {
-				found = line
-			}
-			line++
-		}
+		line += len(text(s.current()))
 	}
-	return cmp.Or(found, max(min(near, line-1), 1))
+	return anchor.Find(f.Current().Data, around, near)
 }

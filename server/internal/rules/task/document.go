@@ -44,11 +44,15 @@ func ParseDocument(text string) (ext.NewTask, error) {
 	var h header
 	if err := toml.NewDecoder(strings.NewReader(options)).DisallowUnknownFields().Decode(&h); err != nil {
 		line := 1
+		_, unknown := errors.AsType[*toml.StrictMissingError](err)
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = at.Position()
-			err = at
 		}
-		return ext.NewTask{}, ext.Errorf(ext.Invalid, "line %d: %s; the options are goal, after, files, agent, model, mode, context and priority", line, strings.TrimPrefix(err.Error(), "toml: "))
+		problem := `it cannot be read; text goes in quotes, and a list in brackets, as in after = ["T1"]`
+		if unknown {
+			problem = "there is no such option; the options are goal, after, files, agent, model, mode, context and priority"
+		}
+		return ext.NewTask{}, ext.Errorf(ext.Invalid, "line %d: %s", line, problem)
 	}
 	return ext.NewTask{
 		Prompt: body, Goal: h.Goal, After: h.After,

@@ -104,6 +104,8 @@ func (a Answered) apply(t *Task) error {
 		t.stop()
 	case a.Reply == ext.ReplyText && t.Run.Asked != "":
 		t.Tell(prompt.Render("task-answer", map[string]string{"Question": t.Run.Asked, "Answer": a.Text}))
+	case a.Reply == ext.ReplyText && question.Kind == ext.AskPlan:
+		t.Tell(prompt.Render("task-replan", map[string]string{"Plan": t.Run.Plan, "Answer": a.Text}))
 	case a.Reply == ext.ReplyText:
 		t.Tell(a.Text)
 	case question.Kind == ext.AskPlan:

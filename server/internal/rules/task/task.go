@@ -143,6 +143,8 @@ type Goal struct {
 	Title       string `json:"title"`
 	Description string `json:"description,omitzero"`
 	Later       bool   `json:"later,omitzero"`
+	// TypedIn is the task whose document has made it, until the goal itself is changed.
+	TypedIn string `json:"typedIn,omitzero"`
 }
 
 // Queue is an ordered lane.

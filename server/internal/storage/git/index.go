@@ -121,3 +121,13 @@ func (r Repo) IndexOverlooking(ctx context.Context, paths []string) (string, err
 	index, err := os.ReadFile(copied)
 	return string(index), err
 }
+
+// MovedSince gives the new path of each file of a commit that the index has under another name.
+func (r Repo) MovedSince(ctx context.Context, commit string) (map[string]string, error) {
+	items, err := r.list(ctx, "diff-index", "--cached", "-z", "--name-status", "-M", "--diff-filter=R", commit, "--")
+	moved := map[string]string{}
+	for ; len(items) > 2; items = items[3:] {
+		moved[items[1]] = items[2]
+	}
+	return moved, err
+}

@@ -247,3 +247,11 @@ func (r Repo) ForkPoint(ctx context.Context, base string) (string, error) {
 	}
 	return "", fmt.Errorf("there is no branch %s to compare with; name the base", strings.Join(candidates, " or "))
 }
+
+// LastToChange returns the newest commit of tip, and not of base, that changed one of some paths. Its id is "" if none did.
+func (r Repo) LastToChange(ctx context.Context, base, tip string, paths []string) (id, subject string, err error) {
+	input := tip + "\n^" + base + "\n--\n" + strings.Join(paths, "\n") + "\n"
+	out, err := r.line(ctx, input, "rev-list", "--stdin", "-1", "--no-commit-header", "--format=%H %s")
+	id, subject, _ = strings.Cut(out, " ")
+	return id, subject, err
+}

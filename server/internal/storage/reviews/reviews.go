@@ -85,6 +85,8 @@ type Comment struct {
 	Line  int        `json:"line,omitzero"`
 	// Code is what the comment is about, as it was then.
 	Code string `json:"code,omitzero"`
+	// Around is its anchor. Schema version 1 had none.
+	Around []string `json:"around,omitzero"`
 	// By names the second agent whose finding it is. Such a comment is only for the user to read.
 	By string `json:"by,omitzero"`
 	// Sent is the turn that is to answer it.

@@ -108,8 +108,8 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 	w.Wrap = func(c proc.Cmd) proc.Cmd {
 		confined, err := space.Wrap(c, w.Scratch)
 		if err != nil {
-			// What cannot be confined must not run. Starting this fails, and shows why.
-			return proc.Cmd{Argv: []string{strings.TrimPrefix(err.Error(), proc.ErrNotFound.Error()+": ")}, Env: proc.Env{}}
+			// It has no Argv, so nothing can run it unconfined.
+			return proc.Cmd{Refused: err}
 		}
 		return confined
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/anchor"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/reviews"
 )
@@ -93,6 +94,7 @@ func (c *change) anchorToHunk(note *reviews.Comment, id string) error {
 			hunk := c.view(f).Hunks[at]
 			note.Hunk, note.Code = hunk.ID, f.quotable(hunk.Patch)
 			note.Path, note.Line = f.Path, hunk.Current.Start
+			note.Around = anchor.Around(f.Current().Data, note.Line)
 		}
 	}
 	return nil
@@ -115,6 +117,7 @@ func (c *change) anchorToLines(note *reviews.Comment, request ext.NewComment) er
 		return ext.Errorf(ext.Invalid, "%s has no line %d", request.Path, last)
 	}
 	note.Line, note.Code = request.Line, f.quotable(strings.Join(lines[request.Line-1:last], ""))
+	note.Around = anchor.Around(content.Data, request.Line)
 	return nil
 }
 
@@ -136,14 +139,24 @@ func (c *change) unsent() []reviews.Comment {
 	return slices.DeleteFunc(slices.Clone(c.Comments), func(note reviews.Comment) bool { return note.Sent != nil || note.By != "" })
 }
 
+// lineOf is where a comment is now, in the file on disk.
+func (c *change) lineOf(note reviews.Comment) int {
+	f := c.files[string(note.Path)]
+	if f == nil || note.Line == 0 {
+		return note.Line
+	}
+	around := note.Around
+	if around == nil {
+		around = anchor.Around(note.Code, 1)
+	}
+	return f.Find(review.HunkNumber(note.Hunk), around, note.Line)
+}
+
 func (c *change) comments() (shown []ext.Comment) {
 	for _, note := range c.Comments {
 		view := ext.Comment{
-			ID: note.ID, Text: note.Text, Hunk: note.Hunk, Path: string(note.Path), Line: note.Line,
+			ID: note.ID, Text: note.Text, Hunk: note.Hunk, Path: string(note.Path), Line: c.lineOf(note),
 			Round: note.Round, Sent: note.Sent != nil, By: note.By, Reply: note.Reply,
-		}
-		if f := c.files[view.Path]; f != nil && note.Line > 0 {
-			view.Line = f.Find(review.HunkNumber(note.Hunk), note.Code, note.Line)
 		}
 		if !view.Sent && note.By == "" {
 			view.Actions = []ext.ReviewAction{ext.MayEdit}

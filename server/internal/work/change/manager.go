@@ -89,7 +89,7 @@ type Manager struct {
 	// claimed holds the reviews that are being committed.
 	claimed map[string]bool
 	// editing holds the files that are being saved from within a review.
-	editing map[ext.ReviewFileRef]bool
+	editing map[ext.ReviewFileRef]*ext.ReviewEdit
 	// sights are by checkout, and asked holds the folders whose status has been wanted.
 	sights  map[string]*sight
 	asked   map[string]bool
@@ -102,7 +102,7 @@ type Manager struct {
 func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		Config: config, changes: map[string]*change{}, turns: map[string]*Turn{}, missed: map[string]*Turn{},
-		occupied: map[string]bool{}, claimed: map[string]bool{}, editing: map[ext.ReviewFileRef]bool{},
+		occupied: map[string]bool{}, claimed: map[string]bool{}, editing: map[ext.ReviewFileRef]*ext.ReviewEdit{},
 		retests: map[string]*retest{}, resting: map[string]*Turn{},
 		sights: map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
 	}

@@ -6,10 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"go.uber.org/zap"
-
-	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
 )
@@ -127,22 +123,6 @@ func (c *change) leaveOutLarge(paths ...string) (others []string) {
 	return others
 }
 
-// see records in a draft what one of its files holds now.
-func (m *Manager) see(draft *change, path string, now review.Content) {
-	f := draft.files[path]
-	if f == nil {
-		return
-	}
-	editor := m.source(draft).editor
-	if guarded(m, func() bool { return m.editing[ext.ReviewFileRef{ID: draft.ID, Path: path}] }) {
-		editor = review.Reviewer
-		if err := m.noteInTurns(draft.at, nil, journal.Move{Path: path, Before: f.Current(), After: now}); err != nil {
-			m.Log.Error("cannot store an edit", zap.Error(err))
-		}
-	}
-	draft.edit(path, editor, f.Current(), now)
-}
-
 // dropCommitted forgets the files that someone has committed by other means, as they were or as they are now.
 func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) error {
 	if head == c.Head {
@@ -175,24 +155,4 @@ func (c *change) dropCommitted(ctx context.Context, head string, now git.Files) 
 		c.reset()
 	}
 	return nil
-}
-
-// EditBegin says that a file is about to be changed from within its review.
-func (m *Manager) EditBegin(ctx context.Context, ref Ref, path string) error {
-	return m.withChange(ctx, ref, func(c *change) error {
-		_, err := c.file(path)
-		if err = cmp.Or(err, m.open(c, 0)); err == nil {
-			m.guard(func() { m.editing[ext.ReviewFileRef{ID: c.ID, Path: path}] = true })
-		}
-		return err
-	})
-}
-
-// EditEnd makes hunks of what has changed since EditBegin.
-func (m *Manager) EditEnd(ctx context.Context, ref Ref, path string) error {
-	defer m.guard(func() { delete(m.editing, ext.ReviewFileRef{ID: ref.ID, Path: path}) })
-	return m.withStale(ctx, ref, func(c *change) error {
-		_, err := m.follow(ctx, c)
-		return err
-	})
 }

@@ -87,13 +87,14 @@ func (c *change) feedback() session.Request {
 			}
 		}
 	}
-	summary := "Review comments:"
-	for _, note := range c.unsent() {
-		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", note.Path, note.Line), ":0")
+	summary, unsent := "Review comments:", c.unsent()
+	for i, note := range unsent {
+		unsent[i].Line = c.lineOf(note)
+		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", note.Path, unsent[i].Line), ":0")
 		summary += "\n" + strings.TrimPrefix(place+": ", ": ") + note.Text
 	}
 	return session.Request{Summary: summary, Text: prompt.Render("review-feedback", map[string]any{
-		"AdHoc": c.Source == reviews.Uncommitted, "Comments": c.unsent(), "Rejected": prompt.Quote(rejected.String()),
+		"AdHoc": c.Source == reviews.Uncommitted, "Comments": unsent, "Rejected": prompt.Quote(rejected.String()),
 	})}
 }
 

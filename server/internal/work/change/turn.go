@@ -83,7 +83,7 @@ func (m *Manager) Begin(ctx context.Context, view ext.Session, number int) (*Tur
 	m.guard(func() {
 		m.turns[t.Session] = t
 		delete(m.resting, t.Session)
-		maps.DeleteFunc(m.editing, func(file ext.ReviewFileRef, _ bool) bool { return file.ID == t.Session })
+		maps.DeleteFunc(m.editing, func(file ext.ReviewFileRef, _ *ext.ReviewEdit) bool { return file.ID == t.Session })
 	})
 	release()
 	if err := t.start(ctx, ref, view); err != nil {

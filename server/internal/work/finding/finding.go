@@ -11,6 +11,8 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/rules/anchor"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/work/action"
@@ -21,11 +23,15 @@ type Keeper struct {
 	Store   *store.Store
 	Journal *journal.Journal
 	Events  ext.Publisher
+	Spaces  *workspace.Host
 }
 
 // record is a stored finding. One that is fixed stays stored, since an undo may bring it back.
 type record struct {
 	ext.Finding
+	// Root is its checkout, and Head the commit that was at. Git can tell from those where its file has been moved.
+	Root string `json:"root,omitzero"`
+	Head string `json:"head,omitzero"`
 	// Fixes are the sessions that were asked to fix it.
 	Fixes []string `json:"fixes,omitzero"`
 	// KeptBy is the step that was last seen to keep a fix. It stands in for that step once the journal has pruned it.
@@ -41,25 +47,15 @@ const (
 
 var severities = []string{"error", "warning", "information"}
 
-// List returns the open findings, at the lines that they are on now.
-func (k Keeper) List() (found []ext.Finding, err error) {
-	open, err := k.open(k.Store)
-	texts := map[string]string{}
-	for _, r := range open {
-		if _, read := texts[r.Path]; !read {
-			texts[r.Path], _ = action.ReadText(r.Path)
-		}
-		r.Line = r.LineIn(texts[r.Path])
-		found = append(found, r.Finding)
-	}
-	return found, err
-}
-
 // Add stores a finding in the checkout at root. One that is open already keeps its id. A relative path is from dir.
 func (k Keeper) Add(ctx context.Context, root, dir string, found ext.Finding) (ext.Finding, error) {
-	found, err := anchor(root, dir, found)
+	found, err := tie(root, dir, found)
 	if err != nil {
 		return found, err
+	}
+	added := record{Root: root}
+	if repo, err := k.checkout(ctx, root); err == nil {
+		added.Head, _ = repo.Resolve(ctx, "HEAD")
 	}
 	err = k.update(ctx, "finding/add", func(tx *store.Tx) error {
 		open, err := k.open(tx)
@@ -71,19 +67,21 @@ func (k Keeper) Add(ctx context.Context, root, dir string, found ext.Finding) (e
 		})
 		if at >= 0 {
 			found.ID = open[at].ID
-			return records.Put(tx, found.ID, record{Finding: found, Fixes: open[at].Fixes})
+			added.Finding, added.Fixes = found, open[at].Fixes
+			return records.Put(tx, found.ID, added)
 		}
 		if len(open) >= maxOpen {
 			return ext.Errorf(ext.Conflict, "%d findings are open already; put the rest in your answer", maxOpen)
 		}
 		found.ID, err = tx.NextID("F")
-		return errors.Join(err, records.Put(tx, found.ID, record{Finding: found}))
+		added.Finding = found
+		return errors.Join(err, records.Put(tx, found.ID, added))
 	})
 	return found, err
 }
 
-// anchor checks what an agent has reported, and ties it to the text of its line.
-func anchor(root, dir string, found ext.Finding) (ext.Finding, error) {
+// tie checks what an agent has reported, and ties it to the text of its line.
+func tie(root, dir string, found ext.Finding) (ext.Finding, error) {
 	if !filepath.IsAbs(found.Path) {
 		found.Path = filepath.Join(dir, found.Path)
 	}
@@ -102,6 +100,7 @@ func anchor(root, dir string, found ext.Finding) (ext.Finding, error) {
 			"a finding needs a message, and the severity error, warning or information")
 	}
 	found.Anchor = strings.TrimSpace(lines[found.Line-1])
+	found.Around = anchor.Around(text, found.Line)
 	return found, nil
 }
 

@@ -24,7 +24,7 @@ func TestAFixedFindingStaysClosedOnceItsStepIsPruned(t *testing.T) {
 		}
 	}
 	k := Keeper{Store: db, Journal: &journal.Journal{Store: db}}
-	open, err := k.List()
+	open, err := k.open(db)
 	if err != nil || len(open) != 1 || open[0].ID != "F2" {
 		t.Errorf("the open findings are %v, %v", open, err)
 	}

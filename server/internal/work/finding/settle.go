@@ -11,14 +11,13 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/storage/store"
-	"lanehand/server/internal/work/action"
 )
 
 // Fix starts a session on the finding that a request names. The finding stays open until that session's work is kept.
 func (k Keeper) Fix(
 	ctx context.Context, request ext.Action, run func(context.Context, ext.Action) (ext.Accepted, error),
 ) (turn ext.Accepted, err error) {
-	found, err := k.named(request)
+	found, err := k.named(ctx, request)
 	if err != nil {
 		return turn, err
 	}
@@ -54,7 +53,7 @@ func (k Keeper) Fix(
 func (k Keeper) File(
 	ctx context.Context, request ext.Action, add func(context.Context, ext.NewTask) (ext.Task, error),
 ) error {
-	found, err := k.named(request)
+	found, err := k.named(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -70,7 +69,7 @@ func (k Keeper) File(
 
 // Dismiss closes a finding for good.
 func (k Keeper) Dismiss(ctx context.Context, request ext.Action) error {
-	found, err := k.named(request)
+	found, err := k.named(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -78,7 +77,7 @@ func (k Keeper) Dismiss(ctx context.Context, request ext.Action) error {
 }
 
 // named returns the open finding that a request is about. An editor knows its line better than the disk does.
-func (k Keeper) named(request ext.Action) (ext.Finding, error) {
+func (k Keeper) named(ctx context.Context, request ext.Action) (ext.Finding, error) {
 	open, err := k.open(k.Store)
 	if err != nil {
 		return ext.Finding{}, err
@@ -88,8 +87,7 @@ func (k Keeper) named(request ext.Action) (ext.Finding, error) {
 		return ext.Finding{}, ext.Errorf(ext.NotFound,
 			"there is no finding %q; `lanehand findings` lists them", request.ID)
 	}
-	found := open[at].Finding
-	text, _ := action.ReadText(found.Path)
-	found.Line = cmp.Or(request.StartLine, found.LineIn(text))
+	found, _ := k.finder().place(ctx, open[at])
+	found.Line = cmp.Or(request.StartLine, found.Line)
 	return found, nil
 }

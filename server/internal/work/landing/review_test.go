@@ -176,11 +176,46 @@ func TestRejectNeverWritesThroughALink(t *testing.T) {
 	f.wantBytes("ls ../outside;"+everything, before)
 }
 
+var editOfA = ext.ReviewEdit{ReviewFileRef: ext.ReviewFileRef{Path: "a.txt"}}
+
+func TestOneSaveOfEditsInAndOutsideTheReviewCommitsOnlyThoseIn(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 1 agent")
+	edit := editOfA
+	edit.Outside = true
+	edit.Stages = []ext.EditStage{
+		{Text: f.sh("sed s/9/before/ a.txt"), Outside: true},
+		{Text: f.sh("sed -e s/9/before/ -e s/5/inside/ a.txt")},
+	}
+	f.must(f.Changes.EditBegin(f.ctx, f.ref("S1"), edit))
+	f.sh("swap a.txt 9 before; swap a.txt 5 inside; swap a.txt 7 after")
+	f.must(f.Changes.EditEnd(f.ctx, f.ref("S1"), "a.txt"))
+	f.commitReview("S1")
+	f.want("git show HEAD:a.txt", "agent 2 3 4 inside 6 7 8 9")
+	f.want("cat a.txt", "agent 2 3 4 inside 6 after 8 before")
+}
+
+func TestEditInTheReviewWhileTheAgentWorksIsTheUsers(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "swap a.txt 1 agent")
+	turn, err := f.Changes.Begin(f.ctx, f.session("S1").View(), 2)
+	f.must(err)
+	f.sh("swap a.txt 3 early")
+	f.must(f.Changes.EditBegin(f.ctx, f.ref("S1"), editOfA))
+	f.sh("swap a.txt 5 inside")
+	f.must(f.Changes.EditEnd(f.ctx, f.ref("S1"), "a.txt"))
+	f.sh("swap a.txt 7 late")
+	f.must(turn.End(f.ctx, ""))
+	f.wantReview("S1", "a.txt modified H1:pending H2:pending H3:yours H4:pending")
+	f.reject("S1")
+	f.want("cat a.txt", "1 2 3 4 inside 6 7 8 9")
+}
+
 func TestEditInTheReviewIsCommittedAndOneOutsideIsNot(t *testing.T) {
 	f := newFixture(t, "")
 	f.turn("S1", "swap a.txt 1 agent; swap a.txt 3 draft")
 	f.sh("swap a.txt 9 outside")
-	f.must(f.Changes.EditBegin(f.ctx, f.ref("S1"), "a.txt"))
+	f.must(f.Changes.EditBegin(f.ctx, f.ref("S1"), editOfA))
 	f.sh("swap a.txt draft better; swap a.txt 5 inside")
 	f.must(f.Changes.EditEnd(f.ctx, f.ref("S1"), "a.txt"))
 	f.sh("swap a.txt 7 outside")

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,17 +51,26 @@ type Manager struct {
 type state struct {
 	// On overrides the setting, once the user has used the switch.
 	On *bool `json:"on,omitzero"`
-	// Since is when the run began, in Unix milliseconds, and Placed when it first placed a task.
-	Since  int64 `json:"since,omitzero"`
-	Placed int64 `json:"placed,omitzero"`
-	// Usage and Calls are those of its own agent in this run.
-	Usage ext.Usage `json:"usage,omitzero"`
-	Calls int       `json:"calls,omitzero"`
+	run
+	// Earlier are the runs before that one, oldest first.
+	Earlier []run `json:"earlier,omitzero"`
 	// Session is its conversation with the user.
 	Session string `json:"session,omitzero"`
 	// Asking are its questions that wait for the user.
 	Asking []asking `json:"asking,omitzero"`
 }
+
+// run lasts from when the Manager is turned on until it is turned on again.
+type run struct {
+	// Since is when it began, in Unix milliseconds, and Placed when it first placed a task.
+	Since  int64 `json:"since,omitzero"`
+	Placed int64 `json:"placed,omitzero"`
+	// Usage and Calls are those of the Manager's own agent.
+	Usage ext.Usage `json:"usage,omitzero"`
+	Calls int       `json:"calls,omitzero"`
+}
+
+const keptRuns = 100
 
 var states = store.Table[state]("manager")
 
@@ -215,7 +225,8 @@ func (m *Manager) View(ctx context.Context) (ext.Manager, error) {
 	view := ext.Manager{Enabled: m.enabled(loaded), Session: m.snapshot().Session}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if view.Detail = m.doing; view.Detail == "" && view.Enabled {
+	view.Stopped = view.Enabled && m.halted != ""
+	if view.Detail = m.doing; view.Stopped {
 		view.Detail = m.halted
 	}
 	return view, err
@@ -227,9 +238,13 @@ func (m *Manager) Switch(ctx context.Context, to ext.Switch) (ext.Manager, error
 		return ext.Manager{}, ext.Errorf(ext.Invalid, "the Manager runs tasks in worktrees, which need a git repository; `git init` makes one")
 	}
 	err := m.save(ctx, func(s *state) {
-		if s.On = &to.On; to.On {
-			s.Since, s.Placed, s.Usage, s.Calls, m.halted = time.Now().UnixMilli(), 0, ext.Usage{}, 0, ""
+		if s.On = &to.On; !to.On {
+			return
 		}
+		if s.Placed > 0 || s.Calls > 0 {
+			s.Earlier = append(slices.Clone(s.Earlier[max(len(s.Earlier)-keptRuns, 0):]), s.run)
+		}
+		s.run, m.halted = run{Since: time.Now().UnixMilli()}, ""
 	})
 	// An edit wakes the loop, and tells it whose environment to work in.
 	if err = errors.Join(err, m.tasks.Edit(ctx, "manager/switch", func(*queue.Edit) error { return nil })); err != nil {
@@ -244,14 +259,14 @@ const failuresInARow = 3
 // halt says why the Manager must start nothing more in this run, and tells the user once.
 func (m *Manager) halt(board *task.Board, budget settings.Manager) (why string) {
 	s := m.snapshot()
-	spent, lastSuccess, run := s.Usage, int64(0), inRun(board, s.Since)
-	for _, t := range run {
+	spent, lastSuccess, begun := s.Usage, int64(0), inRun(board, s.Since)
+	for _, t := range begun {
 		if spent = spent.Plus(t.Result.Usage); t.Is(ext.TaskReview, ext.TaskDone) {
 			lastSuccess = max(lastSuccess, t.Run.Ended)
 		}
 	}
 	failed := 0
-	for _, t := range run {
+	for _, t := range begun {
 		if t.State == ext.TaskFailed && !t.Run.Stopped && t.Run.Ended > lastSuccess {
 			failed++
 		}

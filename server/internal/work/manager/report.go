@@ -10,15 +10,33 @@ import (
 	"time"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/work/status"
 )
 
-// Report describes the Manager's run, with the user's own queues beside it; or every task, if there has been no run.
+// reported adds up the latest run and those that began within a day of the next. One that has done nothing does not count.
+func (s state) reported() run {
+	all := s.run
+	for _, earlier := range slices.Backward(s.Earlier) {
+		if (all.Placed > 0 || all.Calls > 0) && all.Since-earlier.Since > (24*time.Hour).Milliseconds() {
+			break
+		}
+		all = run{earlier.Since, cmp.Or(earlier.Placed, all.Placed), all.Usage.Plus(earlier.Usage), all.Calls + earlier.Calls}
+	}
+	return all
+}
+
+// Report describes the Manager's latest runs, with the user's own queues beside it; or every task, if there has been no run.
 func (m *Manager) Report() (report ext.Report, err error) {
-	s, now := m.snapshot(), time.Now().UnixMilli()
+	s, now := m.snapshot().reported(), time.Now().UnixMilli()
 	board := m.Board.Now()
 	report = ext.Report{Outcomes: map[ext.TaskState]int{}, Questions: m.Questions.List(), Usage: s.Usage, ManagerUsage: s.Usage, ManagerCalls: s.Calls}
+	told := status.OfTasks(m.tasks, func(t *task.Task) bool { return t.Run.Order > 0 && (t.Run.Ended >= s.Since || !t.Closed()) })
 	for _, t := range board.Tasks {
-		span := ext.ReportSpan{Task: t.ID, Title: t.Title(), State: t.State, From: t.Run.Started, To: t.Run.Ended}
+		span := ext.ReportSpan{
+			Task: t.ID, Title: t.Title(), State: t.State, From: t.Run.Started, To: t.Run.Ended, Milliseconds: t.Result.Milliseconds,
+			Summary: told[t.ID].Summary, Tests: told[t.ID].Tests, Cause: told[t.ID].Cause,
+		}
 		if t.State == ext.TaskRunning {
 			span.To = now
 		}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -54,7 +55,7 @@ func (m *Manager) SaveDocument(ctx context.Context, edited ext.TaskText) (saved 
 	return saved, err
 }
 
-func (e *Edit) saveText(t *task.Task, edited ext.TaskText) (*task.Task, error) {
+func (e *Edit) saveText(t *task.Task, edited ext.TaskText) (saved *task.Task, err error) {
 	if edited.Plan {
 		plan := strings.TrimSpace(edited.Text)
 		if !t.Planning() || t.State != ext.TaskWaiting || plan == "" {
@@ -66,8 +67,28 @@ func (e *Edit) saveText(t *task.Task, edited ext.TaskText) (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	known := len(e.Goals)
 	if t == nil {
-		return e.Add(want)
+		saved, err = e.Add(want)
+	} else {
+		saved, err = e.Update(t, ext.TaskChanges{Prompt: &want.Prompt, Goal: &want.Goal, After: &want.After, Options: &want.TaskOptions})
 	}
-	return e.Update(t, ext.TaskChanges{Prompt: &want.Prompt, Goal: &want.Goal, After: &want.After, Options: &want.TaskOptions})
+	if err == nil {
+		e.keepTypedGoal(saved, len(e.Goals) > known)
+	}
+	return saved, err
+}
+
+// keepTypedGoal drops the unused goals that earlier saves of a task have made, as an editor may save a name at each letter.
+func (e *Edit) keepTypedGoal(t *task.Task, isNew bool) {
+	if isNew {
+		goal := *e.Goal(t.Goal)
+		goal.TypedIn = t.ID
+		e.PutGoal(goal)
+	}
+	for _, goal := range slices.Clone(e.Goals) {
+		if goal.TypedIn == t.ID && !slices.ContainsFunc(e.Tasks, func(other *task.Task) bool { return other.Goal == goal.ID }) {
+			e.DropGoal(goal.ID)
+		}
+	}
 }

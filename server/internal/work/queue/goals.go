@@ -47,6 +47,7 @@ func (e *Edit) SaveGoal(changes ext.GoalChanges) (goal task.Goal, err error) {
 		return goal, ext.Errorf(ext.Invalid, "a goal needs a title, and one that does not look like an id")
 	}
 	goal.Description = *cmp.Or(changes.Description, &goal.Description)
+	goal.TypedIn = ""
 	goal.Later = *cmp.Or(changes.Later, &goal.Later)
 	if err := ext.CheckText("the goal's text", goal.Title+goal.Description); err != nil {
 		return goal, err

@@ -23,14 +23,11 @@ func (m *Manager) Finish(ctx context.Context, ref change.Ref, request ext.Finish
 	if !ok || overlap.Uncommitted || ref.Source != reviews.Offer {
 		return done, err
 	}
-	if m.Edit(ctx, "task/conflict", func(e *Edit) error { return e.conflict(ref.Task, nil, overlap.Paths) }) != nil {
+	why := m.stacker(ctx).conflictText(ref.Task, m.task(ref.Task).Origin.Ref, overlap.Paths)
+	if m.Edit(ctx, "task/conflict", func(e *Edit) error { return e.conflict(ref.Task, nil, why) }) != nil {
 		return done, err
 	}
-	why := err.Error() + "."
-	if tasks := m.Board.Now(); len(tasks.Dismissed(tasks.Task(ref.Task))) > 0 {
-		why = "nothing was changed: " + conflictText(tasks, ref.Task, overlap.Paths)
-	}
-	return done, ext.Errorf(ext.Conflict, "%s `lanehand questions` offers to send %s back to its agent", why, ref.Task)
+	return done, ext.Errorf(ext.Conflict, "nothing was changed: %s `lanehand questions` offers to send it back to its agent", why)
 }
 
 // Settle sees to all that follows once tasks have been landed, reopened, sent back or dismissed: it starts what may
@@ -46,6 +43,7 @@ func (m *Manager) Settle(ctx context.Context, ids ...string) {
 		return nil
 	}))
 	m.Restack(ctx, ids...)
+	m.flagRivals(context.WithoutCancel(ctx), ids)
 }
 
 // landDue lands a task that has reached review in the commit mode after-task.

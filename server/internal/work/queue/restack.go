@@ -3,11 +3,8 @@ package queue
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
 )
 
@@ -53,7 +50,7 @@ func (s *stacker) restack(id string) error {
 			return err
 		}
 		if len(work.conflicts) > 0 {
-			return s.m.apply(s.ctx, "task/restack", id, task.Unfit{Why: conflictText(s.m.Board.Now(), id, work.conflicts)})
+			return s.m.apply(s.ctx, "task/restack", id, task.Unfit{Why: s.conflictText(id, p.base, work.conflicts)})
 		}
 		if err := s.pin(t, work.commit); err != nil {
 			return err
@@ -61,21 +58,4 @@ func (s *stacker) restack(id string) error {
 		moved := task.Restacked{Base: p.base, Head: work.commit, Stack: p.stack, Dismissed: s.m.Board.Now().Dismissed(t)}
 		return s.m.apply(s.ctx, "task/restack", id, moved)
 	})
-}
-
-// conflict has a task in review wait for the user to send it back. It is then reworked on top of the stack.
-func (e *Edit) conflict(id string, stack, paths []string) error {
-	if err := e.ask(id, ext.AskConflict, conflictText(e.Board, id, paths)); err != nil {
-		return err
-	}
-	e.Amend(id, func(t *task.Task) { t.StandOn(stack...) })
-	return nil
-}
-
-func conflictText(tasks *task.Board, id string, paths []string) string {
-	if needed := tasks.Dismissed(tasks.Task(id)); len(needed) > 0 {
-		return fmt.Sprintf("%s needs %s, which you dismissed: it changes that work in %s.",
-			id, strings.Join(needed, ", "), prompt.Listed(paths))
-	}
-	return fmt.Sprintf("%s conflicts with newer work in %s.", id, prompt.Listed(paths))
 }

@@ -122,7 +122,7 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 	}
 	if placed.clash != nil {
 		return "", func(e *Edit) error {
-			_ = e.conflict(placed.clash.id, placed.stack, placed.clash.paths) // that task may have moved on
+			_ = e.conflict(placed.clash.id, placed.stack, placed.clash.text) // that task may have moved on
 			return e.Apply(r.id, task.Requeued{Unbegun: true})
 		}, nil
 	}

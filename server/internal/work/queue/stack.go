@@ -41,8 +41,7 @@ type placement struct {
 }
 
 type clash struct {
-	id    string
-	paths []string
+	id, text string
 }
 
 func (m *Manager) stacker(ctx context.Context) *stacker {
@@ -100,7 +99,7 @@ func (s *stacker) placeBase(t *task.Task) (p placement, err error) {
 		case len(work.conflicts) == 0:
 			p.base, p.stack = work.commit, append(p.stack, under.ID)
 		case t.Run.Briefed || tasks.Needs(t, under):
-			p.clash = &clash{under.ID, work.conflicts}
+			p.clash = &clash{under.ID, s.conflictText(under.ID, p.base, work.conflicts)}
 			return p, nil
 		default:
 			leftOut = append(leftOut, under.ID)

@@ -162,7 +162,7 @@ func TestTaskThatNoLongerFitsIsLeftOutUnlessItIsNeeded(t *testing.T) {
 		t.Errorf("the notes are %q", free.notes)
 	}
 	needy := f.place(f.add(task.Task{State: ext.TaskQueued, After: []string{"T2"}}))
-	if needy.clash == nil || needy.clash.id != "T1" || !slices.Equal(needy.clash.paths, []string{"a"}) {
+	if needy.clash == nil || needy.clash.id != "T1" || !strings.HasPrefix(needy.clash.text, "T1 conflicts in a with the commit ") {
 		t.Errorf("the clash is %+v", needy.clash)
 	}
 }

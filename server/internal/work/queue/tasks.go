@@ -14,30 +14,59 @@ import (
 )
 
 // Add creates a task.
-func (m *Manager) Add(ctx context.Context, want ext.NewTask) (view ext.Task, err error) {
+func (m *Manager) Add(ctx context.Context, want ext.NewTask) (ext.Task, error) {
+	added, err := m.add(ctx, want, []string{want.Prompt})
+	if err != nil {
+		return ext.Task{}, err
+	}
+	return added[0], nil
+}
+
+// AddEach creates a task of each item in a prompt.
+func (m *Manager) AddEach(ctx context.Context, want ext.NewTask) ([]ext.Task, error) {
+	if err := ext.CheckText("the list", want.Prompt); err != nil {
+		return nil, err
+	}
+	items := task.Items(want.Prompt)
+	if len(items) == 0 {
+		return nil, ext.Errorf(ext.Invalid, "the list has no item with any text")
+	}
+	return m.add(ctx, want, items)
+}
+
+func (m *Manager) add(ctx context.Context, want ext.NewTask, prompts []string) (views []ext.Task, err error) {
 	var origin task.Origin
 	if want.Ready || want.Queue != "" {
 		if origin, err = m.Origin(ctx); err != nil {
-			return view, err
+			return nil, err
 		}
 	}
-	var t *task.Task
-	err = m.Edit(ctx, "task/add", func(e *Edit) (err error) {
-		if t, err = e.Add(want); err != nil {
-			return err
-		}
-		switch {
-		case want.Queue != "":
-			return e.Do(t.ID, ext.TaskCommand{Action: ext.DoQueue, Queue: want.Queue}, origin)
-		case want.Ready:
-			return e.Do(t.ID, ext.TaskCommand{Action: ext.DoReady}, origin)
+	var ids []string
+	err = m.Edit(ctx, "task/add", func(e *Edit) error {
+		for _, want.Prompt = range prompts {
+			t, err := e.Add(want)
+			switch {
+			case err != nil:
+			case want.Queue != "":
+				err = e.Do(t.ID, ext.TaskCommand{Action: ext.DoQueue, Queue: want.Queue}, origin)
+			case want.Ready:
+				err = e.Do(t.ID, ext.TaskCommand{Action: ext.DoReady}, origin)
+			}
+			if err != nil {
+				return err
+			}
+			ids = append(ids, t.ID)
 		}
 		return nil
 	})
 	if err != nil {
-		return view, err
+		return nil, err
 	}
-	return m.look().task(t.ID), nil
+	l := m.look()
+	for _, id := range ids {
+		views = append(views, l.task(id))
+	}
+	return views, nil
 }
 
 // Add creates a draft.

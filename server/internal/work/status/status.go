@@ -76,6 +76,20 @@ func (g *gathering) addBoard(now int64) {
 	}
 }
 
+// OfTasks says of some tasks what the status would, by their ids.
+func OfTasks(tasks *queue.Manager, wanted func(*task.Task) bool) map[string]ext.StatusItem {
+	g := gathering{tasks: tasks, questions: tasks.Questions.List()}
+	views, _ := tasks.Glance(wanted)
+	for _, t := range views {
+		g.addTask(t)
+	}
+	items := map[string]ext.StatusItem{}
+	for _, item := range slices.Concat(g.NeedsYou, g.Running, g.Ended) {
+		items[item.ID] = item
+	}
+	return items
+}
+
 // endedUntil ranks, from 1, the latest tasks that have ended since the last look.
 func (g *gathering) endedUntil(now int64) map[string]int {
 	var ended []*task.Task

@@ -1,0 +1,110 @@
+import { Editor, expect, Project, test } from "./harness";
+import { openPanel, row } from "./harness/panel";
+
+const painting = (thing: string, file = thing) => `
+on Paint the ${thing}
+  write ${file}.txt ${thing}
+  mcp task_report {"summary": "Painted the ${thing}."}`;
+
+const script = `
+on commit message
+  say Paint, as the agent puts it
+on Break
+  fail It broke
+on Expensive
+  limit
+on conflicts with it
+  write door.txt both
+  mcp task_report {"summary": "Resolved."}
+${["door", "wall", "roof", "shed"].map((thing) => painting(thing)).join("")}${painting("handle", "door")}
+`;
+
+test("tasks are added in a line, three are committed at once, and a conflict shows as it arises", async ({ project, editor }) => {
+  const { page } = editor;
+  await project.commit({ "README.md": "A house.\n" });
+  await project.useScriptedAgent(script);
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await openPanel(editor);
+
+  await editor.command("Lanehand: New Task");
+  const box = page.locator(".quick-input-widget");
+  await box.getByRole("button", { name: "Choose a Goal" }).click();
+  await editor.pick("New Goal…");
+  await editor.enter("New Goal", "Spring");
+  await box.getByText("New Task · Spring").waitFor();
+  await page.evaluate(() => navigator.clipboard.writeText("- Paint the door\n- Paint the wall\n  - twice\n- Paint the roof\n"));
+  await page.keyboard.press("Control+v");
+  await expect.poll(() => box.locator(".quick-input-box input").inputValue()).toContain("roof");
+  await editor.screenshot("new task");
+  await page.keyboard.press("Enter");
+  await row(editor, "Plan", /Spring.*0 of 3 done/).waitFor();
+
+  await editor.command("Lanehand: New Task");
+  await box.getByText("A pasted list").waitFor();
+  await page.keyboard.insertText("Paint the shed");
+  await box.getByRole("button", { name: "Choose the Tasks That Come First" }).click();
+  await editor.pick("T3 Paint the roof");
+  await box.getByRole("button", { name: "OK" }).click();
+  await box.getByText("New Task · after T3").waitFor();
+  await page.keyboard.press("Enter");
+  await row(editor, "Plan", /T4 Paint the shed.*after T3/).waitFor();
+
+  await project.lanehand("task", "queue", "main", "Spring");
+  await project.lanehand("task", "add", "--queue", "other", "Paint the handle");
+  await project.lanehand("task", "wait", "main", "other");
+  for (const name of ["Plan", "Execute"]) await page.locator(".pane-header", { hasText: name }).click();
+  const tasks = ["T1 Paint", "T2 Paint", "T3 Paint"].map((title) => row(editor, "Review", title));
+  for (const task of tasks) await task.click({ modifiers: ["Control"] });
+  await editor.hoverAction(row(editor, "Review", "T3 Paint"), "Commit Task Without Review");
+  await editor.dialog("Commit 3 tasks", "Commit");
+  await expect.poll(() => project.git("log", "--format=%s")).toBe(`${"Paint, as the agent puts it\n".repeat(3)}Start\n`);
+
+  await row(editor, "Review", "T5 conflicts in door.txt with T1 (Paint the door)").waitFor();
+  await editor.hoverAction(row(editor, "Review", "T5 Paint"), "Commit Task Without Review");
+  await editor.dialog("Commit 1 task", "Commit");
+  await editor.dialog("T5 conflicts in door.txt", "Send to the Agent");
+  await row(editor, "Review", "Resolved.").waitFor();
+});
+
+test("two windows show a shared plan, a usage limit, a task that commits itself, and a stopped Manager", async ({
+  host,
+  project,
+  editor,
+}) => {
+  const settings = '[commit]\nmode = "after-task"\n[tasks]\nresume_after_limit = false\n';
+  const theirs = await Project.create(host);
+  await theirs.git("config", "user.name", "Other Tester");
+  await theirs.git("config", "user.email", "other@example.invalid");
+  await theirs.useScriptedAgent("", "[tasks]\nshare_plan = true\n");
+  await theirs.lanehand("task", "add", "Dig the garden");
+  await expect.poll(() => theirs.git("status", "--porcelain", "-uall")).toContain("T1-");
+  await theirs.stop();
+  await theirs.commit({ "README.md": "A house.\n" });
+  await project.git("pull", theirs.dir);
+  await project.useScriptedAgent(script, settings);
+  await openPanel(editor);
+  const other = new Editor(await host.browser.newPage(), host, project);
+  await openPanel(other);
+
+  await row(editor, "Plan", "shared, read-only").click();
+  await row(editor, "Plan", "Dig the garden").click();
+  await editor.page.locator(".view-line", { hasText: /Dig\sthe\sgarden/ }).waitFor();
+
+  // What one window does, the other shows.
+  await project.lanehand("task", "add", "--queue", "main", "Expensive");
+  for (const window of [editor, other]) await window.status.getByText("1 paused").waitFor();
+  await other.hoverAction(row(other, "Execute", /^main.*usage limit/), "Resume Queue");
+  await row(editor, "Execute", /^main.*usage limit/).waitFor({ state: "hidden" });
+  await other.close();
+
+  await project.lanehand("task", "add", "--queue", "paint", "Paint the door");
+  await expect.poll(() => project.git("log", "-1", "--format=%B")).toContain("Painted the door.");
+
+  for (const name of ["p", "q", "r"]) await project.lanehand("task", "add", "--ready", "--files", name, "Break");
+  await editor.command("Lanehand: Turn the Manager On");
+  await editor.command("Lanehand Tasks: Focus on Manager View");
+  await row(editor, "Manager", /Stopped.*3 tasks in a row have failed/).waitFor();
+  await editor.screenshot("manager stopped");
+  await row(editor, "Manager", "Resume").click();
+  await row(editor, "Manager", /^On/).waitFor();
+});
