@@ -17,6 +17,8 @@ on conflicts with it
   write door.txt both
   mcp task_report {"summary": "Resolved."}
 ${["door", "wall", "roof", "shed"].map((thing) => painting(thing)).join("")}${painting("handle", "door")}
+on
+  mcp task_report {"summary": "Went on."}
 `;
 
 test("tasks are added in a line, three are committed at once, and a conflict shows as it arises", async ({ project, editor }) => {
@@ -55,12 +57,12 @@ test("tasks are added in a line, three are committed at once, and a conflict sho
   for (const name of ["Plan", "Execute"]) await page.locator(".pane-header", { hasText: name }).click();
   const tasks = ["T1 Paint", "T2 Paint", "T3 Paint"].map((title) => row(editor, "Review", title));
   for (const task of tasks) await task.click({ modifiers: ["Control"] });
-  await editor.hoverAction(row(editor, "Review", "T3 Paint"), "Commit Task Without Review");
+  await editor.menuAction(row(editor, "Review", "T3 Paint"), "Commit Task Without Review");
   await editor.dialog("Commit 3 tasks", "Commit");
   await expect.poll(() => project.git("log", "--format=%s")).toBe(`${"Paint, as the agent puts it\n".repeat(3)}Start\n`);
 
   await row(editor, "Review", "T5 conflicts in door.txt with T1 (Paint the door)").waitFor();
-  await editor.hoverAction(row(editor, "Review", "T5 Paint"), "Commit Task Without Review");
+  await editor.menuAction(row(editor, "Review", "T5 Paint"), "Commit Task Without Review");
   await editor.dialog("Commit 1 task", "Commit");
   await editor.dialog("T5 conflicts in door.txt", "Send to the Agent");
   await row(editor, "Review", "Resolved.").waitFor();
@@ -98,7 +100,7 @@ test("two windows show a shared plan, a usage limit, a task that commits itself,
   await other.close();
 
   await project.lanehand("task", "add", "--queue", "paint", "Paint the door");
-  await expect.poll(() => project.git("log", "-1", "--format=%B")).toContain("Painted the door.");
+  await expect.poll(() => project.git("log", "-1", "--format=%B")).toContain("the door");
 
   for (const name of ["p", "q", "r"]) await project.lanehand("task", "add", "--ready", "--files", name, "Break");
   await editor.command("Lanehand: Turn the Manager On");

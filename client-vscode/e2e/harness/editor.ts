@@ -105,6 +105,13 @@ export class Editor {
     });
   }
 
+  /** Picks from a row's context menu, which ignores the pointer for a moment after it has opened. */
+  async menuAction(owner: Locator, name: string): Promise<void> {
+    await owner.click({ button: "right" });
+    await this.page.getByRole("menuitem", { name }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
   /** Saves a picture of the window, and returns its path. */
   async screenshot(name: string): Promise<string> {
     await mkdir(evidence, { recursive: true });

@@ -40,7 +40,9 @@ export function registerFinish(context: Context, reviews: Reviews): void {
 
 /** What is typed into a comment's box is stored nowhere, and goes when its review closes. */
 async function mayDropTyping(): Promise<boolean> {
-  const boxes = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === "comment" && uri.authority === "lanehand");
+  const boxes = vscode.window.visibleTextEditors
+    .map(({ document }) => document)
+    .filter(({ uri }) => uri.scheme === "comment" && uri.authority === "lanehand");
   const detail = boxes.flatMap((box) => box.getText().trim() || []).join("\n\n");
   const message = "You have typed a comment, and not added it.";
   return !detail || Boolean(await vscode.window.showWarningMessage(message, { modal: true, detail }, "Go On Without It"));

@@ -39,6 +39,9 @@ func Find(text string, around []string, near int) int {
 				fit += weights[i]
 			}
 		}
+		if fit > 0 {
+			fit += likeness(lines[at], around[len(around)/2]) / 2
+		}
 		if fit > bestFit || fit == bestFit && distance(at+1) < distance(best) {
 			best, bestFit = at+1, fit
 		}
@@ -71,4 +74,17 @@ func weigh(lines, around []string) []float64 {
 	}
 	weights[len(around)/2] *= reach + 1
 	return weights
+}
+
+// likeness is the part of a line that another still has at its start and its end, from 0 to 1.
+// It tells a retyped line from one that was put in next to it.
+func likeness(line, was string) float64 {
+	shortest, start, end := min(len(line), len(was)), 0, 0
+	for start < shortest && line[start] == was[start] {
+		start++
+	}
+	for start+end < shortest && line[len(line)-1-end] == was[len(was)-1-end] {
+		end++
+	}
+	return float64(start+end) / float64(max(len(was), 1))
 }

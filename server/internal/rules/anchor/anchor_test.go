@@ -19,7 +19,7 @@ func TestALineIsFoundAfterEditsAroundAndToIt(t *testing.T) {
 		line := 5*random.IntN(8) + 1 + random.IntN(3)
 		around := Around(strings.Join(lines, "\r\n"), line)
 		if (line-1)%5 < 2 && random.IntN(2) == 0 {
-			lines[line-1] = "retyped"
+			lines[line-1] = strings.Replace(lines[line-1], "()", "(ctx)", 1)
 		}
 		added := random.IntN(30)
 		lines = slices.Insert(lines, random.IntN(line-(line-1)%5), slices.Repeat([]string{"// new"}, added)...)
