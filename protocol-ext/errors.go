@@ -1,8 +1,10 @@
 package ext
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Error is a failure that a client can act on. Its message says what failed, why, and what to do next.
@@ -46,4 +48,9 @@ func CodeOf(err error) ErrorCode {
 		return e.Code
 	}
 	return Failed
+}
+
+// TextOf words an error for the user, to whom Go's name for a timeout says nothing.
+func TextOf(err error) string {
+	return strings.ReplaceAll(err.Error(), context.DeadlineExceeded.Error(), "no answer came in time")
 }

@@ -65,7 +65,9 @@ test("tasks are added in a line, three are committed at once, and a conflict sho
   await editor.menuAction(row(editor, "Review", "T5 Paint"), "Commit Task Without Review");
   await editor.dialog("Commit 1 task", "Commit");
   await editor.dialog("T5 conflicts in door.txt", "Send to the Agent");
-  await row(editor, "Review", "Resolved.").waitFor();
+  await expect.poll(() => project.lanehand("task", "show", "T5")).toContain("Resolved.");
+  await row(editor, "Review", "T5 Paint").waitFor();
+  expect(await row(editor, "Review", "conflicts").count()).toBe(0);
 });
 
 test("two windows show a shared plan, a usage limit, a task that commits itself, and a stopped Manager", async ({

@@ -85,7 +85,7 @@ func (c *Conn) Serve(handler Handler) {
 		if ctx.Err() != nil {
 			err = ext.Errorf(ext.Cancelled, "the request was cancelled")
 		}
-		return nil, jsonrpc2.NewError(jsonrpc2.Code(ext.CodeOf(err)), err.Error())
+		return nil, jsonrpc2.NewError(jsonrpc2.Code(ext.CodeOf(err)), ext.TextOf(err))
 	})
 }
 

@@ -61,7 +61,7 @@ func (s *server) standardActions(params *protocol.CodeActionParams) (actions []p
 	return actions
 }
 
-// reviewSteps are for the hunks that a range touches, and then for their reviews. The caller holds mu.
+// reviewSteps are for the hunks that a range touches, and then for the first of their reviews. The caller holds mu.
 func (v *standard) reviewSteps(file uri.URI, place protocol.Range) (steps []titledStep) {
 	first, last := int(place.Start.Line), int(place.End.Line)
 	if place.End.Character == 0 {
@@ -77,9 +77,18 @@ func (v *standard) reviewSteps(file uri.URI, place protocol.Range) (steps []titl
 			touched[spot.review] = append(touched[spot.review], spot.hunk)
 		}
 	}
-	for _, review := range reviews {
-		tests := testSteps(review, position{File: file, Line: last})
-		steps = slices.Concat(steps, verdictSteps(review, touched[review]), finishSteps(review), tests)
+	for i, review := range reviews {
+		own := verdictSteps(review, touched[review])
+		// Where reviews overlap, they are finished one after the other.
+		if i == 0 {
+			own = slices.Concat(own, finishSteps(review), testSteps(review, position{File: file, Line: last}))
+		}
+		for _, offered := range own {
+			if len(reviews) > 1 {
+				offered.title += " (" + review.ID + ")"
+			}
+			steps = append(steps, offered)
+		}
 	}
 	return steps
 }

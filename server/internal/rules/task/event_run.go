@@ -127,7 +127,7 @@ func (r Restacked) apply(t *Task) error {
 	return t.require(ext.TaskReview)
 }
 
-// Unfit says why a task in review could not be restacked.
+// Unfit says why a task in review does not fit its branch. With no reason, it fits again.
 type Unfit struct{ Why string }
 
 func (u Unfit) apply(t *Task) error {

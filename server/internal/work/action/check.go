@@ -35,7 +35,7 @@ func (p Project) Baseline(ctx context.Context, goal Goal) Baseline {
 	defer cancel()
 	problems, err := p.Diagnostics(ctx, goal.File)
 	if err != nil {
-		return Baseline{Unknown: err.Error()}
+		return Baseline{Unknown: ext.TextOf(err)}
 	}
 	return Baseline{Problems: problems}
 }

@@ -20,6 +20,10 @@ func (e *Edit) conflict(id string, stack []string, text string) error {
 	return nil
 }
 
+const conflictsIn = " conflicts in "
+
+func isFlagged(t *task.Task) bool { return strings.HasPrefix(t.Detail, t.ID+conflictsIn) }
+
 // conflictText says why a task's change does not go on top of a commit.
 func (s *stacker) conflictText(id, onto string, paths []string) string {
 	tasks := s.m.Board.Now()
@@ -28,7 +32,7 @@ func (s *stacker) conflictText(id, onto string, paths []string) string {
 		return fmt.Sprintf("%s needs %s, which you dismissed: it changes that work in %s.",
 			id, strings.Join(needed, ", "), prompt.Listed(paths))
 	}
-	return fmt.Sprintf("%s conflicts in %s with %s.", id, prompt.Listed(paths), s.rival(tasks, t, onto, paths))
+	return fmt.Sprintf("%s%s%s with %s.", id, conflictsIn, prompt.Listed(paths), s.rival(tasks, t, onto, paths))
 }
 
 // rival names the task or the commit that has last changed some of a task's files, on the way to a commit.
@@ -45,7 +49,7 @@ func (s *stacker) rival(tasks *task.Board, t *task.Task, onto string, paths []st
 	return fmt.Sprintf("the commit %.7s (%s)", commit, subject)
 }
 
-// flagRivals marks the tasks in review that no longer fit their branch, among those that share a file with some that have landed.
+// flagRivals sees whether tasks in review fit their branch: those that share a file with some that have landed, and those that did not fit.
 func (m *Manager) flagRivals(ctx context.Context, ids []string) {
 	tasks, landed := m.Board.Now(), map[string]bool{}
 	for _, id := range ids {
@@ -57,15 +61,38 @@ func (m *Manager) flagRivals(ctx context.Context, ids []string) {
 	}
 	s := m.stacker(ctx)
 	for _, t := range tasks.Tasks {
-		if t.State == ext.TaskReview && slices.ContainsFunc(t.Result.Changed, func(path string) bool { return landed[path] }) {
+		if t.State != ext.TaskReview {
+			continue
+		}
+		if isFlagged(t) || slices.ContainsFunc(t.Result.Changed, func(path string) bool { return landed[path] }) {
 			m.warn("cannot tell whether "+t.ID+" still fits", s.flag(t))
 		}
 	}
 }
 
+// Conflict says why a task in review does not fit its branch, or returns "". It looks again if the branch has moved.
+func (m *Manager) Conflict(ctx context.Context, id string) string {
+	tasks, s := m.Board.Now(), m.stacker(ctx)
+	t := tasks.Task(id)
+	if t == nil || t.State != ext.TaskReview || t.Run.Here {
+		return ""
+	}
+	// Reading a review never waits for a landing.
+	landing := slices.ContainsFunc(tasks.Under(t), func(under *task.Task) bool { return under.Landing != "" })
+	if tip, err := s.tip(t); err == nil && !landing {
+		if last, _ := m.fitted.Swap(id, tip); last != tip {
+			m.warn("cannot tell whether "+id+" still fits", s.flag(t))
+		}
+	}
+	if t = m.task(id); isFlagged(t) {
+		return t.Detail
+	}
+	return ""
+}
+
 // flag leaves a task where it is, since moving one that fits would change a review that the user may be reading.
 func (s *stacker) flag(t *task.Task) error {
-	if t.Run.Here || t.Landing != "" || t.Detail != "" {
+	if t.Run.Here || t.Landing != "" || t.Detail != "" && !isFlagged(t) {
 		return nil
 	}
 	p, err := s.placeBase(t)
@@ -73,8 +100,12 @@ func (s *stacker) flag(t *task.Task) error {
 		return err
 	}
 	work, err := s.apply(t.ID, p.base)
-	if err != nil || len(work.conflicts) == 0 {
+	why := ""
+	if len(work.conflicts) > 0 {
+		why = s.conflictText(t.ID, p.base, work.conflicts)
+	}
+	if err != nil || why == t.Detail || s.m.task(t.ID).State != ext.TaskReview {
 		return err
 	}
-	return s.m.apply(s.ctx, "task/unfit", t.ID, task.Unfit{Why: s.conflictText(t.ID, p.base, work.conflicts)})
+	return s.m.apply(s.ctx, "task/unfit", t.ID, task.Unfit{Why: why})
 }

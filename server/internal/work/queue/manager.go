@@ -43,6 +43,8 @@ type Manager struct {
 	pruning rate.Sometimes
 	// editing keeps the runners in step with the board. It comes before the board's own lock.
 	editing sync.Mutex
+	// fitted has, for a task whose review has been read, the tip that it was last tried on.
+	fitted sync.Map
 
 	// mu guards the rest, and is never held across I/O.
 	mu      sync.Mutex

@@ -88,6 +88,9 @@ func (r *Reviews) Show(ctx context.Context, query ext.ReviewQuery) (all ext.Revi
 	all.ID = query.ID
 	for _, m := range members {
 		one, err := r.Tasks.Changes.Show(ctx, m.Ref, query)
+		if why := r.Tasks.Conflict(ctx, m.Task); why != "" {
+			one.Checks = append(slices.Clone(one.Checks), why+" Finishing offers to send it back to its agent.")
+		}
 		if m.prefix == "" || err != nil {
 			return one, err
 		}

@@ -1,0 +1,26 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"lanehand/server/e2e/harness"
+)
+
+func TestOverlappingReviewsOfferOneWayToFinish(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, "on First\nwrite a.txt first\non Second\nwrite a.txt second\n", map[string]string{"a.txt": "one\n"})
+	p.Run("lanehand", "run", "--mode", "auto", "First")
+	p.Run("lanehand", "run", "--mode", "auto", "Second")
+	e := p.Editor()
+	e.Open("a.txt", "plaintext")
+	e.Await("textDocument/publishDiagnostics", "diagnostics.#==2")
+	var titles []string
+	for _, action := range codeActions(e, "a.txt", harness.Range(0, 0, 0, 0), object{"diagnostics": []any{}, "triggerKind": 2}) {
+		titles = append(titles, action.Get("title").String())
+	}
+	all := strings.Join(titles, "\n")
+	if strings.Count(all, "Accept this change (") != 2 || strings.Count(all, "Finish review: commit") != 1 {
+		t.Errorf("the actions are:\n%s", all)
+	}
+}
