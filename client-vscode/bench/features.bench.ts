@@ -56,10 +56,7 @@ async function* useEach(editor: Editor): AsyncGenerator<[string, number]> {
     "open the review",
     await timeClick(page, editor.status.getByText("1 to review"), ".editor.modified .view-line", "changed"),
   ];
-  yield [
-    "reject a hunk",
-    await timeClick(page, editor.lensButton(/Reject$/).first(), ".view-line [class*=Decoration]", "rejected"),
-  ];
+  yield ["reject a hunk", await timeClick(page, editor.lensButton(/Reject$/).first(), ".view-line span", "rejected")];
   yield [
     "commit",
     await timeClick(page, page.locator(".statusbar").getByText(/Commit \d+ hunks/), ".notification-toast", "Committed"),

@@ -116,12 +116,18 @@ test("keys go from hunk to hunk as files come and go, and only what is typed in 
     await editor.lensButton("Accept").first().waitFor();
   };
   await at("a.txt", 1);
+  await editor.command("View: Close All Editors");
+  await editor.command("Lanehand: Review Changes");
+  await at("a.txt", 1);
   await page.keyboard.press("Alt+n");
   await at("c.txt", 1);
   await page.keyboard.press("Alt+n");
   await at("limits.ini", 1);
   await page.keyboard.press("Alt+n");
   await at("limits.ini", 8);
+  await page.keyboard.press("Alt+n");
+  await page.locator(".statusbar").getByText("Finish review").waitFor();
+  await expect.poll(() => editor.lens("Rejected").count()).toBe(2);
   await page.keyboard.press("Alt+y");
   await editor.lens("Accepted").waitFor();
   await editor.screenshot("verdicts");

@@ -9,9 +9,9 @@ import (
 
 func TestOverlappingReviewsOfferOneWayToFinish(t *testing.T) {
 	t.Parallel()
-	p := harness.NewProject(t, "on First\nwrite a.txt first\non Second\nwrite a.txt second\n", map[string]string{"a.txt": "one\n"})
-	p.Run("lanehand", "run", "--mode", "auto", "First")
-	p.Run("lanehand", "run", "--mode", "auto", "Second")
+	p := harness.NewProject(t, "on First\nrun echo first > a.txt\non Second\nrun echo second > a.txt\n", map[string]string{"a.txt": "one\n"})
+	p.Run("lanehand", "run", "First")
+	p.Run("lanehand", "run", "Second")
 	e := p.Editor()
 	e.Open("a.txt", "plaintext")
 	e.Await("textDocument/publishDiagnostics", "diagnostics.#==2")

@@ -211,6 +211,17 @@ func TestEditInTheReviewWhileTheAgentWorksIsTheUsers(t *testing.T) {
 	f.want("cat a.txt", "1 2 3 4 inside 6 7 8 9")
 }
 
+func TestCommentOnARemovedLineStaysWhereThatWas(t *testing.T) {
+	f := newFixture(t, "")
+	f.turn("S1", "sed -e 6d -e '1i\\\na\\\nb\\\nc' a.txt > ../a; cat ../a > a.txt")
+	comment := ext.NewComment{Path: "a.txt", Side: ext.SideBase, Line: 6, Text: "Why has it gone?"}
+	shown, err := f.Changes.Comment(f.ctx, f.ref("S1"), comment)
+	f.must(err)
+	if shown.Line != 9 {
+		t.Errorf("it is on line %d of %s", shown.Line, f.sh("cat a.txt"))
+	}
+}
+
 func TestEditInTheReviewIsCommittedAndOneOutsideIsNot(t *testing.T) {
 	f := newFixture(t, "")
 	f.turn("S1", "swap a.txt 1 agent; swap a.txt 3 draft")
