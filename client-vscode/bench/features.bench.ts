@@ -84,6 +84,5 @@ async function timeClick(page: Page, target: Locator, selector: string, text: st
   );
   await page.mouse.down();
   await page.mouse.up();
-  await page.locator(selector, { hasText: text }).first().waitFor();
   return watch.evaluate(({ took }) => took);
 }

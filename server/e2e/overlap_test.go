@@ -9,14 +9,15 @@ import (
 
 func TestOverlappingReviewsOfferOneWayToFinish(t *testing.T) {
 	t.Parallel()
-	p := harness.NewProject(t, "on First\nrun echo first > a.txt\non Second\nrun echo second > a.txt\n", map[string]string{"a.txt": "one\n"})
+	p := harness.NewProject(t, "on First\nrun seq 0 3 > a.txt\non Second\nrun seq 0 4 > a.txt\n", map[string]string{"a.txt": "1\n2\n3\n"})
 	p.Run("lanehand", "run", "First")
 	p.Run("lanehand", "run", "Second")
-	e := p.Editor()
+	e := p.StartEditor("lanehand", "lsp")
+	e.Initialize(nil)
 	e.Open("a.txt", "plaintext")
 	e.Await("textDocument/publishDiagnostics", "diagnostics.#==2")
 	var titles []string
-	for _, action := range codeActions(e, "a.txt", harness.Range(0, 0, 0, 0), object{"diagnostics": []any{}, "triggerKind": 2}) {
+	for _, action := range codeActions(e, "a.txt", harness.Range(0, 0, 5, 0), object{"diagnostics": []any{}, "triggerKind": 2}) {
 		titles = append(titles, action.Get("title").String())
 	}
 	all := strings.Join(titles, "\n")
