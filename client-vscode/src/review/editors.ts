@@ -85,7 +85,7 @@ async function showFile(
 /** Resolves once the editor has read a file that a verdict has rewritten. Until then, its lines are not the review's. */
 export async function reloaded(open: OpenReview, file: ReviewFile): Promise<void> {
   const document = vscode.workspace.textDocuments.find(({ uri }) => open.fileAt(uri) === file);
-  if (!document || document.isDirty || !file.exists || file.binary) return;
+  if (!document || !file.exists || file.binary) return;
   const { text } = await open.repository.request("lanehand/review/text", {
     id: open.review.id,
     path: file.path,

@@ -178,4 +178,6 @@ type allowing struct{}
 
 func (allowing) Event(agents.Event) {}
 
+func (allowing) Ask(context.Context, agents.Question) string { return "" }
+
 func (allowing) Permit(context.Context, agents.Permission) agents.Decision { return agents.Allow }

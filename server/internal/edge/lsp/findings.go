@@ -10,7 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/rules/anchor"
+	"lanehand/server/anchor"
 	"lanehand/server/wire"
 )
 

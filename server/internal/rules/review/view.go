@@ -9,7 +9,6 @@ import (
 	godiff "github.com/sourcegraph/go-diff/diff"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/rules/anchor"
 )
 
 const contextLines = 3
@@ -113,8 +112,8 @@ func header(start, count int) (int32, int32) {
 	return int32(start), int32(count)
 }
 
-// Find returns the line on disk that a comment belongs to: its hunk's first, or else the one that its anchor finds.
-func (f File) Find(hunk int, around []string, near int) int {
+// LineOf returns the first line on disk of a hunk, or 0 if the file has no such hunk.
+func (f File) LineOf(hunk int) int {
 	line := 1
 	for i := range f.spans {
 		s := &f.spans[i]
@@ -123,5 +122,5 @@ func (f File) Find(hunk int, around []string, near int) int {
 		}
 		line += len(text(s.current()))
 	}
-	return anchor.Find(f.Current().Data, around, near)
+	return 0
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/rules/anchor"
+	"lanehand/server/anchor"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/reviews"
 )
@@ -145,11 +145,14 @@ func (c *change) lineOf(note reviews.Comment) int {
 	if f == nil || note.Line == 0 {
 		return note.Line
 	}
+	if line := f.LineOf(review.HunkNumber(note.Hunk)); line > 0 {
+		return line
+	}
 	around := note.Around
 	if around == nil {
 		around = anchor.Around(note.Code, 1)
 	}
-	return f.Find(review.HunkNumber(note.Hunk), around, note.Line)
+	return anchor.Find(f.Current().Data, around, note.Line)
 }
 
 func (c *change) comments() (shown []ext.Comment) {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/anchor"
 	"lanehand/server/internal/place/journal"
 	"lanehand/server/internal/place/workspace"
-	"lanehand/server/internal/rules/anchor"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/work/action"

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/anchor"
 	"lanehand/server/internal/place/workspace"
-	"lanehand/server/internal/rules/anchor"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/work/action"
 )
