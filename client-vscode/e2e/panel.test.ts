@@ -1,5 +1,5 @@
 import { Editor, expect, Project, test } from "./harness";
-import { openPanel, row } from "./harness/panel";
+import { openPanel, pane, row } from "./harness/panel";
 
 const painting = (thing: string, file = thing) => `
 on Paint the ${thing}
@@ -9,6 +9,10 @@ on Paint the ${thing}
 const script = `
 on commit message
   say Paint, as the agent puts it
+on Sweep up
+  write floor.txt clean
+  mcp vcs_commit {"message": "Sweep, at the agent's discretion"}
+  mcp task_report {"summary": "Swept."}
 on Break
   fail It broke
 on Expensive
@@ -68,9 +72,21 @@ test("tasks are added in a line, three are committed at once, and a conflict sho
   await expect.poll(() => project.lanehand("task", "show", "T5")).toContain("Resolved.");
   await row(editor, "Review", "T5 Paint").waitFor();
   expect(await row(editor, "Review", "conflicts").count()).toBe(0);
+
+  // A form that has saved itself is still its task after a reload.
+  await editor.command("File: Toggle Auto Save");
+  await editor.command("Lanehand: New Task");
+  await editor.enter("New Task", "");
+  await editor.lens("Save as Draft").waitFor();
+  await page.keyboard.insertText("Mend the fence");
+  await expect.poll(() => project.lanehand("task", "list")).toContain("Mend the fence");
+  await page.locator(".tab.dirty").waitFor({ state: "hidden" });
+  await editor.command("File: Toggle Auto Save");
+  await editor.reload();
+  await page.locator(".view-line", { hasText: /Mend\sthe\sfence/ }).waitFor();
 });
 
-test("two windows show a shared plan, a usage limit, a task that commits itself, and a stopped Manager", async ({
+test("two windows show a shared plan, a usage limit, tasks that commit themselves, and a stopped Manager", async ({
   host,
   project,
   editor,
@@ -103,6 +119,11 @@ test("two windows show a shared plan, a usage limit, a task that commits itself,
 
   await project.lanehand("task", "add", "--queue", "paint", "Paint the door");
   await expect.poll(() => project.git("log", "-1", "--format=%B")).toContain("the door");
+  await project.useScriptedAgent(script, '[commit]\nmode = "discretion"\n');
+  await project.lanehand("task", "add", "--queue", "paint", "Sweep up");
+  await expect.poll(() => project.git("log", "-1", "--format=%s")).toContain("discretion");
+  await pane(editor, "History").locator(".pane-header").click();
+  await row(editor, "History", "Sweep up").waitFor();
 
   for (const name of ["p", "q", "r"]) await project.lanehand("task", "add", "--ready", "--files", name, "Break");
   await editor.command("Lanehand: Turn the Manager On");

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -37,6 +38,15 @@ func TestPanicFailsOneRequest(t *testing.T) {
 	var got string
 	if err := client.Call(t.Context(), "fine", nil, &got); err != nil || got != "yes" {
 		t.Errorf("afterwards: %q, %v", got, err)
+	}
+}
+
+func TestTimeoutIsSaidInPlainWords(t *testing.T) {
+	client, _ := connected(t, func(context.Context, *Message) (any, error) {
+		return nil, fmt.Errorf("gopls: %w", context.DeadlineExceeded)
+	})
+	if err := client.Call(t.Context(), "slow", nil, nil); err == nil || err.Error() != "gopls: no answer came in time" {
+		t.Errorf("got %v", err)
 	}
 }
 
