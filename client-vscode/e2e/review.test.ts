@@ -128,7 +128,9 @@ test("keys go from hunk to hunk as files come and go, and only what is typed in 
   await page.keyboard.press("Alt+n");
   await page.locator(".statusbar").getByText("Finish review").waitFor();
   await expect.poll(() => editor.lens("Rejected").count()).toBe(2);
+  await page.locator(".editor.modified .view-line", { hasText: /timeout\s=\s5/ }).click();
   await page.keyboard.press("Alt+y");
+  await page.locator(".editor.modified .view-line", { hasText: /timeout\s=\s6/ }).waitFor();
   await editor.lens("Accepted").waitFor();
   await editor.screenshot("verdicts");
 

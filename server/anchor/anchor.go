@@ -29,8 +29,11 @@ func Find(text string, around []string, near int) int {
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
-	weights := weigh(lines, around)
 	best, bestFit := max(min(near, len(lines)), 1), 0.0
+	if len(around) == 0 {
+		return best
+	}
+	weights := weigh(lines, around)
 	distance := func(line int) int { return max(line-near, near-line) }
 	for at := range lines {
 		fit := 0.0

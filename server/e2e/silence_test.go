@@ -45,8 +45,9 @@ func TestTheDaemonListensAgainWhenItsSocketsAreRemoved(t *testing.T) {
 	}
 
 	user, agents := sockets()
-	for _, removed := range []string{user, agents, filepath.Dir(user), login} {
-		harness.Must(t, os.RemoveAll(removed))
+	for i, removed := range []string{user, agents, filepath.Dir(user), login} {
+		// In one step, since the daemon may fill a folder again while it is being emptied.
+		harness.Must(t, os.Rename(removed, filepath.Join(runtime, fmt.Sprint("gone", i))))
 		if status := p.Run("lanehand", "daemon", "status", "--json"); gjson.Get(status, "pid").Int() != int64(pid) {
 			t.Fatalf("without %s, the status of daemon %d is %s", removed, pid, status)
 		}
@@ -57,7 +58,7 @@ func TestTheDaemonListensAgainWhenItsSocketsAreRemoved(t *testing.T) {
 			_ = socket.Close()
 		}
 	}
-	harness.Must(t, os.RemoveAll(filepath.Join(spare, filepath.Base(filepath.Dir(user)))))
+	harness.Must(t, os.Rename(filepath.Join(spare, filepath.Base(filepath.Dir(user))), filepath.Join(runtime, "gone")))
 	p.Run("lanehand", "daemon", "stop")
 	awaitEnd(t, pid)
 }

@@ -149,7 +149,8 @@ func (c *change) lineOf(note reviews.Comment) int {
 		return line
 	}
 	around := note.Around
-	if around == nil {
+	// Schema version 1 kept only the code, which for a hunk is a patch.
+	if around == nil && note.Hunk == "" {
 		around = anchor.Around(note.Code, 1)
 	}
 	return anchor.Find(f.Current().Data, around, note.Line)
