@@ -7,7 +7,7 @@ test("text from tasks and agents stays text, and the picture stays an image", ()
   const report: Report = {
     from: 0,
     to: 3_725_000,
-    lanes: [{ queue: "main", spans: [{ task: "T1", title: markup, state: "done", from: 0, to: 65_000, milliseconds: 1 }] }],
+    lanes: [{ queue: "main", spans: [{ task: "T1", title: markup, state: "done", from: 0, to: 99_000, milliseconds: 65_000 }] }],
     picture: `<svg>${markup}</svg>`,
     outcomes: { done: 1 },
     changes: [{ id: "M1", at: 0, by: "agent", task: "T1", text: markup, reason: markup }],
