@@ -1,4 +1,4 @@
-import { Editor, expect, Project, test } from "./harness";
+import { Editor, expect, Project, retry, test } from "./harness";
 import { openPanel, pane, row } from "./harness/panel";
 
 const painting = (thing: string, file = thing) => `
@@ -24,6 +24,19 @@ ${["door", "wall", "roof", "shed"].map((thing) => painting(thing)).join("")}${pa
 on
   mcp task_report {"summary": "Went on."}
 `;
+
+/** A tree that is redrawn, or moves under the pointer, loses a part of the selection. */
+async function commitUnreviewed(editor: Editor, titles: string[]): Promise<void> {
+  const asked = `Commit ${titles.length} task`;
+  await retry(async () => {
+    await editor.page.keyboard.press("Escape");
+    for (const task of titles.map((title) => row(editor, "Review", title)))
+      if ((await task.getAttribute("aria-selected")) !== "true") await task.click({ modifiers: ["Control"], timeout: 3000 });
+    await editor.menuAction(row(editor, "Review", titles[0] ?? ""), "Commit Task Without Review");
+    await editor.page.locator(".monaco-dialog-box", { hasText: asked }).waitFor({ timeout: 3000 });
+  }, 10);
+  await editor.dialog(asked, "Commit");
+}
 
 test("tasks are added in a line, three are committed at once, and a conflict shows as it arises", async ({ project, editor }) => {
   const { page } = editor;
@@ -59,15 +72,12 @@ test("tasks are added in a line, three are committed at once, and a conflict sho
   await project.lanehand("task", "add", "--queue", "other", "Paint the handle");
   await project.lanehand("task", "wait", "main", "other");
   for (const name of ["Plan", "Execute"]) await page.locator(".pane-header", { hasText: name }).click();
-  const tasks = ["T1 Paint", "T2 Paint", "T3 Paint"].map((title) => row(editor, "Review", title));
-  for (const task of tasks) await task.click({ modifiers: ["Control"] });
-  await editor.menuAction(row(editor, "Review", "T3 Paint"), "Commit Task Without Review");
-  await editor.dialog("Commit 3 tasks", "Commit");
+  await row(editor, "Review", "T5 Paint").waitFor();
+  await commitUnreviewed(editor, ["T1 Paint", "T2 Paint", "T3 Paint"]);
   await expect.poll(() => project.git("log", "--format=%s")).toBe(`${"Paint, as the agent puts it\n".repeat(3)}Start\n`);
 
   await row(editor, "Review", "T5 conflicts in door.txt with T1 (Paint the door)").waitFor();
-  await editor.menuAction(row(editor, "Review", "T5 Paint"), "Commit Task Without Review");
-  await editor.dialog("Commit 1 task", "Commit");
+  await commitUnreviewed(editor, ["T5 Paint"]);
   await editor.dialog("T5 conflicts in door.txt", "Send to the Agent");
   await expect.poll(() => project.lanehand("task", "show", "T5")).toContain("Resolved.");
   await row(editor, "Review", "T5 Paint").waitFor();

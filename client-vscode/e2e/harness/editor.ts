@@ -107,8 +107,8 @@ export class Editor {
 
   /** Picks from a row's context menu, which ignores the pointer for a moment after it has opened. */
   async menuAction(owner: Locator, name: string): Promise<void> {
-    await owner.click({ button: "right" });
-    await this.page.getByRole("menuitem", { name }).hover();
+    await owner.click({ button: "right", timeout: 3000 });
+    await this.page.getByRole("menuitem", { name }).hover({ timeout: 3000 });
     await this.page.keyboard.press("Enter");
   }
 
