@@ -70,6 +70,8 @@ type run struct {
 	Calls int       `json:"calls,omitzero"`
 }
 
+func (r run) hasWorked() bool { return r.Placed > 0 || r.Calls > 0 }
+
 const keptRuns = 100
 
 var states = store.Table[state]("manager")
@@ -170,8 +172,11 @@ func (m *Manager) look(board *task.Board) (again time.Duration) {
 // limitedFor is how long a usage limit still keeps the Manager's agent from working.
 func (m *Manager) limitedFor(loaded settings.Loaded) time.Duration {
 	for _, account := range m.Sessions.Accounts() {
+		if account.Limited == 0 {
+			continue
+		}
 		agent, _ := session.ProfileOf(loaded.Manager.Agent, loaded, settings.Scope{Env: m.tasks.User().Env})
-		if account.Limited > 0 && account.Agent == agent.ID {
+		if account.Agent == agent.ID {
 			return time.Until(time.UnixMilli(account.Limited))
 		}
 	}
@@ -241,7 +246,7 @@ func (m *Manager) Switch(ctx context.Context, to ext.Switch) (ext.Manager, error
 		if s.On = &to.On; !to.On {
 			return
 		}
-		if s.Placed > 0 || s.Calls > 0 {
+		if s.hasWorked() {
 			s.Earlier = append(slices.Clone(s.Earlier[max(len(s.Earlier)-keptRuns, 0):]), s.run)
 		}
 		s.run, m.halted = run{Since: time.Now().UnixMilli()}, ""

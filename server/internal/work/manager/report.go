@@ -18,7 +18,7 @@ import (
 func (s state) reported() run {
 	all := s.run
 	for _, earlier := range slices.Backward(s.Earlier) {
-		if (all.Placed > 0 || all.Calls > 0) && all.Since-earlier.Since > (24*time.Hour).Milliseconds() {
+		if all.hasWorked() && all.Since-earlier.Since > (24*time.Hour).Milliseconds() {
 			break
 		}
 		all = run{earlier.Since, cmp.Or(earlier.Placed, all.Placed), all.Usage.Plus(earlier.Usage), all.Calls + earlier.Calls}

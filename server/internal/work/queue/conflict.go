@@ -72,11 +72,12 @@ func (m *Manager) flagRivals(ctx context.Context, ids []string) {
 
 // Conflict says why a task in review does not fit its branch, or returns "". It looks again if the branch has moved.
 func (m *Manager) Conflict(ctx context.Context, id string) string {
-	tasks, s := m.Board.Now(), m.stacker(ctx)
+	tasks := m.Board.Now()
 	t := tasks.Task(id)
 	if t == nil || t.State != ext.TaskReview || t.Run.Here {
 		return ""
 	}
+	s := m.stacker(ctx)
 	// Reading a review never waits for a landing.
 	landing := slices.ContainsFunc(tasks.Under(t), func(under *task.Task) bool { return under.Landing != "" })
 	if tip, err := s.tip(t); err == nil && !landing {
