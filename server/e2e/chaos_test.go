@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -64,7 +65,8 @@ func TestTasksSurviveKills(t *testing.T) {
 		}
 		fmt.Fprintln(&notes, "my edit", notes.Len())
 		p.Write("notes.txt", notes.String())
-		conflicts += tend(t.Context(), api)
+		answered, refused := tend(t.Context(), api)
+		conflicts += answered
 		<-struck
 		history, err := ext.TaskList.Call(t.Context(), api, ext.TaskQuery{States: []ext.TaskState{ext.TaskDone}, Limit: 1})
 		if err != nil {
@@ -73,7 +75,7 @@ func TestTasksSurviveKills(t *testing.T) {
 		} else if history.Total > done {
 			done, progressed = history.Total, time.Now()
 		} else if time.Sleep(20 * time.Millisecond); time.Since(progressed) > harness.Patience {
-			t.Fatalf("the work has stalled:\n%s%s", p.Run("lanehand", "task", "list", "--section", "execute"), p.Run("lanehand", "task", "list", "--section", "review"))
+			t.Fatalf("the work has stalled: %v\n%s", refused, p.Run("lanehand", "status"))
 		}
 	}
 
@@ -109,7 +111,7 @@ func strike(pid int, agents bool) {
 }
 
 // tend does what the board asks of the user. Any call may fail, as the daemon may die; the next round tries again.
-func tend(ctx context.Context, api ext.Client) (conflicts int) {
+func tend(ctx context.Context, api ext.Client) (conflicts int, refused error) {
 	questions, _ := ext.QuestionList.Call(ctx, api, ext.None{})
 	for _, q := range questions {
 		if _, err := ext.QuestionAnswer.Call(ctx, api, ext.Answer{ID: q.ID, Reply: ext.ReplyAllow}); err == nil && q.Kind == ext.AskConflict {
@@ -122,7 +124,9 @@ func tend(ctx context.Context, api ext.Client) (conflicts int) {
 	}
 	waiting, _ := ext.TaskList.Call(ctx, api, ext.TaskQuery{Section: ext.SectionReview, Limit: 4})
 	for _, task := range waiting.Tasks {
-		_, _ = ext.TaskCommit.Call(ctx, api, ext.TaskRef{ID: task.ID})
+		if _, err := ext.TaskCommit.Call(ctx, api, ext.TaskRef{ID: task.ID}); err != nil {
+			refused = errors.Join(refused, fmt.Errorf("%s: %w", task.ID, err))
+		}
 	}
-	return conflicts
+	return conflicts, refused
 }

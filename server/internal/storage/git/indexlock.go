@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,21 +28,38 @@ func (r Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
 // LockIndex waits a moment for the lock, since editors take it for short spells.
 func (r Repo) LockIndex() (*IndexLock, error) {
 	for range 100 {
-		file, err := os.OpenFile(r.indexFile()+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if errors.Is(err, fs.ErrExist) {
-			time.Sleep(20 * time.Millisecond)
-			continue
+		err := r.createMarked(r.indexFile() + ".lock")
+		if err == nil {
+			return &IndexLock{r}, nil
 		}
-		if err != nil {
+		if !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
-		_, err = file.WriteString(ourMark)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, errors.Join(err, os.Remove(file.Name()))
-		}
-		return &IndexLock{r}, nil
+		time.Sleep(20 * time.Millisecond)
 	}
 	return nil, ErrIndexLocked
+}
+
+// createMarked has the lock appear with the mark in it. Were it written afterwards, a crash in between would leave an
+// empty lock that passes for git's, and nobody could commit.
+func (r Repo) createMarked(lock string) error {
+	draft := filepath.Join(r.GitDir, nextIndex+rand.Text())
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(ourMark), 0o666); err != nil {
+		return err
+	}
+	if err := os.Link(draft, lock); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// This file system has no hard links.
+	empty, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(empty.Close(), os.Rename(draft, lock)); err != nil {
+		return errors.Join(err, os.Remove(lock))
+	}
+	return nil
 }
 
 // InheritIndexLock returns the lock that an earlier daemon held in a git directory, or nil. No step may be under way.
