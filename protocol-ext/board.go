@@ -32,6 +32,10 @@ type Goal struct {
 	Description string `json:"description,omitzero"`
 	// Later sets the goal aside: none of its tasks start.
 	Later bool `json:"later"`
+	// Branch is the one that its tasks are committed on, unless they name their own.
+	Branch string `json:"branch,omitzero"`
+	// Made says that the request which returns the goal has made its branch.
+	Made string `json:"made,omitzero"`
 	// Total counts its tasks, those dismissed aside, and Done those that are done.
 	Total int `json:"total"`
 	Done  int `json:"done"`
@@ -46,6 +50,8 @@ type GoalChanges struct {
 	Title       string  `json:"title,omitzero"`
 	Description *string `json:"description,omitzero"`
 	Later       *bool   `json:"later,omitzero"`
+	// Branch is made if it is missing, and "" is for none.
+	Branch *string `json:"branch,omitzero"`
 }
 
 // Queue is an ordered lane that runs one task at a time.
@@ -54,6 +60,10 @@ type Queue struct {
 	ID string `json:"id"`
 	// Agent is absent for the usual one.
 	Agent string `json:"agent,omitzero"`
+	// Branch is the one that its tasks are committed on, unless they or their goals name another.
+	Branch string `json:"branch,omitzero"`
+	// Made says that the request which returns the queue has made its branch.
+	Made string `json:"made,omitzero"`
 	// Manual is true when each task waits to be started.
 	Manual bool `json:"manual"`
 	// Here is true when it works in the user's own checkout rather than in a worktree.
@@ -103,6 +113,8 @@ type QueueChanges struct {
 	Manual *bool   `json:"manual,omitzero"`
 	Here   *bool   `json:"here,omitzero"`
 	Paused *bool   `json:"paused,omitzero"`
+	// Branch is made if it is missing, and "" is for none.
+	Branch *string `json:"branch,omitzero"`
 }
 
 // RemovedQueue names a queue that is gone.

@@ -79,6 +79,8 @@ type ReviewSummary struct {
 // Review is verdicts and comments on one change's hunks.
 type Review struct {
 	ReviewSummary
+	// Branch is the one that a commit would go on. It is absent for a detached HEAD, and if a group's tasks differ.
+	Branch string `json:"branch,omitzero"`
 	// Summary is the agent's last message or, for a task, its reports over all rounds.
 	Summary  string       `json:"summary,omitzero"`
 	Files    []ReviewFile `json:"files"`

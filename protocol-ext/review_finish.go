@@ -45,6 +45,10 @@ type Finish struct {
 	Revision int `json:"revision,omitzero"`
 	// Message is the commit's. Without it, the commit mode says who writes one.
 	Message string `json:"message,omitzero"`
+	// Onto is the branch to commit a task on, from now on. One that is missing is made.
+	Onto string `json:"onto,omitzero"`
+	// Squash makes one commit of a goal's or a queue's tasks.
+	Squash bool `json:"squash,omitzero"`
 	// NoCommit leaves the result in the working tree.
 	NoCommit bool `json:"noCommit,omitzero"`
 	// WithMine also commits the user's uncommitted lines that the hunks rest on.
@@ -67,6 +71,8 @@ type Finished struct {
 	// Text says so in a sentence or two.
 	Text   string `json:"text"`
 	Commit string `json:"commit,omitzero"`
+	// Branch is the one that has the commit, or would have it.
+	Branch string `json:"branch,omitzero"`
 	// Message is the commit's, or the one to confirm.
 	Message string `json:"message,omitzero"`
 	// Paths are the files that rest on the user's lines, or that hooks changed.
@@ -99,6 +105,8 @@ const (
 	FinishSent FinishOutcome = "sent"
 	// FinishConfirm waits for the user to confirm or edit the message.
 	FinishConfirm FinishOutcome = "confirm"
+	// FinishOtherBranch stopped because the commit would go on a branch that the user is not on, and has not chosen.
+	FinishOtherBranch FinishOutcome = "otherBranch"
 	// FinishRestsOnYours stopped because hunks cannot be committed without the user's uncommitted lines.
 	FinishRestsOnYours FinishOutcome = "restsOnYours"
 	// FinishHookFailed stopped because a commit hook refused.

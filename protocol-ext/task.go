@@ -84,6 +84,9 @@ type Task struct {
 	Blocked bool   `json:"blocked,omitzero"`
 	Goal    string `json:"goal,omitzero"`
 	Queue   string `json:"queue,omitzero"`
+	// Branch is the one that it is committed on, once that is known. Chosen is true if the user has named it.
+	Branch string `json:"branch,omitzero"`
+	Chosen bool   `json:"chosen,omitzero"`
 	// After are the tasks that must reach review first.
 	After   []string `json:"after,omitzero"`
 	Session string   `json:"session,omitzero"`
@@ -94,6 +97,8 @@ type Task struct {
 	Actions []TaskAction `json:"actions"`
 	// Servers are those that its agent has running.
 	Servers []Server `json:"servers,omitzero"`
+	// Made says that the request which returns the task has made its branch.
+	Made string `json:"made,omitzero"`
 }
 
 // TaskResult is what has come of a task.
@@ -108,6 +113,8 @@ type TaskResult struct {
 	// Changed are the paths of its change.
 	Changed []string `json:"changed,omitzero"`
 	Commit  string   `json:"commit,omitzero"`
+	// Branch is the one that Commit was made on.
+	Branch string `json:"branch,omitzero"`
 	// Milliseconds is the time that it has run, and Finished when it ended, in Unix milliseconds.
 	Milliseconds int64 `json:"milliseconds,omitzero"`
 	Finished     int64 `json:"finished,omitzero"`
@@ -122,8 +129,6 @@ type TaskDetail struct {
 	Plan   string `json:"plan,omitzero"`
 	// FiledBy is the task or session whose agent filed it.
 	FiledBy string `json:"filedBy,omitzero"`
-	// Branch is the one that it lands on.
-	Branch string `json:"branch,omitzero"`
 	// Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from.
 	Notes []string `json:"notes"`
 }
@@ -241,6 +246,8 @@ type NewTask struct {
 	After []string `json:"after,omitzero"`
 	Ready bool     `json:"ready,omitzero"`
 	Queue string   `json:"queue,omitzero"`
+	// Onto is the branch to start from and commit on. One that is missing is made.
+	Onto string `json:"onto,omitzero"`
 }
 
 // TaskChanges lists what to change; absent fields stay.
@@ -250,6 +257,8 @@ type TaskChanges struct {
 	// Goal is "" for none.
 	Goal  *string   `json:"goal,omitzero"`
 	After *[]string `json:"after,omitzero"`
+	// Onto is as in NewTask. With "" the task goes by its goal, its queue or the branch that it was queued from.
+	Onto *string `json:"onto,omitzero"`
 	// Options replaces all of them.
 	Options *TaskOptions `json:"options,omitzero"`
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ func (s *shell) goalCommand() *cobra.Command {
 		command("list", "List goals", cobra.NoArgs,
 			boardPart(s, func(board ext.Board) []ext.Goal { return board.Goals }, printGoals)),
 		s.goalSave("add TITLE", "Add a goal", func(args []string, changes *ext.GoalChanges) { changes.Title = strings.Join(args, " ") }),
-		s.goalSave("set GOAL [TITLE]", "Change a goal's title or description", func(args []string, changes *ext.GoalChanges) {
+		s.goalSave("set GOAL [TITLE]", "Change a goal's title, description or branch", func(args []string, changes *ext.GoalChanges) {
 			changes.ID, changes.Title = args[0], strings.Join(args[1:], " ")
 		}),
 		s.goalSave("later GOAL", "Set a goal aside: none of its tasks start", func(args []string, changes *ext.GoalChanges) {
@@ -33,8 +34,9 @@ func (s *shell) goalCommand() *cobra.Command {
 func (s *shell) goalSave(use, short string, fill func(args []string, changes *ext.GoalChanges)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: arguments(1, -1)}
 	description := cmd.Flags().String("description", "", "what the goal is for, as `text` for its tasks' agents")
+	branch := cmd.Flags().String("branch", "", "commit its tasks on this `branch`; one that is missing is made")
 	cmd.RunE = calling(s, ext.GoalSave, func(args []string) ext.GoalChanges {
-		changes := ext.GoalChanges{Description: given(cmd, "description", description)}
+		changes := ext.GoalChanges{Description: given(cmd, "description", description), Branch: given(cmd, "branch", branch)}
 		fill(args, &changes)
 		return changes
 	}, one(printGoals))
@@ -55,8 +57,11 @@ func boardPart[T any](s *shell, part func(ext.Board) T, text func(io.Writer, T))
 func removed(ref ext.TaskRef) string { return "Removed " + ref.ID + "." }
 
 func printGoals(out io.Writer, goals []ext.Goal) {
+	for _, goal := range goals {
+		sayMade(out, goal.Made)
+	}
 	tabulate(out, goals, "No goals. Add one with `lanehand goal add TITLE`.", func(goal ext.Goal) []string {
 		aside := map[bool]string{true: "set aside"}[goal.Later]
-		return []string{goal.ID, fmt.Sprintf("%d/%d", goal.Done, goal.Total), brief(goal.Title), aside}
-	}, "ID", "DONE", "TITLE", "")
+		return []string{goal.ID, fmt.Sprintf("%d/%d", goal.Done, goal.Total), brief(goal.Title), cmp.Or(goal.Branch, "-"), aside}
+	}, "ID", "DONE", "TITLE", "BRANCH", "")
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,9 +38,10 @@ func (s *shell) queueSetCommand() *cobra.Command {
 	agent := cmd.Flags().String("agent", "", "its agent's `name`")
 	manual := cmd.Flags().Bool("manual", false, "wait for each task to be started; --manual=false advances on its own")
 	here := cmd.Flags().Bool("here", false, "work in this checkout; --here=false works in a worktree")
+	branch := cmd.Flags().String("onto", "", "commit its tasks on this `branch`; one that is missing is made")
 	cmd.RunE = calling(s, ext.QueueSave, func(args []string) ext.QueueChanges {
 		return ext.QueueChanges{
-			ID: args[0], Agent: given(cmd, "agent", agent),
+			ID: args[0], Agent: given(cmd, "agent", agent), Branch: given(cmd, "onto", branch),
 			Manual: given(cmd, "manual", manual), Here: given(cmd, "here", here),
 		}
 	}, one(printQueues))
@@ -48,6 +50,9 @@ func (s *shell) queueSetCommand() *cobra.Command {
 
 func printQueues(out io.Writer, queues []ext.Queue) {
 	const empty = "No queues. `lanehand task add PROMPT --queue NAME` creates one."
+	for _, q := range queues {
+		sayMade(out, q.Made)
+	}
 	tabulate(out, queues, empty, func(q ext.Queue) []string {
 		detail := cmp.Or(q.Detail, map[bool]string{true: "paused"}[q.Paused], map[bool]string{true: "manual"}[q.Manual])
 		if q.Resumes > 0 {
@@ -55,6 +60,9 @@ func printQueues(out io.Writer, queues []ext.Queue) {
 		}
 		if slices.Contains(q.Actions, ext.QueueSwitch) {
 			detail += "; or go on with `lanehand queue set " + q.ID + " --agent NAME`"
+		}
+		if q.Branch != "" {
+			detail = strings.TrimSpace("(on " + q.Branch + ") " + detail)
 		}
 		return []string{
 			q.ID, cmp.Or(q.Agent, "-"), map[bool]string{true: "here", false: "worktree"}[q.Here],

@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	ext "lanehand/protocol-ext"
@@ -40,8 +40,14 @@ func (s *shell) reviewFinishCommand() *cobra.Command {
 	flags.StringVar(&request.Hooked, "hooked", "", "commit this `tree`, which a hook made of the reviewed one")
 	flags.BoolVar(&sendFailure, "send-failure", false, "if a hook or a test refuses the commit, have the agent fix that")
 	revisionFlag(cmd, &request.Revision)
+	branchFlags(cmd, &request)
 	cmd.MarkFlagsMutuallyExclusive("no-commit", "with-mine")
 	return cmd
+}
+
+func branchFlags(cmd *cobra.Command, request *ext.Finish) {
+	cmd.Flags().StringVar(&request.Onto, "onto", "", "commit on this `branch`, without switching to it; one that is missing is made")
+	cmd.Flags().BoolVar(&request.Squash, "squash", false, "make one commit of all of a goal's or a queue's tasks")
 }
 
 func noBudgetFlag(cmd *cobra.Command, noBudget *bool) {
@@ -84,36 +90,33 @@ func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done
 
 func commandFor(id string, next ext.Finish) string {
 	// The regimen may ask more of unreviewed work, and going on must run those same tests.
-	if next.Unreviewed && next.NoBudget && !next.Untested && !next.WithMine && next.Hooked == "" {
-		return "task commit " + id + " --no-budget"
+	verb := "review finish "
+	if next.Unreviewed && !next.Untested && !next.WithMine && next.Hooked == "" && (next.NoBudget || next.Message == "") {
+		verb, next.Message = "task commit ", ""
 	}
-	return "review finish " + id + " " + flagsOf(next)
+	return verb + shellquote.Join(append([]string{id}, flagsOf(next)...)...)
 }
 
-func flagsOf(next ext.Finish) string {
-	switch {
-	case next.NoCommit:
-		return "--no-commit"
-	case next.Feedback != "":
-		return "--send-failure"
+func flagsOf(next ext.Finish) (flags []string) {
+	for _, flag := range []struct {
+		wanted bool
+		words  []string
+	}{
+		{next.NoCommit, []string{"--no-commit"}},
+		{next.Feedback != "", []string{"--send-failure"}},
+		{next.Onto != "", []string{"--onto", next.Onto}},
+		{next.Squash, []string{"--squash"}},
+		{next.WithMine, []string{"--with-mine"}},
+		{next.Untested, []string{"--untested"}},
+		{next.NoBudget, []string{"--no-budget"}},
+		{next.Hooked != "", []string{"--hooked", next.Hooked}},
+		{next.Message != "", []string{"-m", "MESSAGE"}},
+	} {
+		if flag.wanted {
+			flags = append(flags, flag.words...)
+		}
 	}
-	var flags []string
-	if next.WithMine {
-		flags = append(flags, "--with-mine")
-	}
-	if next.Untested {
-		flags = append(flags, "--untested")
-	}
-	if next.NoBudget {
-		flags = append(flags, "--no-budget")
-	}
-	if next.Hooked != "" {
-		flags = append(flags, "--hooked "+next.Hooked)
-	}
-	if next.Message != "" {
-		flags = append(flags, "-m MESSAGE")
-	}
-	return strings.Join(flags, " ")
+	return flags
 }
 
 func (s *shell) chooseStep(done ext.Finished) (next ext.Finish, err error) {
@@ -147,4 +150,12 @@ func (s *shell) awaitRound(ctx context.Context, id string, turn *ext.Accepted) e
 	cmd := &cobra.Command{}
 	cmd.SetContext(ctx)
 	return s.following(func(context.Context, ext.Client, []string) (ext.Accepted, error) { return *turn, nil })(cmd, nil)
+}
+
+// onBranch completes a sentence about a commit.
+func onBranch(branch string) string {
+	if branch == "" {
+		return ""
+	}
+	return " on " + plain(branch)
 }

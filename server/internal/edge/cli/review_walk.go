@@ -234,7 +234,7 @@ func (w *walk) judge(ctx context.Context, verdict ext.Verdict, hunks []ext.Hunk)
 }
 
 func (w *walk) end(ctx context.Context) error {
-	question := "Commit all that is not rejected [y], keep it without committing [k], or decide later [Enter]? "
+	question := "Commit all that is not rejected" + onBranch(w.review.Branch) + " [y], keep it without committing [k], or decide later [Enter]? "
 	if slices.Contains(w.review.Actions, ext.MaySend) {
 		question = "Send the comments to the agent [y], or decide later [Enter]? "
 	}

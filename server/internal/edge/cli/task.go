@@ -31,6 +31,8 @@ func (s *shell) taskCommand() *cobra.Command {
 				fmt.Fprintln(out, plain(f.Dir))
 			})),
 		s.taskQueueCommand(),
+		command("onto BRANCH ID...", "Choose the branch that tasks are committed on; one that is missing is made, and \"\" unchooses",
+			arguments(2, -1), s.withAPI(s.retarget)),
 		s.taskMessageCommand(),
 		s.taskAction(ext.DoReady, "Mark tasks, or a goal's drafts, ready for the Manager"),
 		s.taskAction(ext.DoDraft, "Make tasks drafts again"),
@@ -62,6 +64,7 @@ func (s *shell) taskAddCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&want.Goal, "goal", "", "the `goal` that it belongs to, by id or title; a new title creates one")
 	flags.StringVar(&want.Queue, "queue", "", "run it in the queue of this `name`, which is created if need be")
+	flags.StringVar(&want.Onto, "onto", "", "start from this `branch` and commit on it; one that is missing is made")
 	flags.BoolVar(&each, "each", false, "make a task of each item of a Markdown list")
 	flags.BoolVar(&want.Ready, "ready", false, "let the Manager place it")
 	flags.StringSliceVar(&want.After, "after", nil, "start only once the task with this `id` has reached review")
@@ -173,7 +176,20 @@ func (s *shell) taskCommitCommand() *cobra.Command {
 			return s.afterFinish(ctx, api, request.ID, done)
 		}))
 	noBudgetFlag(cmd, &request.NoBudget)
+	branchFlags(cmd, &request)
 	return cmd
+}
+
+func (s *shell) retarget(ctx context.Context, api ext.Client, args []string) error {
+	var tasks []ext.Task
+	for _, id := range args[1:] {
+		t, err := ext.TaskUpdate.Call(ctx, api, ext.TaskChanges{ID: id, Onto: &args[0]})
+		if err != nil {
+			return err
+		}
+		tasks = append(tasks, t)
+	}
+	return s.print(tasks, func(out io.Writer) { printTasks(out, tasks) })
 }
 
 func (s *shell) taskQueueCommand() *cobra.Command {

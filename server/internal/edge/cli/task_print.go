@@ -98,7 +98,16 @@ func (s *shell) listTasks(ctx context.Context, api ext.Client, query ext.TaskQue
 }
 
 func printTasks(out io.Writer, tasks []ext.Task) {
+	for _, t := range tasks {
+		sayMade(out, t.Made)
+	}
 	tabulate(out, tasks, "No tasks.", taskRow, taskHeading...)
+}
+
+func sayMade(out io.Writer, made string) {
+	if made != "" {
+		fmt.Fprintln(out, plain(made))
+	}
 }
 
 var taskHeading = []string{"ID", "STATE", "QUEUE", "GOAL", "TITLE", ""}
@@ -111,6 +120,9 @@ func taskRow(t ext.Task) []string {
 	detail = brief(detail)
 	if t.State == ext.TaskReview {
 		detail = reviewDetail(t)
+	}
+	if t.Chosen {
+		detail = strings.TrimSpace("(on " + t.Branch + ") " + detail)
 	}
 	return []string{t.ID, state, cmp.Or(t.Queue, "-"), cmp.Or(t.Goal, "-"), brief(t.Title), detail}
 }

@@ -209,13 +209,15 @@ func (b *Board) Dismissed(t *Task) []string {
 	return slices.DeleteFunc(slices.Clone(t.Run.Stack), func(id string) bool { return b.Task(id).State != ext.TaskDismissed })
 }
 
-// ComesFirst refuses to land a task ahead of one that it was built and tested on.
-func (b *Board) ComesFirst(t *Task) error {
-	under := IDs(b.Under(t))
-	if len(under) == 0 {
-		return nil
+// ComesFirst refuses to land tasks ahead of one that they were built and tested on.
+func (b *Board) ComesFirst(together ...string) error {
+	for _, id := range together {
+		under := slices.DeleteFunc(IDs(b.Under(b.Task(id))), func(id string) bool { return slices.Contains(together, id) })
+		if len(under) > 0 {
+			return ext.Errorf(ext.Conflict, "%s builds on %s, which must be committed or dismissed first", id, strings.Join(under, ", "))
+		}
 	}
-	return ext.Errorf(ext.Conflict, "%s builds on %s, which must be committed or dismissed first", t.ID, strings.Join(under, ", "))
+	return nil
 }
 
 // IDs names tasks.

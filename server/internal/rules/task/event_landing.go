@@ -28,6 +28,7 @@ type Standing struct {
 	State    ext.TaskState `json:"state"`
 	Detail   string        `json:"detail,omitzero"`
 	Commit   string        `json:"commit,omitzero"`
+	Branch   string        `json:"branch,omitzero"`
 	Kept     bool          `json:"kept,omitzero"`
 	Base     string        `json:"base,omitzero"`
 	Head     string        `json:"head,omitzero"`
@@ -48,7 +49,7 @@ type Account struct {
 // Standing returns the task's own.
 func (t *Task) Standing() Standing {
 	return Standing{
-		State: t.State, Detail: t.Detail, Commit: t.Result.Commit, Kept: t.Run.Kept,
+		State: t.State, Detail: t.Detail, Commit: t.Result.Commit, Branch: t.Result.Branch, Kept: t.Run.Kept,
 		Base: t.Run.Base, Head: t.Run.Head, Reviewed: t.Run.Reviewed, Offers: t.Run.Offers,
 		Account: &Account{t.Result.Summary, t.Result.Changed, t.Result.Tests, t.Result.TestState},
 	}
@@ -67,7 +68,8 @@ type Shift struct {
 func (s Shift) apply(t *Task) error {
 	err := t.require(s.From.State)
 	t.State, t.Detail = s.To.State, s.To.Detail
-	t.Result.Commit, t.Run.Kept = s.To.Commit, s.To.Kept
+	t.Result.Commit, t.Result.Branch = s.To.Commit, s.To.Branch
+	t.Run.Kept = s.To.Kept
 	t.Run.Base, t.Run.Head, t.Run.Reviewed = s.To.Base, s.To.Head, s.To.Reviewed
 	t.Run.Offers = s.To.Offers
 	if a := s.To.Account; a != nil {
@@ -88,7 +90,7 @@ func (s Shift) ByAgent() bool { return s.To.State == ext.TaskRunning }
 func (s Shift) Back(t *Task) (Shift, error) {
 	now := t.Standing()
 	back := Shift{Task: t.ID, From: now, To: now}
-	back.To.Commit = s.From.Commit
+	back.To.Commit, back.To.Branch = s.From.Commit, s.From.Branch
 	if s.ByAgent() {
 		if !t.Is(ext.TaskReview, ext.TaskDone, ext.TaskDismissed) {
 			return back, ext.Errorf(ext.Conflict, "%s is %s; let it reach review, or dismiss it, first", t.ID, states[t.State])

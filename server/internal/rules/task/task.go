@@ -36,18 +36,22 @@ type Task struct {
 	// Wanted is true when the user has asked for it to run: it goes first, whether or not its queue advances.
 	Wanted bool   `json:"wanted,omitzero"`
 	Origin Origin `json:"origin,omitzero"`
+	// Onto is the branch that the user has chosen for this very task.
+	Onto string `json:"onto,omitzero"`
 
 	Run    Run            `json:"run,omitzero"`
 	Result ext.TaskResult `json:"result,omitzero"`
 }
 
-// Origin is where a task was queued from, and so where it lands.
+// Origin is where a task was queued from, and where it lands.
 type Origin struct {
 	// Root is the user's checkout, and Folder the project's place in it, with forward slashes.
 	Root   string `json:"root"`
 	Folder string `json:"folder,omitzero"`
 	// Ref is the branch's full name, or HEAD for a detached one.
 	Ref string `json:"ref,omitzero"`
+	// From is the one that it was queued from, while Ref is one that the user has chosen.
+	From string `json:"from,omitzero"`
 }
 
 // Run is how far the work on a task has come.
@@ -143,6 +147,7 @@ type Goal struct {
 	Title       string `json:"title"`
 	Description string `json:"description,omitzero"`
 	Later       bool   `json:"later,omitzero"`
+	Branch      string `json:"branch,omitzero"`
 	// TypedIn is the task whose document has made it, until the goal itself is changed.
 	TypedIn string `json:"typedIn,omitzero"`
 }
@@ -154,6 +159,7 @@ type Queue struct {
 	Manual  bool   `json:"manual,omitzero"`
 	Here    bool   `json:"here,omitzero"`
 	Managed bool   `json:"managed,omitzero"`
+	Branch  string `json:"branch,omitzero"`
 	Paused  bool   `json:"paused,omitzero"`
 	// Why explains a pause that the user did not ask for, and Resumes is when that ends, in Unix milliseconds.
 	Why     string `json:"why,omitzero"`
@@ -285,7 +291,7 @@ func (o Origin) Dir() string { return filepath.Join(o.Root, o.Folder) }
 
 // Branch is the short name of Ref, or "" for a detached HEAD.
 func (o Origin) Branch() string {
-	if name, ok := strings.CutPrefix(o.Ref, "refs/heads/"); ok {
+	if name, ok := strings.CutPrefix(o.Ref, BranchPrefix); ok {
 		return name
 	}
 	return ""

@@ -135,50 +135,82 @@ func (claim *Claim) Tests() ext.Evidence {
 
 // Landed is a commit, with how the tests went on it. It is empty for a review that ends without one.
 type Landed struct {
-	Commit string
-	Tests  ext.Evidence
+	Commit, Branch string
+	Tests          ext.Evidence
 }
 
-// Close takes the step that closes the review and its tasks, unless its files have changed since the claim.
+// Claims are reviews that are finished in one step: one in a checkout, or any number of tasks' in the order of their work.
+type Claims []*Claim
+
+// Last is the claim whose work comes last.
+func (claims Claims) Last() *Claim { return claims[len(claims)-1] }
+
+// Release ends the claims.
+func (claims Claims) Release() {
+	for _, claim := range claims {
+		claim.Release()
+	}
+}
+
+// Close takes the step that closes the reviews and their tasks, unless their files have changed since the claims.
 // fill adds what moves in the plan's checkout, under the lock of that.
-func (claim *Claim) Close(ctx context.Context, p *journal.Plan, landed Landed, fill func() error) error {
-	m := claim.m
-	release := claim.Checkout.HoldLong()
+func (claims Claims) Close(ctx context.Context, p *journal.Plan, landed Landed, fill func() error) error {
+	m, release := claims.Last().m, func() {}
 	defer func() { release() }()
 	defer p.Close()
-	c, err := m.follow(ctx, cmp.Or(m.known(claim.ID), claim.c))
-	if err != nil {
-		return err
-	}
-	if c.edition() != claim.c.edition() {
-		return ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
-	}
-	if p.Tasks, err = claim.shifts(ctx, landed); err != nil {
-		return err
-	}
-	p.Closed = []reviews.Effect{c.whole()}
-	if c.Source == reviews.Offer {
+	var closed []*change
+	for _, claim := range claims {
 		release()
-		release = p.Checkout.HoldLong()
-	} else {
-		p.Review, p.Epoch = c.ID, c.Epoch
-		if p.Staging, err = c.unstageRejected(ctx, p); err != nil {
+		release = claim.Checkout.HoldLong()
+		c, err := claim.conclude(ctx, p, landed)
+		if err != nil {
 			return err
 		}
+		closed = append(closed, c.closed())
+	}
+	if claims.Last().Source == reviews.Offer {
+		release()
+		release = p.Checkout.HoldLong()
 	}
 	if err := fill(); err != nil {
 		return err
 	}
-	if err := m.take(ctx, p, c.closed()); err != nil {
+	if err := m.take(ctx, p, closed...); err != nil {
 		return err
 	}
-	claim.Release()
+	claims.Release()
 	m.background(ctx, "prune", m.prune)
 	return nil
 }
 
+// conclude adds the end of the review and its tasks to a plan. The caller holds the lock of the review's files.
+func (claim *Claim) conclude(ctx context.Context, p *journal.Plan, landed Landed) (*change, error) {
+	c, err := claim.m.follow(ctx, cmp.Or(claim.m.known(claim.ID), claim.c))
+	if err != nil {
+		return nil, err
+	}
+	if c.edition() != claim.c.edition() {
+		return nil, ext.Errorf(ext.Conflict, "the review changed while it was being committed, so nothing was; look at it again")
+	}
+	shifts, err := claim.shifts(ctx, landed)
+	if err != nil {
+		return nil, err
+	}
+	p.Tasks = append(p.Tasks, shifts...)
+	p.Closed = append(p.Closed, c.whole())
+	if c.Source != reviews.Offer {
+		p.Review, p.Epoch = c.ID, c.Epoch
+		p.Staging, err = c.unstageRejected(ctx, p)
+	}
+	return c, err
+}
+
 // shifts close the claim's tasks.
 func (claim *Claim) shifts(ctx context.Context, landed Landed) (shifts []task.Shift, err error) {
+	// A commit of several tasks has nothing of one that was rejected whole.
+	if claim.Source == reviews.Offer && !claim.Live() {
+		landed = Landed{}
+	}
 	commit, left := landed.Commit, claim.Dropped()
 	if commit == "" {
 		landed.Tests = claim.Tests()
@@ -186,13 +218,15 @@ func (claim *Claim) shifts(ctx context.Context, landed Landed) (shifts []task.Sh
 	// A task that runs here is committing its own work.
 	if t := claim.m.Board.Now().WorkedOnBy(claim.Session); t != nil && t.State == ext.TaskRunning && t.Run.Here && commit != "" {
 		own := task.Shift{Task: t.ID, From: t.Standing(), To: t.Standing()}
-		own.To.Commit, own.To.Account = commit, nil
+		own.To.Commit, own.To.Branch = commit, landed.Branch
+		own.To.Account = nil
 		shifts = append(shifts, own)
 	}
 	for _, t := range claim.Tasks {
 		to := t.Standing()
 		to.State, to.Detail = ext.TaskDone, ""
-		to.Commit, to.Kept = cmp.Or(commit, to.Commit), commit == ""
+		to.Commit, to.Branch = cmp.Or(commit, to.Commit), cmp.Or(landed.Branch, to.Branch)
+		to.Kept = commit == ""
 		if commit == "" && claim.c.allRejected() {
 			to.State, to.Detail = ext.TaskDismissed, "All of it was rejected."
 		}

@@ -26,6 +26,8 @@ type Overlap struct {
 	Paths []string
 	// Uncommitted is true for the user's own edits, and false for commits on the branch.
 	Uncommitted bool
+	// Task is the one whose work it is, among several that land together.
+	Task string
 }
 
 func (o *Overlap) Error() string {

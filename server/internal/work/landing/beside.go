@@ -19,14 +19,14 @@ import (
 // delivery brings the user what a task did to ignored files and in submodules, in the step that lands its commit.
 type delivery struct {
 	*job
-	claim *change.Claim
+	claims change.Claims
 	// said tells the user where it all went.
 	said string
 }
 
 // close is a taker.
 func (d *delivery) close(ctx context.Context, p *journal.Plan, landed change.Landed, fill func() error) error {
-	return d.claim.Close(ctx, p, landed, d.after(p, fill))
+	return d.claims.Close(ctx, p, landed, d.after(p, fill))
 }
 
 // after returns fill, and then the writes. A change in a submodule must merge, like any other. An ignored file that does
@@ -38,17 +38,18 @@ func (d *delivery) after(p *journal.Plan, fill func() error) func() error {
 		}
 		var delivered []review.Beside
 		aside := git.Files{}
-		for _, change := range d.beside {
-			moves, fits, err := d.carry(p, change)
-			if err != nil {
-				return err
+		for _, claim := range d.claims {
+			for _, change := range claim.Beside() {
+				fits, err := d.carry(p, claim, change)
+				if err != nil {
+					return err
+				}
+				if fits {
+					delivered = append(delivered, change)
+				} else {
+					aside[change.Path] = change.After
+				}
 			}
-			if !fits {
-				aside[change.Path] = change.After
-				continue
-			}
-			p.NoteOutside(change.Path, change.Outside)
-			p.Writes, delivered = append(p.Writes, moves...), append(delivered, change)
 		}
 		d.said = sayBeside(delivered)
 		if len(aside) == 0 {
@@ -61,22 +62,34 @@ func (d *delivery) after(p *journal.Plan, fill func() error) func() error {
 	}
 }
 
-func (d *delivery) carry(p *journal.Plan, beside review.Beside) (moves []journal.Move, fits bool, err error) {
+// carry adds a change to the plan's writes, if it fits.
+func (d *delivery) carry(p *journal.Plan, claim *change.Claim, beside review.Beside) (fits bool, err error) {
 	// The branch lands while no checkout is on it, so no files are the work's.
 	if p.Ref != nil && len(p.Staging) == 0 {
-		return nil, false, nil
+		return false, nil
 	}
 	// Nobody sees these in a commit, so one that says what may run, or that comes unattended, needs a yes.
 	doubtful := beside.Outside == ext.OutsideIgnored && (!d.space.Policy.IsUser() || policy.IsControl(beside.Path))
-	if doubtful && !d.claim.IsAccepted(beside.Path) {
-		return nil, false, nil
+	if doubtful && !claim.IsAccepted(beside.Path) {
+		return false, nil
 	}
 	now, err := p.Checkout.ReadAll([]string{beside.Path})
-	moves, overlaps := journal.Carry([]journal.Move{{Path: beside.Path, Before: beside.Before, After: beside.After}}, now)
+	// An earlier task of the same commit may have changed the file too.
+	isSame := func(move journal.Move) bool { return move.Path == beside.Path }
+	var moves []journal.Move
+	if at := slices.IndexFunc(p.Writes, isSame); at >= 0 {
+		moves = append(moves, p.Writes[at])
+	}
+	moves, overlaps := journal.Carry(append(moves, journal.Move{Path: beside.Path, Before: beside.Before, After: beside.After}), now)
 	if beside.Outside == ext.OutsideNested {
 		err = uncommitted(overlaps, err)
 	}
-	return moves, len(overlaps) == 0 && git.Obstacle(p.Checkout.Root, beside.Path) == "", err
+	if err != nil || len(overlaps) > 0 || git.Obstacle(p.Checkout.Root, beside.Path) != "" {
+		return false, err
+	}
+	p.NoteOutside(beside.Path, beside.Outside)
+	p.Writes = append(slices.DeleteFunc(p.Writes, isSame), moves...)
+	return true, nil
 }
 
 // sayBeside names the changes that are in the user's files, and in no commit.

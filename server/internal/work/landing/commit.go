@@ -19,13 +19,15 @@ import (
 
 // commit is one that has been made, and is on no branch yet.
 type commit struct {
-	id, tree, message string
+	id, tree, message, branch string
 	// tests is how they went on that very tree, and overridden is true if the user has set them aside.
 	tests      ext.Evidence
 	overridden bool
 }
 
-func (c commit) landed() change.Landed { return change.Landed{Commit: c.id, Tests: c.tests} }
+func (c commit) landed() change.Landed {
+	return change.Landed{Commit: c.id, Branch: c.branch, Tests: c.tests}
+}
 
 // title names the commit's step.
 func (c commit) title() string {
@@ -46,7 +48,9 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 	if strings.TrimSpace(j.request.Message) == "" {
 		j.request.Message = j.message(ctx, repo, offer)
 		if j.space.Settings.Commit.Mode == confirm {
-			return j.stopped(ext.Finished{Outcome: ext.FinishConfirm, Text: "Confirm the commit message."}, "Commit", j.request), nil
+			asked := ext.Finished{Outcome: ext.FinishConfirm, Branch: offer.Tip.Branch()}
+			asked.Text = "Confirm the commit message. The commit goes on " + nameOf(offer.Tip) + "."
+			return j.stopped(asked, "Commit", j.request), nil
 		}
 	}
 	override := j.override(ctx, offer)
@@ -62,6 +66,7 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 	if err != nil {
 		return done, err
 	}
+	made.branch = offer.Tip.Branch()
 	if made.id, err = repo.Commit(ctx, made.tree, offer.Tip.Commit, made.message); err != nil {
 		return done, fmt.Errorf("nothing was changed: %w", err)
 	}
@@ -75,8 +80,8 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 		return done, err
 	}
 	j.afterCommit(ctx, hooks, git.Tip{Ref: offer.Tip.Ref, Commit: made.id})
-	said := fmt.Sprintf("Committed %s as %.7s: %s", prompt.Count(len(offer.Paths), "file"), made.id, made.title())
-	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Message: made.message, Undo: undo}, nil
+	said := fmt.Sprintf("Committed %s as %.7s on %s: %s", prompt.Count(len(offer.Paths), "file"), made.id, nameOf(offer.Tip), made.title())
+	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Branch: made.branch, Message: made.message, Undo: undo}, nil
 }
 
 // message has the agent write the commit's message, where the mode says so and the agent can.

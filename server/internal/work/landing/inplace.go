@@ -10,19 +10,23 @@ import (
 )
 
 // finishInPlace finishes a review whose lines are in the user's files already.
-func (j *job) finishInPlace(ctx context.Context, claim *change.Claim) (done ext.Finished, err error) {
+func (j *job) finishInPlace(ctx context.Context, claims change.Claims) (done ext.Finished, err error) {
+	claim := claims.Last()
 	at := claim.Checkout
 	if err := j.isAlone(claim); err != nil {
 		return done, err
 	}
 	if j.request.NoCommit {
-		return j.keep(ctx, claim, j.plan(at, ext.UndoFinish, "Finish "+claim.ID), keptText, nothing)
+		return j.keep(ctx, claims, j.plan(at, ext.UndoFinish, "Finish "+claim.ID), keptText, nothing)
 	}
 	if err := at.NeedRepository("committing"); err != nil {
 		return done, fmt.Errorf("%w, or keep the result with `lanehand review finish %s --no-commit`", err, claim.ID)
 	}
 	tip, err := at.Repo(ctx).Head(ctx)
 	if err != nil {
+		return done, err
+	}
+	if err := j.isMeantFor(tip, claim); err != nil {
 		return done, err
 	}
 	release, err := j.Journal.HoldBranch(ctx, tip.Ref, j.progress)
@@ -39,7 +43,7 @@ func (j *job) finishInPlace(ctx context.Context, claim *change.Claim) (done ext.
 	case len(rests) > 0 && !j.request.WithMine:
 		return j.restsOnYours(rests), nil
 	case len(offer.Paths) == 0:
-		done, err = j.keep(ctx, claim, j.plan(at, ext.UndoFinish, "Finish "+claim.ID), "Nothing is left to commit.", nothing)
+		done, err = j.keep(ctx, claims, j.plan(at, ext.UndoFinish, "Finish "+claim.ID), "Nothing is left to commit.", nothing)
 	default:
 		done, err = j.commitInPlace(ctx, claim, offer)
 	}
@@ -63,7 +67,7 @@ func (j *job) commitInPlace(ctx context.Context, claim *change.Claim, offer chan
 	var restaged []string
 	done, err := j.commit(ctx, claim.Checkout, offer, func(made commit) (string, error) {
 		p := j.plan(claim.Checkout, ext.UndoFinish, "Commit "+made.title())
-		err := claim.Close(ctx, p, made.landed(), func() (err error) {
+		err := change.Claims{claim}.Close(ctx, p, made.landed(), func() (err error) {
 			if err := p.MoveHead(ctx, offer.Tip, made.id); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ package landing
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	ext "lanehand/protocol-ext"
@@ -33,6 +34,9 @@ type Terms struct {
 	Hooks workspace.Policy
 	// Extends is an earlier step that is to be undone together with this one.
 	Extends string
+	// Together are earlier tasks that go into the same commit, in order, and Title is then what they have in common.
+	Together []change.Ref
+	Title    string
 }
 
 // The commit modes.
@@ -48,6 +52,8 @@ type job struct {
 	*Lander
 	request ext.Finish
 	extends string
+	// author is the review whose agent hears of a failure.
+	author string
 	// space is the checkout that the work is meant for, whose settings apply, under the policy for hooks.
 	space workspace.Workspace
 	// session did the work. It is nil for uncommitted work of the user's.
@@ -63,24 +69,40 @@ type job struct {
 // Finish ends a round of review: it sends the comments if there are any, and else commits or keeps the result.
 // Work that conflicts with the branch, or with the user's edits, is the error *change.Overlap.
 func (l *Lander) Finish(ctx context.Context, ref change.Ref, request ext.Finish, terms Terms) (ext.Finished, error) {
-	request.ID = cmp.Or(ref.Task, ref.ID)
+	author := cmp.Or(ref.Task, ref.ID)
+	if len(terms.Together) == 0 {
+		request.ID = author
+	}
 	progress := journal.NewProgress(l.Events, "Committing "+request.ID)
 	defer progress.End()
-	claim, sent, err := l.Changes.Claim(ctx, ref, request)
-	if claim == nil {
-		return sent, err
+	var claims change.Claims
+	defer func() { claims.Release() }()
+	for _, ref := range append(slices.Clone(terms.Together), ref) {
+		claim, sent, err := l.Changes.Claim(ctx, ref, request)
+		if claim == nil {
+			return sent, err
+		}
+		claims = append(claims, claim)
 	}
-	defer claim.Release()
-	j := &job{Lander: l, request: request, extends: terms.Extends, progress: progress}
-	return j.finish(ctx, claim, terms.Hooks)
+	j := &job{Lander: l, request: request, author: author, extends: terms.Extends, progress: progress}
+	if terms.Title != "" {
+		j.summaries = []string{terms.Title}
+	}
+	return j.finish(ctx, claims, terms.Hooks)
 }
 
-func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.Policy) (done ext.Finished, err error) {
-	j.request.Revision, j.tested = claim.Revision, *cmp.Or(claim.Tested, &reviews.Tested{})
-	for _, summary := range claim.Summaries {
-		j.summaries = append(j.summaries, review.Without(summary, claim.Dropped()))
+func (j *job) finish(ctx context.Context, claims change.Claims, hooks workspace.Policy) (done ext.Finished, err error) {
+	claim := claims.Last()
+	j.tested = *cmp.Or(claim.Tested, &reviews.Tested{})
+	if len(claims) == 1 {
+		j.request.Revision = claim.Revision
 	}
-	j.beside = claim.Beside()
+	for _, each := range claims {
+		for i := 0; i < len(each.Summaries) && each.Live(); i++ {
+			j.summaries = append(j.summaries, review.Without(each.Summaries[i], each.Dropped()))
+		}
+		j.beside = append(j.beside, each.Beside()...)
+	}
 	j.session, _ = j.Sessions.Get(claim.Session)
 	env := ext.CallerOf(ctx).Env
 	finish := j.finishInPlace
@@ -91,7 +113,7 @@ func (j *job) finish(ctx context.Context, claim *change.Claim, hooks workspace.P
 		j.space, err = j.Spaces.At(ctx, claim.Dir, env, hooks)
 	}
 	if err == nil {
-		done, err = finish(ctx, claim)
+		done, err = finish(ctx, claims)
 	}
 	return j.explain(done, err)
 }
@@ -104,8 +126,8 @@ func (j *job) plan(at *checkout.Checkout, kind ext.UndoKind, title string) *jour
 const keptText = "The result is in your files. Nothing was committed."
 
 // keep closes a review without a commit.
-func (j *job) keep(ctx context.Context, claim *change.Claim, p *journal.Plan, said string, fill func() error) (ext.Finished, error) {
-	if err := claim.Close(ctx, p, change.Landed{}, fill); err != nil {
+func (j *job) keep(ctx context.Context, claims change.Claims, p *journal.Plan, said string, fill func() error) (ext.Finished, error) {
+	if err := claims.Close(ctx, p, change.Landed{}, fill); err != nil {
 		return ext.Finished{}, err
 	}
 	return ext.Finished{Outcome: ext.FinishKept, Text: said, Undo: p.ID}, nil

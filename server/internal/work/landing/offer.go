@@ -3,6 +3,7 @@ package landing
 import (
 	"context"
 	"errors"
+	"maps"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/journal"
@@ -11,33 +12,40 @@ import (
 	"lanehand/server/internal/work/change"
 )
 
-// finishOffer finishes the review of work that was done in a worktree.
-func (j *job) finishOffer(ctx context.Context, claim *change.Claim) (done ext.Finished, err error) {
-	t := claim.Tasks[0]
+// finishOffer finishes the reviews of work that was done in worktrees.
+func (j *job) finishOffer(ctx context.Context, claims change.Claims) (done ext.Finished, err error) {
+	t := claims.Last().Tasks[0]
 	origin, err := j.Checkouts.At(ctx, j.space.Root)
 	if err != nil {
 		return done, err
 	}
 	kept := j.plan(origin, ext.UndoLanding, "Keep "+t.ID+": "+t.Title())
-	if !claim.Live() {
-		return j.keep(ctx, claim, kept, "Nothing is left to commit.", nothing)
-	}
-	base, result, err := claim.Offer(ctx)
+	work, err := piecesOf(ctx, claims)
 	if err != nil {
 		return done, err
 	}
-	release, err := j.holdDestination(ctx, t)
+	if len(work) == 0 {
+		return j.keep(ctx, claims, kept, "Nothing is left to commit.", nothing)
+	}
+	var together []*task.Task
+	for _, claim := range claims {
+		together = append(together, claim.Tasks[0])
+	}
+	release, err := j.holdDestination(ctx, together...)
 	if err != nil {
 		return done, err
 	}
 	defer release()
-	rest := &delivery{job: j, claim: claim}
+	if err := j.isExpected(ctx, together...); err != nil {
+		return done, err
+	}
+	rest := &delivery{job: j, claims: claims}
 	if j.request.NoCommit {
-		done, err = j.keep(ctx, claim, kept, keptText, rest.after(kept, func() error {
-			return uncommitted(kept.FollowInFiles(ctx, base, result))
+		done, err = j.keep(ctx, claims, kept, keptText, rest.after(kept, func() error {
+			return uncommitted(kept.FollowInFiles(ctx, work[0].base, work[0].result))
 		}))
-	} else if done, err = j.land(ctx, destinationOf(t), base, result, rest.close); done.Outcome == ext.FinishKept {
-		done, err = j.keep(ctx, claim, kept, done.Text, rest.after(kept, nothing))
+	} else if done, err = j.land(ctx, destinationOf(t), work, rest.close); done.Outcome == ext.FinishKept {
+		done, err = j.keep(ctx, claims, kept, done.Text, rest.after(kept, nothing))
 	}
 	if done.Undo != "" {
 		done.Text += rest.said
@@ -45,33 +53,35 @@ func (j *job) finishOffer(ctx context.Context, claim *change.Claim) (done ext.Fi
 	return done, err
 }
 
-// destinationOf is the branch that a task lands on.
-func destinationOf(t *task.Task) git.Tip { return git.Tip{Ref: t.Origin.Ref} }
+// piece is a task's work: what differs between a commit and a tree.
+type piece struct{ task, base, result string }
 
-// holdDestination waits for a task's branch. What the task builds on cannot be undone from then on.
-func (j *job) holdDestination(ctx context.Context, t *task.Task) (release func(), err error) {
-	if release, err = j.Journal.HoldBranch(ctx, destinationOf(t).Ref, j.progress); err != nil {
-		return nil, err
+// piecesOf leaves out the tasks that have no line left.
+func piecesOf(ctx context.Context, claims change.Claims) (work []piece, err error) {
+	for _, claim := range claims {
+		if !claim.Live() {
+			continue
+		}
+		base, result, err := claim.Offer(ctx)
+		if err != nil {
+			return nil, err
+		}
+		work = append(work, piece{claim.Tasks[0].ID, base, result})
 	}
-	tasks := j.Board.Now()
-	if err := tasks.ComesFirst(tasks.Task(t.ID)); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
+	return work, nil
 }
 
 // taker takes the step of a landing, once fill has completed its plan.
 type taker func(ctx context.Context, p *journal.Plan, landed change.Landed, fill func() error) error
 
-// land merges what differs between base and result with a branch, off to the side. It then moves the branch, and the
+// land merges work with a branch, off to the side. It then moves the branch, and the
 // index and files of the checkout that is on it, together or not at all. The caller holds the branch.
-func (j *job) land(ctx context.Context, tip git.Tip, base, result string, take taker) (done ext.Finished, err error) {
+func (j *job) land(ctx context.Context, tip git.Tip, work []piece, take taker) (done ext.Finished, err error) {
 	at, _, err := j.Checkouts.Holder(ctx, tip.Ref)
 	if err != nil {
 		return done, err
 	}
-	offer, err := merge(ctx, at.Repo(ctx), tip, base, result)
+	offer, err := merge(ctx, at.Repo(ctx), tip, work)
 	if err != nil {
 		return done, err
 	}
@@ -109,35 +119,47 @@ func uncommitted(overlaps []string, err error) error {
 	return err
 }
 
-func merge(ctx context.Context, repo git.Repo, tip git.Tip, base, result string) (offer change.Proposal, err error) {
+// merge puts the pieces on a branch, one after another.
+func merge(ctx context.Context, repo git.Repo, tip git.Tip, work []piece) (offer change.Proposal, err error) {
 	if tip.Commit, err = repo.Resolve(ctx, tip.Ref); err != nil {
 		return offer, err
 	}
 	if tip.Commit == "" {
-		return offer, ext.Errorf(ext.NotFound, "there is no branch %s to land on; make it again with `git branch %[1]s`, "+
-			"or finish with --no-commit to get the work in your files", tip.Branch())
+		return offer, ext.Errorf(ext.NotFound, "there is no branch %s to land on; make it again with `git branch %[1]s`, name another "+
+			"with --onto, or finish with --no-commit to get the work in your files", tip.Branch())
 	}
-	work, err := repo.Diff(ctx, base, result)
+	edits := git.Files{}
+	for _, p := range work {
+		if err := p.mergeInto(ctx, repo, tip.Commit, edits); err != nil {
+			return offer, err
+		}
+	}
+	return change.Propose(ctx, repo, tip, edits)
+}
+
+// mergeInto adds the piece to the edits that are to be made to a commit.
+func (p piece) mergeInto(ctx context.Context, repo git.Repo, commit string, edits git.Files) error {
+	work, err := repo.Diff(ctx, p.base, p.result)
 	if err != nil {
-		return offer, err
+		return err
 	}
 	before, err1 := repo.Read(ctx, work.Old)
 	after, err2 := repo.Read(ctx, work.New)
-	committed, err3 := repo.ReadTree(ctx, tip.Commit, work.Paths())
+	now, err3 := repo.ReadTree(ctx, commit, work.Paths())
 	if err := errors.Join(err1, err2, err3); err != nil {
-		return offer, err
+		return err
 	}
+	maps.Copy(now, edits)
 	var moves []journal.Move
 	for _, path := range work.Paths() {
 		moves = append(moves, journal.Move{Path: path, Before: before[path], After: after[path]})
 	}
-	merged, overlaps := journal.Carry(moves, committed)
+	merged, overlaps := journal.Carry(moves, now)
 	if len(overlaps) > 0 {
-		return offer, &change.Overlap{Paths: overlaps}
+		return &change.Overlap{Paths: overlaps, Task: p.task}
 	}
-	edits := git.Files{}
 	for _, move := range merged {
 		edits[move.Path] = move.After
 	}
-	return change.Propose(ctx, repo, tip, edits)
+	return nil
 }

@@ -13,10 +13,18 @@ import (
 // explain turns the refusals that have a way on into outcomes.
 func (j *job) explain(done ext.Finished, err error) (ext.Finished, error) {
 	again := j.request
+	if other, ok := errors.AsType[*otherBranch](err); ok {
+		done = ext.Finished{Outcome: ext.FinishOtherBranch, Text: other.text}
+		for _, again.Onto = range other.offered {
+			done.Next = append(done.Next, ext.FinishStep{Label: "Commit on " + again.Onto, Finish: again})
+		}
+		done.Next = append(done.Next, j.wayOut())
+		return done, nil
+	}
 	if tests, ok := errors.AsType[*testsRefused](err); ok {
 		again.Untested = true
 		done = ext.Finished{Outcome: ext.FinishTestsFailed, Text: tests.Error(), Output: tests.Output() + "\n"}
-		first := ext.FinishStep{Label: "Send to the Agent", Finish: ext.Finish{ID: again.ID, Feedback: tests.Feedback()}}
+		first := ext.FinishStep{Label: "Send to the Agent", Finish: j.feedback(tests.Feedback())}
 		if !tests.Fails() {
 			done.Outcome, done.Output = ext.FinishTestsIncomplete, ""
 			first = ext.FinishStep{Label: "Run the Rest, and Commit", Finish: j.request}
@@ -30,7 +38,7 @@ func (j *job) explain(done ext.Finished, err error) (ext.Finished, error) {
 		said := fmt.Sprintf("The %s hook refused the commit. Nothing was changed.", refused.Hook)
 		feedback := prompt.Render("review-hook", git.HookError{Hook: refused.Hook, Output: prompt.Quote(refused.Output)})
 		done = ext.Finished{Outcome: ext.FinishHookFailed, Text: said, Output: refused.Output}
-		return j.stopped(done, "Send to the Agent", ext.Finish{ID: again.ID, Feedback: feedback}), nil
+		return j.stopped(done, "Send to the Agent", j.feedback(feedback)), nil
 	}
 	if changed, ok := errors.AsType[*hookChanges](err); ok {
 		again.Hooked = changed.tree
@@ -50,8 +58,16 @@ func (j *job) restsOnYours(paths []string) ext.Finished {
 
 // stopped offers the way on from an outcome that leaves the review open, and the way out.
 func (j *job) stopped(outcome ext.Finished, label string, next ext.Finish) ext.Finished {
-	keep := ext.Finish{ID: j.request.ID, Revision: j.request.Revision, NoCommit: true}
 	outcome.Message = j.request.Message
-	outcome.Next = []ext.FinishStep{{Label: label, Finish: next}, {Label: "Keep Without Committing", Finish: keep}}
+	outcome.Next = []ext.FinishStep{{Label: label, Finish: next}, j.wayOut()}
 	return outcome
+}
+
+func (j *job) wayOut() ext.FinishStep {
+	keep := ext.Finish{ID: j.request.ID, Revision: j.request.Revision, NoCommit: true}
+	return ext.FinishStep{Label: "Keep Without Committing", Finish: keep}
+}
+
+func (j *job) feedback(text string) ext.Finish {
+	return ext.Finish{ID: j.author, Feedback: text, Squash: j.request.Squash}
 }

@@ -24,7 +24,7 @@ func (l *Lander) CommitSession(ctx context.Context, s *session.Session, message 
 	defer claim.Release()
 	j := l.unattended(s, s.ID(), message)
 	defer j.progress.End()
-	return j.finish(ctx, claim, workspace.Agent(s.Mode()))
+	return j.finish(ctx, change.Claims{claim}, workspace.Agent(s.Mode()))
 }
 
 // CommitSoFar lands what a running task's agent has done in its worktree. The task's run cannot end meanwhile.
@@ -32,6 +32,9 @@ func (l *Lander) CommitSoFar(ctx context.Context, s *session.Session, t *task.Ta
 	j := l.unattended(s, t.ID, message)
 	defer j.progress.End()
 	if j.space, err = l.Spaces.OfTask(t, ext.CallerOf(ctx).Env, workspace.Agent(s.Mode())); err != nil {
+		return done, err
+	}
+	if err := j.isExpected(ctx, t); err != nil {
 		return done, err
 	}
 	release, err := j.holdDestination(ctx, t)
@@ -42,14 +45,14 @@ func (l *Lander) CommitSoFar(ctx context.Context, s *session.Session, t *task.Ta
 	take := func(ctx context.Context, p *journal.Plan, landed change.Landed, fill func() error) error {
 		shift := task.Shift{Task: t.ID, From: t.Standing(), To: t.Standing()}
 		shift.To.Base, shift.To.Head, shift.To.Commit = work.Head, work.Head, landed.Commit
-		shift.To.Account = nil
+		shift.To.Branch, shift.To.Account = landed.Branch, nil
 		p.Tasks = []task.Shift{shift}
 		return l.Changes.Take(ctx, p, fill)
 	}
-	return j.land(ctx, destinationOf(t), work.Base, work.Head, take)
+	return j.land(ctx, destinationOf(t), []piece{{t.ID, work.Base, work.Head}}, take)
 }
 
 func (l *Lander) unattended(s *session.Session, id, message string) *job {
 	request := ext.Finish{ID: id, Message: review.Committable(message), Unreviewed: true}
-	return &job{Lander: l, request: request, session: s, progress: journal.NewProgress(l.Events, "Committing "+id)}
+	return &job{Lander: l, request: request, author: id, session: s, progress: journal.NewProgress(l.Events, "Committing "+id)}
 }

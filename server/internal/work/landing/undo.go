@@ -23,7 +23,8 @@ func (l *Lander) Undo(ctx context.Context, ref ext.UndoRef) (undo journal.Step, 
 	progress := journal.NewProgress(l.Events, "Undoing "+s.ID)
 	defer progress.End()
 	if s.Ref != nil {
-		release, err := l.Journal.HoldBranch(ctx, s.Ref.Ref, progress)
+		branch := git.Open(l.Checkouts.Main, ext.CallerOf(ctx).Env).NowCalled(ctx, s.Ref.Ref)
+		release, err := l.Journal.HoldBranch(ctx, branch, progress)
 		if err != nil {
 			return undo, err
 		}
@@ -32,6 +33,7 @@ func (l *Lander) Undo(ctx context.Context, ref ext.UndoRef) (undo journal.Step, 
 		if s, err = l.Journal.Get(s.ID); err != nil {
 			return undo, err
 		}
+		s.Ref.Ref = branch
 	}
 	if s.Undone {
 		return undo, change.UndoneAlready(s)
@@ -86,8 +88,8 @@ func (l *Lander) stepMeant(ctx context.Context, id string) (journal.Step, error)
 // landedFor reports whether a step has landed, or undone, a task of the queue or the goal with a name.
 func (l *Lander) landedFor(s journal.Step, name string) bool {
 	return slices.ContainsFunc(s.Tasks, func(shift task.Shift) bool {
-		t := l.Board.Now().Task(shift.Task)
-		return t != nil && (strings.EqualFold(t.Queue, name) || t.Goal == name)
+		t, goal := l.Board.Now().Task(shift.Task), l.Board.Now().Goal(name)
+		return t != nil && (strings.EqualFold(t.Queue, name) || goal != nil && t.Goal == goal.ID)
 	})
 }
 
@@ -162,7 +164,12 @@ func (l *Lander) findBuiltOn(ctx context.Context, repo git.Repo, s journal.Step,
 		}
 		// The step's commits are in order, so a base has all of them up to the last that it shares.
 		shared, _ := repo.MergeBase(ctx, later.Run.Base, s.Ref.To)
-		last := slices.IndexFunc(shifts, func(shift task.Shift) bool { return shared != "" && shift.From.Commit == shared })
+		last := -1
+		for i, shift := range shifts {
+			if shared != "" && shift.From.Commit == shared {
+				last = i
+			}
+		}
 		for i := range shifts[:last+1] {
 			if shifts[i].To.State == ext.TaskReview && later.Run.Order > tasks.Task(shifts[i].Task).Run.Order {
 				shifts[i].Over = append(shifts[i].Over, later.ID)

@@ -30,6 +30,9 @@ func (e *Edit) Do(id string, want ext.TaskCommand, origin task.Origin) error {
 		if err := e.makeRoom(&command, id, want); err != nil {
 			return err
 		}
+		queued := *t
+		queued.Queue = command.Queue.ID
+		command.Origin = origin.Toward(e.Chosen(&queued))
 	}
 	if err := e.Apply(id, command); err != nil || want.Action != ext.DoStart && want.Action != ext.DoRetry {
 		return err

@@ -31,6 +31,7 @@ func (m *Manager) Edit(ctx context.Context, operation string, change func(*Edit)
 		if err := change(e); err != nil {
 			return err
 		}
+		e.aim()
 		if err := e.startWhatMay(); err != nil {
 			return err
 		}

@@ -14,7 +14,9 @@ import (
 // SaveGoal creates or changes a goal.
 func (m *Manager) SaveGoal(ctx context.Context, changes ext.GoalChanges) (view ext.Goal, err error) {
 	var goal task.Goal
-	err = m.Edit(ctx, "goal/save", func(e *Edit) (err error) {
+	id := cmp.Or(m.Board.Now().Goal(changes.ID), &task.Goal{}).ID
+	meant := func(t *task.Task) bool { return id != "" && t.Goal == id }
+	made, err := m.choosing(ctx, "goal/save", changes.Branch, meant, func(e *Edit) (err error) {
 		goal, err = e.SaveGoal(changes)
 		return err
 	})
@@ -22,7 +24,9 @@ func (m *Manager) SaveGoal(ctx context.Context, changes ext.GoalChanges) (view e
 		return view, err
 	}
 	goals := m.Overview().Goals
-	return goals[slices.IndexFunc(goals, func(g ext.Goal) bool { return g.ID == goal.ID })], nil
+	view = goals[slices.IndexFunc(goals, func(g ext.Goal) bool { return g.ID == goal.ID })]
+	view.Made = made
+	return view, nil
 }
 
 var goalID = regexp.MustCompile(`^[Gg]\d+$`)
@@ -48,6 +52,7 @@ func (e *Edit) SaveGoal(changes ext.GoalChanges) (goal task.Goal, err error) {
 	}
 	goal.Description = *cmp.Or(changes.Description, &goal.Description)
 	goal.TypedIn = ""
+	goal.Branch = *cmp.Or(changes.Branch, &goal.Branch)
 	goal.Later = *cmp.Or(changes.Later, &goal.Later)
 	if err := ext.CheckText("the goal's text", goal.Title+goal.Description); err != nil {
 		return goal, err
@@ -71,7 +76,7 @@ func (e *Edit) GoalNamed(name string) (string, error) {
 	return goal.ID, err
 }
 
-// RemoveGoal removes a goal, and leaves its tasks under none.
+// RemoveGoal removes a goal, and leaves its tasks under none. They keep its branch.
 func (m *Manager) RemoveGoal(ctx context.Context, name string) error {
 	return m.Edit(ctx, "goal/remove", func(e *Edit) error {
 		goal := e.Goal(name)
@@ -80,7 +85,7 @@ func (m *Manager) RemoveGoal(ctx context.Context, name string) error {
 		}
 		for _, t := range e.Tasks {
 			if t.Goal == goal.ID {
-				e.Amend(t.ID, func(t *task.Task) { t.Goal = "" })
+				e.Amend(t.ID, func(t *task.Task) { t.Goal, t.Onto = "", cmp.Or(t.Onto, goal.Branch) })
 			}
 		}
 		e.DropGoal(goal.ID)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -18,16 +19,54 @@ import (
 // Finish ends a round of a review, as landing does. A task that conflicts with its branch gets a question.
 // The caller calls Settle, once for all the reviews that it finishes.
 func (m *Manager) Finish(ctx context.Context, ref change.Ref, request ext.Finish, terms landing.Terms) (ext.Finished, error) {
+	made, err := m.aimFinish(ctx, request, append(slices.Clone(terms.Together), ref))
+	if err != nil {
+		return ext.Finished{}, err
+	}
 	done, err := m.Lander.Finish(ctx, ref, request, terms)
+	if made != "" && err == nil {
+		done.Text = made + "\n" + done.Text
+	}
 	overlap, ok := errors.AsType[*change.Overlap](err)
 	if !ok || overlap.Uncommitted || ref.Source != reviews.Offer {
 		return done, err
 	}
-	why := m.stacker(ctx).conflictText(ref.Task, m.task(ref.Task).Origin.Ref, overlap.Paths)
-	if m.Edit(ctx, "task/conflict", func(e *Edit) error { return e.conflict(ref.Task, nil, why) }) != nil {
+	id := cmp.Or(overlap.Task, ref.Task)
+	why := m.stacker(ctx).conflictText(id, m.task(id).Origin.Ref, overlap.Paths)
+	if m.Edit(ctx, "task/conflict", func(e *Edit) error { return e.conflict(id, nil, why) }) != nil {
 		return done, err
 	}
 	return done, ext.Errorf(ext.Conflict, "nothing was changed: %s `lanehand questions` offers to send it back to its agent", why)
+}
+
+// aimFinish points the tasks that are about to be committed at the branch which the request names, or at theirs by its
+// present name. Their reviews stay as the user has seen them: the landing merges and tests.
+func (m *Manager) aimFinish(ctx context.Context, request ext.Finish, refs []change.Ref) (made string, err error) {
+	meant := func(t *task.Task) bool {
+		return t.State == ext.TaskReview && slices.ContainsFunc(refs, func(ref change.Ref) bool { return ref.Source == reviews.Offer && ref.Task == t.ID })
+	}
+	first := m.task(refs[0].Task)
+	if first == nil || !meant(first) {
+		return "", nil
+	}
+	m.FollowRename(ctx, first.Origin.Ref)
+	if request.Onto == "" {
+		return "", nil
+	}
+	made, takeBack, err := m.provide(ctx, request.Onto, meant)
+	if err != nil {
+		return "", err
+	}
+	err = m.Edit(ctx, "task/onto", func(e *Edit) (err error) {
+		for i := 0; i < len(refs) && err == nil; i++ {
+			_, err = e.Update(e.Task(refs[i].Task), ext.TaskChanges{Onto: &request.Onto})
+		}
+		return err
+	})
+	if err != nil {
+		takeBack()
+	}
+	return made, err
 }
 
 // Settle sees to all that follows once tasks have been landed, reopened, sent back or dismissed: it starts what may

@@ -16,14 +16,17 @@ import (
 // SaveQueue creates or changes a queue.
 func (m *Manager) SaveQueue(ctx context.Context, changes ext.QueueChanges) (view ext.Queue, err error) {
 	var queue task.Queue
-	err = m.Edit(ctx, "queue/save", func(e *Edit) (err error) {
+	meant := func(t *task.Task) bool { return strings.EqualFold(t.Queue, changes.ID) }
+	made, err := m.choosing(ctx, "queue/save", changes.Branch, meant, func(e *Edit) (err error) {
 		queue, err = e.SaveQueue(changes)
 		return err
 	})
 	if err != nil {
 		return view, err
 	}
-	return m.look().queue(&queue), nil
+	view = m.look().queue(&queue)
+	view.Made = made
+	return view, nil
 }
 
 // A queue's name is also that of its worktree's folder, and stands where the id of a session, task or review can.
@@ -54,6 +57,7 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 		q.Limited, q.Heeded = 0, 0
 	}
 	q.Agent, q.Manual = *cmp.Or(changes.Agent, &q.Agent), *cmp.Or(changes.Manual, &q.Manual)
+	q.Branch = *cmp.Or(changes.Branch, &q.Branch)
 	if changes.Paused != nil {
 		q = q.Resumed()
 		q.Paused = *changes.Paused

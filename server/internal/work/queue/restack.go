@@ -14,8 +14,13 @@ func (m *Manager) Restack(ctx context.Context, ids ...string) {
 	for _, id := range ids {
 		m.warn("cannot bring the review of "+id+" up to date", m.Changes.Follow(ctx, id))
 	}
+	m.restack(ctx, m.Board.Now().Over(ids...))
+}
+
+// restack moves tasks in review, in order, to the tips of their branches and all that they stand on.
+func (m *Manager) restack(ctx context.Context, tasks []*task.Task) {
 	branches := map[string][]string{}
-	for _, t := range m.Board.Now().Over(ids...) {
+	for _, t := range tasks {
 		branches[t.Origin.Ref] = append(branches[t.Origin.Ref], t.ID)
 	}
 	for ref, over := range branches {

@@ -75,8 +75,11 @@ func (s *stacker) tip(t *task.Task) (tip string, err error) {
 		s.tips[ref], err = s.repo.Resolve(s.ctx, ref)
 	}
 	if err == nil && s.tips[ref] == "" {
-		err = ext.Errorf(ext.NotFound, "the branch %s, which %s was queued from, is gone; bring it back, and retry",
-			t.Origin.Branch(), t.ID)
+		s.tips[ref], err = s.repo.Resolve(s.ctx, s.m.FollowRename(s.ctx, ref))
+	}
+	if err == nil && s.tips[ref] == "" {
+		err = ext.Errorf(ext.NotFound, "the branch %s, which %s is meant for, is gone; bring it back, or name another with "+
+			"`lanehand task onto BRANCH %[2]s`, and retry", t.Origin.Branch(), t.ID)
 	}
 	return s.tips[ref], err
 }

@@ -42,7 +42,7 @@ func (m *Manager) add(ctx context.Context, want ext.NewTask, prompts []string) (
 		}
 	}
 	var ids []string
-	err = m.Edit(ctx, "task/add", func(e *Edit) error {
+	made, err := m.choosing(ctx, "task/add", &want.Onto, noTask, func(e *Edit) error {
 		for _, want.Prompt = range prompts {
 			t, err := e.Add(want)
 			switch {
@@ -66,6 +66,7 @@ func (m *Manager) add(ctx context.Context, want ext.NewTask, prompts []string) (
 	for _, id := range ids {
 		views = append(views, l.task(id))
 	}
+	views[0].Made = made
 	return views, nil
 }
 
@@ -73,13 +74,14 @@ func (m *Manager) add(ctx context.Context, want ext.NewTask, prompts []string) (
 func (e *Edit) Add(want ext.NewTask) (*task.Task, error) {
 	t := &task.Task{State: ext.TaskDraft}
 	t.ID, t.Number = e.NewID()
-	return e.Update(t, ext.TaskChanges{Prompt: &want.Prompt, Goal: &want.Goal, After: &want.After, Options: &want.TaskOptions})
+	return e.Update(t, ext.TaskChanges{Prompt: &want.Prompt, Goal: &want.Goal, After: &want.After, Onto: &want.Onto, Options: &want.TaskOptions})
 }
 
 // Update changes a task that is not under way.
 func (m *Manager) Update(ctx context.Context, changes ext.TaskChanges) (view ext.Task, err error) {
 	var t *task.Task
-	err = m.Edit(ctx, "task/update", func(e *Edit) (err error) {
+	meant := func(t *task.Task) bool { return strings.EqualFold(t.ID, changes.ID) }
+	made, err := m.choosing(ctx, "task/update", changes.Onto, meant, func(e *Edit) (err error) {
 		if t, err = e.Find(changes.ID); err == nil {
 			_, err = e.Update(t, changes)
 		}
@@ -88,10 +90,12 @@ func (m *Manager) Update(ctx context.Context, changes ext.TaskChanges) (view ext
 	if err != nil {
 		return view, err
 	}
-	return m.look().task(t.ID), nil
+	view = m.look().task(t.ID)
+	view.Made = made
+	return view, nil
 }
 
-// Update changes a task's text, goal, dependencies or options.
+// Update changes a task's text, goal, dependencies, branch or options.
 func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, err error) {
 	if changes.Prompt != nil || changes.After != nil || changes.Options != nil {
 		if err := old.Permit(ext.DoEdit); err != nil {
@@ -112,6 +116,12 @@ func (e *Edit) Update(old *task.Task, changes ext.TaskChanges) (_ *task.Task, er
 		if next.After, err = e.CheckAfter(old.ID, *changes.After); err != nil {
 			return nil, err
 		}
+	}
+	if changes.Onto != nil && *changes.Onto != old.Onto {
+		if err := old.MayRetarget(); err != nil {
+			return nil, err
+		}
+		next.Onto = *changes.Onto
 	}
 	if changes.Goal != nil {
 		if next.Goal, err = e.GoalNamed(*changes.Goal); err != nil {

@@ -49,6 +49,11 @@ func (l *look) view(t *task.Task) ext.Task {
 		ID: t.ID, Title: t.Title(), State: t.State, Detail: t.Detail, Goal: t.Goal, Queue: t.Queue, After: t.After,
 		Session: t.Run.Session, Incoming: t.Section() == ext.SectionIncoming, Actions: t.Actions(),
 	}
+	chosen := l.board.Chosen(t)
+	view.Branch, view.Chosen = cmp.Or(t.Origin.Branch(), chosen), chosen != ""
+	if t.Closed() {
+		view.Branch = cmp.Or(t.Result.Branch, view.Branch)
+	}
 	if t.Run.Order > 0 || t.Closed() {
 		view.Result = &t.Result
 	}
@@ -147,7 +152,7 @@ func (m *Manager) Get(id string) (ext.TaskDetail, error) {
 	}
 	return ext.TaskDetail{
 		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy,
-		Branch: t.Origin.Branch(), Notes: notes,
+		Notes: notes,
 	}, nil
 }
 
@@ -176,7 +181,8 @@ func (m *Manager) Overview() ext.Board {
 	board, goals := ext.Board{Counts: map[ext.Section]int{}}, map[string]*ext.Goal{}
 	board.Goals = make([]ext.Goal, len(l.board.Goals))
 	for i, g := range l.board.Goals {
-		board.Goals[i], goals[g.ID] = ext.Goal{ID: g.ID, Title: g.Title, Description: g.Description, Later: g.Later}, &board.Goals[i]
+		board.Goals[i] = ext.Goal{ID: g.ID, Title: g.Title, Description: g.Description, Later: g.Later, Branch: g.Branch}
+		goals[g.ID] = &board.Goals[i]
 	}
 	for _, t := range l.board.Tasks {
 		board.Counts[t.Section()]++
@@ -202,6 +208,7 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 	lane := l.schedule().Lanes[q.ID]
 	view := ext.Queue{
 		ID: q.ID, Agent: q.Agent, Manual: q.Manual, Here: q.Here, Paused: q.Paused, Detail: q.Why, Resumes: q.Resumes, Managed: q.Managed,
+		Branch:  q.Branch,
 		Current: cmp.Or(lane.Current, &task.Task{}).ID, Next: cmp.Or(lane.Next, &task.Task{}).ID, Actions: []ext.QueueAction{ext.QueuePause},
 	}
 	if lane.Next != nil && (lane.Current == nil || lane.NeedsUser) {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/work/landing"
 )
 
@@ -29,6 +31,13 @@ func (r *Reviews) finish(ctx context.Context, request ext.Finish) (last ext.Fini
 	var changed, said []string
 	defer func() { r.Tasks.Settle(ctx, changed...) }()
 	terms := landing.Terms{Hooks: workspace.User()}
+	if request.Squash && !request.NoCommit && len(members) > 1 {
+		done, err := r.squash(ctx, members, request, terms)
+		for i := 0; i < len(members) && (done.Undo != "" || done.Sent != nil); i++ {
+			changed = append(changed, members[i].Task)
+		}
+		return done, err
+	}
 	for i, m := range members {
 		// Tasks that share a session share a review, and have closed together.
 		if i > 0 && r.Tasks.Board.Now().Task(m.Task).Closed() {
@@ -37,6 +46,9 @@ func (r *Reviews) finish(ctx context.Context, request ext.Finish) (last ext.Fini
 		done, err := r.Tasks.Finish(ctx, m.Ref, request, terms)
 		if done.Undo != "" || done.Sent != nil {
 			changed = append(changed, r.tasksOf(m.Ref, done.Sent)...)
+		}
+		if done.Outcome == ext.FinishOtherBranch {
+			r.askOnce(request, members[i:], done.Next)
 		}
 		stopped := err != nil || done.Undo == ""
 		if len(members) == 1 || i == 0 && stopped {
@@ -50,6 +62,37 @@ func (r *Reviews) finish(ctx context.Context, request ext.Finish) (last ext.Fini
 	}
 	last.Text = strings.Join(said, "\n")
 	return last, nil
+}
+
+// squash makes one commit of all the members, or none.
+func (r *Reviews) squash(ctx context.Context, members []member, request ext.Finish, terms landing.Terms) (ext.Finished, error) {
+	for _, m := range members {
+		if m.Source != reviews.Offer {
+			return ext.Finished{}, ext.Errorf(ext.Invalid, "%s works in your checkout, and only tasks from worktrees can be squashed", m.Task)
+		}
+		terms.Together = append(terms.Together, m.Ref)
+	}
+	last := len(members) - 1
+	terms.Together = terms.Together[:last]
+	if tasks := r.Tasks.Board.Now(); tasks.Queue(request.ID) == nil {
+		terms.Title = cmp.Or(tasks.Goal(request.ID), &task.Goal{}).Title
+	}
+	return r.Tasks.Finish(ctx, members[last].Ref, request, terms)
+}
+
+// askOnce has the answer to which branch is meant hold for the rest of a group, if those were all queued from one.
+func (r *Reviews) askOnce(request ext.Finish, rest []member, ways []ext.FinishStep) {
+	tasks := r.Tasks.Board.Now()
+	differs := func(m member) bool {
+		t := tasks.Task(m.Task)
+		return tasks.Chosen(t) != "" || t.Origin.Ref != tasks.Task(rest[0].Task).Origin.Ref
+	}
+	if len(rest) == 1 || slices.ContainsFunc(rest, differs) {
+		return
+	}
+	for i := range ways {
+		ways[i].Finish.ID, ways[i].Finish.Revision = request.ID, request.Revision
+	}
 }
 
 // unchanged finds what a refusal says of itself alone, which is not true once earlier tasks have landed.

@@ -12,6 +12,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/work/change"
 	"lanehand/server/internal/work/queue"
 )
@@ -86,13 +87,19 @@ func (r *Reviews) Show(ctx context.Context, query ext.ReviewQuery) (all ext.Revi
 		return all, err
 	}
 	all.ID = query.ID
-	for _, m := range members {
+	for i, m := range members {
 		one, err := r.Tasks.Changes.Show(ctx, m.Ref, query)
 		if why := r.Tasks.Conflict(ctx, m.Task); why != "" {
 			one.Checks = append(slices.Clone(one.Checks), why+" Finishing offers to send it back to its agent.")
 		}
+		one.Branch = r.branchOf(ctx, m.Ref, one.Root)
 		if m.prefix == "" || err != nil {
 			return one, err
+		}
+		if i == 0 {
+			all.Branch = one.Branch
+		} else if all.Branch != one.Branch {
+			all.Branch = ""
 		}
 		for _, file := range one.Files {
 			for i := range file.Hunks {
@@ -111,6 +118,18 @@ func (r *Reviews) Show(ctx context.Context, query ext.ReviewQuery) (all ext.Revi
 		addCounts(&all.ReviewSummary, one.ReviewSummary)
 	}
 	return all, nil
+}
+
+// branchOf names the branch that a review would be committed on. root has its files.
+func (r *Reviews) branchOf(ctx context.Context, ref change.Ref, root string) string {
+	if t := r.Tasks.Board.Now().Task(ref.Task); t != nil && ref.Source == reviews.Offer {
+		return t.Origin.Branch()
+	}
+	at, err := r.Tasks.Checkouts.At(ctx, root)
+	if root == "" || err != nil || at.Git.Private {
+		return ""
+	}
+	return at.Repo(ctx).CurrentBranch(ctx)
 }
 
 func addCounts(all *ext.ReviewSummary, one ext.ReviewSummary) {

@@ -124,7 +124,8 @@ func (g *gathering) addTask(t ext.Task) {
 		item.Kind, item.Command = ext.StatusReview, "lanehand review walk "+t.ID
 		item.Cause = strings.Join(append(slices.Clone(result.Flags), t.Detail), " ")
 	case t.State == ext.TaskDone && result.Commit != "":
-		item.Kind, item.Cause = ext.StatusDone, strings.TrimSpace(fmt.Sprintf("Committed as %.7s. %s", result.Commit, t.Detail))
+		item.Kind = ext.StatusDone
+		item.Cause = fmt.Sprintf("Committed as %.7s on %s. %s", result.Commit, cmp.Or(t.Branch, "a detached HEAD"), t.Detail)
 	case t.State == ext.TaskDone:
 		item.Kind = ext.StatusDone
 	case t.State == ext.TaskDismissed:
