@@ -99,8 +99,8 @@ const MaxMasks = 500
 
 func (h *holder) mask(lists map[string][]string) error {
 	for name, list := range lists {
-		if len(list) > MaxMasks {
-			return fmt.Errorf("%d files in %s are to be hidden, and the limit is %d; deny their folders instead", len(list), name, MaxMasks)
+		if len(list) > MaxMasks && len(resolved(list)) > MaxMasks {
+			return fmt.Errorf("%d files in %s are to be hidden, and the limit is %d; deny their folders instead", len(resolved(list)), name, MaxMasks)
 		}
 	}
 	_, err := h.ask(request{Do: doMask, Masks: lists})

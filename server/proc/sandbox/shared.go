@@ -78,9 +78,12 @@ func (l Layout) socketMasks(named string) map[string][]string {
 		} else if entry != "" {
 			list += " in " + entry
 		}
-		if !slices.Contains(lists[list], path) && !slices.ContainsFunc(granted, func(folder string) bool { return within(folder, path) }) {
-			lists[list] = append(lists[list], path)
+		masked := lists[list]
+		if !slices.Contains(masked, path) && !slices.ContainsFunc(granted, func(folder string) bool { return within(folder, path) }) {
+			masked = append(masked, path)
 		}
+		// An empty list replaces the last one too, and so uncovers what has been granted since.
+		lists[list] = masked
 	}
 	return lists
 }

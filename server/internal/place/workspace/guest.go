@@ -141,7 +141,7 @@ func (w Workspace) Tend() error {
 	if !hasLayers {
 		return nil
 	}
-	return errors.Join(w.keepSignIn(box), w.renewGit(box, whenMoved))
+	return errors.Join(w.keepSignIn(box), w.renewGit(box, whenMoved), w.maskNewMatches(box))
 }
 
 // Renew gives a running agent what a new one would get: a fresh git directory, and all that has been granted since.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ var credentialStores = []string{
 	"~/.aws", "~/.azure", "$XDG_CONFIG_HOME/gcloud", "~/.oci", "~/.kube", "~/.docker", "$XDG_CONFIG_HOME/containers/auth.json", "~/.terraform.d",
 	"~/.pulumi/credentials.json", "$XDG_CONFIG_HOME/doctl", "~/.fly", "$XDG_CONFIG_HOME/rclone", "~/.s3cfg", "~/.boto", "~/.databrickscfg",
 	"~/.git-credentials", "$XDG_CONFIG_HOME/git/credentials", "$XDG_CACHE_HOME/git/credential", "$XDG_CONFIG_HOME/gh", "$XDG_CONFIG_HOME/glab-cli",
-	"$XDG_CONFIG_HOME/hub", "$XDG_CONFIG_HOME/github-copilot", "$XDG_CACHE_HOME/huggingface/token", "~/.netrc", "~/.pgpass", "~/.my.cnf",
+	"$XDG_CONFIG_HOME/hub", "$XDG_CONFIG_HOME/tea", "~/.tea", "$XDG_DATA_HOME/forgejo-cli",
+	"$XDG_CONFIG_HOME/github-copilot", "$XDG_CACHE_HOME/huggingface/token", "~/.netrc", "~/.pgpass", "~/.my.cnf",
 	"~/.npmrc", "~/.yarnrc.yml", "~/.pypirc", "$XDG_CONFIG_HOME/pip/pip.conf", "~/.pip/pip.conf", "$XDG_CONFIG_HOME/pypoetry/auth.toml",
 	"~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.gem/credentials", "~/.m2/settings.xml", "$XDG_CONFIG_HOME/composer/auth.json",
 	"~/.mozilla", "~/.thunderbird", "$XDG_CONFIG_HOME/google-chrome", "$XDG_CONFIG_HOME/chromium", "$XDG_CONFIG_HOME/BraveSoftware",
@@ -47,7 +49,9 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 	for _, name := range ourRecords {
 		masked = append(masked, filepath.Join(w.host.Place.StateDir(), name))
 	}
-	layout.Masked = map[string][]string{"the home folder": masked, w.UserRoot(): w.withheldIn(w.UserRoot()), w.Root: w.withheldIn(w.Root)}
+	layout.Masked = w.withheld()
+	layout.Masked["the home folder"] = masked
+	w.host.masking.Store(w.Root, w)
 	// A layer shows what is beneath masks, and each agent must see its own files.
 	others := slices.DeleteFunc(w.unlessGranted(agentsFiles()), func(path string) bool { return slices.Contains(w.Guest.folders(), path) })
 	layout.Hidden = slices.Concat(layout.Hidden, others, w.unlessGranted([]string{"~/.gradle/gradle.properties"}))
@@ -61,6 +65,19 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 			layout.Protected = append(layout.Protected, path)
 		}
 	}
+}
+
+func (w Workspace) withheld() map[string][]string {
+	return map[string][]string{w.UserRoot(): w.withheldIn(w.UserRoot()), w.Root: w.withheldIn(w.Root)}
+}
+
+// maskNewMatches hides the files that a wildcard has come to cover. It goes by the latest settings, which w's may not be.
+func (w Workspace) maskNewMatches(box *sandbox.Bubblewrap) error {
+	latest, known := w.host.masking.Load(w.Root)
+	if !known || len(latest.(Workspace).Settings.Permissions.Deny) == 0 {
+		return nil
+	}
+	return box.Mask(latest.(Workspace).withheld())
 }
 
 var agentsFiles = sync.OnceValue(func() (paths []string) {
@@ -122,26 +139,39 @@ func (w Workspace) withheldIn(root string) (paths []string) {
 // search is what a glob matched a moment ago.
 type search struct {
 	paths []string
-	at    time.Time
+	until time.Time
 }
 
-// searchLasts spares the commands of one piece of work a walk each.
-const searchLasts = 3 * time.Second
+// A search holds for this many times as long as it took, so that a large tree is not walked for every command.
+const searchLasts = 20
 
-// matching returns the files and folders below base that a glob matches. A plain name is returned even if it is not there yet.
+// withCopies adds to a file's name those under which editors keep its text: Vim, Emacs, JetBrains' and VS Code.
+func withCopies(name string) []string {
+	swap := "." + strings.TrimPrefix(name, ".")
+	return []string{name, swap + ".swp", swap + ".swo", name + "~", "#" + name + "#", name + "___jb_tmp___", name + "___jb_old___", name + ".vsctmp"}
+}
+
+// matching returns the files and folders below base that a glob matches, and editors' copies of them. A plain name is
+// returned even if it is not there yet.
 func (h *Host) matching(base, pattern string) (paths []string) {
 	if !strings.ContainsAny(pattern, `*?[{\`) {
-		return []string{filepath.Join(base, pattern)}
+		for _, name := range withCopies(pattern) {
+			paths = append(paths, filepath.Join(base, name))
+		}
+		return paths
 	}
-	if last, ok := h.searches.Load([2]string{base, pattern}); ok && time.Since(last.(search).at) < searchLasts {
+	folders, last := path.Split(pattern)
+	copies := folders + "{" + strings.Join(withCopies(last), ",") + "}"
+	if last, ok := h.searches.Load([2]string{base, pattern}); ok && time.Now().Before(last.(search).until) {
 		return last.(search).paths
 	}
+	began := time.Now()
 	deep, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
 	_ = fs.WalkDir(os.DirFS(base), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return nil //nolint:nilerr // what we cannot read, no command can
 		}
-		matched := doublestar.MatchUnvalidated(pattern, name)
+		matched := doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(copies, name)
 		if matched {
 			paths = append(paths, filepath.Join(base, name))
 		}
@@ -151,7 +181,7 @@ func (h *Host) matching(base, pattern string) (paths []string) {
 		}
 		return nil
 	})
-	h.searches.Store([2]string{base, pattern}, search{paths, time.Now()})
+	h.searches.Store([2]string{base, pattern}, search{paths, time.Now().Add(searchLasts * time.Since(began))})
 	return paths
 }
 

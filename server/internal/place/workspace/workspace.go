@@ -35,6 +35,8 @@ type Host struct {
 	sweeping, clearing sync.Once
 	// searches are by folder and glob, signIns are the stamps of agents' files, and privateGits are by store.
 	searches, signIns, privateGits sync.Map
+	// masking has, for each root, the Workspace that last said what is hidden there.
+	masking sync.Map
 	// mu guards networks, which are by the root of their checkout.
 	mu       sync.Mutex
 	networks map[string]*network
