@@ -36,6 +36,9 @@ type Goal struct {
 	Branch string `json:"branch,omitzero"`
 	// Made says that the request which returns the goal has made its branch.
 	Made string `json:"made,omitzero"`
+	// Pull is the pull request of its branch. Publishable is true if it has committed work for `publish` to push.
+	Pull        *Pull `json:"pull,omitzero"`
+	Publishable bool  `json:"publishable,omitzero"`
 	// Total counts its tasks, those dismissed aside, and Done those that are done.
 	Total int `json:"total"`
 	Done  int `json:"done"`

@@ -11,6 +11,8 @@ export interface Methods {
   "lanehand/agent/list": { params: None; result: AgentChoice[] };
   /** Returns goals, queues and counts. `task/list` has the tasks. */
   "lanehand/board": { params: None; result: Board };
+  /** Returns the names of the local branches, latest first. */
+  "lanehand/branch/list": { params: None; result: string[] };
   /** Removes worktrees, snapshots and caches. It refuses while work has not landed. */
   "lanehand/clean": { params: None; result: Cleaned };
   /** Lists the errors and warnings of a file, of a folder, or without a path of what is uncommitted. */
@@ -57,6 +59,8 @@ export interface Methods {
   "lanehand/finding/add": { params: Finding; result: Finding };
   /** Lists the open findings, at the lines that they are on in the files now. It leaves out those whose file is gone. */
   "lanehand/finding/list": { params: None; result: Finding[] };
+  /** Keeps a token for the repository's forge in the system keychain, or removes it for "". */
+  "lanehand/forge/token": { params: Token; result: Notice };
   /** Removes a goal. Its tasks stay, under none. */
   "lanehand/goal/remove": { params: TaskRef; result: None };
   /** Creates a goal, or changes the one with this id. */
@@ -67,6 +71,10 @@ export interface Methods {
   "lanehand/grant/list": { params: None; result: Grant[] };
   /** Opens a connection to the daemon's socket. The language server sends it for its editor. */
   "lanehand/hello": { params: Greeting; result: DaemonInfo };
+  /** Makes a draft of each issue that has no task yet, and returns the tasks of all. */
+  "lanehand/issue/import": { params: Import; result: Task[] };
+  /** Returns the forge's open issues, newest first. */
+  "lanehand/issue/list": { params: None; result: Issue[] };
   /** Puts the Manager's own question to the user once its turn has ended. */
   "lanehand/manager/ask": { params: AgentNote; result: None };
   /** Lists what the scheduler and the Manager's agent have done to tasks, newest first. */
@@ -89,6 +97,18 @@ export interface Methods {
   "lanehand/plan/shared": { params: None; result: SharedPlan[] };
   /** Says whether an editor's window has the focus. While none has, notices go to the desktop and beyond. */
   "lanehand/presence": { params: Switch; result: None };
+  /** Pushes one branch, and opens or updates its pull request. */
+  "lanehand/publish": { params: Publication; result: Published };
+  /** Says what `publish` would push, and what its pull request would say. It changes nothing. */
+  "lanehand/publish/preview": { params: Publication; result: Preview };
+  /** Queues a task on a pull request's branch, for its failed checks and the comments that have had none. */
+  "lanehand/pull/fix": { params: PullRef; result: Task };
+  /** Asks the forge about the pull request of one branch or goal, and returns it. */
+  "lanehand/pull/get": { params: PullRef; result: Pull };
+  /** Asks the forge about the pull requests of published branches, and returns them. */
+  "lanehand/pull/list": { params: None; result: Pull[] };
+  /** Takes a pull request's failed checks and comments as dealt with. */
+  "lanehand/pull/seen": { params: PullRef; result: Pull };
   /** Answers a question. */
   "lanehand/question/answer": { params: Answer; result: None };
   /** Lists everything that waits on the user, oldest first. */
@@ -498,6 +518,9 @@ export interface Check {
   remedy?: Remedy;
 }
 
+/** CheckState is how a check has gone. */
+export type CheckState = "pending" | "passed" | "failed" | "skipped";
+
 /** CheckoutStatus is the branch and what differs from it. */
 export interface CheckoutStatus {
   /** Branch is absent when HEAD is detached. */
@@ -567,6 +590,13 @@ export interface Comment {
 export interface CommentRef {
   id: string;
   comment: string;
+}
+
+/** Commit is one of git's. */
+export interface Commit {
+  id: string;
+  subject: string;
+  author: string;
 }
 
 /** CommitRequest asks for a commit. */
@@ -857,6 +887,10 @@ export interface Finish {
   revision?: number;
   /** Message is the commit's. Without it, the commit mode says who writes one. */
   message?: string;
+  /** Onto is the branch to commit a task on, from now on. One that is missing is made. */
+  onto?: string;
+  /** Squash makes one commit of a goal's or a queue's tasks. */
+  squash?: boolean;
   /** NoCommit leaves the result in the working tree. */
   noCommit?: boolean;
   /** WithMine also commits the user's uncommitted lines that the hunks rest on. */
@@ -874,7 +908,7 @@ export interface Finish {
 }
 
 /** FinishOutcome is what finishing did, or why it stopped. */
-export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "restsOnYours" | "hookFailed" | "testsFailed" | "testsIncomplete" | "hookChanged";
+export type FinishOutcome = "committed" | "kept" | "sent" | "confirm" | "otherBranch" | "restsOnYours" | "hookFailed" | "testsFailed" | "testsIncomplete" | "hookChanged";
 
 /** FinishStep is a button: it calls `review/finish` with Finish. After `confirm`, put the edited message into it first. */
 export interface FinishStep {
@@ -888,6 +922,8 @@ export interface Finished {
   /** Text says so in a sentence or two. */
   text: string;
   commit?: string;
+  /** Branch is the one that has the commit, or would have it. */
+  branch?: string;
   /** Message is the commit's, or the one to confirm. */
   message?: string;
   /** Paths are the files that rest on the user's lines, or that hooks changed. */
@@ -933,6 +969,13 @@ export interface Goal {
   description?: string;
   /** Later sets the goal aside: none of its tasks start. */
   later: boolean;
+  /** Branch is the one that its tasks are committed on, unless they name their own. */
+  branch?: string;
+  /** Made says that the request which returns the goal has made its branch. */
+  made?: string;
+  /** Pull is the pull request of its branch. Publishable is true if it has committed work for `publish` to push. */
+  pull?: Pull;
+  publishable?: boolean;
   /** Total counts its tasks, those dismissed aside, and Done those that are done. */
   total: number;
   done: number;
@@ -947,6 +990,8 @@ export interface GoalChanges {
   title?: string;
   description?: string;
   later?: boolean;
+  /** Branch is made if it is missing, and "" is for none. */
+  branch?: string;
 }
 
 /** Grant is a rule that an answer of "always" stored. */
@@ -1007,6 +1052,23 @@ export interface Hunk {
   /** Tested says all this in a line, such as "Tested by TestTotal and others; 2 untested lines". It is absent for a hunk with no runnable line. */
   tested?: string;
   actions: ReviewAction[];
+}
+
+/** Import names issues by number or address. */
+export interface Import {
+  issues: string[];
+  /** Goal is as in NewTask. */
+  goal?: string;
+}
+
+/** Issue is one on the forge. */
+export interface Issue {
+  number: number;
+  url: string;
+  title?: string;
+  author?: string;
+  /** Task is the one that has been made of it. */
+  task?: string;
 }
 
 /** Judged is the result of a verdict. */
@@ -1169,6 +1231,8 @@ export interface NewTask {
   after?: string[];
   ready?: boolean;
   queue?: string;
+  /** Onto is the branch to start from and commit on. One that is missing is made. */
+  onto?: string;
 }
 
 /** None stands for no parameters, or no result. */
@@ -1214,6 +1278,22 @@ export type Outcome = "done" | "cancelled" | "limited" | "failed" | "interrupted
 /** Outside says why a file is not the repository's to commit. */
 export type Outside = "ignored" | "nested";
 
+/** Preview is what publishing would do. */
+export interface Preview {
+  branch: string;
+  /** Text says it in a sentence or two. */
+  text: string;
+  /** Commits are those that the remote does not have on that branch or its base, oldest first. */
+  commits: Commit[];
+  /** Title and Body are the pull request's. They are absent if there is only a push. */
+  title?: string;
+  body?: string;
+  /** Opens is true if the pull request would be a new one. */
+  opens?: boolean;
+  notes: string[];
+  version: string;
+}
+
 /** Prompt is what the user says to an agent. */
 export interface Prompt {
   session: string;
@@ -1243,6 +1323,71 @@ export interface Proposal {
 export interface Proposals {
   changes: Proposal[];
 }
+
+/** Publication says what to publish. */
+export interface Publication {
+  target?: string;
+  /** Base is the branch to merge into. It is the remote's default one if absent. */
+  base?: string;
+  title?: string;
+  /** Draft applies to a pull request that is being opened. */
+  draft?: boolean;
+  /** PushOnly leaves the forge out. New opens another pull request after one has been closed or merged. */
+  pushOnly?: boolean;
+  new?: boolean;
+  /** Version is that of the preview which the user has seen. If more would be pushed or replaced now, the request is refused. */
+  version?: string;
+}
+
+/** Published is what publishing has done. */
+export interface Published {
+  branch: string;
+  /** URL is the pull request's, or "" if there was only a push. */
+  url: string;
+  commit: string;
+  text: string;
+}
+
+/** Pull is a pull request, as the forge last described it. */
+export interface Pull {
+  branch: string;
+  number: number;
+  url: string;
+  title: string;
+  state: PullState;
+  /** Text sums up its checks and reviews, and what is being done about them. Command is the next step, if that is the user's. */
+  text: string;
+  command?: string;
+  /** Commit is the one that its checks are for. */
+  commit: string;
+  checks: PullCheck[];
+  remarks: Remark[];
+  /** Asked is when the forge last answered, and Ended when it was first seen closed or merged, in Unix milliseconds. */
+  asked: number;
+  ended?: number;
+  actions: PullAction[];
+}
+
+/** PullAction is something that the user may do about a pull request now. */
+export type PullAction = "publish" | "fix";
+
+/** PullCheck is the forge's verdict on a commit. */
+export interface PullCheck {
+  name: string;
+  state: CheckState;
+  text?: string;
+  url?: string;
+  /** Job names its log, if the forge keeps one. */
+  job?: number;
+}
+
+/** PullRef names a pull request by its branch, its goal or its number. "" stands for the branch that is checked out. */
+export interface PullRef {
+  target?: string;
+}
+
+/** PullState is how far a pull request has come. */
+export type PullState = "open" | "merged" | "closed";
 
 /** Question is anything that waits on the user. */
 export interface Question {
@@ -1280,6 +1425,10 @@ export interface Queue {
   id: string;
   /** Agent is absent for the usual one. */
   agent?: string;
+  /** Branch is the one that its tasks are committed on, unless they or their goals name another. */
+  branch?: string;
+  /** Made says that the request which returns the queue has made its branch. */
+  made?: string;
   /** Manual is true when each task waits to be started. */
   manual: boolean;
   /** Here is true when it works in the user's own checkout rather than in a worktree. */
@@ -1312,6 +1461,8 @@ export interface QueueChanges {
   manual?: boolean;
   here?: boolean;
   paused?: boolean;
+  /** Branch is made if it is missing, and "" is for none. */
+  branch?: string;
 }
 
 /** Readiness is what starting an agent showed. */
@@ -1334,6 +1485,20 @@ export interface Recall {
   text: string;
   /** Discard drops it. Otherwise it goes back to the draft. */
   discard?: boolean;
+}
+
+/** Remark is a comment or a review on the forge. Resolved ones are left out. */
+export interface Remark {
+  id: string;
+  author: string;
+  /** Writer is true if the author may write to the repository. Nobody else's remark becomes work. */
+  writer: boolean;
+  /** Approves and Objects mark a review that approves, or that asks for changes. */
+  approves?: boolean;
+  objects?: boolean;
+  path?: string;
+  line?: number;
+  text: string;
 }
 
 /** Remedy is a next step that a client can offer as a button. */
@@ -1413,6 +1578,8 @@ export interface Review {
   /** Tests is absent until Lanehand has tested the change, or has begun to. */
   tests?: Evidence;
   actions: ReviewAction[];
+  /** Branch is the one that a commit would go on. It is absent for a detached HEAD, and if a group's tasks differ. */
+  branch?: string;
   /** Summary is the agent's last message or, for a task, its reports over all rounds. */
   summary?: string;
   files: ReviewFile[];
@@ -1795,7 +1962,7 @@ export interface Status {
 
 /** StatusItem is one thing in a status. */
 export interface StatusItem {
-  /** ID is that of a task, a conversation or a queue, or of a question that has none of those. */
+  /** ID is that of a task, a conversation or a queue, of a question that has none of those, or a pull request's, as in #12. */
   id: string;
   kind: StatusKind;
   title: string;
@@ -1803,6 +1970,8 @@ export interface StatusItem {
   task?: string;
   session?: string;
   question?: string;
+  /** Pull is the pull request that it is about. */
+  pull?: Pull;
   /** Summary is the agent's account of its work. */
   summary?: string;
   tests?: Evidence;
@@ -1813,7 +1982,7 @@ export interface StatusItem {
 }
 
 /** StatusKind says why an item is in a status. */
-export type StatusKind = "question" | "interrupted" | "failed" | "stalled" | "review" | "incoming" | "running" | "paused" | "done" | "dismissed";
+export type StatusKind = "question" | "interrupted" | "failed" | "stalled" | "review" | "pull" | "incoming" | "running" | "paused" | "published" | "merged" | "closed" | "done" | "dismissed";
 
 /** StatusQuery says what counts as news. */
 export interface StatusQuery {
@@ -1860,6 +2029,9 @@ export interface Task {
   blocked?: boolean;
   goal?: string;
   queue?: string;
+  /** Branch is the one that it is committed on, once that is known. Chosen is true if the user has named it. */
+  branch?: string;
+  chosen?: boolean;
   /** After are the tasks that must reach review first. */
   after?: string[];
   session?: string;
@@ -1870,6 +2042,8 @@ export interface Task {
   actions: TaskAction[];
   /** Servers are those that its agent has running. */
   servers?: Server[];
+  /** Made says that the request which returns the task has made its branch. */
+  made?: string;
 }
 
 /** TaskAction is something that the user may do to a task now. */
@@ -1882,6 +2056,8 @@ export interface TaskChanges {
   /** Goal is "" for none. */
   goal?: string;
   after?: string[];
+  /** Onto is as in NewTask. With "" the task goes by its goal, its queue or the branch that it was queued from. */
+  onto?: string;
   /** Options replaces all of them. */
   options?: TaskOptions;
 }
@@ -1921,6 +2097,9 @@ export interface TaskDetail {
   blocked?: boolean;
   goal?: string;
   queue?: string;
+  /** Branch is the one that it is committed on, once that is known. Chosen is true if the user has named it. */
+  branch?: string;
+  chosen?: boolean;
   /** After are the tasks that must reach review first. */
   after?: string[];
   session?: string;
@@ -1931,6 +2110,8 @@ export interface TaskDetail {
   actions: TaskAction[];
   /** Servers are those that its agent has running. */
   servers?: Server[];
+  /** Made says that the request which returns the task has made its branch. */
+  made?: string;
   /** Files are globs of what it will change, which help to place it. */
   files?: string[];
   /** Agent replaces the queue's. */
@@ -1945,8 +2126,8 @@ export interface TaskDetail {
   plan?: string;
   /** FiledBy is the task or session whose agent filed it. */
   filedBy?: string;
-  /** Branch is the one that it lands on. */
-  branch?: string;
+  /** Link is the address of the issue that it was imported from, or of the pull request that it follows up. */
+  link?: string;
   /** Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from. */
   notes: string[];
 }
@@ -2016,6 +2197,8 @@ export interface TaskResult {
   /** Changed are the paths of its change. */
   changed?: string[];
   commit?: string;
+  /** Branch is the one that Commit was made on. */
+  branch?: string;
   /** Milliseconds is the time that it has run, and Finished when it ended, in Unix milliseconds. */
   milliseconds?: number;
   finished?: number;
@@ -2157,6 +2340,11 @@ export interface Todo {
 
 /** TodoStatus is how far an item has come. */
 export type TodoStatus = "pending" | "active" | "stalled" | "done";
+
+/** Token is a secret. */
+export interface Token {
+  token: string;
+}
 
 /** ToolArguments is one call of a tool. */
 export interface ToolArguments {

@@ -33,7 +33,7 @@ type Status struct {
 
 // StatusItem is one thing in a status.
 type StatusItem struct {
-	// ID is that of a task, a conversation or a queue, or of a question that has none of those.
+	// ID is that of a task, a conversation or a queue, of a question that has none of those, or a pull request's, as in #12.
 	ID    string     `json:"id"`
 	Kind  StatusKind `json:"kind"`
 	Title string     `json:"title"`
@@ -41,6 +41,8 @@ type StatusItem struct {
 	Task     string `json:"task,omitzero"`
 	Session  string `json:"session,omitzero"`
 	Question string `json:"question,omitzero"`
+	// Pull is the pull request that it is about.
+	Pull *Pull `json:"pull,omitzero"`
 	// Summary is the agent's account of its work.
 	Summary string    `json:"summary,omitzero"`
 	Tests   *Evidence `json:"tests,omitzero"`
@@ -53,16 +55,20 @@ type StatusItem struct {
 // StatusKind says why an item is in a status.
 type StatusKind string
 
-// The kinds of item. The first six need the user, in this order.
+// The kinds of item. The first seven need the user, in this order.
 const (
 	StatusQuestion    StatusKind = "question"
 	StatusInterrupted StatusKind = "interrupted"
 	StatusFailed      StatusKind = "failed"
 	StatusStalled     StatusKind = "stalled"
 	StatusReview      StatusKind = "review"
+	StatusPull        StatusKind = "pull"
 	StatusIncoming    StatusKind = "incoming"
 	StatusRunning     StatusKind = "running"
 	StatusPaused      StatusKind = "paused"
+	StatusPublished   StatusKind = "published"
+	StatusMerged      StatusKind = "merged"
+	StatusClosed      StatusKind = "closed"
 	StatusDone        StatusKind = "done"
 	StatusDismissed   StatusKind = "dismissed"
 )

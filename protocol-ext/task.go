@@ -129,6 +129,8 @@ type TaskDetail struct {
 	Plan   string `json:"plan,omitzero"`
 	// FiledBy is the task or session whose agent filed it.
 	FiledBy string `json:"filedBy,omitzero"`
+	// Link is the address of the issue that it was imported from, or of the pull request that it follows up.
+	Link string `json:"link,omitzero"`
 	// Notes are what Lanehand has to say about the run, such as uncommitted work that it did not start from.
 	Notes []string `json:"notes"`
 }

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -85,10 +84,7 @@ func TestE2EChatWalkAndWatch(t *testing.T) {
 func TestE2ENoticesReachNtfy(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, chatScript, nil)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Must(t, err)
-	address := free.Addr().String()
-	harness.Must(t, free.Close())
+	address := harness.FreeAddress(t)
 	p.Write("../ntfy.yml", "")
 	program := filepath.Join(os.Getenv("LANEHAND_TOOLS"), "ntfy", "bin", "ntfy")
 	ntfy, err := proc.Start(p.Cmd(program, "serve", "-c", "../ntfy.yml", "--listen-http", address))

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"net"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,3 +29,12 @@ func ps(pid int, column string) string {
 
 // Program is the name of the program that a process runs.
 func Program(pid int) string { return filepath.Base(ps(pid, "comm")) }
+
+// FreeAddress returns a port of loopback, for a server that cannot pick its own.
+func FreeAddress(t T) string {
+	t.Helper()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	Must(t, free.Close())
+	return free.Addr().String()
+}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,13 +64,28 @@ func (p *Project) Cmd(argv ...string) proc.Cmd { return proc.Cmd{Argv: argv, Dir
 // Run runs a command that must succeed, and returns its output.
 func (p *Project) Run(argv ...string) string {
 	p.T.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
-	defer cancel()
-	out, err := proc.Output(ctx, p.Cmd(argv...))
+	out, err := p.try(argv)
 	if err != nil {
 		p.T.Fatalf("%q: %v\n%s", argv, err, out)
 	}
-	return string(out)
+	return out
+}
+
+// Fail runs a command that must fail, and returns its output and its complaint.
+func (p *Project) Fail(argv ...string) string {
+	p.T.Helper()
+	out, err := p.try(argv)
+	if err == nil {
+		p.T.Fatalf("%q has succeeded:\n%s", argv, out)
+	}
+	return fmt.Sprint(out, err)
+}
+
+func (p *Project) try(argv []string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	out, err := proc.Output(ctx, p.Cmd(argv...))
+	return string(out), err
 }
 
 // Call makes an API request that must succeed.

@@ -30,6 +30,7 @@ import (
 	"lanehand/server/internal/work/fork"
 	"lanehand/server/internal/work/landing"
 	"lanehand/server/internal/work/manager"
+	"lanehand/server/internal/work/publish"
 	"lanehand/server/internal/work/queue"
 	"lanehand/server/internal/work/reviewing"
 	"lanehand/server/internal/work/status"
@@ -84,6 +85,7 @@ type App struct {
 	tasks     *queue.Manager
 	reviews   *reviewing.Reviews
 	manager   *manager.Manager
+	pulls     *publish.Publisher
 	herald    *status.Herald
 }
 
@@ -104,7 +106,7 @@ func Open(config Config) (*App, error) {
 	for _, route := range []func(){
 		a.routeActions, a.routeQuestions, a.routeReviews, a.routeVCS, a.routeSessions, a.routeTesting, a.routeTrust,
 		a.routeSetup, a.routePermissions, a.routeTools, a.routeDebugging, a.routeCode, a.routeTasks, a.routeSharing,
-		a.routeDrafts, a.routeStatus,
+		a.routeDrafts, a.routeStatus, a.routePublishing,
 	} {
 		route()
 	}
@@ -113,11 +115,12 @@ func Open(config Config) (*App, error) {
 	}
 	a.hideSecrets()
 	a.gateMethods()
-	a.herald.Start(a.tasks)
+	a.herald.Start(a.pulls)
 	if err := a.tasks.Start(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	a.manager.Start()
+	a.pulls.Start()
 	return a, nil
 }
 
@@ -166,6 +169,9 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.forks = fork.Forker{Lander: lander}
 	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions})
 	a.reviews = &reviewing.Reviews{Tasks: a.tasks}
+	if a.pulls, err = publish.Open(a.tasks); err != nil {
+		return err
+	}
 	if original != "" {
 		return a.tasks.LetGo(original)
 	}
@@ -179,11 +185,14 @@ func (a *App) Router() ext.Router { return a.router }
 func (a *App) Authenticate(token string) (ext.Caller, error) { return a.sessions.Authenticate(token) }
 
 // Busy reports whether work runs or is due.
-func (a *App) Busy() bool { return a.sessions.Busy() || a.tasks.Busy() || a.manager.Busy() }
+func (a *App) Busy() bool {
+	return a.sessions.Busy() || a.tasks.Busy() || a.manager.Busy() || a.pulls.Busy()
+}
 
 // Close interrupts the work, and stores how far it came.
 func (a *App) Close() error {
 	a.herald.Close()
+	a.pulls.Close()
 	a.manager.Stop()
 	a.tasks.Stop()
 	a.tests.Close()

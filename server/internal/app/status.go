@@ -18,7 +18,7 @@ func (a *App) routeStatus() {
 				a.Log.Warn("cannot look at the checkout", zap.Error(err))
 			}
 		}
-		return status.Get(ctx, a.tasks, query)
+		return status.Get(ctx, a.pulls, query)
 	})
 	ext.Handle(a.router, ext.Presence, withoutResult(func(_ context.Context, focus ext.Switch) error {
 		a.herald.SetFocus(focus.On)

@@ -32,7 +32,9 @@ func (a *App) routeTasks() {
 		return filed, err
 	})
 
-	ext.Handle(a.router, ext.BoardGet, func(context.Context, ext.None) (ext.Board, error) { return a.tasks.Overview(), nil })
+	ext.Handle(a.router, ext.BoardGet, func(ctx context.Context, _ ext.None) (ext.Board, error) {
+		return a.pulls.Annotate(ctx, a.tasks.Overview()), nil
+	})
 	ext.Handle(a.router, ext.GoalSave, a.tasks.SaveGoal)
 	ext.Handle(a.router, ext.GoalRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveGoal(ctx, ref.ID) }))
 	ext.Handle(a.router, ext.QueueSave, a.tasks.SaveQueue)

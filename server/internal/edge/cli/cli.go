@@ -62,6 +62,8 @@ func Main(config Config) int {
 		s.taskCommand(),
 		s.goalCommand(),
 		s.queueCommand(),
+		s.publishCommand(),
+		s.pullCommand(),
 		s.historyCommand(),
 		s.managerCommand(),
 		s.reportCommand(),

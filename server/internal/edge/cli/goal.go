@@ -61,7 +61,10 @@ func printGoals(out io.Writer, goals []ext.Goal) {
 		sayMade(out, goal.Made)
 	}
 	tabulate(out, goals, "No goals. Add one with `lanehand goal add TITLE`.", func(goal ext.Goal) []string {
-		aside := map[bool]string{true: "set aside"}[goal.Later]
+		aside := map[bool]string{true: "set aside "}[goal.Later]
+		if goal.Pull != nil {
+			aside += fmt.Sprintf("#%d %s", goal.Pull.Number, goal.Pull.Text)
+		}
 		return []string{goal.ID, fmt.Sprintf("%d/%d", goal.Done, goal.Total), brief(goal.Title), cmp.Or(goal.Branch, "-"), aside}
 	}, "ID", "DONE", "TITLE", "BRANCH", "")
 }

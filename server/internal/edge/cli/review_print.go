@@ -17,6 +17,9 @@ func printOverview(out io.Writer, review ext.Review) {
 	if review.Revision > 0 { // a queue's has none
 		stage += fmt.Sprint(", revision ", review.Revision)
 	}
+	if review.Branch != "" {
+		stage += ", for " + review.Branch
+	}
 	fmt.Fprintf(out, "%s  %s\n", bold.paint(review.ID+" "+review.Title), faint.paint(stage))
 	if review.Summary != "" {
 		fmt.Fprint(out, indent(plain(review.Summary)))

@@ -201,7 +201,7 @@ func readSecret(question string) (string, error) {
 	text, err := read()
 	words := strings.Fields(string(text))
 	if err != nil || len(words) != 1 || len(text) > longestSecret {
-		return "", errors.New("that is not an API key, which is one word; nothing was changed")
+		return "", errors.New("that is not an API key or a token, which is one word; nothing was changed")
 	}
 	return words[0], nil
 }

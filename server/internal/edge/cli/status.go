@@ -80,6 +80,7 @@ func redraw(out io.Writer, page string) {
 var statusStyles = map[ext.StatusKind]style{
 	ext.StatusQuestion: yellow, ext.StatusInterrupted: yellow, ext.StatusFailed: red, ext.StatusStalled: yellow, ext.StatusReview: cyan,
 	ext.StatusIncoming: cyan, ext.StatusRunning: bold, ext.StatusPaused: faint, ext.StatusDone: green, ext.StatusDismissed: faint,
+	ext.StatusPull: yellow, ext.StatusPublished: faint, ext.StatusMerged: green, ext.StatusClosed: faint,
 }
 
 // shownEnded keeps the news from pushing what needs the user off the screen.

@@ -17,6 +17,7 @@ import (
 func (s *shell) taskCommand() *cobra.Command {
 	return group("task", "Plan work, and follow it through its queue",
 		s.taskAddCommand(),
+		s.taskImportCommand(),
 		s.taskListCommand(),
 		command("show ID", "Show a task, and what has come of it", arguments(1, 1),
 			calling(s, ext.TaskGet, taskRef, printTask)),

@@ -149,7 +149,7 @@ func printTask(out io.Writer, t ext.TaskDetail) {
 	}
 	for _, line := range [][2]string{
 		{"Now", t.Detail}, {"Goal", t.Goal}, {"Queue", t.Queue}, {"After", strings.Join(t.After, ", ")},
-		{"Branch", t.Branch}, {"Filed by", t.FiledBy}, {"Session", t.Session}, {"Plan", t.Plan},
+		{"Branch", t.Branch}, {"From", t.Link}, {"Filed by", t.FiledBy}, {"Session", t.Session}, {"Plan", t.Plan},
 		{"Summary", r.Summary}, {"Changed", ext.PathsText(r.Changed, ", ")},
 		{"Tests", markedTests(r.TestState, r.Tests)}, {"Look at", strings.Join(r.Flags, "\n")},
 		{"Commit", r.Commit}, {"Spent", spent}, {"Notes", strings.Join(t.Notes, "\n")},

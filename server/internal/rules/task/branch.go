@@ -63,3 +63,16 @@ func (t *Task) MayRetarget() error {
 	}
 	return nil
 }
+
+// BranchesOf lists the branches of a goal: the one chosen for it, or else those that its tasks were committed on.
+func (b *Board) BranchesOf(goal *Goal) (branches []string) {
+	if goal.Branch != "" {
+		return []string{goal.Branch}
+	}
+	for _, t := range b.Tasks {
+		if t.Goal == goal.ID && t.Result.Branch != "" && !slices.Contains(branches, t.Result.Branch) {
+			branches = append(branches, t.Result.Branch)
+		}
+	}
+	return branches
+}

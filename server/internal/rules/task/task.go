@@ -38,9 +38,21 @@ type Task struct {
 	Origin Origin `json:"origin,omitzero"`
 	// Onto is the branch that the user has chosen for this very task.
 	Onto string `json:"onto,omitzero"`
+	// Issue is the one that it was imported from.
+	Issue    ext.Issue `json:"issue,omitzero"`
+	FollowUp FollowUp  `json:"followUp,omitzero"`
 
 	Run    Run            `json:"run,omitzero"`
 	Result ext.TaskResult `json:"result,omitzero"`
+}
+
+// FollowUp is what a task is to put right on a pull request.
+type FollowUp struct {
+	// Pull is its address, and Keys name the checks and comments.
+	Pull string   `json:"pull"`
+	Keys []string `json:"keys"`
+	// Unasked is true if a setting made the task.
+	Unasked bool `json:"unasked,omitzero"`
 }
 
 // Origin is where a task was queued from, and where it lands.
@@ -217,6 +229,9 @@ func (t *Task) Review() string {
 	return t.ID
 }
 
+// NeedsReview reports whether the task waits for the user in any commit mode, since its prompt is somebody else's text.
+func (t *Task) NeedsReview() bool { return t.FollowUp.Pull != "" }
+
 // Pin is the name under which git keeps the task's work.
 func (t *Task) Pin() string { return "tasks/" + t.ID }
 
@@ -316,6 +331,8 @@ func (t *Task) FollowsGoal(action ext.TaskAction) bool {
 		return t.State == ext.TaskDraft && !t.Unseen
 	case ext.DoQueue:
 		return t.Section() == ext.SectionPlan
+	case ext.DoCommit:
+		return t.State == ext.TaskReview
 	default:
 		return (action == ext.DoDraft && t.Is(ext.TaskReady, ext.TaskQueued)) || (action == ext.DoDismiss && t.Section() == ext.SectionPlan)
 	}

@@ -67,3 +67,19 @@ func Forget(agent string) error {
 	}
 	return nil
 }
+
+// OfForge returns the keychain's token for a forge, or "".
+func OfForge(host string) string {
+	token, _ := keyring.Get(service, forgeEntry(host))
+	return token
+}
+
+// StoreForForge puts a forge's token into the keychain, or takes it out for "".
+func StoreForForge(host, token string) error {
+	if token == "" {
+		return Forget(forgeEntry(host))
+	}
+	return keyring.Set(service, forgeEntry(host), token)
+}
+
+func forgeEntry(host string) string { return "forge:" + host }

@@ -49,6 +49,12 @@ var checks = map[string]func(value any) string{
 		}
 		return ""
 	},
+	"web": func(value any) string {
+		if address, err := url.Parse(fmt.Sprint(value)); err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Host == "" || address.User != nil {
+			return `must be a web address with no password in it, as in "https://git.example.com"`
+		}
+		return ""
+	},
 	"command": checkRule(policy.CheckCommand),
 	"host":    checkRule(policy.CheckHost),
 	"ban":     checkRule(policy.CheckBan),

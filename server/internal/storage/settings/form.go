@@ -46,6 +46,10 @@ var page = []ext.SettingsSection{
 		{Key: "manager.max_tokens", Title: "Tokens for a run", Help: "Once they are spent, nothing more starts; 0 means no limit."},
 		{Key: "manager.max_time", Title: "Time for a run", Example: "8h"},
 	}},
+	{Title: "Pull requests", Fields: []ext.SettingField{
+		{Key: "forge.follow_up", Title: "Follow up by itself", Help: "Failed checks and writers' comments become a task, which waits for your review."},
+		{Key: "forge.max_rounds", Title: "Follow-ups for one pull request"},
+	}},
 	{Title: "Notices", Fields: []ext.SettingField{
 		{Key: "notify.desktop", Title: "On the desktop", Help: "While no editor is in front of you."},
 		{Key: "notify.urls", Title: "To these services", Example: "ntfy://ntfy.example.com/mine", Help: "A notice names tasks by their ids, and holds no code."},

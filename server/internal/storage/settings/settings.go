@@ -20,6 +20,7 @@ type Settings struct {
 	Worktree    Worktree                  `toml:"worktree" trust:"needed"`
 	Manager     Manager                   `toml:"manager" trust:"needed"`
 	Notify      Notify                    `toml:"notify" trust:"needed"`
+	Forge       Forge                     `toml:"forge" trust:"needed"`
 	Actions     []Action                  `toml:"actions" trust:"needed" merge:"add"`
 	MCP         map[string]MCPServer      `toml:"mcp" trust:"needed"`
 	Debug       map[string]Debugger       `toml:"debug" trust:"needed"`
@@ -30,7 +31,7 @@ type Settings struct {
 func defaults() Settings {
 	return Settings{
 		Sandbox: Sandbox{Enabled: true}, Testing: defaultTesting, Commit: Commit{Mode: "on-request"}, Tasks: defaultTasks,
-		Manager: Manager{StallAfter: "20m"}, Notify: Notify{Desktop: true},
+		Manager: Manager{StallAfter: "20m"}, Notify: Notify{Desktop: true}, Forge: Forge{MaxRounds: 3, Poll: "1m"},
 	}
 }
 
@@ -67,6 +68,20 @@ type Notify struct {
 	Command []string `toml:"command" check:"argv"`
 	// URLs name services as Shoutrrr does, and may hold $VARIABLES.
 	URLs []string `toml:"urls"`
+}
+
+// Forge says where pull requests go, and how they are followed.
+type Forge struct {
+	// Kind and URL are for a forge that cannot be told from the remote.
+	Kind string `toml:"kind" oneof:"github gitlab gitea"`
+	URL  string `toml:"url" check:"web"`
+	// Remote replaces the one that git would push to.
+	Remote string `toml:"remote"`
+	// FollowUp queues a task for failed checks and new comments, at most MaxRounds times for one pull request.
+	FollowUp  bool `toml:"follow_up"`
+	MaxRounds int  `toml:"max_rounds" check:"positive"`
+	// Poll is how often the forge is asked about open pull requests.
+	Poll string `toml:"poll" check:"duration"`
 }
 
 // Action is one of the user's own editor actions.

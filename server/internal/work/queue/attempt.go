@@ -135,7 +135,7 @@ func (r *runner) offer(tests evidence.Result) (ending, error) {
 	}
 	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Replies: r.account(), LeftOut: r.leftOut}
 	offered.At = time.Now().UnixMilli()
-	offered.Due = origin.Settings.Commit.Mode == landing.AfterTask && !r.m.Spaces.Place.Private
+	offered.Due = origin.Settings.Commit.Mode == landing.AfterTask && !r.m.Spaces.Place.Private && !r.task().NeedsReview()
 	return func(e *Edit) error {
 		if err := e.Apply(r.id, offered); err != nil {
 			return err

@@ -125,6 +125,9 @@ func (m *Manager) CommitOwn(ctx context.Context, request ext.CommitRequest) (don
 		return done, ext.Errorf(ext.Invalid, "the commit message is empty")
 	}
 	if t := m.Board.Now().WorkedOnBy(s.ID()); t != nil {
+		if t.NeedsReview() {
+			return done, ext.Errorf(ext.Forbidden, "%s follows up a pull request, so the user commits it; leave the changes for review", t.ID)
+		}
 		defer m.holdRun(t.ID)()
 		if !t.Run.Here {
 			return m.commitSoFar(ctx, s, t.ID, request.Message)

@@ -42,8 +42,9 @@ func (m *Manager) steer(ctx context.Context, id, text string) (joined ext.Accept
 	}
 	r.lastSent = append(r.lastSent, text)
 	m.warn("cannot note that "+id+" has its message", m.amend(ctx, "task/steer", id, func(now *task.Task) {
-		at := slices.Index(now.Run.Messages, text)
-		now.Run.Messages = slices.Concat(now.Run.Messages[:at], now.Run.Messages[at+1:])
+		if at := slices.Index(now.Run.Messages, text); at >= 0 {
+			now.Run.Messages = slices.Concat(now.Run.Messages[:at], now.Run.Messages[at+1:])
+		}
 		// A report from before the message does not cover it.
 		if now.Run.Reported == t.Run.Reported {
 			now.Run.Reported = ""

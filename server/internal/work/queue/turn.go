@@ -116,7 +116,7 @@ func promptFor(board *task.Board, t *task.Task, commitMode string) string {
 	}
 	return prompt.Render("task", map[string]any{
 		"ID": t.ID, "Prompt": t.Prompt, "Goal": board.Goal(t.Goal), "Earlier": before, "Plan": plan, "Messages": t.Run.Messages,
-		"Again": t.HasChange(), "Planning": t.Planning(), "MayCommit": commitMode == landing.Discretion,
+		"Again": t.HasChange(), "Planning": t.Planning(), "MayCommit": commitMode == landing.Discretion && !t.NeedsReview(),
 	})
 }
 

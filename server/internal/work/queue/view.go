@@ -152,7 +152,7 @@ func (m *Manager) Get(id string) (ext.TaskDetail, error) {
 	}
 	return ext.TaskDetail{
 		Task: l.view(t), TaskOptions: t.Options, Prompt: t.Prompt, Plan: t.Run.Plan, FiledBy: t.FiledBy,
-		Notes: notes,
+		Link: cmp.Or(t.Issue.URL, t.FollowUp.Pull), Notes: notes,
 	}, nil
 }
 
@@ -191,7 +191,7 @@ func (m *Manager) Overview() ext.Board {
 			if t.State == ext.TaskDone {
 				goal.Done++
 			}
-			for _, action := range []ext.TaskAction{ext.DoReady, ext.DoQueue, ext.DoDraft, ext.DoDismiss} {
+			for _, action := range []ext.TaskAction{ext.DoReady, ext.DoQueue, ext.DoDraft, ext.DoDismiss, ext.DoCommit} {
 				if t.FollowsGoal(action) && !slices.Contains(goal.Actions, action) {
 					goal.Actions = append(goal.Actions, action)
 				}

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/work/publish"
 	"lanehand/server/internal/work/queue"
 )
 
@@ -24,6 +25,7 @@ type Herald struct {
 	Attended func() bool
 	Batch    time.Duration
 
+	pulls *publish.Publisher
 	tasks *queue.Manager
 	wake  chan struct{}
 	stop  context.CancelFunc
@@ -72,10 +74,10 @@ func (h *Herald) Hear(event string) {
 func (h *Herald) SetFocus(focused bool) { h.blurred.Store(!focused) }
 
 // Start takes what needs the user now as known.
-func (h *Herald) Start(tasks *queue.Manager) {
+func (h *Herald) Start(pulls *publish.Publisher) {
 	var ctx context.Context
 	ctx, h.stop = context.WithCancel(context.Background())
-	h.tasks = tasks
+	h.pulls, h.tasks = pulls, pulls.Tasks
 	h.look(ctx)
 	h.work.Go(func() {
 		for {
@@ -85,7 +87,7 @@ func (h *Herald) Start(tasks *queue.Manager) {
 				return
 			}
 			// A run can be over before the batch is.
-			h.running = h.running || tasks.Busy()
+			h.running = h.running || h.tasks.Busy()
 			select {
 			case <-time.After(h.Batch):
 			case <-ctx.Done():
@@ -106,7 +108,7 @@ func (h *Herald) Close() {
 
 // look returns what is new since the last look. Its text is "" if nothing is.
 func (h *Herald) look(ctx context.Context) (next notice) {
-	now, err := Get(ctx, h.tasks, ext.StatusQuery{Since: new(time.Now().UnixMilli())})
+	now, err := Get(ctx, h.pulls, ext.StatusQuery{Since: new(time.Now().UnixMilli())})
 	if err != nil {
 		h.tasks.Log.Warn("cannot look for news", zap.Error(err))
 		return next
@@ -118,7 +120,8 @@ func (h *Herald) look(ctx context.Context) (next notice) {
 	running := slices.ContainsFunc(now.Running, func(item ext.StatusItem) bool { return item.Task != "" })
 	asking := slices.ContainsFunc(all, func(n news) bool { return n.Kind == ext.StatusQuestion })
 	next.NeedsYou = slices.DeleteFunc(slices.Clone(all), func(n news) bool { return slices.Contains(h.known, n) })
-	next.Ended = h.running && !running && !asking && len(now.Running) == 0
+	atWork := slices.ContainsFunc(now.Running, func(item ext.StatusItem) bool { return item.Pull == nil })
+	next.Ended = h.running && !atWork && !asking
 	h.known, h.running = all, running
 	next.Project = h.tasks.Spaces.Place.Root
 	next.Title = "Lanehand: " + filepath.Base(next.Project)
@@ -129,6 +132,7 @@ func (h *Herald) look(ctx context.Context) (next notice) {
 var phrases = map[ext.StatusKind]string{
 	ext.StatusQuestion: "Waiting for an answer", ext.StatusInterrupted: "Interrupted", ext.StatusFailed: "Failed",
 	ext.StatusStalled: "Paused", ext.StatusReview: "To review", ext.StatusIncoming: "Filed by an agent",
+	ext.StatusPull: "Pull request to see to",
 }
 
 func wordsFor(n notice) string {

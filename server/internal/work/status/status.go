@@ -15,6 +15,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/work/publish"
 	"lanehand/server/internal/work/queue"
 )
 
@@ -24,12 +25,21 @@ var looks = store.Table[int64]("look")
 // maxEnded keeps a first look at an old board short.
 const maxEnded = 50
 
+// forgePatience is how long a look waits for news of pull requests that are due to be asked about.
+const forgePatience = 3 * time.Second
+
 var urgency = []ext.StatusKind{
-	ext.StatusQuestion, ext.StatusInterrupted, ext.StatusFailed, ext.StatusStalled, ext.StatusReview, ext.StatusIncoming,
+	ext.StatusQuestion, ext.StatusInterrupted, ext.StatusFailed, ext.StatusStalled, ext.StatusReview, ext.StatusPull, ext.StatusIncoming,
 }
 
 // Get returns the status now.
-func Get(ctx context.Context, tasks *queue.Manager, query ext.StatusQuery) (ext.Status, error) {
+func Get(ctx context.Context, pulls *publish.Publisher, query ext.StatusQuery) (ext.Status, error) {
+	tasks := pulls.Tasks
+	if query.Look {
+		briefly, cancel := context.WithTimeout(ctx, forgePatience)
+		defer cancel()
+		pulls.CatchUp(briefly)
+	}
 	since, err := looks.Get(tasks.Store, "")
 	if err != nil && !errors.Is(err, store.ErrMissing) {
 		return ext.Status{}, err
@@ -40,6 +50,9 @@ func Get(ctx context.Context, tasks *queue.Manager, query ext.StatusQuery) (ext.
 	g.addBoard(now)
 	for _, s := range tasks.Sessions.Conversations() {
 		g.addConversation(s)
+	}
+	for _, pull := range pulls.Known(ctx, g.Since) {
+		g.addPull(pull)
 	}
 	for _, q := range g.questions {
 		g.put(ext.StatusItem{ID: q.ID, Kind: ext.StatusQuestion, Title: "A question", Session: q.Session}, ext.Usage{}, &q)
@@ -180,6 +193,21 @@ func (g *gathering) addConversation(s ext.Session) {
 	g.put(item, s.Usage, g.takeQuestion(func(q ext.Question) bool { return q.Session == s.ID }))
 }
 
+func (g *gathering) addPull(pull ext.Pull) {
+	item := ext.StatusItem{ID: fmt.Sprint("#", pull.Number), Title: pull.Title, Pull: &pull, Cause: pull.Text, Command: pull.Command}
+	switch {
+	case pull.State == ext.PullMerged:
+		item.Kind = ext.StatusMerged
+	case pull.State == ext.PullClosed:
+		item.Kind = ext.StatusClosed
+	case pull.Command != "":
+		item.Kind = ext.StatusPull
+	default:
+		item.Kind = ext.StatusPublished
+	}
+	g.put(item, ext.Usage{}, nil)
+}
+
 func (g *gathering) takeQuestion(fits func(ext.Question) bool) *ext.Question {
 	at := slices.IndexFunc(g.questions, fits)
 	if at < 0 {
@@ -201,7 +229,7 @@ func (g *gathering) put(item ext.StatusItem, used ext.Usage, q *ext.Question) {
 	switch {
 	case slices.Contains(urgency, item.Kind):
 		g.NeedsYou = append(g.NeedsYou, item)
-	case item.Kind == ext.StatusDone, item.Kind == ext.StatusDismissed:
+	case slices.Contains([]ext.StatusKind{ext.StatusDone, ext.StatusDismissed, ext.StatusMerged, ext.StatusClosed}, item.Kind):
 		g.Ended = append(g.Ended, item)
 	default:
 		g.Running = append(g.Running, item)
