@@ -3,6 +3,7 @@ import { registerActions } from "./actions";
 import { registerConversation } from "./conversation";
 import { Context } from "./core/context";
 import { createClient, startServer } from "./core/server";
+import { registerTexts } from "./core/texts";
 import { registerNotices } from "./notices";
 import { registerReview } from "./review";
 import { registerSessions } from "./sessions";
@@ -19,6 +20,7 @@ let context: Context | undefined;
 export function activate(extension: vscode.ExtensionContext): void {
   context = new Context(extension, createClient(extension));
   const boards = new Boards(context);
+  registerTexts(context);
   registerSessions(context);
   registerConversation(context);
   registerSettings(context);

@@ -3,6 +3,7 @@ import type { NewSession } from "@protocol";
 import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
+import { showText } from "../core/texts";
 import { fork, rewind } from "../sessions/rewind";
 import { sendAnswer } from "../tasks/answer";
 import { openDocument } from "../tasks/documents";
@@ -10,12 +11,10 @@ import { type Handlers, runCommand } from "../webview/page";
 import { AttachmentFinder, withUnsavedText } from "./attachments";
 import type { EditorIntents, Place } from "./bridge";
 import { existingFiles, openLink } from "./links";
-import { registerTexts } from "./texts";
 
 /** What the extension does for a conversation's page. */
 export function editorIntents(context: Context, openDetail: (place: Place) => void): Handlers<EditorIntents> {
   const finder = new AttachmentFinder();
-  const openText = registerTexts(context);
 
   const create = async (wanted: NewSession): Promise<SessionHandle> => {
     const folder = await context.pickFolder();
@@ -50,9 +49,9 @@ export function editorIntents(context: Context, openDetail: (place: Place) => vo
     open: ({ dir, link }, shown) => openLink(shown, dir, link),
     async openEntry(entry, shown) {
       const { text = "" } = await shown.request("lanehand/session/entry", entry);
-      await openText(`${entry.session}-${entry.index}.md`, text);
+      await showText(`${entry.session}-${entry.index}.md`, text);
     },
-    openText: ({ title, text }) => openText(title, text),
+    openText: ({ title, text }) => showText(title, text),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
   };
 }

@@ -40,6 +40,7 @@ const looks: { kind: StatusKind; icon: string; words: string; view: string; act?
   { kind: "failed", icon: "error", words: "failed", view: "execute" },
   { kind: "stalled", icon: "debug-pause", words: "paused", view: "execute" },
   { kind: "review", icon: "diff-multiple", words: "to review", view: "review", act: "review" },
+  { kind: "pull", icon: "git-pull-request", words: "to follow up", view: "review" },
   { kind: "incoming", icon: "inbox", words: "incoming", view: "plan" },
   { kind: "running", icon: "loading~spin", words: "working", view: "execute" },
 ];

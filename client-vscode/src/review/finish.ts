@@ -53,11 +53,12 @@ function registerFinishButton(context: Context, reviews: Reviews): void {
   const item = context.own(vscode.window.createStatusBarItem("finish", vscode.StatusBarAlignment.Left, -1));
   item.name = "Lanehand Review";
   reviews.onDidChange(() => {
-    const { actions = [], unsent = 0, pending = 0, accepted = 0, title } = reviews.active?.review ?? {};
+    const { actions = [], unsent = 0, pending = 0, accepted = 0, title, branch } = reviews.active?.review ?? {};
     const kept = pending + accepted;
+    const onto = branch ? ` on ${branch}` : "";
     const offers = [
       { action: "send", text: `$(send) Send ${count(unsent, "comment")}` },
-      { action: "commit", text: kept > 0 ? `$(git-commit) Commit ${count(kept, "hunk")}` : "$(check) Finish review" },
+      { action: "commit", text: kept > 0 ? `$(git-commit) Commit ${count(kept, "hunk")}${onto}` : "$(check) Finish review" },
       { action: "keep", text: "$(check) Finish review" },
     ] as const;
     const offer = offers.find(({ action }) => actions.includes(action));

@@ -3,6 +3,7 @@ import type { TaskAction, TaskCommand } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { addTask } from "./add";
+import { pickBranch, tellMade } from "./branches";
 import { openDocument, saveDocuments } from "./documents";
 import { pickGoal } from "./goals";
 import { pickOptions } from "./options";
@@ -35,6 +36,11 @@ export function registerTaskCommands(context: Context): void {
     const picked = await pickGoal(repository, () => true, { label: "No goal", id: "" });
     if (!picked) return;
     for (const { task } of all) if (task) await repository.request("lanehand/task/update", { id: task, goal: picked.goal });
+  });
+  command("onto", undefined, async ({ repository }, all) => {
+    const onto = await pickBranch(repository, "Which branch should it be committed on?", "None of its own");
+    if (onto === undefined) return;
+    for (const { task } of all) if (task) tellMade(await repository.request("lanehand/task/update", { id: task, onto }));
   });
   command("options", "edit", pickOptions);
   command("message", "message", async ({ repository, task = "" }) => {

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Goal, TaskAction } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
+import { pickBranch, tellMade } from "./branches";
 import { act, enqueue } from "./commands";
 import { openDocument } from "./documents";
 import { pickFrom, pickRepository, subjectCommand } from "./pick";
@@ -31,6 +32,10 @@ export function registerGoalCommands(context: Context): void {
       (repository, id) => repository.request("lanehand/goal/save", { id, later }),
     );
   }
+  command("branch", any, async (repository, id) => {
+    const branch = await pickBranch(repository, `Which branch should ${id} be committed on?`, "None of its own");
+    if (branch !== undefined) tellMade(await repository.request("lanehand/goal/save", { id, branch }));
+  });
   command("describe", any, (repository, id) => openDocument(repository, { kind: "goal", id }));
   command("rename", any, async (repository, id) => {
     const value = (await repository.request("lanehand/board", {})).goals.find((goal) => goal.id === id)?.title;

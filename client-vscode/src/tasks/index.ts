@@ -10,6 +10,7 @@ import { registerLenses } from "./lenses";
 import { registerManager } from "./manager";
 import { registerOptionsLook } from "./optionsLook";
 import { registerPlan } from "./plan";
+import { registerPulls } from "./pulls";
 import { registerQuestions } from "./questions";
 import { registerQueueCommands } from "./queues";
 import { registerReport } from "./report";
@@ -31,5 +32,6 @@ export function registerTasks(context: Context, boards: Boards, review: ReviewFe
   registerTaskCommands(context);
   registerGoalCommands(context);
   registerQueueCommands(context);
+  registerPulls(context);
   keepWorktreesOutOfSourceControl(context);
 }

@@ -6,6 +6,7 @@ import { icon, type Row } from "../core/tree";
 import { clip, count, dotted } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
+import { pullRow } from "./pulls";
 import { after, noteRow, stateIcon, taskRow, warning } from "./rows";
 import { foldAt, layouts, Section } from "./section";
 
@@ -62,12 +63,15 @@ export function registerPlan(context: Context, boards: Boards): void {
 
   function goalRows(overview: Overview): Promise<Row[]> {
     const { repository, board } = overview;
-    const rank = (goal: Goal) => (finished(goal) ? 2 : Number(goal.later));
+    const rank = (goal: Goal) => (finished(goal) && !goal.publishable && goal.pull?.state !== "open" ? 2 : Number(goal.later));
     const goals = board.goals.toSorted((a, b) => rank(a) - rank(b));
     return section.first(`${repository.folder} goals`, goals, (goal, index) => {
       const row = goalRow(repository, goal);
-      if (!goal.actions.includes("queue")) return row;
-      return section.group(row, goal.later ? "folded" : foldAt(index), () => tasks(overview, { section: "plan", goal: goal.id }));
+      if (!goal.actions.includes("queue") && !goal.pull) return row;
+      return section.group(row, goal.later ? "folded" : foldAt(index), async () => [
+        ...(goal.pull ? [pullRow(repository, goal.pull, row.id)] : []),
+        ...(await tasks(overview, { section: "plan", goal: goal.id })),
+      ]);
     });
   }
 
@@ -99,12 +103,17 @@ function goalRow(repository: Repository, goal: Goal) {
   return {
     repository,
     goal: goal.id,
+    branch: goal.branch,
     id: `${repository.folder} goal ${goal.id}`,
     label: goal.title,
-    description: dotted(goal.later && "set aside", goal.total > 0 ? `${goal.done} of ${goal.total} done` : "no tasks yet"),
+    description: dotted(
+      goal.later && "set aside",
+      goal.total > 0 ? `${goal.done} of ${goal.total} done` : "no tasks yet",
+      goal.branch,
+    ),
     tooltip: clip([`${goal.id} ${goal.title}`, goal.description].filter(Boolean).join("\n\n"), 2000),
     iconPath: finished(goal) ? stateIcon("done") : goal.later ? icon("history", "disabledForeground") : icon("milestone"),
-    contextValue: ["goal", ...goal.actions, goal.later ? "later" : "now"].join(" "),
+    contextValue: ["goal", ...goal.actions, goal.later ? "later" : "now", goal.publishable ? "publish" : ""].join(" "),
   };
 }
 

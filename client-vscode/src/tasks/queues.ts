@@ -4,6 +4,7 @@ import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { count, dotted } from "../core/words";
 import { pickAgent } from "../sessions/pickers";
+import { pickBranch, tellMade } from "./branches";
 import { pickFrom, pickRepository, subjectCommand } from "./pick";
 import { idOf, type Subject } from "./rows";
 
@@ -63,7 +64,9 @@ async function newQueue(repository: Repository, done?: string): Promise<string |
 }
 
 /** Shows a queue's settings until the user is done. Each change is stored at once. */
-async function configure(repository: Repository, { id, agent, manual, here }: Queue, done = "Done"): Promise<string | undefined> {
+async function configure(repository: Repository, queue: Queue, done = "Done"): Promise<string | undefined> {
+  const { id, agent, manual, here, branch } = tellMade(queue);
+  const chooseBranch = async () => ({ branch: await pickBranch(repository, `Which branch is ${id} for?`, "None of its own") });
   const chooseAgent = async () => ({ agent: await pickAgent(repository, `Which agent runs ${id}?`, agent) });
   const items: (vscode.QuickPickItem & { change?: () => Omit<QueueChanges, "id"> | Promise<Omit<QueueChanges, "id">> })[] = [
     { label: `$(check) ${done}` },
@@ -77,6 +80,11 @@ async function configure(repository: Repository, { id, agent, manual, here }: Qu
       label: `$(git-branch) Works in: ${here ? "your own checkout" : "a worktree"}`,
       description: here ? "switch to a worktree" : "switch to your own checkout",
       change: () => ({ here: !here }),
+    },
+    {
+      label: `$(git-commit) Commits on: ${branch ?? "the branch that a task is queued from"}`,
+      description: "choose another",
+      change: chooseBranch,
     },
   ];
   const picked = await vscode.window.showQuickPick(items, { title: `Queue ${id}`, ignoreFocusOut: true });

@@ -10,9 +10,11 @@ import { evidenceIcon, isDoubtful } from "../review/evidence";
 import { finish } from "../review/finish";
 import { offerUndo } from "../review/undo";
 import type { Boards, Overview } from "./boards";
+import { pickGoal } from "./goals";
 import { pickTask, subjectCommand } from "./pick";
+import { pullRow } from "./pulls";
 import { pickQueue } from "./queues";
-import { idOf, noteRow, queueRow, type Subject, taskRow, warning } from "./rows";
+import { forBranch, idOf, noteRow, queueRow, type Subject, taskRow, warning } from "./rows";
 import { foldAt, Section } from "./section";
 import { showUnchanged } from "./unchanged";
 
@@ -23,11 +25,18 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
   const section = new Section(context, boards, "review", rowsOf);
   boards.onDidChange(() => {
     const waiting = boards.listed("review").filter(({ item }) => item.task).length;
-    section.view.description = waiting > 0 ? count(waiting, "task") : "";
-    section.view.badge = { value: waiting, tooltip: `${count(waiting, "task")} to review` };
+    const pulls = boards.listed("pull").length;
+    section.view.description = dotted(waiting > 0 && count(waiting, "task"), pulls > 0 && count(pulls, "pull request"));
+    section.view.badge = { value: waiting + pulls, tooltip: `${section.view.description} to review` };
   });
 
-  function rowsOf(overview: Overview): Promise<Row[]> {
+  async function rowsOf(overview: Overview): Promise<Row[]> {
+    const { repository, status } = overview;
+    const pulls = [...status.needsYou, ...status.running].flatMap(({ pull }) => pull ?? []);
+    return [...(await queueRows(overview)), ...pulls.map((pull) => pullRow(repository, pull, repository.folder))];
+  }
+
+  function queueRows(overview: Overview): Promise<Row[]> {
     const { repository, board } = overview;
     const queues = board.queues.filter(({ inReview }) => inReview > 0);
     return section.first(`${repository.folder} queues`, queues, (queue, index) => {
@@ -70,26 +79,36 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
   forQueue("review", reviewNext);
   forTask("commit", ({ repository }, all) => commit(context, repository, all));
   forQueue("commit", ({ repository }, all) => commit(context, repository, all));
+  const pickCommittable = (repository: Repository) => pickGoal(repository, ({ actions }) => actions.includes("commit"));
+  subjectCommand(context, "goal.commit", pickCommittable, (goal) => commit(context, goal.repository, [goal]));
 }
 
 async function commit(context: Context, repository: Repository, subjects: Subject[]): Promise<void> {
-  const isChosen = ({ id, queue }: Task) =>
-    subjects.some((subject) => (subject.task ? subject.task === id : subject.queue === queue));
+  const isChosen = ({ id, goal, queue }: Task) =>
+    subjects.some((subject) => (subject.queue ? subject.queue === queue : [id, goal].includes(idOf(subject))));
   const inReview = async () => (await repository.request("lanehand/task/list", { section: "review" })).tasks.filter(isChosen);
   const tasks = await inReview();
   if (tasks.length === 0) throw new Error(`Nothing of ${subjects.map(idOf).join(", ")} is in review any more.`);
   const detail = tasks
-    .flatMap(({ id, title, detail, result }) => [
-      `${id} ${title}: ${dotted(result?.tests ?? "not tested", detail)}`,
-      ...(result?.flags ?? []),
+    .flatMap((task) => [
+      `${task.id} ${task.title}: ${dotted(task.result?.tests ?? "not tested", forBranch(task), task.detail)}`,
+      ...(task.result?.flags ?? []),
     ])
     .join("\n");
+  const goal = tasks.length > 1 ? subjects[0]?.goal : undefined;
   const agreed = await vscode.window.showWarningMessage(
     `Commit ${count(tasks.length, "task")} without review?`,
     { modal: true, detail },
     "Commit",
+    ...(goal ? ["Squash into One Commit"] : []),
   );
   if (!agreed) return;
+  if (goal && agreed !== "Commit") {
+    if ((await inReview()).length !== tasks.length) throw new Error(`${goal} has changed meanwhile, so nothing was committed.`);
+    const closed = await finish(context, repository, { id: goal, squash: true, unreviewed: true });
+    if (closed) void offerUndo(context, repository, closed.text, [closed.undo]);
+    return;
+  }
   const landed: Finished[] = [];
   try {
     // One at a time: a queue's id would also land a task that reached review while a dialog was open.
@@ -128,7 +147,7 @@ function reviewRow(repository: Repository, task: Task): Row {
   }));
   const left = changed.length - files.length;
   return {
-    ...taskRow(repository, task, changed.length > 0 ? count(changed.length, "file") : "no changes"),
+    ...taskRow(repository, task, changed.length > 0 ? count(changed.length, "file") : "no changes", forBranch(task)),
     ...(isDoubtful(testState) && { iconPath: evidenceIcon(testState) }),
     children: [
       ...(task.detail ? [noteRow(task.detail, icon("warning", warning))] : []),

@@ -9,6 +9,8 @@ export interface Subject {
   task?: string;
   goal?: string;
   queue?: string;
+  /** For publishing, and for what is done to a pull request. */
+  branch?: string;
 }
 
 export function idOf({ task, goal, queue }: Subject): string {
@@ -23,7 +25,7 @@ export function taskRow(repository: Repository, task: Task, ...facts: (string | 
     label: `${task.id} ${task.title}`,
     description: dotted(...facts),
     tooltip: clip(
-      [task.title, dotted(task.id, task.state, task.queue, after(task)), task.detail, task.result?.summary]
+      [task.title, dotted(task.id, task.state, task.queue, forBranch(task), after(task)), task.detail, task.result?.summary]
         .filter(Boolean)
         .join("\n"),
       2000,
@@ -42,6 +44,7 @@ export function queueRow(
   const settings = dotted(
     queue.managed && "the Manager's",
     queue.agent,
+    forBranch(queue),
     queue.manual ? "manual start" : "auto-advance",
     queue.here ? "works in your checkout" : "works in a worktree",
   );
@@ -61,6 +64,10 @@ export function queueRow(
 /** A line of someone's text beneath a row. Its hover has the rest. */
 export function noteRow(text: string, iconPath: Row["iconPath"]): Row {
   return { label: firstLine(text), tooltip: clip(text, 2000), iconPath };
+}
+
+export function forBranch({ branch }: { branch?: string }): string | undefined {
+  return branch && `for ${branch}`;
 }
 
 export function after(task: Task): string | undefined {

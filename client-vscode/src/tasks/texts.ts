@@ -46,6 +46,7 @@ function details(task: TaskDetail): string {
     result.commit && `Commit: ${result.commit}`,
     task.result && `Ran: ${dotted(duration(result.milliseconds ?? 0), tokens(result.usage), cost(result.usage))}`,
     result.finished !== undefined && `Finished: ${moment(result.finished)}`,
+    task.link && `From: ${task.link}`,
     task.filedBy && `Filed by: ${task.filedBy}`,
     ...task.notes,
   ]);
