@@ -50,9 +50,9 @@ type forgeCase struct {
 
 func TestE2EForges(t *testing.T) {
 	t.Parallel()
-	real := startGitea(harness.NewProject(t, "", nil))
+	served := startGitea(harness.NewProject(t, "", nil))
 	forges := map[string]func(p *harness.Project, name string) testForge{
-		"gitea":  func(p *harness.Project, name string) testForge { return real.repository(p, name) },
+		"gitea":  func(p *harness.Project, name string) testForge { return served.repository(p, name) },
 		"github": func(p *harness.Project, _ string) testForge { return newGitHub(p) },
 		"gitlab": func(p *harness.Project, _ string) testForge { return newGitLab(p) },
 	}

@@ -67,7 +67,7 @@ func Locate(ctx context.Context, remote string, given Site, env proc.Env) (Site,
 			return Site{}, fmt.Errorf("cannot reach %s (%w); try again when you are online", site.Host(), Explain(err))
 		}
 		if err != nil {
-			break
+			return Site{}, nil //nolint:nilerr // see above
 		}
 		if answers {
 			return candidate, nil
