@@ -25,7 +25,7 @@ on Dawdle
 	say Thinking.
 	hang
 on Task
-	ask touch made.txt
+	ask echo 'assert 42' > made.py
 	mcp task_report {"summary": "Made a file."}
 `
 
@@ -79,6 +79,7 @@ func TestE2EChatWalkAndWatch(t *testing.T) {
 	walk := runOnScreen(t, p, "review")
 	walk.await("T1 Task one")
 	walk.await("Accept this hunk")
+	wantIn(t, walk.tmux("capture-pane", "-e", "-p"), "\x1b[35massert", "\x1b[36m42")
 }
 
 func TestE2ENoticesReachNtfy(t *testing.T) {

@@ -3,9 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	ext "lanehand/protocol-ext"
@@ -52,30 +49,6 @@ func printChecks(out io.Writer, review ext.Review) {
 			fmt.Fprint(out, indent(yellow.paint(check)))
 		}
 	}
-}
-
-var patchHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
-
-// paintUntested colours a hunk, with a margin that marks the added lines which no passing test runs.
-func paintUntested(hunk ext.Hunk) string {
-	if len(hunk.Untested) == 0 {
-		return paintPatch(hunk.Patch)
-	}
-	var out strings.Builder
-	number := 0
-	for line := range strings.Lines(hunk.Patch) {
-		margin := "  "
-		if line[0] == '+' && slices.Contains(hunk.Untested, number) {
-			margin = yellow.paint("! ")
-		}
-		out.WriteString(margin + paintPatch(line))
-		if header := patchHeader.FindStringSubmatch(line); header != nil {
-			number, _ = strconv.Atoi(header[1])
-		} else if line[0] == '+' || line[0] == ' ' {
-			number++
-		}
-	}
-	return out.String()
 }
 
 func printTested(out io.Writer, hunk ext.Hunk) {

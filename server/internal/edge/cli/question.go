@@ -97,7 +97,7 @@ func describeCall(call ext.ToolCall, said string) (text string) {
 		if len(call.Diffs) > 1 || !strings.HasSuffix(said, filepath.Base(diff.Path)) {
 			text += indent(ext.PathText(diff.Path))
 		}
-		text += indent(paintPatch(diff.Patch))
+		text += indent(paintPatch(diff.Path, diff.Patch))
 	}
 	arguments := gjson.Parse(call.Input).Map()
 	command := arguments["command"].Str
@@ -134,18 +134,4 @@ func howToAnswer(q ext.Question) string {
 
 func indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ") + "\n"
-}
-
-// paintPatch colours unified hunks.
-func paintPatch(patch string) string {
-	var out strings.Builder
-	for line := range strings.Lines(patch) {
-		text := strings.TrimSuffix(line, "\n")
-		if st, marked := map[byte]style{'+': green, '-': red, '@': cyan}[line[0]]; marked {
-			out.WriteString(st.paint(text) + "\n")
-		} else {
-			out.WriteString(plain(text) + "\n")
-		}
-	}
-	return out.String()
 }

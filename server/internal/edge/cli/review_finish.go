@@ -57,7 +57,7 @@ func noBudgetFlag(cmd *cobra.Command, noBudget *bool) {
 // afterFinish reports an outcome. One that leaves the review open is put to the terminal, or else fails the command.
 func (s *shell) afterFinish(ctx context.Context, api ext.Client, id string, done ext.Finished) error {
 	for len(done.Next) > 0 {
-		fmt.Fprint(os.Stderr, plain(done.Output), paintPatch(done.Patch), yellow.paint(done.Text), "\n")
+		fmt.Fprint(os.Stderr, plain(done.Output), paintPatch("", done.Patch), yellow.paint(done.Text), "\n")
 		if done.Outcome == ext.FinishConfirm {
 			fmt.Fprint(os.Stderr, indent(plain(done.Message)))
 		}

@@ -51,7 +51,7 @@ func printReview(out io.Writer, review ext.Review) {
 		printFileHeading(out, file)
 		printFolded(out, review.ID, file)
 		for _, hunk := range file.Hunks {
-			printHunk(out, hunk, review.Round)
+			printHunk(out, file.Path, hunk, review.Round)
 			printComments(func(comment ext.Comment) bool { return isOn(comment, file, hunk) })
 		}
 		printComments(func(comment ext.Comment) bool { return comment.Path == file.Path })
@@ -105,7 +105,7 @@ func printFolded(out io.Writer, review string, file ext.ReviewFile) {
 
 var verdictStyles = map[ext.Verdict]style{ext.VerdictPending: yellow, ext.VerdictAccepted: green, ext.VerdictRejected: red}
 
-func printHunk(out io.Writer, hunk ext.Hunk, round int) {
+func printHunk(out io.Writer, path string, hunk ext.Hunk, round int) {
 	label := string(hunk.Verdict)
 	switch {
 	case hunk.Conflict:
@@ -117,7 +117,7 @@ func printHunk(out io.Writer, hunk ext.Hunk, round int) {
 	}
 	fmt.Fprintln(out, bold.paint(hunk.ID), verdictStyles[hunk.Verdict].paint(label))
 	printTested(out, hunk)
-	fmt.Fprint(out, paintUntested(hunk))
+	fmt.Fprint(out, paintUntested(path, hunk))
 }
 
 // isOn reports whether a comment is about a hunk, or about one of its lines.

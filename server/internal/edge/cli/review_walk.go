@@ -119,7 +119,7 @@ func (w *walk) show(file ext.ReviewFile, hunk ext.Hunk) {
 	fmt.Println()
 	printFileHeading(os.Stdout, file)
 	printFolded(os.Stdout, w.id, file)
-	printHunk(os.Stdout, hunk, w.review.Round)
+	printHunk(os.Stdout, file.Path, hunk, w.review.Round)
 	for _, comment := range w.review.Comments {
 		if isOn(comment, file, hunk) {
 			printComment(os.Stdout, comment)

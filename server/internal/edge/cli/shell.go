@@ -175,12 +175,14 @@ func plain(text string) string {
 type style string
 
 const (
-	bold   style = "1"
-	faint  style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
+	bold     style = "1"
+	faint    style = "2"
+	red      style = "31"
+	green    style = "32"
+	yellow   style = "33"
+	cyan     style = "36"
+	magenta  style = "35"
+	unstyled style = "0"
 )
 
 var coloured = sync.OnceValue(func() bool {
