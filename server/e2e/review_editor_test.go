@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -120,4 +122,35 @@ func TestEachWorkspaceFolderHasItsOwnReviews(t *testing.T) {
 	editor.Request(ext.ReviewFinish.Name, harness.Object{"folder": editor.URI("../second"), "id": "S1", "message": "First"})
 	wantText(t, p.Run("git", "-C", "../second", "ls-tree", "--name-only", "HEAD"), "new.txt\n")
 	wantText(t, p.Run("git", "status", "--porcelain"), "?? sub/new.txt\n")
+}
+
+func TestASaveInTheDiffOfATaskThatIsReworkedIsKept(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, `
+on Louder
+	say Halfway
+	wait "$HOME/go-on"
+	run printf 'LOUDER\nb\nc\nd\ne\nf\nG\n' > a.txt
+	mcp task_report {"summary": "Louder."}
+on
+	edit a.txt a A
+	mcp task_report {"summary": "Loud."}`, map[string]string{"a.txt": "a\nb\nc\nd\ne\nf\ng\n"})
+	p.Write("../agent.script", strings.ReplaceAll(p.Read("../agent.script"), "$HOME", p.Work))
+	p.Run("lanehand", "task", "add", "--queue", "q", "Shout")
+	p.Run("lanehand", "task", "wait", "T1")
+	api := p.Connect(ext.ClientScript)
+	desk := filepath.Join(harness.Call(t, api, ext.ReviewShow, ext.ReviewQuery{ID: "T1"}).Root, "a.txt")
+	p.Run("lanehand", "review", "comment", "T1", "H1", "-m", "Louder")
+	p.Run("lanehand", "review", "finish", "T1")
+	harness.Until(t, "the agent to have begun", func() bool { return strings.Contains(p.Run("lanehand", "status"), "Halfway") })
+
+	file := ext.ReviewFileRef{ID: "T1", Path: "a.txt"}
+	harness.Call(t, api, ext.ReviewEditBegin, ext.ReviewEdit{ReviewFileRef: file})
+	harness.Must(t, os.WriteFile(desk, []byte("A\nb\nc\nmine\ne\nf\nmine too\n"), 0o644))
+	harness.Call(t, api, ext.ReviewEditEnd, file)
+	p.Write("../go-on", "")
+	p.Run("lanehand", "task", "wait", "T1")
+	wantIn(t, p.Run("lanehand", "review", "show", "T1"), "your edit", "the same lines of a.txt in this round. Yours were kept.")
+	p.Run("lanehand", "review", "finish", "T1", "-m", "Done")
+	wantText(t, p.Read("a.txt"), "LOUDER\nb\nc\nmine\ne\nf\nmine too\n")
 }

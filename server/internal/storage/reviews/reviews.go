@@ -73,6 +73,8 @@ type Desk struct {
 	Offers int    `json:"offers,omitzero"`
 	// Offered has the digest, in Head, of each file on the desk.
 	Offered map[store.Name]string `json:"offered"`
+	// Meanwhile has the files that the reviewer has edited while the agent had the task, as they were before that.
+	Meanwhile map[store.Name][]byte `json:"meanwhile,omitzero"`
 }
 
 // Comment is feedback for the agent.

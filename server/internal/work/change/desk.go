@@ -61,10 +61,15 @@ func (m *Manager) takeOffer(ctx context.Context, draft *change, t *task.Task) (m
 	draft.Title, draft.Session, draft.Dir = t.Title(), t.Run.Session, m.Spaces.Home(t.Origin).Dir()
 	old := draft.Desk
 	reworked := old == nil || old.Offers != t.Run.Offers
+	// The task has come back with nothing new, so its agent will be given those edits.
+	if !reworked && onDesk(t) && old.Meanwhile != nil {
+		draft.setMeanwhile(nil)
+	}
 	if !reworked && old.Base == t.Run.Base && old.Head == t.Run.Head {
 		return nil, nil
 	}
-	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}}
+	meanwhile := cmp.Or(draft.Desk, &reviews.Desk{}).Meanwhile
+	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}, Meanwhile: meanwhile}
 	beside, err := m.offeredBeside(t)
 	if err != nil {
 		return nil, err
@@ -122,13 +127,18 @@ func (c *change) restock(ctx context.Context, beside []review.Beside, reworked b
 	if err != nil {
 		return nil, err
 	}
+	for _, path := range paths {
+		if outside[path] == "" {
+			c.Desk.Offered[store.Name(path)] = digest(heads[path])
+		}
+	}
+	if reworked {
+		c.mergeMeanwhile(heads)
+	}
 	c.Hunks.Round++
 	changed := false
 	for _, path := range paths {
 		was, now := bases[path], heads[path]
-		if outside[path] == "" {
-			c.Desk.Offered[store.Name(path)] = digest(now)
-		}
 		if f := c.files[path]; f != nil {
 			var clean bool
 			was, clean = review.Merge(f.Base(), f.Current(), bases[path])

@@ -24,7 +24,7 @@ func (m *Manager) EditBegin(ctx context.Context, ref Ref, edit ext.ReviewEdit) e
 	}
 	return m.withChange(ctx, ref, func(c *change) error {
 		refusal := m.busy(c)
-		if c.Source == reviews.Turns {
+		if c.Source == reviews.Turns || m.isReworked(c) {
 			refusal = m.underway(ref)
 		}
 		_, err := c.file(edit.Path)
@@ -66,6 +66,9 @@ func (m *Manager) see(draft *change, path string, now review.Content) {
 		return
 	}
 	was, outsider := f.Current(), m.source(draft).editor
+	if now != was && m.isReworked(draft) {
+		draft.noteMeanwhile(path, was)
+	}
 	edit := m.editOf(ext.ReviewFileRef{ID: draft.ID, Path: path})
 	if edit == nil || now == was {
 		draft.edit(path, outsider, was, now)
