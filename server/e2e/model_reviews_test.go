@@ -162,6 +162,9 @@ func (u *modelUser) mayKeep(id string, task ext.Task) bool {
 
 func (u *modelUser) finish(task ext.Task, finish ext.Finish) {
 	done, r := request(u, ext.ReviewFinish, finish)
+	if done.Outcome == ext.FinishOtherBranch {
+		done, r = request(u, ext.ReviewFinish, done.Next[0].Finish)
+	}
 	u.noteFinish(task, done, r)
 }
 

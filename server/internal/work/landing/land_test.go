@@ -7,6 +7,8 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/journal"
+	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/board"
 	"lanehand/server/internal/storage/reviews"
 	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/work/change"
@@ -62,6 +64,15 @@ func TestLandingFollowsTheBranch(t *testing.T) {
 	f := newFixture(t, "")
 	f.offer("swap a.txt 2 task", "The task")
 	f.sh("git switch -qc side")
+	asked, err := f.tryFinish(ext.Finish{ID: "T1"})
+	f.must(err)
+	if asked.Outcome != ext.FinishOtherBranch {
+		t.Fatalf("got %+v", asked)
+	}
+	f.edit(func(e *board.Edit) error {
+		e.Amend("T1", func(t *task.Task) { t.Onto = "main" })
+		return nil
+	})
 	f.commitReview("T1")
 	f.want("git log --format=%s main; git status -s; sed -n 2p a.txt", "The task Start 2")
 	f.undo("")
