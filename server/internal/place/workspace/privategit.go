@@ -113,7 +113,7 @@ func (w Workspace) seedGit(written string, repo git.Repo) error {
 		replaceIn(written, "lanehand/daemon.address", string(address)),
 	)
 	var withheld []string
-	for _, path := range w.withheldIn(w.Root) {
+	for _, path := range append(w.deniedIn(w.Root), w.UntrustedAgentFiles()...) {
 		if _, missing := os.Lstat(path); missing == nil && isWithin(w.Root, path) {
 			withheld = append(withheld, filepath.ToSlash(strings.TrimPrefix(path, w.Root)[1:]))
 		}

@@ -49,8 +49,9 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 	for _, name := range ourRecords {
 		masked = append(masked, filepath.Join(w.host.Place.StateDir(), name))
 	}
-	layout.Masked = w.withheld()
+	layout.Masked = w.denied()
 	layout.Masked["the home folder"] = masked
+	layout.Masked["the agents' settings of "+w.Root] = w.UntrustedAgentFiles()
 	w.host.masking.Store(w.Root, w)
 	// A layer shows what is beneath masks, and each agent must see its own files.
 	others := slices.DeleteFunc(w.unlessGranted(agentsFiles()), func(path string) bool { return slices.Contains(w.Guest.folders(), path) })
@@ -67,8 +68,8 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 	}
 }
 
-func (w Workspace) withheld() map[string][]string {
-	return map[string][]string{w.UserRoot(): w.withheldIn(w.UserRoot()), w.Root: w.withheldIn(w.Root)}
+func (w Workspace) denied() map[string][]string {
+	return map[string][]string{w.UserRoot(): w.deniedIn(w.UserRoot()), w.Root: w.deniedIn(w.Root)}
 }
 
 // maskNewMatches hides the files that a wildcard has come to cover. It goes by the latest settings, which w's may not be.
@@ -77,7 +78,7 @@ func (w Workspace) maskNewMatches(box *sandbox.Bubblewrap) error {
 	if !known || len(latest.(Workspace).Settings.Permissions.Deny) == 0 {
 		return nil
 	}
-	return box.Mask(latest.(Workspace).withheld())
+	return box.Mask(latest.(Workspace).denied())
 }
 
 var agentsFiles = sync.OnceValue(func() (paths []string) {
@@ -114,8 +115,8 @@ func (w Workspace) unlessGranted(written []string) (paths []string) {
 	return paths
 }
 
-// withheldIn lists what commands must not read of a checkout: what deny rules cover, and agents' settings that are not trusted.
-func (w Workspace) withheldIn(root string) (paths []string) {
+// deniedIn lists what deny rules cover of a checkout.
+func (w Workspace) deniedIn(root string) (paths []string) {
 	project := root + strings.TrimPrefix(w.Settings.ProjectDir, w.Root)
 	for _, rule := range w.Settings.Permissions.Deny {
 		// A rule such as "docker" is for the program, and not for a folder that happens to have its name.
@@ -128,9 +129,6 @@ func (w Workspace) withheldIn(root string) (paths []string) {
 			base = filepath.Join(project, base)
 		}
 		paths = append(paths, w.host.matching(base, pattern)...)
-	}
-	if root == w.Root {
-		paths = append(paths, w.UntrustedAgentFiles()...)
 	}
 	// Hiding the whole checkout would only make every command fail.
 	return slices.DeleteFunc(paths, func(path string) bool { return isWithin(path, root) })
