@@ -38,6 +38,7 @@ type storedTrace struct {
 	Sources []sourceHits
 	Facts   []int32
 	Leans   []int32
+	Names   []string
 	// Doubt, if set, is why whatever depends on this trace is stale from the start.
 	Doubt string
 }
@@ -53,6 +54,8 @@ type dependents struct {
 	// ofFact lists the traces that name each fact; ofTrace, those that lean on each trace.
 	ofFact  [][]dependent
 	ofTrace [][]int32
+	// ofName lists the traces that looked each name up.
+	ofName map[string][]int32
 }
 
 type dependent struct {
@@ -63,7 +66,11 @@ type dependent struct {
 func (b *batch) dependents() dependents {
 	b.linked.Do(func() {
 		d := dependents{ofFact: make([][]dependent, len(b.Facts)), ofTrace: make([][]int32, len(b.Traces))}
+		d.ofName = map[string][]int32{}
 		for i, t := range b.Traces {
+			for _, name := range t.Names {
+				d.ofName[name] = append(d.ofName[name], int32(i))
+			}
 			for _, s := range t.Sources {
 				d.ofFact[s.Fact] = append(d.ofFact[s.Fact], dependent{int32(i), s.Nodes})
 			}

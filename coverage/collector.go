@@ -147,6 +147,7 @@ func merge(into *Trace, t Trace) *Trace {
 	into.Writes = append(into.Writes, t.Writes...)
 	into.Trees = append(into.Trees, t.Trees...)
 	into.Variables = append(into.Variables, t.Variables...)
+	into.Names = append(into.Names, t.Names...)
 	into.Leans = append(into.Leans, t.Leans...)
 	return into
 }

@@ -46,7 +46,7 @@ type query struct {
 	*checkout
 	ctx      context.Context
 	w        *Workspace
-	verdicts map[*batch][]string
+	verdicts map[*batch]verdict
 	// edited has the sources that the verdicts found edited.
 	edited map[editedSource]bool
 }
@@ -68,7 +68,7 @@ func (e *Engine) begin(ctx context.Context, w *Workspace) (*query, error) {
 		return nil, context.Cause(ctx)
 	}
 	c.tree.refresh()
-	return &query{Engine: e, checkout: c, ctx: ctx, w: w, verdicts: map[*batch][]string{}, edited: map[editedSource]bool{}}, nil
+	return &query{Engine: e, checkout: c, ctx: ctx, w: w, verdicts: map[*batch]verdict{}, edited: map[editedSource]bool{}}, nil
 }
 
 func (q *query) end() { <-q.turn }

@@ -120,6 +120,8 @@ func (m *impact) markUsers(n changedName) {
 	} else if isGlobal(n.name) && !strings.HasPrefix(n.name, ".__") {
 		m.enqueue(changedName{source: n.source, name: AnyName, place: n.place})
 	}
+	d := m.batch.dependents()
+	d.spread(m.reasons, d.ofName[n.name], reason)
 	for _, source := range m.scope(n) {
 		s := m.recorded(source)
 		for _, user := range s.users[n.name] {

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -12,31 +13,38 @@ type judge struct {
 	*query
 	project *project
 	batch   *batch
-	// reasons says why each trace is out of date; "" means that it is not.
-	reasons []string
+	verdict
 	// folders lists the batch's sources by folder.
 	folders func() map[string][]int32
 	// lost is set when a recorded outline is needed and no longer there.
 	lost bool
 }
 
+// verdict is what has become of a batch.
+type verdict struct {
+	// reasons says why each trace is out of date; "" means that it is not.
+	reasons []string
+	// distance counts the facts that are not as they were.
+	distance int
+}
+
 const lostCoverage = "its coverage is no longer in the cache"
 
-// verdict returns why each of a batch's traces is out of date, with "" for those that hold.
-func (q *query) verdict(p *project, b *batch) ([]string, error) {
-	if reasons, ok := q.verdicts[b]; ok {
-		return reasons, nil
+func (q *query) verdictOn(p *project, b *batch) (verdict, error) {
+	if known, ok := q.verdicts[b]; ok {
+		return known, nil
 	}
-	j := &judge{query: q, project: p, batch: b, reasons: make([]string, len(b.Traces))}
+	j := &judge{query: q, project: p, batch: b, verdict: verdict{reasons: make([]string, len(b.Traces))}}
 	j.folders = sync.OnceValue(j.groupByFolder)
 	if err := j.decide(); err != nil {
-		return nil, err
+		return verdict{}, err
 	}
 	if j.lost {
+		j.distance = math.MaxInt
 		j.reasons = slices.Repeat([]string{lostCoverage}, len(b.Traces))
 	}
-	q.verdicts[b] = j.reasons
-	return j.reasons, nil
+	q.verdicts[b] = j.verdict
+	return j.verdict, nil
 }
 
 func (j *judge) decide() error {
@@ -58,8 +66,12 @@ func (j *judge) decide() error {
 		differing[file] = append(differing[file], fact)
 	}
 	for i, f := range j.batch.Facts {
-		switch now := j.valueOf(j.project, f.Kind, f.Name); {
-		case now == f.Value:
+		now := j.valueOf(j.project, f.Kind, f.Name)
+		if now == f.Value {
+			continue
+		}
+		j.distance++
+		switch {
 		case f.Kind == siblingsFact:
 			recorded := strings.Split(f.Value, "\n")
 			for file := range strings.SplitSeq(now, "\n") {

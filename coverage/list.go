@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -107,17 +108,21 @@ func (q *query) stateOf(p *project, index *recordIndex, test Test) (State, error
 		return state.from(latest, lastFailed), nil
 	}
 	for _, r := range records {
-		reasons, err := q.verdict(p, r.batch)
+		found, err := q.verdictOn(p, r.batch)
 		switch {
 		case err != nil:
 			return state, err
-		case reasons[r.Trace] == "" && r.Status == Failed:
+		case found.reasons[r.Trace] == "" && r.Status == Failed:
 			return state.from(r, lastFailed), nil
-		case reasons[r.Trace] == "":
+		case found.reasons[r.Trace] == "":
 			return state.from(r, ""), nil
 		}
 	}
-	return state.from(latest, q.verdicts[latest.batch][latest.Trace]), nil
+	// The run that differs least from today's files names no edit that has been taken back.
+	nearest := slices.MinFunc(slices.Concat([]recordRef{latest}, records), func(a, b recordRef) int {
+		return cmp.Compare(q.verdicts[a.batch].distance, q.verdicts[b.batch].distance)
+	})
+	return state.from(latest, q.verdicts[nearest.batch].reasons[nearest.Trace]), nil
 }
 
 func (s State) from(r recordRef, stale string) State {

@@ -132,7 +132,7 @@ func (r *recorder) setupTrace() storedTrace {
 }
 
 func (r *recorder) convert(trace *Trace) storedTrace {
-	var t storedTrace
+	t := storedTrace{Names: slices.Compact(slices.Sorted(slices.Values(trace.Names)))}
 	for _, file := range slices.Sorted(maps.Keys(trace.Hits)) {
 		r.addSource(&t, r.name(file), trace.Hits[file])
 	}
@@ -185,6 +185,9 @@ func (r *recorder) sharedTrace(key string) storedTrace {
 func (r *recorder) treeTrace(dir string) storedTrace {
 	t := storedTrace{Facts: []int32{r.fact(treeFact, dir)}}
 	for _, file := range r.tree.filesUnder(dir) {
+		if r.before.unopened[file] {
+			continue
+		}
 		kind := contentFact
 		if r.project.language.IsSource(file) {
 			kind = meaningFact

@@ -77,10 +77,12 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 		return err
 	}
 	before := q.snapshot(pl.project)
+	unopened := q.watchProse(pl)
 	q.end()
 
 	found := newCollector(w, progress.observe)
 	found.run(ctx, pl)
+	before.unopened = unopened()
 	w.tidyScratch()
 
 	// Recording outlasts a cancellation, but not for long.

@@ -19,6 +19,8 @@ type snapshot struct {
 	entries map[string]entry
 	// written has what the tests themselves wrote, and the folders that hold it.
 	written map[string]bool
+	// unopened has the prose that no process is known to have read during the run.
+	unopened map[string]bool
 }
 
 // maxPrehashed is the size up to which a file is read before a run, in case a test rewrites it with the same bytes.

@@ -15,6 +15,8 @@ type Trace struct {
 	Trees []string `json:"trees,omitempty"`
 	// Variables are the environment variables that were read, set or not. AnyName stands for the list of names.
 	Variables []string `json:"variables,omitempty"`
+	// Names are those, with a leading dot, that were looked up as it ran and that no outline shows it to use.
+	Names []string `json:"names,omitempty"`
 	// Leans are keys of shared traces: imports, fixtures, memoised values. Shared traces may lean on each other, in
 	// cycles too. Leaning on a key that is never reported leaves the test stale.
 	Leans []string `json:"leans,omitempty"`

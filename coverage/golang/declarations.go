@@ -54,6 +54,7 @@ func (w *walker) header() {
 	for _, spec := range w.file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		name := importName(spec, imported)
+		w.aliases[name] = spec.Name != nil
 		if w.imports[name] = imported; !qualifiers[name] && imported != "embed" && imported != "unsafe" || slices.Contains(registering, imported) {
 			effects = append(effects, name+" "+imported)
 		}
@@ -92,13 +93,13 @@ func (w *walker) topFunction(decl *ast.FuncDecl, example *doc.Example) {
 		w.node(parent).Name = name
 	}
 	node := w.add(coverage.Function, parent, decl)
-	w.node(node).Name, w.node(node).Defines = name, definedAs(name)
+	w.node(node).Name, w.node(node).Defines = name, w.definedAs(name)
 	if decl.Recv != nil && len(decl.Recv.List) > 0 {
 		receiver, _, _ := strings.Cut(strings.Trim(types.ExprString(decl.Recv.List[0].Type), "(*)"), "[")
 		w.node(node).Name, w.node(node).Defines = receiver+"."+name, []string{"." + name}
 		// An exported method may satisfy an interface that we never see, or be found by reflection.
 		if ast.IsExported(name) {
-			w.node(node).Defines = definedAs(receiver)
+			w.node(node).Defines = w.definedAs(receiver)
 		}
 	}
 	if decl.Body == nil {
@@ -157,11 +158,11 @@ func (w *walker) specs(decl *ast.GenDecl) {
 		w.salts[node] = decl.Tok.String()
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
-			w.node(node).Name, w.node(node).Defines = spec.Name.Name, definedAs(spec.Name.Name)
+			w.node(node).Name, w.node(node).Defines = spec.Name.Name, w.definedAs(spec.Name.Name)
 		case *ast.ValueSpec:
 			w.node(node).Name = spec.Names[0].Name
 			for _, name := range spec.Names {
-				w.node(node).Defines = append(w.node(node).Defines, definedAs(name.Name)...)
+				w.node(node).Defines = append(w.node(node).Defines, w.definedAs(name.Name)...)
 			}
 			if decl.Tok == token.VAR {
 				w.variable(node, decl, spec)
@@ -249,15 +250,23 @@ func (w *walker) isHarmless(call *ast.CallExpr) bool {
 	return harmless.MatchString(name)
 }
 
-func definedAs(name string) []string {
+func (w *walker) definedAs(name string) []string {
 	switch {
 	case name == "_":
 		return nil
 	case ast.IsExported(name):
-		return []string{name, exportPrefix + name}
+		return []string{name, exportPrefix + name, exportPrefix + w.file.Name.Name + "." + name}
 	default:
 		return []string{name}
 	}
+}
+
+// exportOf names a member of another package. A qualifier that is no alias is that package's own name.
+func (w *walker) exportOf(qualifier, member string) string {
+	if w.aliases[qualifier] {
+		return exportPrefix + member
+	}
+	return exportPrefix + qualifier + "." + member
 }
 
 func mentions(syntax ast.Node, name string) bool {

@@ -115,7 +115,7 @@ func (w *walker) eachUse(use func(id *ast.Ident, name string)) {
 		case *ast.SelectorExpr:
 			spoken[n.Sel] = true
 			if id, ok := n.X.(*ast.Ident); ok && !w.isLocal(id) && n.Sel.IsExported() {
-				use(n.Sel, exportPrefix+n.Sel.Name)
+				use(n.Sel, w.exportOf(id.Name, n.Sel.Name))
 			}
 			if w.qualified(n) == "" {
 				use(n.Sel, "."+n.Sel.Name)

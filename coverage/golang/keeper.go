@@ -112,6 +112,10 @@ func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.N
 	start := block.Lbrace + 1
 	if at := slices.IndexFunc(guards, func(g *ast.IfStmt) bool { return returnsEarly(g) || slices.Contains(stack, ast.Node(g)) }); at >= 0 {
 		k.guard = w.nodeOf[guards[at]]
+		if body := guards[at].Body.List; len(guards) == 1 && returnsEarly(guards[at]) && stack[len(stack)-1].Pos() > guards[at].End() {
+			// Whoever does not turn back there goes on to compute the value.
+			k.guard = w.nodeOf[body[0]]
+		}
 		if stack[len(stack)-1].Pos() > guards[at].End() && opensWithLookup(block, guards[at]) {
 			// Finding the value is the hot path, and needs no span.
 			start = guards[at].End()
@@ -211,11 +215,12 @@ func (w *walker) globalNames(e ast.Expr) []string {
 	switch e := unindexed(e).(type) {
 	case *ast.Ident:
 		if !w.isLocal(e) {
-			return definedAs(e.Name)
+			return w.definedAs(e.Name)
 		}
 	case *ast.SelectorExpr:
-		if w.qualified(e) != "" {
-			return []string{exportPrefix + e.Sel.Name}
+		if qualified := w.qualified(e); qualified != "" {
+			imported := strings.TrimSuffix(qualified, "."+e.Sel.Name)
+			return []string{exportPrefix + e.Sel.Name, exportPrefix + importName(&ast.ImportSpec{}, imported) + "." + e.Sel.Name}
 		}
 		return w.globalNames(e.X)
 	}

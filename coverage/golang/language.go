@@ -44,7 +44,7 @@ const framework = "go"
 func (*language) Name() string { return framework }
 
 // Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "3" }
+func (*language) Revision() string { return "4" }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".go") }
 

@@ -46,6 +46,8 @@ type walker struct {
 	nodeOf map[ast.Node]int
 	// imports gives the path behind each name that an import declares.
 	imports map[string]string
+	// aliases are those of the names that the file has chosen itself.
+	aliases map[string]bool
 	// repeats gives, for a constant without a value, the node whose value it repeats.
 	repeats map[int]int
 }
@@ -63,7 +65,7 @@ func parse(content []byte) *source {
 	}
 	w := &walker{
 		source: s, file: file, positions: set.File(file.FileStart),
-		nodeOf: map[ast.Node]int{}, imports: map[string]string{}, repeats: map[int]int{},
+		nodeOf: map[ast.Node]int{}, imports: map[string]string{}, aliases: map[string]bool{}, repeats: map[int]int{},
 	}
 	w.declarations()
 	w.fingerprint()

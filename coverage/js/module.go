@@ -2,6 +2,7 @@ package js
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/grafana/sobek/ast"
 	"github.com/grafana/sobek/file"
@@ -59,6 +60,8 @@ func (o *outliner) define(statement ast.Statement, at file.Idx, names []string) 
 			d.statement(statement)
 		}
 	})
+	// Otherwise a declaration that is removed would count as using a name that is gone.
+	o.nodes[before].Uses = slices.DeleteFunc(o.nodes[before].Uses, func(name string) bool { return slices.Contains(names, name) })
 	if o.nodes[before].Start == 0 {
 		// It is a helper that esbuild added.
 		o.nodes = o.nodes[:before]

@@ -105,10 +105,13 @@ export class Editor {
     });
   }
 
-  /** Picks from a row's context menu, which ignores the pointer for a moment after it has opened. */
+  /** Picks from a row's context menu, which ignores the pointer at first, and lacks what the row gains after it has opened. */
   async menuAction(owner: Locator, name: string): Promise<void> {
-    await owner.click({ button: "right", timeout: 3000 });
-    await this.page.getByRole("menuitem", { name }).hover({ timeout: 3000 });
+    await retry(async () => {
+      if (await this.page.locator(".monaco-menu").first().isVisible()) await this.page.keyboard.press("Escape");
+      await owner.click({ button: "right", timeout: 3000 });
+      await this.page.getByRole("menuitem", { name }).hover({ timeout: 3000 });
+    });
     await this.page.keyboard.press("Enter");
   }
 

@@ -68,13 +68,23 @@ function isFixture(name, scope) {
 function storesOf(site) {
   const { node } = site;
   if (node.type === "AssignmentExpression" || node.type === "UpdateExpression" || node.operator === "delete") {
-    return targetsOf(node.left ?? node.argument).map((target) => ({ site, target, how: "assign" }));
+    const targets = targetsOf(node.left ?? node.argument).filter((target) => !isReset(node, target));
+    return targets.map((target) => ({ site, target, how: "assign" }));
   }
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return [];
   const method = calleeName(node);
   if (definingCalls.test(`${node.callee.object.name}.${method}`) && node.arguments[0])
     return [{ site, target: node.arguments[0], how: "define" }];
   return changingMethods.test(method) ? [{ site, target: node.callee.object, how: "method" }] : [];
+}
+
+/**
+ * Emptying a member keeps nothing for a later test, and nor does placing a regular expression for its next match.
+ * @type {(assignment: Node, target: Node) => boolean}
+ */
+function isReset({ operator, right }, target) {
+  if (operator !== "=" || target.type !== "MemberExpression") return false;
+  return target.property.name === "lastIndex" || (right.type === "Literal" && !right.regex && !right.value);
 }
 
 /**

@@ -21,6 +21,8 @@ BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 # Whatever mentions these finds things by computed name.
 _REFLECTION = {"globals", "vars", "dir", "eval", "exec", "getmembers", "from_object", "__subclasses__"}
 _LOOKUPS = {"getattr", "hasattr", "attrgetter", "methodcaller"}
+# The recorder notes which names these built-ins are given.
+_RECORDED = {"getattr", "hasattr"}
 _DOC_READERS = {"getdoc", "help", "pydoc", "render_doc"}
 _HINT_READERS = {"get_type_hints", "get_annotations"}
 _HINT_HOLDERS = {"annotation", "annotations", "return_annotation"}
@@ -91,7 +93,8 @@ class Syntax:
         about_self = bool(call.args) and _is_self(call.args[0])
         has_namespace = name in ("eval", "exec") and len(call.args) > 1
         is_computed = name in _LOOKUPS and not any(isinstance(argument, ast.Constant) for argument in call.args[:2])
-        if is_computed or (name in _REFLECTION and not about_self and not has_namespace):
+        is_recorded = name in _RECORDED and isinstance(call.func, ast.Name)
+        if (is_computed and not is_recorded) or (name in _REFLECTION and not about_self and not has_namespace):
             self.members.add(ANY_NAME)
         elif name in _DOC_READERS:
             self.members.add(DOCSTRINGS)

@@ -5,19 +5,17 @@ from __future__ import annotations
 import builtins
 import importlib
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import update_wrapper
 from importlib.util import resolve_name
 from types import FrameType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
+from .lookups import disguise
 from .places import INSTALLED, Place
 from .recorder import Recorder
 from .spans import Span
 from .system import __builtins__, os, real  # noqa: F401
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Imports:
@@ -48,8 +46,8 @@ class Imports:
             self._imported(name, package, (), real.frame().f_back)
             return module
 
-        builtins.__import__ = _disguise(traced_import, real_import)
-        importlib.import_module = _disguise(traced_import_module, real_import_module)
+        builtins.__import__ = disguise(traced_import, real_import)
+        importlib.import_module = disguise(traced_import_module, real_import_module)
         sys.meta_path.append(self)
         self._recorder.audits["import"] = self._on_extension
         self._recorder.audits["exec"] = self._on_exec
@@ -81,7 +79,9 @@ class Imports:
             if importer is Place.LIBRARY:
                 # As Django reads a settings module: by names that the project never mentions.
                 recorder.note("exposed", file, recorder.session)
-            elif importer in (Place.PASSING, Place.OUTSIDE):
+            elif importer is Place.PASSING and frame is not None:
+                recorder.lookups.note_string(frame.f_code)
+            elif importer is Place.OUTSIDE:
                 recorder.note("leans", recorder.every_name.key)
 
     def _file_of(self, name: str) -> str | None:
@@ -111,10 +111,3 @@ class Imports:
     def _on_exec(self, code: object) -> None:
         if getattr(code, "co_filename", "").startswith("<doctest "):
             self._recorder.note("leans", self._recorder.every_name.key)
-
-
-def _disguise(wrapper: _Function, original: _Function) -> _Function:
-    """Pass wrapper off as import machinery, which warnings and tracebacks look through."""
-    wrapper.__code__ = wrapper.__code__.replace(co_filename="<frozen importlib._bootstrap>")
-    update_wrapper(wrapper, original)
-    return wrapper

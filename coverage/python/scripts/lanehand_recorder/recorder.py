@@ -11,8 +11,10 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from . import bytecode, family, tracers
+from .builders import is_builder
 from .extents import Extent
 from .job import Job, Log
+from .lookups import Lookups
 from .memory import Memory
 from .places import Place, Places
 from .spans import Fact, Span, Unit
@@ -37,6 +39,9 @@ class Recorder:
         self.places = Places(job)
         self.tracer = tracers.Best(self)
         self.memory = Memory(self)
+        self.lookups = Lookups(self)
+        # The builders that are yet to be called.
+        self._builders: set[Unit] = set()
         # Handlers of audit events, by name. They take the event's arguments.
         self.audits: dict[str, Callable[..., None]] = {"object.__setattr__": self.memory.on_setattr}
         # The key of each loaded file's import.
@@ -235,7 +240,10 @@ class Recorder:
         place, file = self.places.of_code(code.co_filename)
         if place is Place.PROJECT and file.endswith(".py"):
             unit = Unit(code, file)
-            unit.framed |= self.memory.extents.wants(unit)
+            self.lookups.prepare_for(unit)
+            if unit.entry and not self._is_child and is_builder(code):
+                self._builders.add(unit)
+            unit.framed |= unit in self._builders or self.memory.extents.wants(unit)
             return unit
         if place in (Place.PROJECT, Place.OUTSIDE):
             # Without an outline, such code is followed as data.
@@ -247,7 +255,19 @@ class Recorder:
             if unit.is_module:
                 self._load(unit, frame)
                 return True
-            return not self._is_child and self._open_extent(unit, frame)
+            if self._is_child:
+                return False
+            if unit in self._builders:
+                self._open_builder(unit, frame)
+                return True
+            return self.memory.extents.wants(unit) and self._open_extent(unit, frame)
+
+    def _open_builder(self, unit: Unit, frame: FrameType) -> None:
+        """Give its first call a span, so that later users of the value lean on that, and not on the whole test."""
+        self._builders.remove(unit)
+        span = self.new_span(self.unique("a value built by " + unit.code.co_name))
+        self.note("leans", span.key)
+        self.open(span, frame)
 
     def _load(self, unit: Unit, frame: FrameType) -> None:
         bytecode.distrust_if_fresh(unit.code.co_filename)
@@ -297,7 +317,12 @@ class Recorder:
                 self.memory.extents.leave(entry.span)
             else:
                 self.close(entry.span)
-                self.memory.everywhere.add_scope(frame.f_globals)
+                if frame.f_code.co_name == "<module>":
+                    self.memory.everywhere.add_scope(frame.f_globals)
+                else:
+                    # Its caller now holds the value, and may add to it without mentioning its name.
+                    self.task.units |= entry.span.units
+                    self._has_run = True
 
 
 def _rivals(file: str, module: str) -> Iterator[str]:
