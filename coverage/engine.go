@@ -38,6 +38,8 @@ type checkout struct {
 	answer *answer
 	// builds has the edits that are known to build.
 	builds map[editedSource]bool
+	// marked has the digests of all files, and of the sources, when a watch last looked.
+	marked struct{ all, sources string }
 }
 
 // query is one look at a checkout, during which each file is read at most once.

@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -49,9 +50,26 @@ func (q *query) plan(s Selection) ([]*plan, []string, error) {
 				return nil, nil, err
 			}
 		}
+		if s.Stale {
+			pl.putLikeliestFirst()
+		}
 		plans = append(plans, pl)
 	}
 	return plans, detected.problems, nil
+}
+
+// putLikeliestFirst orders files by how likely they are to fail: those that did last time, then those with new tests,
+// and then those with the greatest share of stale ones.
+func (pl *plan) putLikeliestFirst() {
+	stale, odds := map[string]float64{}, map[string]float64{}
+	for _, test := range pl.expected {
+		stale[test.File]++
+		odds[test.File] = max(odds[test.File], map[string]float64{lastFailed: 2, neverRan: 1}[test.Stale])
+	}
+	for _, target := range pl.targets {
+		odds[target.File] += (stale[target.File] + 1) / (stale[target.File] + 1 + float64(len(target.Except)))
+	}
+	slices.SortStableFunc(pl.targets, func(a, b Target) int { return cmp.Compare(odds[b.File], odds[a.File]) })
 }
 
 func (q *query) namedByFile(names []string) (map[fileKey][]State, error) {

@@ -26,6 +26,8 @@ type Workspace struct {
 	// Wrap, if set, rewrites each command, as for a sandbox.
 	Wrap     func(proc.Cmd) proc.Cmd
 	Settings Settings
+	// Spares, if set, keeps runners ready between runs.
+	Spares *Spares
 }
 
 // Settings override detection.

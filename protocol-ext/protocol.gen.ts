@@ -245,6 +245,8 @@ export interface Methods {
   "lanehand/terminal/hold": { params: SessionRef; result: None };
   /** Prepares a session in the agent's own interface. Editors run `lanehand session open`, which calls it. */
   "lanehand/terminal/open": { params: OpenTerminal; result: TerminalLaunch };
+  /** Waits until a file has been saved since the last call. With no mark it returns at once. Call it between runs of the stale tests, to rerun what each save affects. */
+  "lanehand/test/await": { params: TestMark; result: TestMark };
   /** Stops a run, whoever started it. */
   "lanehand/test/cancel": { params: TestRunRef; result: None };
   /** Says which tests run each line of a file, as it is on disk now. */
@@ -2270,6 +2272,11 @@ export interface TestFailure {
   line?: number;
   /** Output is the traceback and what the test printed. A list leaves it out. */
   output?: string;
+}
+
+/** TestMark stands for the sources as they were at one time. */
+export interface TestMark {
+  mark?: string;
 }
 
 /** TestProgress is what has happened in a run since its last event. Apply Queued, then Started, then Finished. */

@@ -7,6 +7,9 @@ var (
 	// TestRun runs tests, records their coverage, and returns those that ran. One run at a time goes on in a checkout;
 	// another waits. Cancelling the request stops it, and keeps the results so far.
 	TestRun = method[TestRequest, TestReport]("test/run", RoleAgent)
+	// TestAwait waits until a file has been saved since the last call. With no mark it returns at once. Call it between
+	// runs of the stale tests, to rerun what each save affects.
+	TestAwait = method[TestMark, TestMark]("test/await")
 	// TestCancel stops a run, whoever started it.
 	TestCancel = method[TestRunRef, None]("test/cancel")
 	// TestCoverage says which tests run each line of a file, as it is on disk now.
@@ -32,6 +35,11 @@ type TestRequest struct {
 	TestSelection
 	// Run is an id of the caller's choice, by which it knows the run's events. Without one the daemon makes it up.
 	Run string `json:"run,omitzero"`
+}
+
+// TestMark stands for the sources as they were at one time.
+type TestMark struct {
+	Mark string `json:"mark,omitzero"`
 }
 
 // TestRunRef names a run.

@@ -76,6 +76,13 @@ test("an edited line makes exactly its tests stale, and only they run", async ({
   await editor.command("Lanehand: Show Test Coverage");
   await page.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await page.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
+
+  await editor.command("Test: Start Continuous Run");
+  await project.write({ "prices.go": prices });
+  await editor.command("Testing: Focus on Test Explorer View");
+  await expect.poll(() => rows(/Passed/)).toEqual(["TestNoTax", "TestShipping", "TestTax"]);
+  await project.write({ "prices.go": prices.replace("300", "400") });
+  await expect.poll(() => rows(/Failed/)).toEqual(["TestShipping"]);
 });
 
 test("a package that does not compile is red, with the compiler's message", async ({ project, editor }) => {

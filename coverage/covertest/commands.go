@@ -35,6 +35,8 @@ type scenario struct {
 	undos [][2]string
 	// midRun holds the arguments of a during command.
 	midRun []string
+	// hadSpare is true if the last run had a runner that was started ahead.
+	hadSpare bool
 }
 
 var commands = map[string]func(*testscript.TestScript, bool, []string){
@@ -79,6 +81,8 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"undo":      command(0, (*scenario).undo),
 	"during":    command(4, func(s *scenario, args []string) { s.midRun = args }),
 	"set":       command(1, (*scenario).set),
+	"spare":     command(0, func(s *scenario, _ []string) { s.expectSpare(true) }),
+	"cold":      command(0, func(s *scenario, _ []string) { s.expectSpare(false) }),
 	"restart":   command(0, func(s *scenario, _ []string) { s.engine = coverage.Open(s.cache(), s.language) }),
 	"worktree":  command(0, (*scenario).worktree),
 }
@@ -131,6 +135,8 @@ func (s *scenario) list() []coverage.State {
 
 func (s *scenario) run(selection coverage.Selection) []coverage.State {
 	var editing error
+	used := s.w.Spares.Used()
+	defer func() { s.hadSpare = s.w.Spares.Used() > used }()
 	outcome, err := s.engine.Run(context.Background(), s.w, selection, func(e coverage.Event) {
 		if s.midRun != nil && e.Kind == coverage.Started && e.Matches(s.midRun[0]) {
 			editing, s.midRun = s.replace(s.midRun[1], s.midRun[2], s.midRun[3]), nil

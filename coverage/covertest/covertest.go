@@ -25,6 +25,7 @@
 //	undo                     take back the last replace
 //	during NAME FILE OLD NEW     make the next run do that replace when the test starts
 //	set KEY VALUE...         set frameworks, exclude, command, timeout, python, node, or args.FRAMEWORK
+//	spare | cold             the last run had a runner that was started ahead, or it had not
 //	restart                  go on with a new engine on the same cache
 //	worktree                 go on in a copy of the project
 //
@@ -66,7 +67,8 @@ func Run(t *testing.T, language coverage.Language, pattern string, options Optio
 			s.initial = slices.Clone(env.Vars)
 			// The folder is named after the script.
 			s.script = filepath.Join(filepath.Dir(files[0]), strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+".txtar")
-			s.w = &coverage.Workspace{Scratch: scratch, Settings: options.Settings}
+			s.w = &coverage.Workspace{Scratch: scratch, Settings: options.Settings, Spares: &coverage.Spares{}}
+			env.Defer(s.w.Spares.Close)
 			if err := s.moveIn(); err != nil {
 				return err
 			}

@@ -49,3 +49,9 @@ func failed(tests []coverage.State) []coverage.State {
 func describe(f *coverage.Failure) string {
 	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 }
+
+func (s *scenario) expectSpare(want bool) {
+	if s.hadSpare != want {
+		s.Fatalf("a spare runner was used: %v", s.hadSpare)
+	}
+}

@@ -61,6 +61,21 @@ func (l *language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 	return runPlain(ctx, w, p, suites)
 }
 
+// Prebuild fills the build cache. Linking is left to the run, since the go command keeps no test programs.
+func (l *language) Prebuild(ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target) {
+	var packages []string
+	for _, target := range targets {
+		packages = append(packages, pattern(w, p, path.Dir(target.File)))
+	}
+	packages = slices.Compact(slices.Sorted(slices.Values(packages)))
+	o, err := l.prepare(ctx, w, p, packages)
+	if err != nil {
+		return
+	}
+	defer os.RemoveAll(o.dir)
+	_, _ = stream(ctx, goTest(w, p, packages, append(o.flags(), "-c", "-o", os.DevNull)...), nil)
+}
+
 // runPlain runs, as they are, the packages that did not build. That gives the compiler's errors on the user's own
 // text, and still gives results if the fault was the overlay's.
 func runPlain(ctx context.Context, w *coverage.Workspace, p coverage.Project, suites map[string]*suite) error {
@@ -91,7 +106,7 @@ func (l *language) suites(w *coverage.Workspace, p coverage.Project, targets []c
 				continue
 			}
 			if suites[dir] == nil {
-				suites[dir] = &suite{w: w, reporter: r, dir: dir, tests: map[string]*testRun{}}
+				suites[dir] = &suite{w: w, reporter: r, dir: dir, place: len(suites), tests: map[string]*testRun{}}
 			}
 			suites[dir].tests[test.name] = &testRun{result: coverage.Result{Test: test.in(target.File)}, parallel: test.parallel, outputs: map[string]*log{}}
 		}
@@ -101,8 +116,9 @@ func (l *language) suites(w *coverage.Workspace, p coverage.Project, targets []c
 
 func patterns(w *coverage.Workspace, p coverage.Project, suites map[string]*suite) []string {
 	var patterns []string
-	for _, dir := range slices.Sorted(maps.Keys(suites)) {
-		patterns = append(patterns, pattern(w, p, dir))
+	// The go command reports packages in the order in which they are named.
+	for _, s := range slices.SortedFunc(maps.Values(suites), func(a, b *suite) int { return a.place - b.place }) {
+		patterns = append(patterns, pattern(w, p, s.dir))
 	}
 	return patterns
 }

@@ -16,7 +16,9 @@ type suite struct {
 	w               *coverage.Workspace
 	reporter        coverage.Reporter
 	dir, importPath string
-	tests           map[string]*testRun
+	// place is its rank in the run.
+	place int
+	tests map[string]*testRun
 	// readTraces is nil if nothing is recorded, or once it has been called.
 	readTraces func() map[string]*coverage.Trace
 	// output is what was printed outside any test.

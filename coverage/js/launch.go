@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"lanehand/coverage"
+	"lanehand/server/proc"
 )
 
 // request is what recorder/session.cjs reads.
@@ -18,7 +20,6 @@ type request struct {
 	Action  string            `json:"action"`
 	Root    string            `json:"root"`
 	Runner  string            `json:"runner"`
-	Events  string            `json:"events"`
 	Cache   string            `json:"cache"`
 	Args    []string          `json:"args"`
 	Targets map[string]target `json:"targets"`
@@ -39,32 +40,34 @@ func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r re
 	if err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp(w.Scratch, "js-run-")
+	s := p.Detail.(suite)
+	r.Root, r.Runner, r.Cache = w.Root, filepath.Dir(manifest), w.CacheOf(p)
+	r.Args = append(append([]string{}, s.args...), w.Settings.Args[p.Framework]...)
+	start := coverage.Launch{Project: p, Request: r, Waits: r.Action == "run"}
+	start.Prepare = func(folder string) (proc.Cmd, error) {
+		ahead := r
+		ahead.Targets = nil
+		requestFile, main := filepath.Join(folder, "request.json"), filepath.Join(scripts, "recorder", p.Framework+"-main.cjs")
+		cmd := w.Command(p.Dir, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
+		cmd.Env = cmd.Env.With(s.variables...).With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
+		if coverage.Exists(requestFile) {
+			return cmd, nil
+		}
+		return cmd, errors.Join(coverage.WriteJSON(requestFile, ahead), os.WriteFile(filepath.Join(folder, "events"), nil, 0o600))
+	}
+	runner, err := w.Start(ctx, start)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
-
-	s := p.Detail.(suite)
-	r.Root, r.Runner, r.Events = w.Root, filepath.Dir(manifest), filepath.Join(folder, "events")
-	r.Cache = w.CacheOf(p)
-	r.Args = append(append([]string{}, s.args...), w.Settings.Args[p.Framework]...)
-	content, _ := json.Marshal(r)
-	requestFile := filepath.Join(folder, "request.json")
-	if err := os.WriteFile(requestFile, content, 0o600); err != nil {
-		return err
-	}
-	events, err := os.Create(r.Events)
+	defer w.KeepSpare(start)
+	defer runner.Close()
+	events, err := os.Open(filepath.Join(runner.Folder, "events"))
 	if err != nil {
 		return err
 	}
 	defer events.Close()
-
-	main := filepath.Join(scripts, "recorder", p.Framework+"-main.cjs")
-	cmd := w.Command(p.Dir, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
-	cmd.Env = cmd.Env.With(s.variables...).With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
 	ended := make(chan error, 1)
-	go func() { ended <- coverage.Exec(ctx, cmd) }()
+	go func() { ended <- runner.Wait(ctx) }()
 	return follow(events, ended, handle)
 }
 
@@ -98,7 +101,7 @@ func installed(w *coverage.Workspace, from, file string) string {
 	}
 }
 
-const followEvery = 50 * time.Millisecond
+const followEvery = 25 * time.Millisecond
 
 // follow reads events as they are appended. They come through a file because workers inherit no pipe of ours.
 func follow(file *os.File, ended <-chan error, handle func(event)) error {

@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"lanehand/coverage"
+	"lanehand/server/proc"
 )
 
 // events follows the files in which the processes of one run report, a JSON object a line. Files rather than a pipe
@@ -95,8 +97,12 @@ func (e *events) report(event event) {
 	}
 }
 
+// signalled is added to the number of a signal that has ended a process, to give its status.
+const signalled = 128
+
 // verdict says whether the runner did its work, given how it ended. Its exit status also tells of failing tests.
 func (e *events) verdict(framework string, exit error) error {
+	died, _ := errors.AsType[*proc.ExitError](exit)
 	switch {
 	case e.err != nil:
 		return fmt.Errorf("read the results of %s: %w", framework, e.err)
@@ -104,6 +110,9 @@ func (e *events) verdict(framework string, exit error) error {
 		return fmt.Errorf("%s stopped early: %s", framework, e.fatal)
 	case e.done:
 		return nil
+	case died != nil && died.Code > signalled:
+		// Python's own account of a crash is so long that only its end is kept.
+		return fmt.Errorf("%s stopped early (%v): %w", framework, syscall.Signal(died.Code-signalled), exit)
 	case exit != nil:
 		return fmt.Errorf("%s stopped early: %w", framework, exit)
 	default:

@@ -2,10 +2,7 @@ package python
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -14,14 +11,14 @@ import (
 	"lanehand/server/proc"
 )
 
-// request is targets.json, which the recorder's suite.py reads.
+// request is run.json, which the recorder's suite.py reads.
 type request struct {
 	ListsOnly bool              `json:"listsOnly"`
 	Targets   []coverage.Target `json:"targets"`
 }
 
 // pollEvery bounds how late a result is seen.
-const pollEvery = 100 * time.Millisecond
+const pollEvery = 25 * time.Millisecond
 
 func (language) Discover(ctx context.Context, w *coverage.Workspace, p coverage.Project, files []string, r coverage.Reporter) error {
 	targets := make([]coverage.Target, len(files))
@@ -36,19 +33,18 @@ func (language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Proje
 }
 
 func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, request request, r coverage.Reporter) error {
-	job, err := os.MkdirTemp(w.Scratch, "python-run-")
+	launch := coverage.Launch{Project: p, Request: request, Waits: p.Framework == pytest && !request.ListsOnly}
+	launch.Prepare = func(job string) (proc.Cmd, error) { return prepare(w, p, request, job) }
+	runner, err := w.Start(ctx, launch)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(job)
-	command, err := prepare(w, p, request, job)
-	if err != nil {
-		return err
-	}
+	defer w.KeepSpare(launch)
+	defer runner.Close()
 	ended := make(chan error, 1)
-	go func() { ended <- coverage.Exec(ctx, command) }()
+	go func() { ended <- runner.Wait(ctx) }()
 
-	events := &events{folder: job, reporter: clashReporter{r, p.Detail.(detail).clashes, request.Targets}, offsets: map[string]int64{}}
+	events := &events{folder: runner.Folder, reporter: clashReporter{r, p.Detail.(detail).clashes, request.Targets}, offsets: map[string]int64{}}
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
@@ -72,12 +68,12 @@ func prepare(w *coverage.Workspace, p coverage.Project, request request, job str
 		return proc.Cmd{}, err
 	}
 	places := map[string]string{"root": w.Root, "origin": w.Origin, "scratch": w.Scratch}
-	if err := errors.Join(writeJSON(filepath.Join(job, "job.json"), places), writeJSON(filepath.Join(job, "targets.json"), request)); err != nil {
+	if err := coverage.WriteJSON(filepath.Join(job, "job.json"), places); err != nil {
 		return proc.Cmd{}, fmt.Errorf("prepare the test run: %w", err)
 	}
 	runner := []string{"-m", "lanehand_recorder.unittest_runner"}
 	if p.Framework == pytest {
-		runner = []string{"-m", "pytest", "-p", "lanehand_recorder.pytest_plugin", "-o", "cache_dir=" + filepath.Join(job, "cache")}
+		runner = []string{"-m", "lanehand_recorder.pytest_runner", "-p", "lanehand_recorder.pytest_plugin", "-o", "cache_dir=" + filepath.Join(job, "cache")}
 		if request.ListsOnly {
 			runner = append(runner, "--collect-only")
 		}
@@ -100,12 +96,4 @@ func inFront(env proc.Env, name, folder string) string {
 		folder += string(filepath.ListSeparator) + rest
 	}
 	return name + "=" + folder
-}
-
-func writeJSON(path string, value any) error {
-	content, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600)
 }

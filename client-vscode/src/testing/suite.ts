@@ -39,9 +39,9 @@ export class Suite {
     controller.resolveHandler = controller.refreshHandler = () => context.attempt(this.refresh);
 
     const { Run, Coverage } = vscode.TestRunProfileKind;
-    const handler = (selection: TestSelection) => (request: vscode.TestRunRequest) =>
-      context.attempt(() => this.run(request, selection));
-    controller.createRunProfile("Run Tests", Run, handler({}), true);
+    const handler = (selection: TestSelection) => (request: vscode.TestRunRequest, cancel: vscode.CancellationToken) =>
+      context.attempt(() => (request.continuous ? this.watch(request, cancel) : this.run(request, selection)));
+    controller.createRunProfile("Run Tests", Run, handler({}), true, undefined, true);
     controller.createRunProfile("Run Stale Tests", Run, handler({ stale: true }));
     this.coverage = controller.createRunProfile("Run with Coverage", Coverage, handler({}), true);
     this.coverage.loadDetailedCoverage = (_, file) => loadDetails(folder, file);
@@ -69,11 +69,25 @@ export class Suite {
       const report = await this.folder.request("lanehand/test/run", { ...selection, specs, run: id });
       this.results.apply(run, { finished: report.tests.filter((test) => test.status !== "" && !heard.has(test.id)) });
       for (const notice of report.notices) void showNotice(notice, { repository: this.folder });
-      if (selection.stale && report.tests.length === 0 && !report.stopped) void notify("info", "No test is stale.");
+      const idle = selection.stale && report.tests.length === 0 && !report.stopped;
+      if (idle && !request.continuous) void notify("info", "No test is stale.");
       if (request.profile === this.coverage) await addCoverage(run, this.folder, this.items);
     } finally {
       heard.clear();
       this.end(id);
+    }
+  }
+
+  /** Continuous run: the stale tests now, and after each save. */
+  private async watch(request: vscode.TestRunRequest, cancel: vscode.CancellationToken): Promise<void> {
+    let mark = {};
+    const isOn = () => !cancel.isCancellationRequested;
+    while (isOn()) {
+      mark = await this.folder.request("lanehand/test/await", mark, cancel).catch((error: unknown) => {
+        if (isOn()) throw error;
+        return {};
+      });
+      if (isOn()) await this.run(request, { stale: true });
     }
   }
 

@@ -4,9 +4,11 @@
 const { builtinModules } = require("node:module");
 const path = require("node:path");
 const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs");
+const { awaitRun } = require("./spare.cjs");
 const { recordStartup } = require("./startup.cjs");
 
 async function listFiles() {
+  await awaitRun(() => undefined);
   const cli = resolveFromRunner("jest-cli");
   // Jest 29 keeps this function out of its package's exports.
   const buildArgv = require(cli).buildArgv ?? require(path.join(cli, "../run.js")).buildArgv;
@@ -32,8 +34,35 @@ async function listFiles() {
   process.exit(0);
 }
 
+/** Jest loads each of these only when it is first used. They are given by the packages that lead to them. */
+const parts = [
+  "jest-cli yargs",
+  "jest-cli jest-config jest-circus",
+  "jest-cli jest-config jest-environment-node",
+  "jest-cli jest-config babel-jest",
+  "jest-cli @jest/core @jest/reporters",
+  "jest-cli @jest/core @jest/transform @babel/core @babel/traverse",
+  "jest-cli @jest/core jest-haste-map",
+  "jest-cli @jest/core jest-resolve",
+  "jest-cli @jest/core jest-runner",
+  "jest-cli @jest/core jest-runtime",
+  "jest-cli @jest/core jest-snapshot",
+  "jest-cli @jest/core micromatch",
+];
+
+function preload() {
+  for (const chain of parts.map((part) => part.split(" "))) {
+    try {
+      for (let length = 1; length <= chain.length; length++) require(resolveFromRunner(...chain.slice(0, length)));
+    } catch {
+      // Another version of jest has other parts.
+    }
+  }
+}
+
 async function run() {
   Object.defineProperty(globalThis, "__lanehandStartup", { value: recordStartup() });
+  await awaitRun(preload);
   const ours = [
     "--coverage=false",
     "--bail=0",

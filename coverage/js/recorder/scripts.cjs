@@ -7,14 +7,15 @@ const { isOwn } = require("./session.cjs");
 /**
  * Reports the user's scripts: at once those that are loaded, and then each new one until the answer is called.
  * @param {(file: string) => void} found
+ * @param {(file: string) => boolean} wanted Chooses other scripts than the user's.
  * @returns {() => void}
  */
-function watchScripts(found) {
+function watchScripts(found, wanted = isOwn) {
   const session = new (require("node:inspector").Session)();
   session.connect();
   session.on("Debugger.scriptParsed", ({ params: { url } }) => {
     const file = url.startsWith("file:") ? fileURLToPath(url) : url;
-    if (isOwn(file)) found(file);
+    if (wanted(file)) found(file);
   });
   session.post("Debugger.enable");
   session.post("Debugger.setSkipAllPauses", { skip: true });

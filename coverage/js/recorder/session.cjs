@@ -11,7 +11,6 @@ const path = require("node:path");
  * @property {"files" | "discover" | "run"} action
  * @property {string} root
  * @property {string} runner The folder of the vitest or jest package.
- * @property {string} events
  * @property {string} cache
  * @property {string[]} args
  * @property {Record<string, { only?: string[], except?: string[] }>} targets By absolute path.
@@ -19,11 +18,22 @@ const path = require("node:path");
 
 const requestFile = process.env.LANEHAND_JS_RUN ?? "";
 /** @type {Request} */
-const request = JSON.parse(readFileSync(requestFile, "utf8"));
-request.runner = realpathSync(request.runner);
-const events = openSync(request.events, "a");
+const request = readRequest(requestFile);
+const events = openSync(path.join(path.dirname(requestFile), "events"), "a");
 const processKey = `${process.pid}.${Math.random().toString(36).slice(2, 8)}`;
 let keys = 0;
+
+/** @type {(file: string) => Request} */
+function readRequest(file) {
+  const read = JSON.parse(readFileSync(file, "utf8"));
+  return { ...read, runner: realpathSync(read.runner) };
+}
+
+/** Takes the whole request, of which the runner was started with only a part. Its workers then read that. */
+function readWholeRequest() {
+  process.env.LANEHAND_JS_RUN = path.join(path.dirname(requestFile), "run.json");
+  Object.assign(request, readRequest(process.env.LANEHAND_JS_RUN));
+}
 
 /**
  * Appends an event in one write, so that it is whole and outlives a crash.
@@ -95,4 +105,4 @@ function toolchain() {
   return `${name} ${version} on Node ${process.versions.node}`;
 }
 
-module.exports = { toolchain, request, requestFile, emit, newKey, selection, namer, isOwn, isSource, resolveFromRunner };
+module.exports = { toolchain, request, requestFile, readWholeRequest, emit, newKey, selection, namer, isOwn, isSource, resolveFromRunner };

@@ -4,6 +4,7 @@
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { emit, request, resolveFromRunner, toolchain } = require("./session.cjs");
+const { awaitRun } = require("./spare.cjs");
 const { recordStartup } = require("./startup.cjs");
 const { admitRecorder, Reporter } = require("./vitest-reporter.cjs");
 const { transformer } = require("./vitest-transform.cjs");
@@ -14,7 +15,9 @@ async function main() {
     throw new Error(
       `Lanehand needs vitest 3 or later, and this is ${version}. Upgrade it, or run the suite with [testing] command.`,
     );
-  const api = await import(pathToFileURL(resolveFromRunner("vitest/node")).href);
+  const load = () => import(pathToFileURL(resolveFromRunner("vitest/node")).href);
+  await awaitRun(load);
+  const api = await load();
   const { options: given } = api.parseCLI(["vitest", ...request.args]);
   const options = { ...given, run: true, watch: false, cache: false, api: false, ui: false, typecheck: { enabled: false } };
   await (request.action === "files" ? listFiles(api, options) : run(api, options));

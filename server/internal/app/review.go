@@ -29,7 +29,10 @@ func (a *App) routeReviews() {
 	})
 	ext.Handle(a.router, ext.UndoList, withoutParams(a.reviews.Steps))
 	ext.Handle(a.router, ext.Undo, a.reviews.Undo)
-	ext.Handle(a.router, ext.DocumentSaved, withoutResult(a.changes.Saved))
+	ext.Handle(a.router, ext.DocumentSaved, withoutResult(func(ctx context.Context, save ext.Save) error {
+		a.tests.Saved(save.Path)
+		return a.changes.Saved(ctx, save)
+	}))
 	ext.Handle(a.router, ext.DocumentCatchUp, a.changes.CatchUp)
 }
 

@@ -10,6 +10,7 @@ import (
 func (a *App) routeTesting() {
 	onTests(a, ext.TestList, a.tests.List)
 	onTests(a, ext.TestRun, a.tests.Run)
+	onTests(a, ext.TestAwait, a.tests.Await)
 	onTests(a, ext.TestCoverage, a.tests.Coverage)
 	onTests(a, ext.TestCoverageSummary, func(ctx context.Context, space workspace.Workspace, _ ext.None) ([]ext.FileCoverage, error) {
 		return a.tests.Summary(ctx, space)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +96,11 @@ class Collection:
             elif tests or file not in self._unlisted:
                 self._suite.listed(file, tests)
         items[:] = [item for item in items if self._suite.wants(item.stash[TEST])]
+        # The likeliest failures come first, unless a plugin or a fixture has had files take turns.
+        files = [file for file, _ in groupby(item.stash[TEST]["file"] for item in items)]
+        if files == sorted(set(files)) and self._suite.files != sorted(self._suite.files):
+            place = {file: at for at, file in enumerate(self._suite.files)}
+            items.sort(key=lambda item: place[item.stash[TEST]["file"]])
 
 
 def cause(error: BaseException | None) -> BaseException | None:

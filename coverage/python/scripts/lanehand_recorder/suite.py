@@ -54,7 +54,7 @@ class Outcome:
 class Suite:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        with open(os.path.join(recorder.job.folder, "targets.json"), encoding="utf-8") as file:
+        with open(os.path.join(recorder.job.folder, "run.json"), encoding="utf-8") as file:
             request = json.load(file)
         self.lists_only: bool = request["listsOnly"]
         self.files: list[str] = [target["File"] for target in request["targets"]]

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ const noTests = "No tests were found. Go, Python, JavaScript, Cargo, Maven, Grad
 
 func (s *shell) testCommand() *cobra.Command {
 	var selection ext.TestSelection
-	var list bool
+	var list, watch bool
 	cmd := &cobra.Command{
 		Use:   "test [SPEC...]",
 		Short: "Run tests, recording which lines each one runs",
@@ -30,11 +31,13 @@ func (s *shell) testCommand() *cobra.Command {
 			if list {
 				return s.listTests(cmd.Context(), selection)
 			}
-			return s.runTests(cmd.Context(), selection)
+			return s.runTests(cmd.Context(), selection, watch)
 		},
 	}
 	cmd.Flags().BoolVar(&selection.Stale, "stale", false, "only the tests that never ran, last failed, or depend on something that changed")
 	cmd.Flags().BoolVar(&list, "list", false, "list the tests, and run none")
+	cmd.Flags().BoolVar(&watch, "watch", false, "run the stale tests now, and again after each save")
+	cmd.MarkFlagsMutuallyExclusive("list", "watch")
 	return cmd
 }
 
@@ -63,12 +66,33 @@ func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) erro
 	}), tellTestNotices(report.Notices))
 }
 
-func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error {
-	tests := &testMeter{meter: meter{logged: time.Now()}, run: rand.Text(), quiet: s.json, failed: map[string]bool{}}
-	api, err := s.connect(ctx, on(ext.TestProgressed, tests.hear))
-	if err != nil {
-		return err
+// runTests runs them once, or with watch after each save until Ctrl-C.
+func (s *shell) runTests(ctx context.Context, selection ext.TestSelection, watch bool) error {
+	if watch && s.json {
+		return errors.New("--watch prints many results, and --json is for one; call `lanehand test --stale --json` for each")
 	}
+	var current atomic.Pointer[testMeter]
+	current.Store(&testMeter{})
+	api, err := s.connect(ctx, on(ext.TestProgressed, func(progress ext.TestProgress) { current.Load().hear(progress) }))
+	selection.Stale = selection.Stale || watch
+	for mark := (ext.TestMark{}); err == nil; {
+		if watch {
+			if mark, err = ext.TestAwait.Call(ctx, api, mark); err != nil {
+				break
+			}
+		}
+		current.Store(&testMeter{meter: meter{logged: time.Now()}, run: rand.Text(), quiet: s.json, failed: map[string]bool{}})
+		stopped, err := s.runOnce(ctx, api, selection, current.Load())
+		// A failing test is no reason to end a watch.
+		if !watch || stopped || err != nil && !errors.Is(err, errReported) {
+			return err
+		}
+		fmt.Println(faint.paint("Waiting for a save. Ctrl-C ends this."))
+	}
+	return err
+}
+
+func (s *shell) runOnce(ctx context.Context, api ext.Client, selection ext.TestSelection, tests *testMeter) (stopped bool, err error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	// A second Ctrl-C ends the run along with this command.
@@ -80,7 +104,7 @@ func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error
 	started := time.Now()
 	report, err := ext.TestRun.Call(ctx, api, ext.TestRequest{TestSelection: selection, Run: tests.run})
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return false, cmp.Or(context.Cause(ctx), err)
 	}
 	err = errors.Join(s.print(report, func(out io.Writer) {
 		switch {
@@ -93,9 +117,9 @@ func (s *shell) runTests(ctx context.Context, selection ext.TestSelection) error
 		}
 	}), tellTestNotices(report.Notices))
 	if err == nil && (report.Stopped || report.Counts.Failed > 0) {
-		return errReported
+		err = errReported
 	}
-	return err
+	return report.Stopped, err
 }
 
 func sumUpTests(report ext.TestReport) string {

@@ -30,11 +30,15 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 	news := newFeed(s.events, ext.TestProgress{Run: id, Root: w.Root, By: ext.CallerOf(ctx).Actor()})
 	defer news.announce(ext.TestRunEnded)
 
+	s.noteRun(w)
 	var outcome *coverage.Outcome
 	release, err := s.turns.Take(ctx, w.Root, func() { news.announce(ext.TestRunWaiting) })
 	if err == nil {
 		defer release()
 		news.announce(ext.TestRunRunning)
+		if built, stopped := s.builds.Take(ctx, w.Root); stopped == nil {
+			built()
+		}
 		outcome, err = s.engine.Run(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale}, news.add)
 	}
 	report := ext.TestReport{Root: w.Root, Stopped: errors.Is(context.Cause(ctx), ErrStopped)}
@@ -90,4 +94,5 @@ func (s *Service) Close() {
 	}
 	s.mu.Unlock()
 	s.running.Wait()
+	s.spares.Close()
 }

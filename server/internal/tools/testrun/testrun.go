@@ -28,14 +28,19 @@ type Service struct {
 	repository git.Place
 	engine     *coverage.Engine
 	events     ext.Publisher
+	spares     coverage.Spares
 
 	// turns has a lock for each checkout, held while a run goes on there.
 	turns lock.Set
+	// builds has one too, held while a save is built. A run waits for that, and does not build it a second time.
+	builds lock.Set
 
 	mu      sync.Mutex
 	runs    map[string]context.CancelCauseFunc
 	closed  bool
 	running sync.WaitGroup
+	// loops has the checkouts in which tests have been run lately, by root.
+	loops map[string]*loop
 }
 
 // New returns the service. It reads nothing until it is asked.
@@ -44,6 +49,7 @@ func New(repository git.Place, events ext.Publisher) *Service {
 		repository: repository, events: events,
 		engine: coverage.Open(filepath.Join(repository.StateDir(), "coverage"), all.Languages()...),
 		runs:   map[string]context.CancelCauseFunc{},
+		loops:  map[string]*loop{},
 	}
 }
 
@@ -97,6 +103,10 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 	}
 	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != space.Root {
 		w.Origin = filepath.Join(main, strings.TrimPrefix(w.Root, space.Root))
+	}
+	// Our own worktrees are many, and each runs its tests only a few times.
+	if space.Origin == "" {
+		w.Spares = &s.spares
 	}
 	if !space.Policy.IsUser() {
 		// The recorders are unpacked there, and the user's own runs must not execute what a sandbox could write.
