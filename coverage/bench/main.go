@@ -51,7 +51,7 @@ func main() {
 	}
 	flag.IntVar(&o.rounds, "rounds", 7, "timed runs for the cost of recording")
 	flag.IntVar(&o.faults, "faults", 70, "faults to seed")
-	flag.IntVar(&o.edits, "edits", 3, "edits to time from save to result")
+	flag.IntVar(&o.edits, "edits", 3, "faults to time from save to result, beside four everyday edits")
 	flag.IntVar(&o.tasks, "tasks", 0, "make so many faulty and harmless changes as tasks, in place of all else")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed for choosing faults")
 	flag.StringVar(&o.sources, "sources", "**", "`glob` of the sources to seed faults in; test files never are")
@@ -88,8 +88,8 @@ func run(folder string, o options) error {
 	if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit}); err != nil {
 		return err
 	}
-	if o.plain == nil && o.rounds+o.tasks > 0 {
-		return errors.New("give -plain, the command to compare with, or -rounds 0")
+	if o.plain == nil && o.rounds+o.tasks+o.edits > 0 {
+		return errors.New("give -plain, the command to compare with, or -rounds 0 -edits 0")
 	}
 	scratch, err := os.MkdirTemp("", "lanehand-bench-")
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -27,11 +28,13 @@ const (
 // mix is the share of each kind, as far as the project has lines of it.
 var mix = []string{inFunction, inFunction, topLevel, inFunction, inFunction, inData, inFunction, topLevel, inFunction, inFunction}
 
-// fault is a one-line edit.
+// fault is an edit, as a rule of one line.
 type fault struct {
 	site
 	kind    string
 	content []byte
+	// others are further files that it changes.
+	others map[string][]byte
 }
 
 type site struct {
@@ -58,6 +61,9 @@ type seeder struct {
 	sites    map[string][]site
 	// timely are the faults in functions that built, and made no test hang.
 	timely []fault
+	// everyday are the edits of other kinds that built, and files all the sources.
+	everyday []fault
+	files    []string
 }
 
 func (b *bench) newSeeder() (*seeder, error) {
@@ -84,6 +90,9 @@ func (b *bench) newSeeder() (*seeder, error) {
 		}
 	}
 	for _, file := range files {
+		if s.language.IsSource(file) {
+			s.files = append(s.files, file)
+		}
 		if doublestar.MatchUnvalidated(b.data, file) {
 			s.sites[inData] = append(s.sites[inData], site{file: file})
 		}
@@ -191,13 +200,18 @@ func (s *seeder) isFault(f fault, original []byte) (bool, error) {
 }
 
 // with calls do while the fault is in place.
-func (b *bench) with(f fault, do func() error) error {
-	original, err := os.ReadFile(b.w.Abs(f.file))
-	if err != nil {
-		return err
+func (b *bench) with(f fault, do func() error) (err error) {
+	edited := map[string][]byte{f.file: f.content}
+	maps.Copy(edited, f.others)
+	for file, content := range edited {
+		original, unread := os.ReadFile(b.w.Abs(file))
+		if unread != nil {
+			return unread
+		}
+		defer func() { err = errors.Join(err, os.WriteFile(b.w.Abs(file), original, 0o644)) }()
+		if err := os.WriteFile(b.w.Abs(file), content, 0o644); err != nil {
+			return err
+		}
 	}
-	if err := os.WriteFile(b.w.Abs(f.file), f.content, 0o644); err != nil {
-		return err
-	}
-	return errors.Join(do(), os.WriteFile(b.w.Abs(f.file), original, 0o644))
+	return do()
 }

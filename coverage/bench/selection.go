@@ -88,10 +88,29 @@ func (b *bench) selection(s *seeder) error {
 		fmt.Printf(row, "  "+kind, sum.faults, sum.breaking, sum.failed, sum.missed,
 			b.share(sum.selected, sum.faults), b.share(sum.direct, sum.faults), b.share(sum.fileLevel, sum.faults))
 	}
-	if missed > 0 {
+	more, err := b.tryEveryday(s)
+	if missed += more; missed > 0 {
 		return fmt.Errorf("%d failing tests were not selected", missed)
 	}
-	return nil
+	return err
+}
+
+func (b *bench) tryEveryday(s *seeder) (missed int, err error) {
+	if b.edits == 0 {
+		return 0, nil
+	}
+	edits, err := s.everydayEdits()
+	for _, f := range edits {
+		var t trial
+		if err := b.with(f, func() (err error) { t, err = b.try(); return err }); err != nil {
+			return 0, err
+		}
+		if !t.unbuilt {
+			fmt.Printf("  %s: %s selected, %d failures, %d missed\n", f.kind, b.share(t.selected, 1), len(t.failed), len(t.missed))
+			s.everyday, missed = append(s.everyday, f), missed+len(t.missed)
+		}
+	}
+	return missed, err
 }
 
 func (b *bench) try() (trial, error) {

@@ -4,14 +4,11 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"lanehand/coverage"
-	"lanehand/coverage/all"
 )
 
 // contender is one way to run tests, with what it took each time.
@@ -67,49 +64,10 @@ func (b *bench) recording() error {
 			}
 		}
 	}
-	fmt.Printf("\nA full run: CPU time, the median of %d, and its ratio to the plain run\n", b.rounds)
+	fmt.Printf("\nA full run: elapsed time, the median of %d, and its ratio to the plain run; then the ratio of CPU time\n", b.rounds)
 	for _, c := range contenders {
-		fmt.Printf("  %6.2f s  %.2fx  %s\n", median(c.cpu[1:]), median(c.cpu[1:])/median(contenders[0].cpu[1:]), c.name)
-	}
-	return nil
-}
-
-// editToResult times the run that follows a one-line edit in a function.
-func (b *bench) editToResult(s *seeder) error {
-	if b.edits == 0 {
-		return nil
-	}
-	cache := filepath.Join(b.scratch, "editor")
-	engine := coverage.Open(cache, all.Languages()...)
-	if err := os.CopyFS(cache, os.DirFS(filepath.Join(b.scratch, "selector"))); err != nil {
-		return err
-	}
-	ours := &contender{name: "lanehand test --stale", run: func(string) error {
-		_, err := b.run(engine, coverage.Selection{Stale: true})
-		return err
-	}}
-	contenders := append([]*contender{ours}, b.contenders(b.reruns...)...)
-	for _, f := range s.timely[:min(b.edits, len(s.timely))] {
-		// Whatever failed on the last edit must pass again first.
-		if err := ours.run(""); err != nil {
-			return err
-		}
-		// Blank lines make the content new to every build cache.
-		f.content = append(slices.Clone(f.content), '\n', '\n')
-		if err := b.with(f, func() (err error) {
-			for _, c := range contenders {
-				if err = c.measure(f.file); err != nil {
-					break
-				}
-			}
-			return err
-		}); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\nFrom an edit to the results: the median of %d edits\n", len(ours.wall))
-	for _, c := range contenders {
-		fmt.Printf("  %6.2f s elapsed  %6.2f s CPU  %s\n", median(c.wall), median(c.cpu), c.name)
+		wall, cpu := median(c.wall[1:]), median(c.cpu[1:])
+		fmt.Printf("  %6.2f s  %.2fx  %.2fx  %s\n", wall, wall/median(contenders[0].wall[1:]), cpu/median(contenders[0].cpu[1:]), c.name)
 	}
 	return nil
 }

@@ -1,0 +1,107 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"lanehand/coverage"
+	"lanehand/coverage/all"
+)
+
+// thinking is the time between a run and the next edit, in which a spare runner gets ready.
+const thinking = 1500 * time.Millisecond
+
+// editor runs the stale tests, with an engine that has seen each earlier edit.
+func (b *bench) editor(name string) (*contender, error) {
+	cache := filepath.Join(b.scratch, name)
+	engine, w := coverage.Open(cache, all.Languages()...), *b.w
+	w.Spares = &coverage.Spares{}
+	b.cleanups = append(b.cleanups, w.Spares.Close)
+	run := func(string) error {
+		_, err := engine.Run(b.ctx, &w, coverage.Selection{Stale: true, Specs: b.specs}, func(coverage.Event) {})
+		return err
+	}
+	return &contender{name: name, run: run}, os.CopyFS(cache, os.DirFS(filepath.Join(b.scratch, "selector")))
+}
+
+// editToResult times the run that follows each edit: faults in functions, and then one of each everyday kind.
+func (b *bench) editToResult(s *seeder) error {
+	if b.edits == 0 {
+		return nil
+	}
+	ours, err := b.editor("lanehand")
+	if err != nil {
+		return err
+	}
+	built, err := b.editor("lanehand, once built")
+	if err != nil {
+		return err
+	}
+	others := b.contenders(append([][]string{b.plain}, b.reruns...)...)
+	editors, rebuilt := []*contender{ours}, b.contenders(b.plain)[0]
+	contenders := append([]*contender{ours}, others...)
+	if s.project.Compiled {
+		editors, contenders = append(editors, built), append(contenders, built, rebuilt)
+	}
+	edits := slices.Concat(s.timely[:min(b.edits, len(s.timely))], s.everyday)
+	for _, f := range edits {
+		if err := b.timeEdit(f, editors, contenders); err != nil {
+			return err
+		}
+		last := len(ours.wall) - 1
+		fmt.Fprintf(os.Stderr, "%s:%d %s: %.2f s, and %.2f s for all\n", f.file, f.line, f.kind, ours.wall[last], others[0].wall[last])
+	}
+	fmt.Printf("\nFrom an edit to the results, over %d edits: elapsed means; lanehand's over that, and its worst edit's\n", len(edits))
+	for _, other := range others {
+		printRatio(ours, other)
+	}
+	if s.project.Compiled {
+		printRatio(built, rebuilt)
+	}
+	return nil
+}
+
+func (b *bench) timeEdit(f fault, editors, contenders []*contender) error {
+	// Whatever failed on the last edit must pass again first.
+	for _, editor := range editors {
+		if err := editor.run(""); err != nil {
+			return err
+		}
+	}
+	time.Sleep(thinking)
+	// A comment makes the content new to every build cache.
+	f.content = fmt.Appendf(slices.Clone(f.content), "\n%s %d\n", dialectOf(f.file).comment, time.Now().UnixNano())
+	return b.with(f, func() error {
+		for i, c := range contenders {
+			if err := c.measure(f.file); err != nil {
+				return err
+			}
+			// Our next spare must not slow the others.
+			if i == 0 {
+				time.Sleep(thinking)
+			}
+		}
+		return nil
+	})
+}
+
+func printRatio(ours, other *contender) {
+	var worst float64
+	for i, took := range ours.wall {
+		worst = max(worst, took/other.wall[i])
+	}
+	fmt.Printf("  %5.2f s for %s, %5.2f s for %s: %.2f, at worst %.2f\n",
+		mean(ours.wall), ours.name, mean(other.wall), other.name, mean(ours.wall)/mean(other.wall), worst)
+}
+
+func mean(values []float64) (mean float64) {
+	for _, value := range values {
+		mean += value / float64(len(values))
+	}
+	return mean
+}
