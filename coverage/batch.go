@@ -1,6 +1,10 @@
 package coverage
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 // batch is the stored form of one project's run: what the world looked like, and which test depended on which part.
 // It never changes once added to the history.
@@ -31,6 +35,17 @@ type batch struct {
 type record struct {
 	Result
 	Trace int32
+	// Parts has the trace of each part, if the test has any. Trace leans on them, and on Rest for all else.
+	Parts map[string]int32
+	Rest  int32
+}
+
+// traces returns all that stand for the test, or for a part of it.
+func (r *record) traces() []int32 {
+	if len(r.Parts) == 0 {
+		return []int32{r.Trace}
+	}
+	return slices.AppendSeq([]int32{r.Trace, r.Rest}, maps.Values(r.Parts))
 }
 
 // storedTrace is a Trace whose paths, lines and keys have become indexes.

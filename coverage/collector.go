@@ -149,5 +149,8 @@ func merge(into *Trace, t Trace) *Trace {
 	into.Variables = append(into.Variables, t.Variables...)
 	into.Names = append(into.Names, t.Names...)
 	into.Leans = append(into.Leans, t.Leans...)
+	if t.Parts != nil {
+		into.Parts = t.Parts
+	}
 	return into
 }

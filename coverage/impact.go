@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -172,8 +173,11 @@ func (m *impact) blame(origins []int32) {
 			d.spread(loaded, d.tracesOf(origin), "loaded")
 		}
 		for _, r := range m.batch.Records {
-			if loaded[r.Trace] != "" && m.reasons[r.Trace] == "" {
-				m.reasons[r.Trace] = reasons[r.Trace]
+			if loaded[r.Trace] == "" {
+				continue
+			}
+			for _, trace := range r.traces() {
+				m.reasons[trace] = cmp.Or(m.reasons[trace], reasons[trace])
 			}
 		}
 	}

@@ -69,6 +69,8 @@ type Target struct {
 	// Only, unless empty, names the tests to run. Otherwise all run that Except does not name, so that a test which
 	// nobody has seen yet (a new parameter, say) runs too.
 	Only, Except []string
+	// Skip names the parts of those tests that need no run. See Trace.Parts.
+	Skip []string
 }
 
 // Reporter takes what a language finds. Its methods may be called from any goroutine.

@@ -15,6 +15,9 @@ type plan struct {
 	// edited are the sources whose edits chose them; loaded, those that the run then loaded.
 	edited map[editedSource]bool
 	loaded map[string]bool
+	// stale is true if tests were chosen for being so. kept then has the record of each test that has parts to skip.
+	stale bool
+	kept  map[string]recordRef
 }
 
 // plan decides what to run. Unless a spec names single tests, it starts no process to list them: the run will.
@@ -41,7 +44,7 @@ func (q *query) plan(s Selection) ([]*plan, []string, error) {
 	}
 	var plans []*plan
 	for _, p := range detected.projects {
-		pl, setup := &plan{project: p, edited: q.edited, loaded: map[string]bool{}}, q.setupOf(p)
+		pl, setup := &plan{project: p, edited: q.edited, loaded: map[string]bool{}, stale: s.Stale}, q.setupOf(p)
 		q.tree.preload(p.TestFiles)
 		for _, file := range p.TestFiles {
 			if len(s.Specs) > 0 && !slices.ContainsFunc(paths, func(under func(Test) bool) bool { return under(Test{File: file}) }) {

@@ -20,6 +20,9 @@ type recorder struct {
 	shared, trees map[string]int32
 	// names caches Workspace.Rel, and is "" for a transient path.
 	names map[string]string
+	// copies finds the traces that have been carried over from earlier runs, and moves the nodes of their sources.
+	copies map[earlier]int32
+	moves  map[earlier][]int32
 }
 
 const noTrace = "its coverage was not recorded"
@@ -38,6 +41,7 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 		query: q, project: pl.project, before: before, found: found,
 		batch: &batch{Root: q.w.Root, Project: pl.project.key(), Revision: pl.project.revision, Tree: before.tree},
 		facts: map[fact]int32{}, shared: map[string]int32{}, trees: map[string]int32{}, names: map[string]string{},
+		copies: map[earlier]int32{}, moves: map[earlier][]int32{},
 	}
 	if err := r.prepare(); err != nil {
 		return err
@@ -53,7 +57,11 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 			stored.Doubt = fileFailed
 		}
 		stored.Leans = append(stored.Leans, setup)
-		r.batch.Records = append(r.batch.Records, record{Result: result, Trace: r.store(stored)})
+		whole := record{Result: result, Trace: r.store(stored)}
+		if trace := found.traces[id]; trace != nil && len(trace.Parts) > 0 {
+			whole = r.withParts(whole, trace.Parts, pl.kept[id])
+		}
+		r.batch.Records = append(r.batch.Records, whole)
 	}
 	values := make([]string, len(r.batch.Facts))
 	for i, f := range r.batch.Facts {

@@ -77,6 +77,7 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 		return err
 	}
 	before := q.snapshot(pl.project)
+	q.skipFreshParts(pl)
 	unopened := q.watchProse(pl)
 	q.end()
 

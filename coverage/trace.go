@@ -20,6 +20,9 @@ type Trace struct {
 	// Leans are keys of shared traces: imports, fixtures, memoised values. Shared traces may lean on each other, in
 	// cycles too. Leaning on a key that is never reported leaves the test stale.
 	Leans []string `json:"leans,omitempty"`
+	// Parts gives, for a test, the key of the shared trace of each part that can be left out singly, such as a row of a
+	// table. One that was left out, as Target.Skip asked, has "".
+	Parts map[string]string `json:"parts,omitempty"`
 }
 
 // Hits is what ran in one source file, in whichever form the recorder has. A hit node's ancestors count as hit, and

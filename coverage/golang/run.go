@@ -39,6 +39,9 @@ func (l *language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 			continue
 		}
 		s.readTraces = func() map[string]*coverage.Trace { return o.traces(b, r) }
+		if err := os.WriteFile(filepath.Join(o.dir, b.id+".skip"), []byte(strings.Join(s.skip, "\n")), 0o600); err != nil {
+			return err
+		}
 		if len(s.tests) == b.testCount() {
 			continue
 		}
@@ -109,6 +112,9 @@ func (l *language) suites(w *coverage.Workspace, p coverage.Project, targets []c
 				suites[dir] = &suite{w: w, reporter: r, dir: dir, place: len(suites), tests: map[string]*testRun{}}
 			}
 			suites[dir].tests[test.name] = &testRun{result: coverage.Result{Test: test.in(target.File)}, parallel: test.parallel, outputs: map[string]*log{}}
+		}
+		if s := suites[dir]; s != nil {
+			s.skip = append(s.skip, target.Skip...)
 		}
 	}
 	return suites

@@ -70,6 +70,7 @@ func parse(content []byte) *source {
 	w.declarations()
 	w.fingerprint()
 	w.findKeepers()
+	w.findRows()
 	return s
 }
 

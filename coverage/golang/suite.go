@@ -18,6 +18,8 @@ type suite struct {
 	dir, importPath string
 	// place is its rank in the run.
 	place int
+	// skip names the subtests that need no run.
+	skip  []string
 	tests map[string]*testRun
 	// readTraces is nil if nothing is recorded, or once it has been called.
 	readTraces func() map[string]*coverage.Trace

@@ -15,6 +15,8 @@ type owner struct {
 	nodes map[*unit][]int
 	// ended is set for a test whose last turn closed it. Otherwise some of its hits were never written.
 	ended bool
+	// skipped is set for a subtest that was left out.
+	skipped bool
 }
 
 const setupOwner = "setup"
@@ -40,17 +42,31 @@ func (o *overlay) traces(b *binary, r coverage.Reporter) map[string]*coverage.Tr
 		case name == setupOwner:
 			own.trace.Leans = shared.ofSetup(own.nodes)
 			r.Shared(setup, own.trace)
-		case !isTest:
+		case !isTest, strings.Contains(test, "/") && own.ended:
 			own.trace.Leans = shared.of(own.nodes)
 			r.Shared(shared.key(name), own.trace)
-		case own.ended:
+		case own.ended && !strings.Contains(test, "/"):
 			own.trace.Leans = append(shared.of(own.nodes), setup)
 			traces[test] = &own.trace
+		}
+	}
+	for name, own := range owners {
+		row := strings.TrimPrefix(name, "test ")
+		if test, _, isRow := strings.Cut(row, "/"); isRow && traces[test] != nil {
+			addRow(traces[test], row, map[bool]string{false: shared.key(name)}[own.skipped])
 		}
 	}
 	r.Shared(setup, o.linkedTrace(b))
 	shared.report(r)
 	return traces
+}
+
+// addRow leaves the test stale if the row has not ended, since its key is then never reported.
+func addRow(test *coverage.Trace, name, key string) {
+	if test.Parts == nil {
+		test.Parts = map[string]string{}
+	}
+	test.Parts[name] = key
 }
 
 // readOwners returns nil for a damaged trace.
@@ -75,7 +91,7 @@ func (o *overlay) readOwners(content string) map[string]*owner {
 			}
 			own.nodes[u] = append(own.nodes[u], u.blocks[flag]...)
 		} else if kind == "turn" {
-			own.ended = value == "0"
+			own.ended, own.skipped = value == "0", value == "skipped"
 		} else if text, err := strconv.Unquote(value); err == nil && !o.p.Detail.(*toolchain).owns(text) || kind == "start" {
 			own.note(o.refine(kind, text), text)
 		}

@@ -42,6 +42,8 @@ type lanehandRecorder struct {
 	setup        *lanehandOwner
 	owners       map[string]*lanehandOwner
 	entered      []*lanehandOwner
+	// skip has the subtests that need no run.
+	skip map[string]bool
 }
 
 type lanehandFile struct {
@@ -56,6 +58,9 @@ type lanehandOwner struct {
 	seen        map[[2]string]bool
 	depth, cost int
 	saturated   *uint32
+	// rows counts a test's subtests that have had owners. While inRow, one of them is credited in its place.
+	rows  int
+	inRow bool
 }
 
 type lanehandLogger interface {
@@ -92,6 +97,11 @@ func (r *lanehandRecorder) open() {
 	if pattern, err := os.ReadFile(filepath.Join(dir, lanehandBinary+".run")); err == nil {
 		os.Args = append([]string{os.Args[0], "-test.run=" + string(pattern)}, os.Args[1:]...)
 	}
+	r.skip = map[string]bool{}
+	fresh, _ := os.ReadFile(filepath.Join(dir, lanehandBinary+".skip"))
+	for _, name := range strings.Fields(string(fresh)) {
+		r.skip[name] = true
+	}
 	// Without the file nothing is recorded, and the tests stay stale.
 	r.out, _ = os.Create(filepath.Join(dir, lanehandBinary+".trace"))
 	r.cwd, _ = syscall.Getwd()
@@ -109,6 +119,68 @@ func lanehandTest(t any) {
 		lanehandTurn(t.Name(), 1)
 		t.Cleanup(func() { lanehandTurn(t.Name(), -1) })
 	}
+}
+
+// lanehandMostRows bounds the subtests of one test that are told apart.
+const lanehandMostRows = 500
+
+// Enter credits a subtest of a top-level test in that one's place, and reports whether it is to run.
+//
+//go:linkname lanehandEnter lanehand.enter
+func lanehandEnter(outer, inner any) bool {
+	r := &lanehand
+	t := inner.(interface {
+		Name() string
+		Cleanup(func())
+	})
+	r.mu.Lock()
+	test := r.running(outer)
+	if test == nil || test.rows == lanehandMostRows {
+		r.mu.Unlock()
+		return true
+	}
+	test.rows++
+	if r.skip[t.Name()] {
+		r.write(r.owner("test "+t.Name()), "turn", "skipped")
+		r.mu.Unlock()
+		return false
+	}
+	r.mu.Unlock()
+	lanehandTurn(t.Name(), 1)
+	t.Cleanup(func() {
+		// The parent goes on only after this, so nothing is left without an owner.
+		lanehandResume(outer)
+		lanehandTurn(t.Name(), -1)
+	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	test.inRow = true
+	return true
+}
+
+// Resume credits a test again, once its subtest has ended or has gone to wait in t.Parallel.
+//
+//go:linkname lanehandResume lanehand.resume
+func lanehandResume(outer any) {
+	r := &lanehand
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if test := r.running(outer); test != nil && test.inRow {
+		r.collect()
+		test.inRow = false
+	}
+}
+
+// running returns the owner of a top-level test that is being credited, or nil.
+func (r *lanehandRecorder) running(t any) *lanehandOwner {
+	named, ok := t.(interface{ Name() string })
+	if !ok || strings.Contains(named.Name(), "/") {
+		return nil
+	}
+	if test := r.owners["test "+named.Name()]; test != nil && test.depth > 0 {
+		return test
+	}
+	return nil
 }
 
 // Parallel stops crediting a test while it waits in t.Parallel (step -1), and starts again (step 1).
@@ -205,7 +277,9 @@ func (r *lanehandRecorder) eachOwner(do func(*lanehandOwner)) {
 		return
 	}
 	for _, test := range r.tests {
-		do(test)
+		if !test.inRow {
+			do(test)
+		}
 	}
 	for _, span := range r.spans {
 		do(span)
