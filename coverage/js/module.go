@@ -101,9 +101,17 @@ func sourceOf(s *ast.ImportDeclaration) string {
 	return cmp.Or(s.FromClause, &ast.FromClause{ModuleSpecifier: s.ModuleSpecifier}).ModuleSpecifier.String()
 }
 
+// inertModules are Node's own, whose loading neither fails nor changes anything.
+var inertModules = []string{
+	"node:assert", "node:buffer", "node:child_process", "node:crypto", "node:events", "node:fs", "node:fs/promises",
+	"node:os", "node:path", "node:stream", "node:url", "node:util",
+}
+
 func (o *outliner) imports(s *ast.ImportDeclaration) {
 	source := sourceOf(s)
-	o.load(s.Idx, "import", source)
+	if !slices.Contains(inertModules, source) {
+		o.load(s.Idx, "import", source)
+	}
 	for _, pair := range importsOf(s) {
 		o.link(s.Idx, source, exported(pair.from), pair.to)
 	}

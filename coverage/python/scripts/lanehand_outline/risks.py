@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import importlib
 import re
 
 from .syntax import last_name
@@ -16,6 +17,15 @@ _HARMLESS = {
     *("property", "staticmethod", "classmethod", "abstractmethod", "overload", "override", "final"),
     *("cache", "lru_cache", "cached_property", "contextmanager", "asynccontextmanager"),
     *("dataclass", "field", "object", "auto", "param", "skip", "skipIf", "skipUnless", "expectedFailure"),
+}
+# Standard modules that every Python has, and whose import changes nothing else.
+_INERT_MODULES = {
+    *("abc", "argparse", "base64", "bisect", "calendar", "collections", "collections.abc", "colorsys", "contextlib"),
+    *("copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum", "errno", "fnmatch", "fractions"),
+    *("functools", "glob", "hashlib", "heapq", "inspect", "io", "itertools", "json", "logging", "math", "operator"),
+    *("os", "os.path", "pathlib", "pprint", "random", "re", "shlex", "shutil", "statistics", "string", "struct"),
+    *("subprocess", "sys", "tempfile", "textwrap", "threading", "time", "traceback", "types", "typing", "uuid"),
+    *("warnings", "weakref"),
 }
 _COLLECTIONS = {"set", "frozenset", "tuple", "list", "dict"}
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set)
@@ -44,6 +54,16 @@ def is_harmless(node: ast.expr) -> bool:
     target = node.func if isinstance(node, ast.Call) else node
     is_mark = isinstance(target, ast.Attribute) and last_name(target.value) == "mark"
     return is_mark or last_name(target) in _HARMLESS
+
+
+def is_harmless_import(statement: ast.Import | ast.ImportFrom) -> bool:
+    """Return whether an import only binds names."""
+    names = [alias.name for alias in statement.names]
+    if isinstance(statement, ast.Import):
+        return _INERT_MODULES.issuperset(names)
+    if statement.level or statement.module not in _INERT_MODULES:
+        return False
+    return all(name in vars(importlib.import_module(statement.module)) for name in names)
 
 
 class Risks:

@@ -14,7 +14,7 @@ from typing import Any
 
 from .hints import UNSURE, SomeClass, Trial, bound_value
 from .members import add_members, is_enum, is_mutable, mutable_through
-from .risks import Risks, is_class_hook, is_harmless, is_module_hook
+from .risks import Risks, is_class_hook, is_harmless, is_harmless_import, is_module_hook
 from .syntax import (
     ANNOTATIONS,
     ANY_NAME,
@@ -161,7 +161,7 @@ class Outliner:
         risks = Risks(scope.known)
         value = getattr(statement, "value", None)
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
-            risks.fixed.append(statement)
+            risks.fixed += [] if is_harmless_import(statement) else [statement]
         elif any(map(scope.is_hook, names)):
             # The strings in __all__ or __slots__ name things without depending on their values.
             (risks.live if Syntax(value).variables else risks.fixed).append(statement)

@@ -71,13 +71,13 @@ class Root:
         self._nodes: list[Node] = []
         self.views: list[Collection[object]] | None = None
         self._items: Sequence[object] = ()
-        self._others: Sequence[tuple[Node, Watch]] = ()
+        self._others: Sequence[tuple[Watch, Node]] = ()
 
     def add(self, node: Node) -> None:
         self._nodes.append(node)
         self.views = None
 
-    def suspects(self) -> Sequence[tuple[Node, Watch]]:
+    def suspects(self) -> Sequence[tuple[Watch, Node]]:
         """Return the watches that may have something to tell."""
         if self.views is not None:
             items = list(chain.from_iterable(self.views))
@@ -87,14 +87,14 @@ class Root:
         for node in self._behind(None):
             if self not in node.roots:
                 node.roots += (self,)
-        self._others = [(node, watch) for node, watch in watches if watch.view is None]
-        self.views = [watch.view for _, watch in watches if watch.view is not None]
+        self._others = [(watch, node) for watch, node in watches if watch.view is None]
+        self.views = [watch.view for watch, _ in watches if watch.view is not None]
         self._items = list(chain.from_iterable(self.views))
         return watches
 
-    def watches(self, width: int | None) -> list[tuple[Node, Watch]]:
+    def watches(self, width: int | None) -> list[tuple[Watch, Node]]:
         """Return all the watches, except those inside what holds more than width objects."""
-        return [(node, watch) for node in self._behind(width) for watch in node.watches]
+        return [(watch, node) for node in self._behind(width) for watch in node.watches]
 
     def _behind(self, width: int | None) -> set[Node]:
         level = set(self._nodes)

@@ -105,16 +105,19 @@ class Heap:
         for namespace, name, value in self._scopes.additions():
             self.add_root(name, value, namespace)
             changed.add(Change(Names([name])))
+        # Many names may lead to one place.
+        suspects: dict[Watch, Node] = {}
         for root in [self._roots[name] for name in mentioned & self._roots.keys()]:
-            for node, watch in root.watches(width) if width else root.suspects():
-                if stored := watch.stored():
-                    paths = node.paths()
-                    for name, value in stored[-_ITEMS:]:
-                        recurs = type(watch) is Container or (watch, name) in self._written
-                        own = Names([name] if name else node.nearest_names())
-                        changed.add(Change(own.union(paths), own, watch if recurs else None))
-                        self._written.add((watch, name))
-                        self._add(value, node, name, DEPTH)
+            suspects.update(root.watches(width) if width else root.suspects())
+        for watch, node in suspects.items():
+            if stored := watch.stored():
+                paths = node.paths()
+                for name, value in stored[-_ITEMS:]:
+                    recurs = type(watch) is Container or (watch, name) in self._written
+                    own = Names([name] if name else node.nearest_names())
+                    changed.add(Change(own.union(paths), own, watch if recurs else None))
+                    self._written.add((watch, name))
+                    self._add(value, node, name, DEPTH)
         return changed
 
     def _add(self, value: Any, parent: Node, name: str, depth: int) -> None:

@@ -12,6 +12,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from .lookups import disguise
+from .objects import identity
 from .places import INSTALLED, Place
 from .recorder import Recorder
 from .spans import Span
@@ -58,6 +59,11 @@ class Imports:
 
     def _imported(self, name: str, package: str | None, members: Sequence[str], frame: FrameType | None) -> None:
         recorder = self._recorder
+        key = (name, package, *members, frame and identity(frame.f_code))
+        if frame and identity(frame.f_code) in recorder.tracer.units:
+            if key in recorder.current.done:
+                return
+            recorder.current.done.add(key)
         importer = recorder.places.of_code(frame.f_code.co_filename)[0] if frame else Place.STANDARD
         if name.startswith("."):
             if importer in INSTALLED:

@@ -32,12 +32,14 @@ class Lookups:
             vars(builtins)[name] = self._noting(vars(builtins)[name])
 
     def _noting(self, lookup: Callable[..., Any]) -> Callable[..., Any]:
-        units, note, frame = self._recorder.tracer.units, self._recorder.note, real.frame
+        recorder = self._recorder
 
         def noting(target: object, name: str, /, *default: object) -> Any:
-            caller = frame().f_back
-            if caller is not None and identity(caller.f_code) in units and type(name) is str:
-                note("names", "." + name)
+            if type(name) is str and name not in recorder.current.done:
+                caller = real.frame().f_back
+                if caller is not None and identity(caller.f_code) in recorder.tracer.units:
+                    recorder.current.done.add(name)
+                    recorder.note("names", "." + name)
             return lookup(target, name, *default)
 
         return disguise(noting, lookup)

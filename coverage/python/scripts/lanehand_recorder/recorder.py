@@ -305,7 +305,7 @@ class Recorder:
 
     def returned(self, frame: FrameType) -> None:
         with self._lock:
-            for entry in self._stack:
+            for entry in reversed(self._stack):
                 if entry.frame is frame:
                     break
             else:

@@ -46,6 +46,8 @@ class Span:
     def __init__(self, key: str) -> None:
         self.key = key
         self.units: set[Unit] = set()
+        # The look-ups and imports that it has been credited with, which loops repeat.
+        self.done: set[object] = set()
         self._lines: dict[Unit, set[int]] = {}
         self._known: set[tuple[Fact, str]] = set()
         self._fresh: list[tuple[Fact, str]] = []
