@@ -9,7 +9,7 @@ OFFLINE := $(CURDIR)/.ci/offline
 SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
 CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
-.PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate
+.PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate tutorial
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -99,3 +99,8 @@ bench-gate:
 
 generate:
 	go generate ./...
+
+# Runs the tutorial's commands, and writes what they print into its page.
+tutorial:
+	.ci/install bwrap gitea
+	go test -count=1 -tags e2e -exec '$(OFFLINE)' -run '^TestE2ETheTutorial' ./server/e2e -update

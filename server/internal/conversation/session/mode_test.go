@@ -1,34 +1,21 @@
 package session
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
+	"lanehand/server/generated"
 )
-
-var update = flag.Bool("update", false, "rewrite the table in docs/permissions.md")
 
 func TestTableOfModesIsCurrent(t *testing.T) {
 	const page, start, end = "../../../../docs/permissions.md", "<!-- generated from agents/profiles -->\n", "<!-- end -->\n"
-	text, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, rest, _ := strings.Cut(strings.ReplaceAll(string(text), "\r\n", "\n"), start)
-	table, after, _ := strings.Cut(rest, end)
-	if *update {
-		if err := os.WriteFile(page, []byte(before+start+tableOfModes()+end+after), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if table != tableOfModes() {
-		t.Error("the table in docs/permissions.md is stale; run `make generate`")
-	}
+	before, rest, _ := strings.Cut(generated.Read(t, page), start)
+	_, after, _ := strings.Cut(rest, end)
+	generated.Check(t, page, before+start+tableOfModes()+end+after)
 }
 
 func tableOfModes() string {

@@ -27,6 +27,19 @@ var errReported = errors.New("already reported")
 
 // Main runs the command in os.Args and returns its exit status.
 func Main(config Config) int {
+	err := newRoot(config).Execute()
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		complain(err)
+	}
+	return 1
+}
+
+//go:generate go test -run TestTheReferenceIsCurrent . -update
+
+func newRoot(config Config) *cobra.Command {
 	s := newShell(config)
 	root := &cobra.Command{
 		Use:               "lanehand",
@@ -81,12 +94,5 @@ func Main(config Config) int {
 		s.mcpCommand(),
 	)
 	s.completeIDs(root)
-	err := root.Execute()
-	if err == nil {
-		return 0
-	}
-	if !errors.Is(err, errReported) {
-		complain(err)
-	}
-	return 1
+	return root
 }

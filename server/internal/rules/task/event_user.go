@@ -62,7 +62,7 @@ func (t *Task) unqueue(state ext.TaskState) {
 
 func (t *Task) enqueue(q Queue, position int) error {
 	if !q.Here && t.Origin.Branch() == "" {
-		return ext.Errorf(ext.Invalid, "a worktree needs a branch with a commit to start from and land on, and %s is on none; "+
+		return ext.Errorf(ext.Invalid, "a worktree needs a branch with a commit to start from and be committed on, and %s is on none; "+
 			"commit or switch to a branch, or run `lanehand queue set %s --here`", t.Origin.Root, q.ID)
 	}
 	if t.HasChange() && t.Run.Here != q.Here {

@@ -1,12 +1,14 @@
 // Package settings is the only reader of the user's and the project's config.toml.
 //
-// A setting is a field of Settings, and its tags say the rest:
+// A setting is a field of Settings, with a line in described.txt. Its tags say the rest:
 //
 //	trust:"needed"  in a project's file it runs or grants something, so it is ignored until `lanehand trust`
 //	merge:"add"     the project's list adds to the user's, where other values replace it
 //	oneof:"a b"     the values allowed
 //	check:"glob"    see checks
 package settings
+
+//go:generate go test -run TestTheReferenceIsCurrent . -update
 
 // Settings is what the two files say together.
 type Settings struct {

@@ -82,7 +82,7 @@ func (m *Manager) stillAs(read journal.Step) error {
 	case now.Undone:
 		return UndoneAlready(now)
 	case len(now.Tasks) != len(read.Tasks):
-		return ext.Errorf(ext.Conflict, "%s has just landed another task; undo it again once the landing has ended", now.ID)
+		return ext.Errorf(ext.Conflict, "%s has just committed another task; undo it again once that has ended", now.ID)
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (j *job) land(ctx context.Context, tip git.Tip, work []piece, take taker) (
 		if err != nil {
 			return "", err
 		}
-		p := j.plan(at, ext.UndoLanding, "Land "+made.title())
+		p := j.plan(at, ext.UndoLanding, "Commit "+made.title())
 		err = take(ctx, p, made.landed(), func() error {
 			if !held {
 				return p.MoveAside(ctx, j.Checkouts, offer.Tip, made.id)
@@ -125,7 +125,7 @@ func merge(ctx context.Context, repo git.Repo, tip git.Tip, work []piece) (offer
 		return offer, err
 	}
 	if tip.Commit == "" {
-		return offer, ext.Errorf(ext.NotFound, "there is no branch %s to land on; make it again with `git branch %[1]s`, name another "+
+		return offer, ext.Errorf(ext.NotFound, "there is no branch %s to commit on; make it again with `git branch %[1]s`, name another "+
 			"with --onto, or finish with --no-commit to get the work in your files", tip.Branch())
 	}
 	edits := git.Files{}

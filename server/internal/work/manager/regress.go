@@ -54,7 +54,7 @@ func (m *Manager) testLanded(ctx context.Context, board *task.Board) {
 		}
 		if err = errors.Join(err, m.fileRegressions(ctx, batch, regressions)); err != nil {
 			m.Log.Warn("cannot test the landed tasks", zap.Error(err))
-			m.notify("The Manager could not test the tasks that landed: %v", err)
+			m.notify("The Manager could not test the tasks that were committed: %v", err)
 		}
 	})
 }
@@ -119,7 +119,7 @@ func (m *Manager) fileRegressions(ctx context.Context, batch []*task.Task, regre
 			}
 			e.Amend(filed.ID, func(t *task.Task) { t.FiledBy = byScheduler })
 			m.notify("%s: %s", filed.ID, filed.Title())
-			done := ext.ManagerChange{By: byScheduler, Task: filed.ID, Text: "Filed " + filed.ID + ": " + filed.Title(), Reason: "it passed before these tasks landed, and fails now"}
+			done := ext.ManagerChange{By: byScheduler, Task: filed.ID, Text: "Filed " + filed.ID + ": " + filed.Title(), Reason: "it passed before these tasks were committed, and fails now"}
 			if err := record(e, nil, done); err != nil {
 				return err
 			}

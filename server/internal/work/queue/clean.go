@@ -14,7 +14,7 @@ import (
 func (m *Manager) Clean(ctx context.Context) (cleaned ext.Cleaned, err error) {
 	for _, t := range m.Board.Now().Tasks {
 		if !t.Closed() && !t.Is(ext.TaskDraft, ext.TaskReady) {
-			return cleaned, ext.Errorf(ext.Conflict, "%s has not landed (%s); commit or dismiss it first", t.ID, t.State)
+			return cleaned, ext.Errorf(ext.Conflict, "%s is not committed (%s); commit or dismiss it first", t.ID, t.State)
 		}
 	}
 	for _, name := range m.Spaces.Worktrees.Names() {

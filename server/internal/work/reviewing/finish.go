@@ -104,7 +104,7 @@ func stoppedAt(id string, done ext.Finished, err error, landed, undo string) (ex
 	done.Text = fmt.Sprintf("%s\n%s was not committed: %s", landed, id, unchanged.ReplaceAllString(why, "$1 more $2"))
 	done.Undo = undo
 	if err != nil {
-		err = ext.Errorf(ext.CodeOf(err), "%s\n`lanehand undo %s` takes back what has landed.", done.Text, undo)
+		err = ext.Errorf(ext.CodeOf(err), "%s\n`lanehand undo %s` takes back what was committed.", done.Text, undo)
 	}
 	return done, err
 }
