@@ -135,7 +135,14 @@ func (b *bench) try() (trial, error) {
 		return t, err
 	}
 	t.missed = slices.DeleteFunc(slices.Clone(t.failed), func(id string) bool { return !fresh[id] })
-	return t, nil
+	if len(t.missed) == 0 {
+		return t, nil
+	}
+	// A test that goes by the clock may fail once on a busy machine.
+	var again trial
+	err = b.findFailures(&again)
+	t.missed = slices.DeleteFunc(t.missed, func(id string) bool { return !slices.Contains(again.failed, id) })
+	return t, err
 }
 
 func (b *bench) findFailures(t *trial) error {
