@@ -20,6 +20,8 @@ var (
 type Board struct {
 	Goals  []Goal  `json:"goals"`
 	Queues []Queue `json:"queues"`
+	// Workers are those of the settings.
+	Workers []Worker `json:"workers,omitzero"`
 	// Counts has the number of tasks in each section.
 	Counts map[Section]int `json:"counts"`
 }
@@ -72,6 +74,8 @@ type Queue struct {
 	// Here is true when it works in the user's own checkout rather than in a worktree.
 	Here   bool `json:"here"`
 	Paused bool `json:"paused"`
+	// Worker is the machine that it runs on, and is absent for this one.
+	Worker string `json:"worker,omitzero"`
 	// Detail says why it is paused or held.
 	Detail string `json:"detail,omitzero"`
 	// Resumes is when a pause for a usage limit ends, in Unix milliseconds.
@@ -116,6 +120,8 @@ type QueueChanges struct {
 	Manual *bool   `json:"manual,omitzero"`
 	Here   *bool   `json:"here,omitzero"`
 	Paused *bool   `json:"paused,omitzero"`
+	// Worker is "" for this machine.
+	Worker *string `json:"worker,omitzero"`
 	// Branch is made if it is missing, and "" is for none.
 	Branch *string `json:"branch,omitzero"`
 }

@@ -45,6 +45,8 @@ export interface Methods {
   "lanehand/doctor/live": { params: AgentRef; result: Check[] };
   /** Makes a scratch repository for `doctor/live`. Its caller deletes the folder above it afterwards. */
   "lanehand/doctor/scratch": { params: None; result: Folder };
+  /** Checks each step on the way to a worker, and then the agent there. */
+  "lanehand/doctor/worker": { params: WorkerRef; result: Check[] };
   /** Carries Lanehand's own writes to a file over to an editor's copy of it. */
   "lanehand/document/catchUp": { params: StaleCopy; result: FreshCopy };
   /** Reports a save, so that it is not taken for the work of an agent whose turn is running. */
@@ -497,6 +499,8 @@ export interface Attachment {
 export interface Board {
   goals: Goal[];
   queues: Queue[];
+  /** Workers are those of the settings. */
+  workers?: Worker[];
   /** Counts has the number of tasks in each section. */
   counts: Record<string, number>;
 }
@@ -1436,6 +1440,8 @@ export interface Queue {
   /** Here is true when it works in the user's own checkout rather than in a worktree. */
   here: boolean;
   paused: boolean;
+  /** Worker is the machine that it runs on, and is absent for this one. */
+  worker?: string;
   /** Detail says why it is paused or held. */
   detail?: string;
   /** Resumes is when a pause for a usage limit ends, in Unix milliseconds. */
@@ -1463,6 +1469,8 @@ export interface QueueChanges {
   manual?: boolean;
   here?: boolean;
   paused?: boolean;
+  /** Worker is "" for this machine. */
+  worker?: string;
   /** Branch is made if it is missing, and "" is for none. */
   branch?: string;
 }
@@ -2519,6 +2527,28 @@ export interface Usage {
 
 /** Verdict is the user's decision on a hunk. */
 export type Verdict = "pending" | "accepted" | "rejected";
+
+/** Worker is another machine that runs queues. */
+export interface Worker {
+  /** ID is its name in the settings. */
+  id: string;
+  state: WorkerState;
+  /** Detail says what it is waiting for, or why it cannot be reached. */
+  detail?: string;
+  /** Running counts its tasks that run, and Slots how many may. Slots is absent for no limit. */
+  running: number;
+  slots?: number;
+}
+
+/** WorkerRef names a worker of the settings. */
+export interface WorkerRef {
+  worker: string;
+  /** Agent is absent for the usual one. */
+  agent?: string;
+}
+
+/** WorkerState is how the link to a worker stands. */
+export type WorkerState = "idle" | "connected" | "connecting" | "unreachable";
 
 /** Written names one of Lanehand's writes. */
 export interface Written {

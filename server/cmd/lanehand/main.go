@@ -17,6 +17,7 @@ import (
 	"lanehand/server/internal/edge/daemon"
 	"lanehand/server/internal/edge/lsp"
 	"lanehand/server/internal/edge/mcp"
+	"lanehand/server/internal/place/remote"
 	"lanehand/server/internal/storage/git"
 )
 
@@ -30,11 +31,12 @@ func main() {
 		return place.StateDir(), err
 	}}
 	os.Exit(cli.Main(cli.Config{
-		Version:     version,
-		Launcher:    launcher,
-		ServeLSP:    func(context.Context) error { return lsp.Serve(os.Stdin, os.Stdout, launcher, version) },
-		ServeMCP:    func(ctx context.Context, api ext.Client) error { return mcp.ServeStdio(ctx, api, version) },
-		ServeDaemon: serveDaemon,
+		Version:      version,
+		Launcher:     launcher,
+		ServeLSP:     func(context.Context) error { return lsp.Serve(os.Stdin, os.Stdout, launcher, version) },
+		ServeMCP:     func(ctx context.Context, api ext.Client) error { return mcp.ServeStdio(ctx, api, version) },
+		ServeDaemon:  serveDaemon,
+		SettleWorker: remote.Settle,
 	}))
 }
 
@@ -58,7 +60,8 @@ func serveDaemon(ctx context.Context, dir string) error {
 		StateDir: place.StateDir(), ToolsURL: toolsURL, Version: version, IdleExit: duration("LANEHAND_IDLE_EXIT", 10*time.Minute),
 		Open: func(hub *daemon.Hub, log *zap.Logger) (daemon.Service, error) {
 			application, err := app.Open(app.Config{
-				Place: place.Main(ctx, nil), Clients: hub, Log: log, ToolsURL: toolsURL, ToolsPort: tools.Addr().(*net.TCPAddr).Port,
+				Place: place.Main(ctx, nil), Clients: hub, Log: log, Version: version,
+				ToolsURL: toolsURL, ToolsPort: tools.Addr().(*net.TCPAddr).Port,
 				Builtins: mcp.Builtins{}, SocketDirs: daemon.SocketDirs(), AgentSocketDir: daemon.AgentSocketDir,
 				IdleRelease: duration("LANEHAND_IDLE_RELEASE", 10*time.Minute),
 				CallLasts:   duration("LANEHAND_CALL_LASTS", 4*time.Minute), OverloadPause: duration("LANEHAND_OVERLOAD_PAUSE", 2*time.Second),

@@ -15,6 +15,7 @@ import (
 	"lanehand/server/internal/conversation/session"
 	"lanehand/server/internal/conversation/toolbox"
 	"lanehand/server/internal/conversation/upstream"
+	"lanehand/server/internal/place/remote"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/storage/git"
@@ -41,6 +42,7 @@ type Config struct {
 	Place   git.Place
 	Clients Clients
 	Log     *zap.Logger
+	Version string
 	// ToolsURL is where agents reach our MCP server.
 	ToolsURL  string
 	ToolsPort int
@@ -83,6 +85,7 @@ type App struct {
 	conductor *attempt.Conductor
 	forks     fork.Forker
 	tasks     *queue.Manager
+	host      queue.Host
 	reviews   *reviewing.Reviews
 	manager   *manager.Manager
 	pulls     *publish.Publisher
@@ -97,7 +100,7 @@ func Open(config Config) (*App, error) {
 	}
 	a := &App{Config: config, router: ext.Router{}, store: db}
 	a.herald = status.NewHerald(config.Clients.Attended, config.NoticeBatch)
-	a.Clients = overheard{config.Clients, a.herald}
+	a.Clients = overheard{config.Clients, a.herald, &a.host}
 	if err := a.assemble(context.Background()); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -106,7 +109,7 @@ func Open(config Config) (*App, error) {
 	for _, route := range []func(){
 		a.routeActions, a.routeQuestions, a.routeReviews, a.routeVCS, a.routeSessions, a.routeTesting, a.routeTrust,
 		a.routeSetup, a.routePermissions, a.routeTools, a.routeDebugging, a.routeCode, a.routeTasks, a.routeSharing,
-		a.routeDrafts, a.routeStatus, a.routePublishing,
+		a.routeDrafts, a.routeStatus, a.routePublishing, a.routeWorkers,
 	} {
 		route()
 	}
@@ -167,7 +170,8 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		a.Log.Error("cannot finish a rewind", zap.Error(err))
 	}
 	a.forks = fork.Forker{Lander: lander}
-	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions})
+	workers := &remote.Pool{Place: a.Place, Version: a.Version, Events: a.Clients, Log: a.Log}
+	a.tasks = queue.New(queue.Config{Lander: lander, Questions: a.questions, Workers: workers})
 	a.reviews = &reviewing.Reviews{Tasks: a.tasks}
 	if a.pulls, err = publish.Open(a.tasks); err != nil {
 		return err

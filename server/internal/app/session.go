@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -88,6 +89,10 @@ func (a *App) routeSessions() {
 		return s.Compact(ctx)
 	})
 	onSession(a, ext.SessionCancel, func(ctx context.Context, s *session.Session, _ ext.SessionRef) (ext.Unsent, error) {
+		if s.Original().Worker != "" && slices.Contains(s.View().Actions, ext.CanCancel) {
+			_, err := a.tasks.Do(ctx, ext.TaskCommand{Action: ext.DoCancel, IDs: []string{s.Task()}})
+			return ext.Unsent{}, err
+		}
 		prompts, err := s.Stop(ctx)
 		return ext.Unsent{Prompts: prompts}, err
 	})

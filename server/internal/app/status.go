@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/internal/work/queue"
 	"lanehand/server/internal/work/status"
 )
 
@@ -26,13 +27,15 @@ func (a *App) routeStatus() {
 	}))
 }
 
-// overheard are clients whose events the herald hears too.
+// overheard are clients whose events the herald hears too, and those who watch a worker.
 type overheard struct {
 	Clients
 	herald *status.Herald
+	host   *queue.Host
 }
 
 func (o overheard) Publish(event string, payload any) {
 	o.Clients.Publish(event, payload)
 	o.herald.Hear(event)
+	o.host.Stir()
 }

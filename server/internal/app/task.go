@@ -33,7 +33,9 @@ func (a *App) routeTasks() {
 	})
 
 	ext.Handle(a.router, ext.BoardGet, func(ctx context.Context, _ ext.None) (ext.Board, error) {
-		return a.pulls.Annotate(ctx, a.tasks.Overview()), nil
+		board := a.tasks.Overview()
+		board.Workers = a.workers(ctx)
+		return a.pulls.Annotate(ctx, board), nil
 	})
 	ext.Handle(a.router, ext.GoalSave, a.tasks.SaveGoal)
 	ext.Handle(a.router, ext.GoalRemove, withoutResult(func(ctx context.Context, ref ext.TaskRef) error { return a.tasks.RemoveGoal(ctx, ref.ID) }))

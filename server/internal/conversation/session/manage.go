@@ -19,6 +19,9 @@ func (s *Session) Update(ctx context.Context, changes ext.SessionChanges) error 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next := s.record
+	if next.isMirror() && (changes.Mode != "" || changes.Model != "") {
+		return s.errMirror()
+	}
 	switched := changes.Agent != "" && changes.Agent != next.Agent
 	if switched {
 		if err := s.handOver(ctx, &next, changes.Agent); err != nil {

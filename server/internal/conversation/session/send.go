@@ -79,6 +79,9 @@ func (s *Session) Compact(ctx context.Context) (ext.Accepted, error) {
 }
 
 func (s *Session) accept(ctx context.Context, action ext.SessionAction, request Request, position int) (ext.Accepted, error) {
+	if s.record.isMirror() {
+		return ext.Accepted{}, s.errMirror()
+	}
 	if err := s.require(action); err != nil {
 		return ext.Accepted{}, err
 	}
@@ -177,7 +180,8 @@ func (s *Session) Wait(ctx context.Context, number int) (ext.TurnResult, error) 
 
 // awaits reports whether a turn is still to end. A task's next turn is promised before its queue gets to it.
 func (r *record) awaits(number int) bool {
-	return r.isActive(number) || r.Task != "" && number == r.Turns+1 ||
+	return r.isActive(number) || r.isMirror() && r.Task != "" && number > r.Last.Turn && number <= r.Turns ||
+		r.Task != "" && number == r.Turns+1 ||
 		slices.ContainsFunc(r.Waiting, func(t turn) bool { return t.Number == number })
 }
 

@@ -51,6 +51,8 @@ type Session struct {
 	warned, unkept string
 	// untrusted is the last about the agent's settings in the repository.
 	untrusted string
+	// far is how the original of a mirror stood at the last report, while reports come.
+	far *ext.Session
 	// servers are read without the lock, by those who show the board.
 	servers atomic.Pointer[[]ext.Server]
 }
@@ -88,6 +90,8 @@ type record struct {
 	// Task is the task that drives the session, while one does.
 	Task    string       `json:"task,omitzero"`
 	Regimen task.Regimen `json:"regimen,omitzero"`
+	// Original is set for a mirror.
+	Original Original `json:"original,omitzero"`
 	// TokenHash is kept for a token that must outlive the daemon.
 	TokenHash string `json:"tokenHash,omitzero"`
 

@@ -12,7 +12,7 @@ import (
 // ForTask returns the session for a task: the earlier one if that has the agent and the folder wanted, or else a new one.
 func (m *Manager) ForTask(ctx context.Context, task, earlier string, want ext.NewSession) (*Session, error) {
 	s, _ := m.Get(earlier)
-	if s == nil || s.View().Dir != want.Dir || want.Agent != "" && want.Agent != s.View().Agent {
+	if s == nil || s.Original().Worker != "" || s.View().Dir != want.Dir || want.Agent != "" && want.Agent != s.View().Agent {
 		return m.create(ctx, ext.KindConversation, want, func(r *record) { r.Task = task })
 	}
 	s.mu.Lock()

@@ -29,6 +29,8 @@ func (s *Session) view() ext.Session {
 	switch {
 	case r.Closed:
 		view.State = ext.SessionClosed
+	case s.far != nil && s.far.State != ext.SessionClosed:
+		view.State, view.Detail, view.Steers = s.far.State, s.far.Detail, s.far.Steers
 	case s.running != nil:
 		view.State, view.Detail = s.running.state, s.running.detail
 	case s.held != nil:
@@ -42,11 +44,13 @@ func (s *Session) view() ext.Session {
 	default:
 		view.State = ext.SessionIdle
 	}
-	if !s.driving {
+	if !s.driving && s.far == nil {
 		view.Todos = stalled(r.Todos)
 	}
 	var reviewable bool
-	view.Changes, reviewable = s.m.Conductor.Reviewable(r.ID, r.Dir)
+	if !r.isMirror() {
+		view.Changes, reviewable = s.m.Conductor.Reviewable(r.ID, r.Dir)
+	}
 	// A closed session offers only its own changes, so that a busy checkout does not keep changing all that ever ran there.
 	view.Actions = s.actions(reviewable && (!r.Closed || view.Changes > 0))
 	return view
@@ -66,6 +70,9 @@ func stalled(todos []ext.Todo) []ext.Todo {
 func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 	r := s.record
 	talks := r.Kind == ext.KindConversation && !r.Closed && !r.Frozen
+	if r.isMirror() {
+		return s.mirrorActions()
+	}
 	rests := talks && !s.driving
 	for _, action := range []struct {
 		name ext.SessionAction
@@ -97,7 +104,7 @@ func (s *Session) actions(reviewable bool) (allowed []ext.SessionAction) {
 
 // ownsWork reports whether it is a conversation of the user's. What was done in a queue's worktree is a task's work.
 func (r *record) ownsWork() bool {
-	return r.Kind == ext.KindConversation && r.Task == "" && !r.Manager && (r.Origin == "" || r.Branch != "")
+	return r.Kind == ext.KindConversation && r.Task == "" && !r.Manager && !r.isMirror() && (r.Origin == "" || r.Branch != "")
 }
 
 // require refuses an action that the session does not offer now, so that the menu and the rule cannot differ.
@@ -105,6 +112,8 @@ func (s *Session) require(action ext.SessionAction) error {
 	switch {
 	case slices.Contains(s.actions(false), action):
 		return nil
+	case s.record.isMirror():
+		return s.errMirror()
 	case s.record.Frozen:
 		return ext.Errorf(ext.Conflict, "%s is being rewound or forked; try again in a moment", s.id)
 	case s.record.Closed:

@@ -20,6 +20,8 @@ type Config struct {
 	ServeLSP    func(ctx context.Context) error
 	ServeMCP    func(ctx context.Context, api ext.Client) error
 	ServeDaemon func(ctx context.Context, dir string) error
+	// SettleWorker returns the repository in which this machine works for another.
+	SettleWorker func(ctx context.Context, id, objectFormat string) (dir string, err error)
 }
 
 // errReported ends a command with status 1 when it has already said why.
@@ -79,6 +81,7 @@ func Main(config Config) int {
 		s.daemonCommand(),
 		s.lspCommand(),
 		s.mcpCommand(),
+		s.workerCommand(),
 	)
 	s.completeIDs(root)
 	err := root.Execute()

@@ -19,12 +19,13 @@ import (
 func (s *shell) doctorCommand() *cobra.Command {
 	var ref ext.AgentRef
 	var live, yes bool
+	var worker string
 	cmd := command("doctor", "Check the tools, the settings and the agent, and say how to mend each fault",
 		cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 			if live && !s.agreesToSpend(yes) {
 				return errors.New("nothing was run")
 			}
-			checks := s.diagnose(cmd.Context(), ref)
+			checks := s.diagnose(cmd.Context(), ref, worker)
 			if live && !hasFault(checks) {
 				more, err := s.rehearse(cmd.Context(), ref)
 				checks = append(checks, more...)
@@ -45,6 +46,8 @@ func (s *shell) doctorCommand() *cobra.Command {
 	cmd.Flags().StringVar(&ref.Agent, "agent", "", "the `name` of the agent to check, in place of the default one")
 	cmd.Flags().BoolVar(&live, "live", false, "also have it do a small real task in a scratch repository, which spends tokens")
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask before that")
+	cmd.Flags().StringVar(&worker, "worker", "", "check the worker of this `name`, in place of this machine")
+	cmd.MarkFlagsMutuallyExclusive("worker", "live")
 	return cmd
 }
 
@@ -89,10 +92,12 @@ func (s *shell) rehearse(ctx context.Context, ref ext.AgentRef) ([]ext.Check, er
 }
 
 // diagnose treats a daemon that does not start as one more finding.
-func (s *shell) diagnose(ctx context.Context, ref ext.AgentRef) []ext.Check {
+func (s *shell) diagnose(ctx context.Context, ref ext.AgentRef, worker string) []ext.Check {
 	var checks []ext.Check
 	api, err := s.connect(ctx, nil)
-	if err == nil {
+	if err == nil && worker != "" {
+		checks, err = ext.WorkerDoctor.Call(ctx, api, ext.WorkerRef{Worker: worker, Agent: ref.Agent})
+	} else if err == nil {
 		checks, err = ext.Doctor.Call(ctx, api, ref)
 	}
 	if err != nil {

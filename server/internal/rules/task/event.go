@@ -35,6 +35,9 @@ func Apply(old *Task, event Event) (*Task, error) {
 	if t.State != ext.TaskWaiting {
 		t.Run.Question = nil
 	}
+	if t.State != ext.TaskRunning {
+		t.Run.Errand = nil
+	}
 	if t.State != ext.TaskReview {
 		t.Run.Due = false
 	}

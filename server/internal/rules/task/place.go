@@ -12,8 +12,9 @@ import (
 
 // Placement puts a ready task into one of the Manager's queues, where it starts at once.
 type Placement struct {
-	Task  *Task
-	Queue string
+	Task *Task
+	// Queue runs on Worker, which is "" for this machine.
+	Queue, Worker string
 	// On are the tasks in review that change the same files. It stands on them, so that they cannot conflict.
 	On     []string
 	Reason string
@@ -45,12 +46,18 @@ func (b *Board) Place(limits Limits, overlap Overlap, held func(*Task) string) P
 			active = append(active, t)
 		}
 	}
-	running := len(slices.DeleteFunc(slices.Clone(active), func(t *Task) bool { return t.State == ext.TaskWaiting }))
+	running, runningOn := 0, map[string]int{}
+	for _, t := range active {
+		if t.State != ext.TaskWaiting {
+			running++
+			runningOn[b.WorkerOf(t)]++
+		}
+	}
 	chains := b.chains()
 	slices.SortStableFunc(ready, func(x, y *Task) int {
 		return cmp.Or(y.Options.Priority-x.Options.Priority, chains[y.ID]-chains[x.ID])
 	})
-	free := b.freeQueues(schedule, limits)
+	free, workers, room := b.freeQueues(schedule, limits, runningOn)
 	var chosen []*Task
 	for _, t := range ready {
 		why := cmp.Or(b.Obstacle(t), held(t))
@@ -58,8 +65,11 @@ func (b *Board) Place(limits Limits, overlap Overlap, held func(*Task) string) P
 		case why != "":
 		case len(inReview)+running >= limits.InReview:
 			why = fmt.Sprintf("the limit of %d tasks awaiting review is reached", limits.InReview)
-		case running >= limits.Running:
-			why = fmt.Sprintf("the limit of %d running tasks is reached", limits.Running)
+		case len(chosen) >= room:
+			why = limits.full("", limits.Running)
+			if len(limits.machines(runningOn)) > 1 {
+				why += ", and no worker has a free slot"
+			}
 		case len(chosen) == len(free):
 			why = "the Manager's queues are all paused or waiting for you"
 		default:
@@ -72,6 +82,9 @@ func (b *Board) Place(limits Limits, overlap Overlap, held func(*Task) string) P
 		}
 	}
 	placing.Placements = b.assign(chosen, free, inReview, overlap, chains)
+	for i, p := range placing.Placements {
+		placing.Placements[i].Worker = workers[p.Queue]
+	}
 	return placing
 }
 
@@ -102,16 +115,44 @@ func (b *Board) chains() map[string]int {
 	return lengths
 }
 
-// freeQueues names the Manager's queues that would start a task at once, those that it could still create last.
+// freeQueues names the Manager's queues that would start a task at once, in an order that spreads tasks over the
+// machines. It also returns the worker of each, and how many more tasks the machines have room for.
+func (b *Board) freeQueues(schedule *Schedule, limits Limits, running map[string]int) (free []string, workers map[string]string, room int) {
+	workers = map[string]string{}
+	var lists [][]string
+	for _, worker := range limits.machines(running) {
+		left := max(limits.room(worker)-running[worker], 0)
+		room += left
+		list := b.freeQueuesOn(worker, schedule, limits.room(worker))
+		// One machine alone needs no cut, so that a task can have any queue that it prefers.
+		if len(limits.machines(running)) > 1 {
+			list = list[:min(left, len(list))]
+		}
+		for _, name := range list {
+			workers[name] = worker
+		}
+		lists = append(lists, list)
+	}
+	for i := 0; len(free) < len(workers); i++ {
+		for _, list := range lists {
+			if i < len(list) {
+				free = append(free, list[i])
+			}
+		}
+	}
+	return free, workers, room
+}
+
+// freeQueuesOn names those of one machine, and last those that the Manager could still create there.
 // It has twice as many as may run, since a question holds one.
-func (b *Board) freeQueues(schedule *Schedule, limits Limits) (free []string) {
+func (b *Board) freeQueuesOn(worker string, schedule *Schedule, room int) (free []string) {
 	own := 0
 	for _, q := range b.Queues {
 		lane := schedule.Lanes[q.ID]
-		if !q.Managed {
+		if !q.Managed || q.Worker != worker {
 			continue
 		}
-		// A usage limit holds for all of them, as they have one agent.
+		// A usage limit or a fault holds for all of them, as they have one agent.
 		if own++; q.Paused && q.Why != "" {
 			return nil
 		}
@@ -119,8 +160,12 @@ func (b *Board) freeQueues(schedule *Schedule, limits Limits) (free []string) {
 			free = append(free, q.ID)
 		}
 	}
-	for number := 1; own < 2*limits.Running; number++ {
-		if name := "manager-" + strconv.Itoa(number); b.Queue(name) == nil {
+	prefix := "manager-"
+	if worker != "" {
+		prefix += worker + "-"
+	}
+	for number := 1; own < 2*room; number++ {
+		if name := prefix + strconv.Itoa(number); b.Queue(name) == nil {
 			free, own = append(free, name), own+1
 		}
 	}

@@ -75,7 +75,7 @@ func TestLongestChainGoesFirst(t *testing.T) {
 		b.Put(task)
 	}
 	first := func() string {
-		return b.Place(Limits{1, 9}, func(_, _ *Task) string { return "" }, func(*Task) string { return "" }).Placements[0].Task.ID
+		return b.Place(Limits{Running: 1, InReview: 9}, func(_, _ *Task) string { return "" }, func(*Task) string { return "" }).Placements[0].Task.ID
 	}
 	if got := first(); got != "T2" {
 		t.Errorf("%s goes first", got)

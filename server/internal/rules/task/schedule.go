@@ -10,7 +10,9 @@ import (
 
 // Limits bound the work under way.
 type Limits struct {
+	// Running is for this machine, and Slots for each worker that has a limit.
 	Running, InReview int
+	Slots             map[string]int
 }
 
 // Schedule is what every queue would do now.
@@ -40,6 +42,7 @@ func (b *Board) Schedule(limits Limits) *Schedule {
 	s := &Schedule{Lanes: map[string]Lane{}, board: b, stuck: map[string]bool{}}
 	lanes, running, inReview := b.Lanes(), 0, 0
 	var contenders []*Task
+	runningOn := map[string]int{}
 	for _, q := range b.Queues {
 		lane := Lane{Tasks: lanes[q.ID]}
 		for _, t := range lane.Tasks {
@@ -47,6 +50,7 @@ func (b *Board) Schedule(limits Limits) *Schedule {
 			case t.State == ext.TaskRunning, t.Run.Due:
 				lane.Current = t
 				running++
+				runningOn[b.WorkerOf(t)]++
 			case t.State == ext.TaskWaiting:
 				lane.Current = cmp.Or(lane.Current, t)
 			case t.State == ext.TaskReview:
@@ -64,16 +68,19 @@ func (b *Board) Schedule(limits Limits) *Schedule {
 		return cmp.Or(rank(y.Wanted)-rank(x.Wanted), y.Options.Priority-x.Options.Priority, x.Number-y.Number)
 	})
 	for _, t := range contenders {
+		worker := b.WorkerOf(t)
+		full := limits.full(worker, runningOn[worker])
 		switch lane := s.Lanes[t.Queue]; {
 		// Those that run will need review too.
 		case inReview+running >= limits.InReview && !t.Wanted:
 			lane.Hold, lane.NeedsUser = fmt.Sprintf("the limit of %d tasks awaiting review is reached", limits.InReview), running == 0
 			s.Lanes[t.Queue] = lane
-		case running >= limits.Running:
-			lane.Hold = fmt.Sprintf("the limit of %d running tasks is reached", limits.Running)
+		case full != "":
+			lane.Hold = full
 			s.Lanes[t.Queue] = lane
 		default:
 			s.Start, running = append(s.Start, t), running+1
+			runningOn[worker]++
 		}
 	}
 	return s

@@ -41,6 +41,8 @@ type Task struct {
 	// Issue is the one that it was imported from.
 	Issue    ext.Issue `json:"issue,omitzero"`
 	FollowUp FollowUp  `json:"followUp,omitzero"`
+	// Guest is set on a worker, for its copy of another daemon's task.
+	Guest *Guest `json:"guest,omitzero"`
 
 	Run    Run            `json:"run,omitzero"`
 	Result ext.TaskResult `json:"result,omitzero"`
@@ -85,6 +87,8 @@ type Run struct {
 	Beside []Beside `json:"beside,omitzero"`
 	// Worktree names the one that it last worked in.
 	Worktree string `json:"worktree,omitzero"`
+	// Errand is set while it runs on a worker.
+	Errand *Errand `json:"errand,omitzero"`
 	// Offered is true from when Head goes to review until the agent has it back.
 	Offered bool `json:"offered,omitzero"`
 	// Offers counts how often it has gone to review with new work. LeftOut goes with the latest, and so does
@@ -173,6 +177,8 @@ type Queue struct {
 	Managed bool   `json:"managed,omitzero"`
 	Branch  string `json:"branch,omitzero"`
 	Paused  bool   `json:"paused,omitzero"`
+	// Worker names the machine that it runs on, or is "" for this one.
+	Worker string `json:"worker,omitzero"`
 	// Why explains a pause that the user did not ask for, and Resumes is when that ends, in Unix milliseconds.
 	Why     string `json:"why,omitzero"`
 	Resumes int64  `json:"resumes,omitzero"`

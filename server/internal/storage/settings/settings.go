@@ -26,6 +26,7 @@ type Settings struct {
 	Debug       map[string]Debugger       `toml:"debug" trust:"needed"`
 	Servers     map[string]LanguageServer `toml:"servers" trust:"needed"`
 	Plugins     map[string]Plugin         `toml:"plugins" trust:"needed"`
+	Workers     map[string]Worker         `toml:"workers" trust:"needed"`
 }
 
 func defaults() Settings {

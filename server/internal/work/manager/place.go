@@ -21,7 +21,7 @@ func (m *Manager) place(ctx context.Context, board *task.Board, loaded settings.
 		m.tasks.Explain(board, map[string]queue.Wait{})
 		return nil
 	}
-	limits := task.Limits{Running: loaded.Tasks.MaxRunning, InReview: loaded.Tasks.MaxInReview}
+	limits := queue.LimitsOf(loaded.Settings)
 	overlap, stuck := m.overlap(ctx), map[string]bool{}
 	held := func(t *task.Task) string {
 		switch stuck[t.ID] = true; {
@@ -70,7 +70,7 @@ func (m *Manager) place(ctx context.Context, board *task.Board, loaded settings.
 
 func placeOne(e *queue.Edit, p task.Placement) error {
 	if e.Queue(p.Queue) == nil {
-		e.PutQueue(task.Queue{ID: p.Queue, Managed: true})
+		e.PutQueue(task.Queue{ID: p.Queue, Managed: true, Worker: p.Worker})
 	}
 	e.Amend(p.Task.ID, func(t *task.Task) {
 		if t.Run.Order == 0 {

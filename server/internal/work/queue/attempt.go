@@ -29,7 +29,7 @@ func (r *runner) run() (ending, error) {
 			return r.end, err
 		}
 		if found.Feedback != "" {
-			return r.stillFailing(*found), nil
+			return r.stillFailing(found.Tests, found.Problem), nil
 		}
 		changed, err := r.sealLate()
 		if err != nil {
@@ -43,18 +43,18 @@ func (r *runner) run() (ending, error) {
 			return nil, err
 		}
 		if !sentBack {
-			return r.offer(found.Tests)
+			return r.offer(found.Tests, r.account())
 		}
 	}
 }
 
-func (r *runner) stillFailing(found attempt.Finding) ending {
+func (r *runner) stillFailing(tests evidence.Result, problem string) ending {
 	return func(e *Edit) error {
 		e.Amend(r.id, func(t *task.Task) {
-			t.Result.Tests, t.Result.TestState = found.Tests.String(), found.Tests.State()
-			t.Run.Evidence = found.Tests.Key
+			t.Result.Tests, t.Result.TestState = tests.String(), tests.State()
+			t.Run.Evidence = tests.Key
 		})
-		return e.ask(r.id, ext.AskTests, found.Problem)
+		return e.ask(r.id, ext.AskTests, problem)
 	}
 }
 
@@ -64,7 +64,7 @@ func (r *runner) waive() (ending, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.offer(found.Tests)
+	return r.offer(found.Tests, r.account())
 }
 
 // Turn implements attempt.Work. It goes on until the agent has reported, and has had every message.
@@ -128,12 +128,12 @@ func (r *runner) Check() (attempt.Finding, error) {
 }
 
 // offer takes a task that has passed its checks to review, and on to the branch if the commit mode says so.
-func (r *runner) offer(tests evidence.Result) (ending, error) {
+func (r *runner) offer(tests evidence.Result, replies string) (ending, error) {
 	origin, err := r.m.originOf(r.ctx, r.task())
 	if err != nil {
 		return nil, err
 	}
-	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Replies: r.account(), LeftOut: r.leftOut}
+	offered := task.Offered{Tests: tests.Summary(), Evidence: tests.Key, Replies: replies, LeftOut: r.leftOut}
 	offered.At = time.Now().UnixMilli()
 	offered.Due = origin.Settings.Commit.Mode == landing.AfterTask && !r.m.Spaces.Place.Private && !r.task().NeedsReview()
 	return func(e *Edit) error {

@@ -99,7 +99,7 @@ func (e *Edit) startWhatMay() error {
 	origin, err := m.originOf(m.onBehalfOf(e.Tasks[at]), e.Tasks[at])
 	m.mu.Lock()
 	if err == nil {
-		m.limits = task.Limits{Running: origin.Settings.Tasks.MaxRunning, InReview: origin.Settings.Tasks.MaxInReview}
+		m.limits = LimitsOf(origin.Settings.Settings)
 	}
 	limits := m.limits
 	m.mu.Unlock()
@@ -113,7 +113,11 @@ func (e *Edit) startWhatMay() error {
 		if err := e.Edit.Apply(next.ID, started); err != nil {
 			return err
 		}
-		e.launch(next.ID, (*runner).run)
+		if e.WorkerOf(next) != "" {
+			e.launch(next.ID, (*runner).runAway)
+		} else {
+			e.launch(next.ID, (*runner).run)
+		}
 	}
 	return nil
 }

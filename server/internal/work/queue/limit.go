@@ -19,13 +19,19 @@ func (r *runner) limited(result ext.TurnResult) (ending, error) {
 	origin, err := r.m.originOf(r.ctx, r.task())
 	account := ext.Account{AgentName: r.session.View().AgentName, Limited: result.Resets}
 	return func(e *Edit) error {
-		t := e.Amend(r.id, func(t *task.Task) {
+		e.Amend(r.id, func(t *task.Task) {
 			t.Tell(prompt.Render("resume", nil))
 			t.Note(result.Error)
 		})
-		e.pauseFor(account, *e.Queue(t.Queue), origin.Settings.Tasks)
-		return e.Apply(r.id, task.Requeued{})
+		return r.requeueAtLimit(account, origin)(e)
 	}, err
+}
+
+func (r *runner) requeueAtLimit(account ext.Account, origin workspace.Workspace) ending {
+	return func(e *Edit) error {
+		e.pauseFor(account, *e.Queue(e.Task(r.id).Queue), origin.Settings.Tasks)
+		return e.Apply(r.id, task.Requeued{})
+	}
 }
 
 func (e *Edit) pauseFor(account ext.Account, q task.Queue, rules settings.Tasks) {
@@ -50,7 +56,7 @@ func (e *Edit) heedLimits(origin workspace.Workspace, limits task.Limits) {
 	usual, _ := session.ProfileOf("", origin.Settings, origin.Scope)
 	for id, lane := range e.Schedule(limits).Lanes {
 		q := *e.Queue(id)
-		if lane.Next == nil || lane.Next.Wanted || lane.Current != nil || q.Paused || q.Manual {
+		if lane.Next == nil || lane.Next.Wanted || lane.Current != nil || q.Paused || q.Manual || q.Worker != "" {
 			continue
 		}
 		agent := cmp.Or(lane.Next.Options.Agent, q.Agent, usual.ID)

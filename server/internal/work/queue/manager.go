@@ -8,12 +8,14 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/conversation/question"
+	"lanehand/server/internal/place/remote"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
@@ -25,6 +27,7 @@ import (
 type Config struct {
 	*landing.Lander
 	Questions *question.Board
+	Workers   *remote.Pool
 }
 
 // Manager runs the tasks of one repository.
@@ -45,6 +48,8 @@ type Manager struct {
 	editing sync.Mutex
 	// fitted has, for a task whose review has been read, the tip that it was last tried on.
 	fitted sync.Map
+	// format is the repository's hash function, once a worker has needed it.
+	format atomic.Pointer[string]
 
 	// mu guards the rest, and is never held across I/O.
 	mu      sync.Mutex
@@ -85,7 +90,10 @@ func (m *Manager) Stop() {
 }
 
 // Close waits for the runners, which end once Stop has been called and their sessions are closed.
-func (m *Manager) Close() { m.work.Wait() }
+func (m *Manager) Close() {
+	m.work.Wait()
+	m.Workers.Close()
+}
 
 // Busy reports whether a task runs, or a queue is due to resume.
 func (m *Manager) Busy() bool {

@@ -30,6 +30,9 @@ func (m *Manager) Tell(ctx context.Context, id, text string, later bool) (turn e
 
 // steer moves a message that waits for a task into its running turn, if the agent can take it there.
 func (m *Manager) steer(ctx context.Context, id, text string) (joined ext.Accepted) {
+	if away := m.errandOf(id); away != nil {
+		return away.steer(ctx, text)
+	}
 	// The turn cannot be sealed meanwhile, so the next cannot take the message too.
 	defer m.holdRun(id)()
 	t, r := m.task(id), m.runnerOf(id)

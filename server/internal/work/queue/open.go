@@ -23,7 +23,7 @@ func (m *Manager) Open(ctx context.Context, id string) (folder ext.Folder, err e
 		return ext.Folder{Dir: t.Origin.Dir()}, nil
 	case t.Run.Head == "":
 		return folder, ext.Errorf(ext.Conflict, "%s has no worktree yet", t.ID)
-	case !t.Run.Offered && own.Label().Task == t.ID:
+	case !t.Run.Offered && t.Run.Worktree != "" && own.Label().Task == t.ID:
 		return ext.Folder{Dir: own.Folder(t.Origin.Folder)}, nil
 	}
 	work, err := m.stacker(ctx).apply(t.ID, t.Run.Base)

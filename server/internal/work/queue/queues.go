@@ -16,6 +16,18 @@ import (
 // SaveQueue creates or changes a queue.
 func (m *Manager) SaveQueue(ctx context.Context, changes ext.QueueChanges) (view ext.Queue, err error) {
 	var queue task.Queue
+	if changes.Worker != nil {
+		origin, err := m.callerSpace(ctx)
+		if err == nil && *changes.Worker != "" {
+			_, err = origin.Settings.Worker(*changes.Worker)
+		}
+		if err != nil {
+			return view, err
+		}
+		if old := m.Board.Now().Queue(changes.ID); old != nil {
+			defer m.dismissJob(ctx, origin, *old)
+		}
+	}
 	meant := func(t *task.Task) bool { return strings.EqualFold(t.Queue, changes.ID) }
 	made, err := m.choosing(ctx, "queue/save", changes.Branch, meant, func(e *Edit) (err error) {
 		queue, err = e.SaveQueue(changes)
@@ -51,6 +63,16 @@ func (e *Edit) SaveQueue(changes ext.QueueChanges) (task.Queue, error) {
 		if e.m.Spaces.Place.Private {
 			return q, ext.Errorf(ext.Invalid, "worktrees need a git repository, and %s is not in one; `git init` makes one", e.m.Spaces.Place.Root)
 		}
+	}
+	if worker := *cmp.Or(changes.Worker, &q.Worker); worker != q.Worker {
+		lane := e.Lanes()[q.ID]
+		if at := slices.IndexFunc(lane, func(t *task.Task) bool { return t.State == ext.TaskRunning }); at >= 0 {
+			return q, ext.Errorf(ext.Conflict, "%s is running %s, so it cannot change its worker; wait, or cancel that first", q.ID, lane[at].ID)
+		}
+		q.Worker, q.Session = worker, ""
+	}
+	if q.Here && q.Worker != "" {
+		return q, ext.Errorf(ext.Invalid, "%s cannot work both in your checkout and on the worker %s; a worker needs a git repository, and --here=false", q.ID, q.Worker)
 	}
 	if q.AtLimit() && changes.Agent != nil && *changes.Agent != q.Agent {
 		q = q.Resumed()

@@ -25,6 +25,8 @@ func (m *Manager) Start() error {
 	return m.Edit(m.ctx, "task/recover", func(e *Edit) error {
 		for _, t := range tasks {
 			switch {
+			case t.State == ext.TaskRunning && e.WorkerOf(t) != "":
+				e.launch(t.ID, (*runner).runAway)
 			case t.State == ext.TaskRunning:
 				e.launch(t.ID, (*runner).recover)
 			case t.Run.Due:

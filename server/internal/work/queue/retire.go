@@ -19,6 +19,12 @@ func (m *Manager) retire(t *task.Task) {
 	m.mu.Lock()
 	delete(m.callers, t.ID)
 	m.mu.Unlock()
+	if q := m.Board.Now().Queue(t.Queue); q != nil && q.Worker != "" && m.ctx.Err() == nil {
+		m.work.Go(func() {
+			origin, _ := m.originOf(ctx, t)
+			m.dismissJob(ctx, origin, *q)
+		})
+	}
 	if t.Run.Session == "" || m.ctx.Err() != nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,9 @@ type runner struct {
 	id     string
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// doing belongs to the manager's lock.
+	// doing and away belong to the manager's lock. away is set once a task is on its way to a worker.
 	doing string
+	away  *errand
 
 	site    site
 	session *session.Session
@@ -72,6 +74,12 @@ func (m *Manager) runnerOf(id string) *runner {
 	return m.runners[id]
 }
 
+func (m *Manager) errandOf(id string) *errand {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return cmp.Or(m.runners[id], &runner{}).away
+}
+
 func (r *runner) guard(work func(*runner) (ending, error)) (end ending, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -118,7 +126,7 @@ func (r *runner) conclude(end ending, took time.Duration) {
 		}
 		m.pause(pause)
 	}
-	if m.ctx.Err() == nil {
+	if m.ctx.Err() == nil && r.task().Guest == nil {
 		m.Restack(r.ctx, r.id)
 	}
 	if r.session != nil && !m.wantsSession(r.session.ID()) {

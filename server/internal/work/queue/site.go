@@ -65,6 +65,17 @@ func (r *runner) takeSite() error {
 	return (&runner{m: r.m, id: last.ID, ctx: r.ctx, site: r.site}).seal(func(*task.Task) {})
 }
 
+// storeLeftovers is takeSite for a task that is about to leave this machine, if it has worked here.
+func (r *runner) storeLeftovers() error {
+	if t := r.task(); t.Run.Worktree != t.Queue {
+		return nil
+	}
+	err := r.takeSite()
+	r.site.leave()
+	r.site = away{}
+	return err
+}
+
 // catchUp tells a worktree of a commit that its task's agent made just before a crash.
 func (r *runner) catchUp(tree *workspace.Worktree, t *task.Task) error {
 	base := tree.Label().Base
@@ -106,6 +117,12 @@ func (here) holds(*task.Task) bool { return true }
 
 func (here) leave() {}
 
+// away is a worker, which holds the files and seals them itself.
+type away struct{ here }
+
+// present has nothing to do, since a desk follows its task.
+func (away) present(*runner) error { return nil }
+
 // apart is the worktree of the task's queue.
 type apart struct {
 	*workspace.Worktree
@@ -116,15 +133,9 @@ type apart struct {
 // prepare puts the task's change, as its review has left it, on the branch's tip and all that it stands on.
 func (a *apart) prepare(r *runner) (string, ending, error) {
 	t := r.task()
-	placed, err := r.m.stacker(r.ctx).place(t)
-	if err != nil {
-		return "", nil, err
-	}
-	if placed.clash != nil {
-		return "", func(e *Edit) error {
-			_ = e.conflict(placed.clash.id, placed.stack, placed.clash.text) // that task may have moved on
-			return e.Apply(r.id, task.Requeued{Unbegun: true})
-		}, nil
+	placed, end, err := r.place()
+	if end != nil || err != nil {
+		return "", end, err
 	}
 	beside, err := r.m.Changes.Beside(r.ctx, t)
 	if err != nil {
@@ -138,20 +149,9 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 		a.noted = sync.OnceFunc(r.noteUncommitted)
 		time.AfterFunc(time.Second, a.noted)
 	}
-	needed := r.m.Board.Now().Dismissed(t)
-	err = r.amend("task/prepare", func(t *task.Task) {
-		t.Need(needed...)
-		t.Run.Base, t.Run.Head, t.Run.Stack = placed.base, placed.head, placed.stack
-		t.Run.Offered, t.Run.Reviewed = false, ""
+	err = r.begin(placed, func(t *task.Task) {
 		t.Run.Worktree = t.Queue
-		t.Note(append(notes, placed.notes...)...)
-		if len(placed.conflicts) > 0 {
-			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
-			t.Tell(prompt.Render("task-conflict", placed.conflicts))
-		}
-		if len(t.Run.Needed) > 0 && len(t.Run.Messages) > 0 {
-			t.Tell(prompt.Render("task-needed", t.Run.Needed))
-		}
+		t.Note(notes...)
 	})
 	if err != nil {
 		return "", nil, err
@@ -160,6 +160,37 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 	r.ctx = ext.WithCaller(r.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: a.Dir, Env: a.Env})
 	notes, err = a.Prepare(r.ctx)
 	return a.Dir, nil, cmp.Or(err, r.note(notes...))
+}
+
+// place works out the commits that the task starts from. An ending means that it cannot start after all.
+func (r *runner) place() (placement, ending, error) {
+	placed, err := r.m.stacker(r.ctx).place(r.task())
+	if err != nil || placed.clash == nil {
+		return placed, nil, err
+	}
+	return placed, func(e *Edit) error {
+		_ = e.conflict(placed.clash.id, placed.stack, placed.clash.text) // that task may have moved on
+		return e.Apply(r.id, task.Requeued{Unbegun: true})
+	}, nil
+}
+
+// begin stores a placement, together with whatever else is to be stored.
+func (r *runner) begin(placed placement, also func(*task.Task)) error {
+	needed := r.m.Board.Now().Dismissed(r.task())
+	return r.amend("task/prepare", func(t *task.Task) {
+		also(t)
+		t.Need(needed...)
+		t.Run.Base, t.Run.Head, t.Run.Stack = placed.base, placed.head, placed.stack
+		t.Run.Offered, t.Run.Reviewed = false, ""
+		t.Note(placed.notes...)
+		if len(placed.conflicts) > 0 {
+			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
+			t.Tell(prompt.Render("task-conflict", placed.conflicts))
+		}
+		if len(t.Run.Needed) > 0 && len(t.Run.Messages) > 0 {
+			t.Tell(prompt.Render("task-needed", t.Run.Needed))
+		}
+	})
 }
 
 func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task, record func(sealed) error) error {

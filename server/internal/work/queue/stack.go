@@ -50,6 +50,9 @@ func (m *Manager) stacker(ctx context.Context) *stacker {
 
 // place works out where a running task stands now.
 func (s *stacker) place(t *task.Task) (p placement, err error) {
+	if t.Guest != nil {
+		return placement{base: t.Run.Base, head: t.Run.Head}, nil
+	}
 	if p, err = s.placeBase(t); err != nil || p.clash != nil && !t.HasChange() && !t.Run.Briefed {
 		return p, err
 	}

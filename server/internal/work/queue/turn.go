@@ -105,19 +105,27 @@ func promptFor(board *task.Board, t *task.Task, commitMode string) string {
 	if t.Run.Briefed {
 		return prompt.Render("task-again", t.Run.Messages)
 	}
-	type earlier struct{ Title, Summary string }
-	var before []earlier
-	for _, id := range t.After[:min(len(t.After), toldTasks)] {
-		before = append(before, earlier{board.Task(id).Title(), prompt.Clip(board.Task(id).Result.Summary, toldSummary)})
-	}
+	brief := briefOf(board, t)
 	var plan string
 	if t.Run.Approved {
 		plan = t.Run.Plan
 	}
 	return prompt.Render("task", map[string]any{
-		"ID": t.ID, "Prompt": t.Prompt, "Goal": board.Goal(t.Goal), "Earlier": before, "Plan": plan, "Messages": t.Run.Messages,
+		"ID": brief.ID, "Prompt": t.Prompt, "Goal": brief.Goal, "Earlier": brief.Earlier, "Plan": plan, "Messages": t.Run.Messages,
 		"Again": t.HasChange(), "Planning": t.Planning(), "MayCommit": commitMode == landing.Discretion && !t.NeedsReview(),
 	})
+}
+
+func briefOf(board *task.Board, t *task.Task) task.Brief {
+	if t.Guest != nil {
+		return t.Guest.Brief
+	}
+	brief := task.Brief{ID: t.ID, Goal: board.Goal(t.Goal)}
+	for _, id := range t.After[:min(len(t.After), toldTasks)] {
+		before := board.Task(id)
+		brief.Earlier = append(brief.Earlier, task.Earlier{Title: before.Title(), Summary: prompt.Clip(before.Result.Summary, toldSummary)})
+	}
+	return brief
 }
 
 // await waits for a turn to end, however the task does: until then the agent may still write.

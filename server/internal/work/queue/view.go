@@ -208,7 +208,7 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 	lane := l.schedule().Lanes[q.ID]
 	view := ext.Queue{
 		ID: q.ID, Agent: q.Agent, Manual: q.Manual, Here: q.Here, Paused: q.Paused, Detail: q.Why, Resumes: q.Resumes, Managed: q.Managed,
-		Branch:  q.Branch,
+		Branch: q.Branch, Worker: q.Worker,
 		Current: cmp.Or(lane.Current, &task.Task{}).ID, Next: cmp.Or(lane.Next, &task.Task{}).ID, Actions: []ext.QueueAction{ext.QueuePause},
 	}
 	if lane.Next != nil && (lane.Current == nil || lane.NeedsUser) {
@@ -229,7 +229,7 @@ func (l *look) queue(q *task.Queue) ext.Queue {
 	if view.InReview > 0 {
 		view.Actions = append(view.Actions, ext.QueueReview, ext.QueueCommit)
 	}
-	if tree := l.m.Spaces.Worktrees.Tree(q.ID, nil); !q.Here && tree.Exists() {
+	if tree := l.m.Spaces.Worktrees.Tree(q.ID, nil); !q.Here && q.Worker == "" && tree.Exists() {
 		view.Dir, view.Actions = tree.Root, append(view.Actions, ext.QueueOpen)
 	}
 	if len(lane.Tasks) == 0 {

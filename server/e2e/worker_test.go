@@ -1,0 +1,234 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"lanehand/server/e2e/harness"
+)
+
+// workerScript logs each prompt, and stops in the middle of its first turn until ../go exists.
+const workerScript = `on Also this
+log-prompt WORK/prompts
+run echo second > second.txt
+mcp task_report {"summary": "Did both."}
+on Twice
+log-prompt WORK/prompts
+run echo first > first.txt
+say Stopping early.
+on
+log-prompt WORK/prompts
+say Beginning.
+run echo first > first.txt
+wait WORK/go
+ask frobnicate || true
+say Ending.
+mcp task_report {"summary": "Did it."}
+`
+
+// farProject has the queue q on a worker.
+type farProject struct{ *harness.Project }
+
+func newFarProject(t *testing.T, settings string) farProject {
+	t.Parallel()
+	p := harness.NewProject(t, "", map[string]string{"notes.txt": "notes\n"})
+	p.Write("../agent.script", strings.ReplaceAll(workerScript, "WORK", p.Work))
+	addWorker(p, settings)
+	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
+	return farProject{p}
+}
+
+func (p farProject) task(path string) string {
+	return gjson.Get(p.Run("lanehand", "task", "show", "T1", "--json"), path).String()
+}
+
+func (p farProject) await(path, part string) {
+	harness.Until(p.T, path+" to have "+part, func() bool { return strings.Contains(p.task(path), part) })
+}
+
+func (p farProject) conversation() string { return p.Run("lanehand", "session", "show", "T1") }
+
+// begin returns once the agent is in the middle of its turn.
+func (p farProject) begin() {
+	p.Run("lanehand", "task", "add", "Do the job", "--mode", "ask", "--queue", "q")
+	p.await("session", "S")
+	harness.Until(p.T, "the first edit", func() bool { return strings.Contains(p.conversation(), "first.txt") && p.farHas("first.txt") })
+}
+
+func (p farProject) farHas(name string) bool {
+	found, _ := filepath.Glob(filepath.Join(p.Work, "far/home/.local/share/lanehand/*/*/q", name))
+	return len(found) > 0
+}
+
+func (p farProject) question() (id string) {
+	harness.Until(p.T, "a question", func() bool {
+		id = gjson.Get(p.Run("lanehand", "questions", "--json"), "0.id").String()
+		return id != ""
+	})
+	return id
+}
+
+func (p farProject) pidIn(pattern string) int {
+	found, _ := filepath.Glob(filepath.Join(p.Work, pattern))
+	if len(found) != 1 {
+		p.T.Fatalf("%s is %q", pattern, found)
+	}
+	text, err := os.ReadFile(found[0])
+	harness.Must(p.T, err)
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return pid
+}
+
+const farDaemon = "far/home/.local/share/lanehand/workers/*/.git/lanehand/daemon.pid"
+
+func (p farProject) cut() {
+	p.Write("../link/down", "")
+	kill(p.T, p.pidIn("link/pid"))
+}
+
+func (p farProject) mend() { harness.Must(p.T, os.Remove(filepath.Join(p.Work, "link/down"))) }
+
+// land checks that the task was given once, that each of its words arrived once, and that its work lands.
+func (p farProject) land(words ...string) {
+	p.await("state", "review")
+	conversation := p.conversation()
+	for _, word := range words {
+		p.once(conversation, word)
+	}
+	p.once(p.Read("../prompts"), "Do the job")
+	p.Run("lanehand", "task", "commit", "T1")
+	p.once(p.Run("git", "show", "main:first.txt"), "first")
+}
+
+func (p farProject) once(text, part string) {
+	p.T.Helper()
+	if count := strings.Count(text, part); count != 1 {
+		p.T.Fatalf("%q is %d times in:\n%s", part, count, text)
+	}
+}
+
+func TestWorkerLinkDropsAtEachRequest(t *testing.T) {
+	t.Parallel()
+	for _, when := range []string{"before", "after"} {
+		t.Run(when, func(t *testing.T) {
+			p := newFarProject(t, "")
+			for _, method := range []string{"keep", "commits", "piece", "begin", "watch", "tell", "work"} {
+				p.Write(fmt.Sprintf("../link/%s-%s", when, method), "")
+			}
+			p.begin()
+			p.Run("lanehand", "task", "message", "T1", "Also this")
+			p.Write("../go", "")
+			p.Run("lanehand", "answer", p.question(), "allow")
+			p.land("Beginning.", "Ending.")
+			p.once(p.Read("../prompts"), "Also this")
+			p.once(p.Read("second.txt"), "second")
+			if left, _ := filepath.Glob(filepath.Join(p.Work, "link", when+"-*")); len(left) > 0 {
+				t.Fatalf("these cuts were never made: %q", left)
+			}
+		})
+	}
+}
+
+func TestWorkerGoesOnWhileTheLinkIsDown(t *testing.T) {
+	p := newFarProject(t, "")
+	p.begin()
+	p.cut()
+	p.await("detail", "the network is down")
+	p.once(p.Run("lanehand", "queue", "workers"), "unreachable")
+	p.Write("../go", "")
+	p.mend()
+	asked := p.question()
+
+	p.cut()
+	harness.Until(t, "the loss to be seen", func() bool { return strings.Contains(p.Run("lanehand", "queue", "workers"), "unreachable") })
+	p.once(p.Fail("lanehand", "answer", asked, "allow"), "the question still waits")
+	p.Run("lanehand", "task", "message", "T1", "Also this")
+	p.mend()
+	harness.Until(t, "the link", func() bool { return strings.Contains(p.Run("lanehand", "queue", "workers"), "connected") })
+	p.Run("lanehand", "answer", asked, "allow")
+	p.land("Beginning.", "Ending.")
+	p.once(p.Read("../prompts"), "Also this")
+}
+
+func TestWorkerOutlivesTheDaemon(t *testing.T) {
+	p := newFarProject(t, "")
+	p.begin()
+	kill(t, p.pidIn("my projét/.git/lanehand/daemon.pid"))
+	p.Write("../go", "")
+	p.question()
+	p.Run("lanehand", "daemon", "stop")
+	p.Run("lanehand", "answer", p.question(), "allow")
+	p.land("Beginning.", "Ending.")
+}
+
+func TestWorkerIsKilled(t *testing.T) {
+	p := newFarProject(t, "")
+	p.begin()
+	kill(t, p.pidIn(farDaemon))
+	p.await("state", "waiting")
+	p.once(p.task("result.changed"), "first.txt")
+	p.Write("../agent.script", "on\nsay Resumed.\nmcp task_report {\"summary\": \"Did it.\"}\n")
+	p.Run("lanehand", "answer", p.question(), "resume")
+	p.land("Beginning.", "Resumed.")
+}
+
+// twoTurns returns once the first turn's work has been received, and the second waits.
+func (p farProject) twoTurns() {
+	p.Run("lanehand", "task", "add", "Twice", "--queue", "q")
+	p.await("result.changed", "first.txt")
+}
+
+func (p farProject) retryHere() {
+	p.await("state", "failed")
+	p.once(p.task("detail"), "last received is kept")
+	p.Write("../agent.script", "on\nrun cp first.txt copy.txt\nmcp task_report {\"summary\": \"Went on.\"}\n")
+	p.Run("lanehand", "task", "queue", "local", "T1")
+	p.await("state", "review")
+	p.Run("lanehand", "task", "commit", "T1")
+	p.once(p.Read("copy.txt"), "first")
+}
+
+func TestWorkerLosesItsDisk(t *testing.T) {
+	p := newFarProject(t, "")
+	p.twoTurns()
+	p.cut()
+	kill(t, p.pidIn(farDaemon))
+	harness.Must(t, os.Rename(filepath.Join(p.Work, "far/home/.local"), filepath.Join(p.Work, "lost")))
+	p.mend()
+	p.retryHere()
+}
+
+func TestWorkerIsAbandoned(t *testing.T) {
+	t.Parallel()
+	project := harness.NewProject(t, "", nil)
+	project.Env = project.Env.With("LANEHAND_IDLE_EXIT=2s")
+	project.Write("../agent.script", strings.ReplaceAll(workerScript, "WORK", project.Work))
+	addWorker(project, "patience = '5s'")
+	p := farProject{project}
+	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
+	p.twoTurns()
+	far := p.pidIn(farDaemon)
+	p.cut()
+	awaitEnd(t, far)
+	p.retryHere()
+}
+
+func TestWorkerStopsWhatWasCancelledMeanwhile(t *testing.T) {
+	p := newFarProject(t, "")
+	p.begin()
+	p.cut()
+	p.Run("lanehand", "task", "cancel", "T1")
+	p.once(p.task("notes"), "did not answer the cancel")
+	p.mend()
+	// The first task would hold the queue there for ever.
+	p.Run("lanehand", "task", "add", "Also this", "--queue", "q")
+	p.Run("lanehand", "task", "wait", "T2")
+	p.Run("lanehand", "task", "commit", "T2")
+	p.once(p.Run("git", "show", "--name-only", "--format=", "main"), ".txt")
+}
