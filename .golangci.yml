@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, pods]
   allow-parallel-runners: true
 linters:
   default: standard

@@ -9,7 +9,7 @@ OFFLINE := $(CURDIR)/.ci/offline
 SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
 CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
-.PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser lint bench bench-client bench-coverage bench-gate generate
+.PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser pods lint bench bench-client bench-coverage bench-gate generate
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./server/cmd/lanehand
@@ -60,12 +60,17 @@ gits:
 e2e: e2e-go e2e-browser
 
 e2e-go:
-	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea
+	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea openssh
 	go test -count=1 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 e2e-browser: node_modules/.package-lock.json
 	.ci/install bwrap node gopls agents code-server gitea
 	'$(OFFLINE)' npm run e2e
+
+# It needs root, and so is not part of e2e.
+pods:
+	.ci/install kubernetes containerd
+	go test -count=1 -tags pods -run '^TestPods$$' ./server/e2e
 
 lint: node_modules/.package-lock.json
 	.ci/install golangci-lint python-lint js
@@ -80,7 +85,7 @@ lint: node_modules/.package-lock.json
 
 # ONLY names some of the server's benchmarks, and then leaves out the others.
 bench:
-	.ci/install bwrap node gopls agents debugpy delve
+	.ci/install bwrap node gopls agents debugpy delve openssh
 	'$(OFFLINE)' go run ./server/bench $(ONLY)
 	$(if $(ONLY),,$(MAKE) bench-client bench-coverage)
 

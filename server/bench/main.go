@@ -25,6 +25,7 @@ var benchmarks = []struct {
 	{"landing", benchLanding},
 	{"hook", benchHook},
 	{"manager", benchManager},
+	{"workers", benchWorkers},
 	{"debug", benchDebug},
 	{"snapshot", benchSnapshots},
 	{"review", benchReviews},

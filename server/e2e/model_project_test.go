@@ -82,6 +82,9 @@ func newModelProject(t harness.T) *harness.Project {
 	p.Write("../rejected/none", "")
 	p.AddSettings("[commit]\nmode = 'generated'\n[testing]\nregimen = 'none'\n")
 	p.Run("git", "branch", "side")
+	// One of the queues runs on a worker, which goes on through the kills of the daemon.
+	addWorker(p, "")
+	p.Run("lanehand", "queue", "set", modelQueues[2], "--worker", "far")
 	return p
 }
 

@@ -4,7 +4,7 @@ import type { Row } from "../core/tree";
 import { count, dotted, firstLine } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
-import { queueRow, taskRow } from "./rows";
+import { queueRow, taskRow, workerRow } from "./rows";
 import { foldAt, layouts, Section } from "./section";
 
 /** Execute: each queue with its tasks in order, or what all of them run now and next. */
@@ -28,15 +28,16 @@ export function registerExecute(context: Context, boards: Boards): void {
   });
   boards.onDidChange(describe);
 
-  function byQueue(overview: Overview): Promise<Row[]> {
+  async function byQueue(overview: Overview): Promise<Row[]> {
     const { repository, board } = overview;
-    return section.first(`${repository.folder} queues`, board.queues, (queue, index) => {
+    const queues = await section.first(`${repository.folder} queues`, board.queues, (queue, index) => {
       const row = queueRow(repository, queue, ...queueFacts(queue));
       if (queue.open === 0) return row;
       const rowOf = (task: Task) => taskRow(repository, task, progress(task));
       const query = { section: "execute", queue: queue.id } as const;
       return section.group(row, foldAt(index), async () => (await section.tasks(overview, row.id, query, rowOf)).rows);
     });
+    return [...queues, ...(board.workers ?? []).map((worker) => workerRow(repository, worker))];
   }
 
   async function upNext(overview: Overview): Promise<Row[]> {
@@ -46,12 +47,13 @@ export function registerExecute(context: Context, boards: Boards): void {
   }
 }
 
-function queueFacts({ paused, detail, open, manual, here, agent }: Queue) {
+function queueFacts({ paused, detail, open, manual, here, worker, agent }: Queue) {
   return [
     paused && (firstLine(detail) || "paused"),
     open > 0 ? count(open, "task") : "idle",
     manual && "manual",
     here && "here",
+    worker && `on ${worker}`,
     agent,
     !paused && firstLine(detail),
   ];

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
-import type { Queue, QueueAction, QueueChanges } from "@protocol";
+import type { Queue, QueueAction, QueueChanges, Worker } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { count, dotted } from "../core/words";
 import { pickAgent } from "../sessions/pickers";
 import { pickBranch, tellMade } from "./branches";
 import { pickFrom, pickRepository, subjectCommand } from "./pick";
-import { idOf, type Subject } from "./rows";
+import { idOf, workerFacts, type Subject } from "./rows";
 
 export function registerQueueCommands(context: Context): void {
   const command = (name: string, action: QueueAction | undefined, run: (repository: Repository, id: string) => unknown) =>
@@ -65,7 +65,8 @@ async function newQueue(repository: Repository, done?: string): Promise<string |
 
 /** Shows a queue's settings until the user is done. Each change is stored at once. */
 async function configure(repository: Repository, queue: Queue, done = "Done"): Promise<string | undefined> {
-  const { id, agent, manual, here, branch } = tellMade(queue);
+  const { id, agent, manual, here, branch, worker } = tellMade(queue);
+  const { workers = [] } = await repository.request("lanehand/board", {});
   const chooseBranch = async () => ({ branch: await pickBranch(repository, `Which branch is ${id} for?`, "None of its own") });
   const chooseAgent = async () => ({ agent: await pickAgent(repository, `Which agent runs ${id}?`, agent) });
   const items: (vscode.QuickPickItem & { change?: () => Omit<QueueChanges, "id"> | Promise<Omit<QueueChanges, "id">> })[] = [
@@ -87,7 +88,18 @@ async function configure(repository: Repository, queue: Queue, done = "Done"): P
       change: chooseBranch,
     },
   ];
+  if (worker || workers.length > 0) {
+    const change = async () => ({ worker: await pickWorker(workers, id) });
+    items.push({ label: `$(vm) Runs on: ${worker ?? "this machine"}`, description: "choose another", change });
+  }
   const picked = await vscode.window.showQuickPick(items, { title: `Queue ${id}`, ignoreFocusOut: true });
   if (!picked?.change) return picked && id;
   return configure(repository, await repository.request("lanehand/queue/save", { id, ...(await picked.change()) }), done);
+}
+
+/** Returns "" for this machine. */
+async function pickWorker(workers: Worker[], queue: string): Promise<string | undefined> {
+  const others = workers.map((worker) => ({ id: worker.id, label: worker.id, description: workerFacts(worker) }));
+  const items = [{ id: "", label: "This machine" }, ...others];
+  return (await vscode.window.showQuickPick(items, { placeHolder: `Where does ${queue} run?` }))?.id;
 }

@@ -1,4 +1,4 @@
-import type { Queue, Task, TaskState } from "@protocol";
+import type { Queue, Task, TaskState, Worker, WorkerState } from "@protocol";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
 import { clip, dotted, firstLine, moment } from "../core/words";
@@ -47,6 +47,7 @@ export function queueRow(
     forBranch(queue),
     queue.manual ? "manual start" : "auto-advance",
     queue.here ? "works in your checkout" : "works in a worktree",
+    queue.worker && `on ${queue.worker}`,
   );
   const resumes = queue.resumes ? `Resumes ${moment(queue.resumes)}` : undefined;
   return {
@@ -59,6 +60,20 @@ export function queueRow(
     iconPath: queue.paused ? icon("debug-pause", warning) : icon(queue.managed ? "hubot" : "list-ordered"),
     contextValue: ["lane", ...queue.actions].join(" "),
   };
+}
+
+export function workerRow(repository: Repository, worker: Worker): Row & { id: string } {
+  return {
+    id: `${repository.folder} worker ${worker.id}`,
+    label: worker.id,
+    description: dotted(workerFacts(worker), firstLine(worker.detail)),
+    tooltip: clip([`The worker ${worker.id}`, workerFacts(worker), worker.detail].filter(Boolean).join("\n"), 2000),
+    iconPath: icon(...workerLooks[worker.state]),
+  };
+}
+
+export function workerFacts({ state, running, slots }: Worker): string {
+  return dotted(state, slots ? `${running} of ${slots} running` : running > 0 && `${running} running`);
 }
 
 /** A line of someone's text beneath a row. Its hover has the rest. */
@@ -90,4 +105,11 @@ const looks: Record<TaskState, [name: string, colour?: string]> = {
   done: ["pass", "testing.iconPassed"],
   failed: ["error", "problemsErrorIcon.foreground"],
   dismissed: ["circle-slash", "disabledForeground"],
+};
+
+const workerLooks: Record<WorkerState, [name: string, colour?: string]> = {
+  idle: ["vm"],
+  connecting: ["loading~spin"],
+  connected: ["vm-active"],
+  unreachable: ["debug-disconnect", warning],
 };

@@ -1,0 +1,146 @@
+//go:build pods && linux
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"lanehand/server/e2e/harness"
+	"lanehand/server/proc"
+)
+
+// clusterVariable names the cluster's folder, when the test runs itself again inside the cluster's namespaces.
+const clusterVariable = "LANEHAND_TEST_CLUSTER"
+
+// stageCluster fills a folder with all that the cluster needs, since its root can read nothing of the developer's.
+const stageCluster = `set -e
+mkdir -p bin image/bin image/tmp image/home/.config/lanehand
+k=$LANEHAND_TOOLS/kubernetes/bin d=$LANEHAND_TOOLS/containerd
+for program in $k/etcd $k/runc $k/kubectl $k/kubelet $k/kube-apiserver $k/kube-scheduler $k/kube-controller-manager \
+	$d/usr/bin/containerd* $d/usr/bin/ctr $d/bin/busybox; do
+	ln -L "$program" bin/ 2>/dev/null || cp "$program" bin/
+done
+cp -P "$BUILT"/* bin/
+cp "$TEST" bin/e2e.test
+cp "$SOURCE/.ci/cluster" "$SOURCE/deploy/rbac.yaml" .
+cp bin/busybox bin/lanehand bin/scripted-agent /usr/bin/git image/bin/
+for tool in sh sleep cp cat test; do ln -s busybox image/bin/$tool; done
+ldd /usr/bin/git | grep -o '/[^ ]*' | xargs cp -L --parents -t image
+printf 'agent = "scripted"\n[agents.scripted]\ncommand = ["scripted-agent", "/agent.script"]\n' >image/home/.config/lanehand/config.toml
+printf %s "$SCRIPT" >image/agent.script
+chown -R 2000000:2000000 image
+chown 2000000:2000000 .
+chmod 755 bin bin/e2e.test
+`
+
+const podScript = `on Greet
+run echo "$GREETING" > hello.txt
+mcp task_report {"summary": "Greeted."}
+on Twice
+run echo first > first.txt
+say Stopping early.
+on
+hang
+`
+
+// TestPods runs tasks in real Pods. It needs root, which it gives up for ids that own nothing.
+func TestPods(t *testing.T) {
+	if folder := os.Getenv(clusterVariable); folder != "" {
+		testInCluster(t, folder)
+		return
+	}
+	if os.Getuid() != 0 {
+		t.Fatal("a cluster needs 65,536 user ids, which only root can map")
+	}
+	folder, err := os.MkdirTemp("", "cluster")
+	harness.Must(t, err)
+	defer os.RemoveAll(folder)
+	self, err := os.Executable()
+	harness.Must(t, err)
+	source, err := filepath.Abs("../..")
+	harness.Must(t, err)
+	env := proc.Env(nil).With("BUILT="+harness.Bin, "TEST="+self, "SOURCE="+source, "SCRIPT="+podScript)
+	harness.Must(t, proc.Run(t.Context(), proc.Cmd{Argv: []string{"sh", "-c", stageCluster}, Dir: folder, Env: env}))
+
+	bin := filepath.Join(folder, "bin")
+	// The shell is the first process there: it reaps orphans, and its end is that of all the others.
+	inside := exec.Command("/bin/sh", "-c", "e2e.test -test.run '^TestPods$' -test.timeout 8m -test.v; exit $?")
+	inside.Dir = folder
+	inside.Env = []string{
+		clusterVariable + "=" + folder, harness.BuiltVariable + "=" + bin, "HOME=" + folder, "PATH=" + bin + ":/usr/bin:/bin",
+	}
+	ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 2_000_000, Size: 65536}}
+	inside.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID |
+			syscall.CLONE_NEWCGROUP | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+		UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true, Credential: &syscall.Credential{},
+		Pdeathsig: syscall.SIGKILL,
+	}
+	out, err := inside.CombinedOutput()
+	if err != nil {
+		logs, _ := exec.Command("sh", "-c", `tail -n 8 "$0"/*.log`, folder).Output()
+		t.Fatalf("%v\n%s\n%s", err, out, logs)
+	}
+	t.Logf("%s", out)
+}
+
+func testInCluster(t *testing.T, folder string) {
+	_, ended, err := proc.Detach(proc.Cmd{Argv: []string{"./cluster", folder}, Dir: folder, Stderr: os.Stderr})
+	harness.Must(t, err)
+	harness.Until(t, "the cluster", func() bool {
+		if len(ended) > 0 {
+			t.Fatalf("the cluster has ended: %v", <-ended)
+		}
+		_, err := os.Stat(filepath.Join(folder, "ready"))
+		return err == nil
+	})
+	project := func(t *testing.T, more string) farProject {
+		t.Parallel()
+		p := harness.NewProject(t, "", map[string]string{"notes.txt": "notes\n"})
+		p.Env = p.Env.With("KUBECONFIG=" + filepath.Join(folder, "user.yaml"))
+		p.AddSettings("[testing]\ncommand = ['test', '-f', '/agent.script']\n[workers.far]\n%s\n"+
+			"kubernetes.image = 'localhost/worker:test'\nkubernetes.namespace = 'agents'\nkubernetes.secret = 'keys'\n"+
+			"kubernetes.pod.hostNetwork = true\n", more)
+		p.Run("lanehand", "queue", "set", filepath.Base(t.Name()), "--worker", "far")
+		return farProject{p}
+	}
+	admin := func(p farProject, arguments ...string) string {
+		return p.Run(append([]string{"kubectl", "--kubeconfig", filepath.Join(folder, "admin.yaml"), "-n", "agents"}, arguments...)...)
+	}
+	jobOf := func(p farProject, queue string) string {
+		return admin(p, "get", "jobs", "-o", `jsonpath={.items[?(@.metadata.annotations.lanehand/queue=="`+queue+`")].metadata.name}`)
+	}
+
+	t.Run("lands", func(t *testing.T) {
+		p := project(t, "kubernetes.resources.requests.cpu = '10m'")
+		p.Run("lanehand", "task", "add", "Greet", "--queue", "lands")
+		p.Run("lanehand", "task", "wait", "T1")
+		// Only the image has the file that the test looks for.
+		p.once(p.task("result.tests"), "1 passed")
+		job := jobOf(p, "lands")
+		p.once(admin(p, "get", "pods", "-l", "job-name="+job), "Running")
+		p.Run("lanehand", "task", "commit", "T1")
+		p.once(p.Read("hello.txt"), "hello")
+		harness.Until(t, "the end of the Job and its Pod", func() bool { return !strings.Contains(admin(p, "get", "jobs,pods"), job) })
+	})
+	t.Run("deleted", func(t *testing.T) {
+		p := project(t, "")
+		p.Run("lanehand", "task", "add", "Twice", "--queue", "deleted")
+		p.await("result.changed", "first.txt")
+		admin(p, "delete", "pods", "-l", "job-name="+jobOf(p, "deleted"), "--wait=false")
+		p.await("detail", "is gone: its Pod has")
+		p.retryHere()
+	})
+	t.Run("unschedulable", func(t *testing.T) {
+		p := project(t, "kubernetes.resources.requests.cpu = '1000'\nkubernetes.start_within = '15s'")
+		p.once(p.Fail("lanehand", "doctor", "--worker", "far"), "the Pod cannot be scheduled: 0/1 nodes are available")
+		if job := jobOf(p, ".doctor"); job != "" {
+			t.Fatalf("%s is left", job)
+		}
+	})
+}
