@@ -69,7 +69,7 @@ e2e-browser: node_modules/.package-lock.json
 
 # It needs root, and so is not part of e2e.
 pods:
-	.ci/install kubernetes containerd
+	.ci/install bwrap kubernetes containerd
 	go test -count=1 -tags pods -run '^TestPods$$' ./server/e2e
 
 lint: node_modules/.package-lock.json

@@ -14,28 +14,33 @@ import (
 	"lanehand/server/proc"
 )
 
-// clusterVariable names the cluster's folder, when the test runs itself again inside the cluster's namespaces.
-const clusterVariable = "LANEHAND_TEST_CLUSTER"
+// The test runs itself twice more: in a root folder of its own, and from there in the cluster's namespaces.
+const (
+	stageVariable = "LANEHAND_TEST_STAGE"
+	clusterFolder = "/tmp/cluster"
+	again         = "e2e.test -test.run '^TestPods$' -test.timeout 8m -test.parallel 4 -test.v; exit $?"
+)
 
-// stageCluster fills a folder with all that the cluster needs, since its root can read nothing of the developer's.
+// stageCluster fills a folder with the programs and the image, and runs the test where it sees little else.
 const stageCluster = `set -e
 mkdir -p bin image/bin image/tmp image/home/.config/lanehand
-k=$LANEHAND_TOOLS/kubernetes/bin d=$LANEHAND_TOOLS/containerd
-for program in $k/etcd $k/runc $k/kubectl $k/kubelet $k/kube-apiserver $k/kube-scheduler $k/kube-controller-manager \
-	$d/usr/bin/containerd* $d/usr/bin/ctr $d/bin/busybox; do
-	ln -L "$program" bin/ 2>/dev/null || cp "$program" bin/
-done
-cp -P "$BUILT"/* bin/
+debian=$LANEHAND_TOOLS/containerd conda=$LANEHAND_TOOLS/kubernetes
+cp "$BUILT"/lanehand "$BUILT"/scripted-agent "$BUILT"/bwrap "$debian"/bin/busybox bin/
 cp "$TEST" bin/e2e.test
 cp "$SOURCE/.ci/cluster" "$SOURCE/deploy/rbac.yaml" .
 cp bin/busybox bin/lanehand bin/scripted-agent /usr/bin/git image/bin/
-for tool in sh sleep cp cat test; do ln -s busybox image/bin/$tool; done
+for tool in sh sleep test; do ln -s busybox image/bin/$tool; done
 ldd /usr/bin/git | grep -o '/[^ ]*' | xargs cp -L --parents -t image
 printf 'agent = "scripted"\n[agents.scripted]\ncommand = ["scripted-agent", "/agent.script"]\n' >image/home/.config/lanehand/config.toml
 printf %s "$SCRIPT" >image/agent.script
-chown -R 2000000:2000000 image
-chown 2000000:2000000 .
-chmod 755 bin bin/e2e.test
+chown -hR 2000000:2000000 .
+exec "$LANEHAND_TOOLS/bwrap/bin/bwrap" --unshare-net --die-with-parent --ro-bind /usr /usr --ro-bind /etc /etc \
+	--symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 --bind /proc /proc --bind /sys /sys --dev-bind /dev /dev \
+	--dir /run --dir /var/lib --dir /var/log --symlink /run /var/run --dir /opt --perms 1777 --tmpfs /tmp --bind "$PWD" /tmp/cluster \
+	--dir "$conda" --ro-bind "$conda" "$conda" --dir /tools --ro-bind "$debian/usr" /tools/debian \
+	--ro-bind "$(go env GOROOT)" /tools/go --chdir /tmp/cluster --clearenv --setenv HOME /tmp/cluster \
+	--setenv PATH "/tmp/cluster/bin:$conda/bin:/tools/debian/bin:/tools/go/bin:/usr/bin" \
+	--setenv LANEHAND_TEST_BIN /tmp/cluster/bin --setenv LANEHAND_TEST_STAGE outside sh -c "$AGAIN"
 `
 
 const podScript = `on Greet
@@ -50,30 +55,39 @@ hang
 
 // TestPods runs tasks in real Pods. It needs root, which it gives up for ids that own nothing.
 func TestPods(t *testing.T) {
-	if folder := os.Getenv(clusterVariable); folder != "" {
-		testInCluster(t, folder)
-		return
+	switch os.Getenv(stageVariable) {
+	case "":
+		stage(t)
+	case "outside":
+		leaveRoot(t)
+	default:
+		testInCluster(t, clusterFolder)
 	}
+}
+
+func stage(t *testing.T) {
 	if os.Getuid() != 0 {
 		t.Fatal("a cluster needs 65,536 user ids, which only root can map")
 	}
-	folder, err := os.MkdirTemp("", "cluster")
-	harness.Must(t, err)
-	defer os.RemoveAll(folder)
 	self, err := os.Executable()
 	harness.Must(t, err)
 	source, err := filepath.Abs("../..")
 	harness.Must(t, err)
-	env := proc.Env(nil).With("BUILT="+harness.Bin, "TEST="+self, "SOURCE="+source, "SCRIPT="+podScript)
-	harness.Must(t, proc.Run(t.Context(), proc.Cmd{Argv: []string{"sh", "-c", stageCluster}, Dir: folder, Env: env}))
-
-	bin := filepath.Join(folder, "bin")
-	// The shell is the first process there: it reaps orphans, and its end is that of all the others.
-	inside := exec.Command("/bin/sh", "-c", "e2e.test -test.run '^TestPods$' -test.timeout 8m -test.v; exit $?")
-	inside.Dir = folder
-	inside.Env = []string{
-		clusterVariable + "=" + folder, harness.BuiltVariable + "=" + bin, "HOME=" + folder, "PATH=" + bin + ":/usr/bin:/bin",
+	folder := t.TempDir()
+	env := proc.Env(nil).With("BUILT="+harness.Bin, "TEST="+self, "SOURCE="+source, "SCRIPT="+podScript, "AGAIN="+again)
+	out, err := proc.Output(t.Context(), proc.Cmd{Argv: []string{"sh", "-c", stageCluster}, Dir: folder, Env: env})
+	t.Logf("%s", out)
+	if err != nil {
+		logs, _ := exec.Command("sh", "-c", `tail -n 8 "$0"/*.log`, folder).Output()
+		t.Fatalf("%v\n%s", err, logs)
 	}
+}
+
+func leaveRoot(t *testing.T) {
+	// The shell is the first process there: it reaps orphans, and its end is that of all the others.
+	inside := exec.Command("/bin/sh", "-c", again)
+	inside.Env = proc.Env(nil).With(stageVariable + "=inside")
+	inside.Stdout, inside.Stderr = os.Stdout, os.Stdout
 	ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 2_000_000, Size: 65536}}
 	inside.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID |
@@ -81,12 +95,7 @@ func TestPods(t *testing.T) {
 		UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true, Credential: &syscall.Credential{},
 		Pdeathsig: syscall.SIGKILL,
 	}
-	out, err := inside.CombinedOutput()
-	if err != nil {
-		logs, _ := exec.Command("sh", "-c", `tail -n 8 "$0"/*.log`, folder).Output()
-		t.Fatalf("%v\n%s\n%s", err, out, logs)
-	}
-	t.Logf("%s", out)
+	harness.Must(t, inside.Run())
 }
 
 func testInCluster(t *testing.T, folder string) {
@@ -102,7 +111,7 @@ func testInCluster(t *testing.T, folder string) {
 	project := func(t *testing.T, more string) farProject {
 		t.Parallel()
 		p := harness.NewProject(t, "", map[string]string{"notes.txt": "notes\n"})
-		p.Env = p.Env.With("KUBECONFIG=" + filepath.Join(folder, "user.yaml"))
+		p.Env = p.Env.With("KUBECONFIG="+filepath.Join(folder, "user.yaml"), "PATH="+os.Getenv("PATH"))
 		p.AddSettings("[testing]\ncommand = ['test', '-f', '/agent.script']\n[workers.far]\n%s\n"+
 			"kubernetes.image = 'localhost/worker:test'\nkubernetes.namespace = 'agents'\nkubernetes.secret = 'keys'\n"+
 			"kubernetes.pod.hostNetwork = true\n", more)
@@ -134,6 +143,14 @@ func testInCluster(t *testing.T, folder string) {
 		p.await("result.changed", "first.txt")
 		admin(p, "delete", "pods", "-l", "job-name="+jobOf(p, "deleted"), "--wait=false")
 		p.await("detail", "is gone: its Pod has")
+		p.retryHere()
+	})
+	t.Run("abandoned", func(t *testing.T) {
+		p := project(t, "patience = '20s'")
+		p.Run("lanehand", "task", "add", "Twice", "--queue", "abandoned")
+		p.await("result.changed", "first.txt")
+		p.Run("lanehand", "daemon", "stop")
+		admin(p, "wait", "--for", "condition=Complete", "--timeout", "100s", "job/"+jobOf(p, "abandoned"))
 		p.retryHere()
 	})
 	t.Run("unschedulable", func(t *testing.T) {

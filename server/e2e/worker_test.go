@@ -92,6 +92,10 @@ func (p farProject) cut() {
 	kill(p.T, p.pidIn("link/pid"))
 }
 
+func (p farProject) awaitWorker(state string) {
+	harness.Until(p.T, "the worker to be "+state, func() bool { return strings.Contains(p.Run("lanehand", "queue", "workers"), state) })
+}
+
 func (p farProject) mend() { harness.Must(p.T, os.Remove(filepath.Join(p.Work, "link/down"))) }
 
 // land checks that the task was given once, that each of its words arrived once, and that its work lands.
@@ -118,13 +122,21 @@ func TestWorkerLinkDropsAtEachRequest(t *testing.T) {
 	for _, when := range []string{"before", "after"} {
 		t.Run(when, func(t *testing.T) {
 			p := newFarProject(t, "")
-			for _, method := range []string{"keep", "commits", "piece", "begin", "watch", "tell", "work"} {
+			for _, method := range []string{"keep", "commits", "piece", "begin", "watch", "work"} {
 				p.Write(fmt.Sprintf("../link/%s-%s", when, method), "")
 			}
 			p.begin()
+			p.Write("../link/"+when+"-tell", "")
 			p.Run("lanehand", "task", "message", "T1", "Also this")
 			p.Write("../go", "")
-			p.Run("lanehand", "answer", p.question(), "allow")
+			asked := p.question()
+			p.awaitWorker("connected")
+			p.Write("../link/"+when+"-answer", "")
+			p.once(p.Fail("lanehand", "answer", asked, "allow"), "the link to the worker far is down")
+			// The answer may have arrived, in which case the question goes.
+			harness.Until(t, "the end of the question", func() bool {
+				return !strings.Contains(p.Run("sh", "-c", "lanehand answer $0 allow >/dev/null; lanehand questions", asked), asked)
+			})
 			p.land("Beginning.", "Ending.")
 			p.once(p.Read("../prompts"), "Also this")
 			p.once(p.Read("second.txt"), "second")
@@ -140,17 +152,17 @@ func TestWorkerGoesOnWhileTheLinkIsDown(t *testing.T) {
 	p.begin()
 	p.cut()
 	p.await("detail", "the network is down")
-	p.once(p.Run("lanehand", "queue", "workers"), "unreachable")
+	p.awaitWorker("unreachable")
 	p.Write("../go", "")
 	p.mend()
 	asked := p.question()
 
 	p.cut()
-	harness.Until(t, "the loss to be seen", func() bool { return strings.Contains(p.Run("lanehand", "queue", "workers"), "unreachable") })
+	p.awaitWorker("unreachable")
 	p.once(p.Fail("lanehand", "answer", asked, "allow"), "the question still waits")
 	p.Run("lanehand", "task", "message", "T1", "Also this")
 	p.mend()
-	harness.Until(t, "the link", func() bool { return strings.Contains(p.Run("lanehand", "queue", "workers"), "connected") })
+	p.awaitWorker("connected")
 	p.Run("lanehand", "answer", asked, "allow")
 	p.land("Beginning.", "Ending.")
 	p.once(p.Read("../prompts"), "Also this")
@@ -176,6 +188,55 @@ func TestWorkerIsKilled(t *testing.T) {
 	p.Write("../agent.script", "on\nsay Resumed.\nmcp task_report {\"summary\": \"Did it.\"}\n")
 	p.Run("lanehand", "answer", p.question(), "resume")
 	p.land("Beginning.", "Resumed.")
+}
+
+func TestWorkerTakesAShallowClone(t *testing.T) {
+	p := newFarProject(t, "")
+	p.Run("git", "commit", "-q", "--allow-empty", "-m", "Second")
+	p.Run("git", "clone", "-q", "--depth=1", "--no-local", ".", "../clone")
+	p.Dir = filepath.Join(p.Work, "clone")
+	p.Write("../agent.script", "on\nrun git log --format=%s > log.txt\nmcp task_report {\"summary\": \"Logged.\"}\n")
+	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
+	p.Run("lanehand", "task", "add", "Log", "--queue", "q")
+	p.Run("lanehand", "task", "wait", "T1")
+	p.Run("lanehand", "task", "commit", "T1")
+	if log := p.Read("log.txt"); log != "Second\n" {
+		t.Fatalf("the history there is %q", log)
+	}
+}
+
+func TestWorkerHandsBackALargeChange(t *testing.T) {
+	p := newFarProject(t, "")
+	p.Write("../agent.script", "on\nrun head -c 20000000 /dev/urandom | tee "+p.Work+"/noise > noise\nmcp task_report {\"summary\": \"Made.\"}\n")
+	p.Run("lanehand", "task", "add", "Make noise", "--queue", "q")
+	p.Run("lanehand", "task", "wait", "T1")
+	p.Run("lanehand", "task", "commit", "T1")
+	p.Run("cmp", "noise", "../noise")
+}
+
+func TestWorkerAsksAboutFailingTestsAndHeedsLimits(t *testing.T) {
+	p := newFarProject(t, "[testing]\nrounds = 1\ncommand = ['test', '!', '-f', 'bad.txt']")
+	p.Write("../agent.script", "on\nlimit\n")
+	p.Run("lanehand", "task", "add", "Break it", "--queue", "q")
+	p.await("detail", "has reached a usage limit")
+	p.Write("../agent.script", "on\nrun echo bad > bad.txt\nmcp task_report {\"summary\": \"Broke it.\"}\n")
+	p.Run("lanehand", "queue", "resume", "q")
+	p.await("detail", "Tests still fail")
+	p.Run("lanehand", "answer", p.question(), "review")
+	p.await("state", "review")
+	p.once(p.task("result.testState"), "failed")
+	p.once(p.Fail("lanehand", "task", "commit", "T1"), "Tests fail on what would be committed")
+}
+
+func TestWorkerPlansFirst(t *testing.T) {
+	p := newFarProject(t, "")
+	p.Write("../agent.script", "on\nmcp task_report {\"summary\": \"First think.\"}\n")
+	p.Run("lanehand", "task", "add", "Do it well", "--mode", "plan", "--queue", "q")
+	p.await("plan", "First think.")
+	p.Write("../agent.script", "on First think.\nwrite done.txt done\nmcp task_report {\"summary\": \"Did it.\"}\n")
+	p.Run("lanehand", "answer", p.question(), "approve")
+	p.await("state", "review")
+	p.once(p.task("result.changed"), "done.txt")
 }
 
 // twoTurns returns once the first turn's work has been received, and the second waits.
@@ -209,7 +270,7 @@ func TestWorkerIsAbandoned(t *testing.T) {
 	project := harness.NewProject(t, "", nil)
 	project.Env = project.Env.With("LANEHAND_IDLE_EXIT=2s")
 	project.Write("../agent.script", strings.ReplaceAll(workerScript, "WORK", project.Work))
-	addWorker(project, "patience = '5s'")
+	addWorker(project, "patience = '8s'")
 	p := farProject{project}
 	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
 	p.twoTurns()

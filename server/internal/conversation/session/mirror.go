@@ -168,6 +168,14 @@ func (s *Session) takeState(ctx context.Context, now Reflection) error {
 	return nil
 }
 
+// OutOfTouch has a mirror wait, since what its original does now is not known.
+func (s *Session) OutOfTouch(why string) {
+	s.note(func(r *record) {
+		s.far = &ext.Session{State: ext.SessionWaiting, Detail: why}
+		r.Updated++
+	})
+}
+
 // Unwatch says that nothing more is heard of a mirror's original.
 func (s *Session) Unwatch() {
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	ext "lanehand/protocol-ext"
@@ -27,7 +28,7 @@ type Greeting struct {
 	Instance string `json:"instance"`
 }
 
-// Link is a connection to a station. It implements ext.Client. One goroutine runs its process, and ends with it.
+// Link is a connection to a station. It implements ext.Client. One goroutine runs its process, and one probes it. Both end with it.
 type Link struct {
 	Greeting
 	// First is for what has to be done on each new link before anything else.
@@ -37,6 +38,8 @@ type Link struct {
 	// ended closes once the process has, with exit as its error.
 	ended chan struct{}
 	exit  error
+	// silent is true if it was ended for that.
+	silent atomic.Bool
 }
 
 // ErrDropped is the result of a request that the link did not carry to its end. It may have taken effect.
@@ -87,7 +90,6 @@ func (s *Station) dial(ctx context.Context, target Target, find podFinder) (link
 		return nil, fmt.Errorf("the worker %s has Lanehand %.40s, and this is %s. Put the same version there",
 			target.Name, link.Version, s.pool.Version)
 	}
-	go link.probe()
 	return link, nil
 }
 
@@ -100,7 +102,8 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 	if err != nil {
 		return nil, err
 	}
-	output, theirOutput := io.Pipe()
+	fromThem, theirOutput := io.Pipe()
+	output := &lively{ReadCloser: fromThem}
 	link := &Link{ended: make(chan struct{}), conn: wire.New(pipes{output, input}, s.pool.Log)}
 	link.conn.Serve(func(context.Context, *wire.Message) (any, error) {
 		return nil, ext.Errorf(ext.Forbidden, "a worker makes no requests")
@@ -116,11 +119,15 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 			Argv: argv, Dir: s.pool.Place.Root, Env: target.Caller, Stdin: theirInput, Stdout: theirOutput,
 		})
 	}()
-	link.Greeting, err = link.greet(ctx)
+	go link.probe(output)
+	link.Greeting, err = Hello.Call(ctx, link, ext.None{})
 	if err == nil {
 		return link, nil
 	}
 	link.Close()
+	if link.silent.Load() {
+		return nil, fmt.Errorf("it has not answered within %s", silenceLimit)
+	}
 	if errors.Is(err, ErrDropped) {
 		<-link.ended
 		if link.exit == nil || errors.Is(link.exit, context.Canceled) {
@@ -133,28 +140,32 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 
 var errNoWorker = errors.New("what answered is not `lanehand worker`; see that nothing else there writes to standard output")
 
-func (l *Link) greet(ctx context.Context) (Greeting, error) {
-	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			l.Close() // which also ends a write that is stuck
-		}
-	})()
-	return Hello.Call(ctx, l, ext.None{})
-}
-
-func (l *Link) probe() {
-	for {
+// probe ends a link on which nothing arrives any more, though it keeps asking.
+func (l *Link) probe(output *lively) {
+	for silent := time.Duration(0); silent < silenceLimit; silent += probeEvery {
 		select {
 		case <-time.After(probeEvery):
 		case <-l.conn.Context().Done():
 			return
 		}
-		if _, err := l.greet(context.Background()); err != nil {
-			l.Close()
+		if output.read.Swap(false) {
+			silent = -probeEvery
 		}
+		go Hello.Call(context.Background(), l, ext.None{}) //nolint:errcheck // any reply will do
 	}
+	l.silent.Store(true)
+	l.Close()
+}
+
+// lively notes that something has been read, which may be a small part of a long reply.
+type lively struct {
+	io.ReadCloser
+	read atomic.Bool
+}
+
+func (l *lively) Read(into []byte) (int, error) {
+	defer l.read.Store(true)
+	return l.ReadCloser.Read(into)
 }
 
 // pipes are a process's output and input as one stream.

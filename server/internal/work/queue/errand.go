@@ -25,8 +25,8 @@ type errand struct {
 	origin  workspace.Workspace
 	target  remote.Target
 	station *remote.Station
-	// handed is true once the worker is known to have the order.
-	handed bool
+	// unsent is true while the worker is known not to have the order.
+	unsent bool
 	// seen is the digest of the last report, and versions are those of the mirror's entries.
 	seen     string
 	versions []int
@@ -103,6 +103,7 @@ func (e *errand) plan() (ending, error) {
 		t.Run.Worktree = ""
 		t.Run.Errand = &task.Errand{ID: rand.Text(), Worker: e.target.Name, Instance: link.Instance}
 	})
+	e.unsent = true
 	if first {
 		e.helpers.Go(r.noteUncommitted)
 	}
@@ -141,7 +142,11 @@ func (e *errand) follow() (ending, error) {
 			pause = firstPause
 		}
 		e.seen = ""
-		e.say(fmt.Sprintf("out of touch with %s, and trying again: %v", e.target.Name, err))
+		doing := fmt.Sprintf("out of touch with %s, and trying again: %v", e.target.Name, err)
+		e.say(doing)
+		if e.session != nil {
+			e.session.OutOfTouch(doing)
+		}
 		select {
 		case <-time.After(pause):
 		case <-e.ctx.Done():

@@ -19,13 +19,17 @@ import (
 // pieceSize is small enough for a slow link to answer its probes between two pieces.
 const pieceSize = 256 << 10
 
-// handOver sends the commits that the worker lacks, and then the order.
+// handOver sends the commits that the worker lacks, and then the order, unless it has that.
 func (e *errand) handOver(link *remote.Link) error {
-	if e.handed {
-		return nil
-	}
-	e.say("sending its files to " + e.target.Name)
 	t := e.task()
+	if !e.unsent {
+		// Telling it nothing shows whether it has the errand.
+		if _, err := farTell.Call(e.ctx, link, telling{Errand: t.Run.Errand.ID}); ext.CodeOf(err) != ext.NotFound {
+			return err
+		}
+	}
+	e.unsent = false
+	e.say("sending its files to " + e.target.Name)
 	o, err := orderFor(e.origin, e.target, cmp.Or(t.Options.Agent, e.m.Board.Now().Queue(t.Queue).Agent))
 	if err != nil {
 		return &refusal{err}
@@ -45,7 +49,6 @@ func (e *errand) handOver(link *remote.Link) error {
 	if err != nil && !errors.Is(err, remote.ErrDropped) {
 		return e.refuse("could not take the task: %w", err)
 	}
-	e.handed = err == nil
 	return err
 }
 

@@ -180,7 +180,7 @@ func (e *errand) answer(ctx context.Context, id string, answer ext.Answer) error
 		_, err = ext.QuestionAnswer.Call(ctx, link, answer)
 	}
 	if errors.Is(err, remote.ErrDropped) || ctx.Err() != nil {
-		return ext.Errorf(ext.Conflict, "the link to the worker %s is down, so the question still waits; answer once that is back", e.target.Name)
+		return ext.Errorf(ext.Conflict, "the link to the worker %s is down; if the question still waits once that is back, answer again", e.target.Name)
 	}
 	return err
 }
@@ -198,6 +198,7 @@ func (e *errand) conclusion(now report) (ending, error) {
 		t.Run.TakeProgress(far.Run)
 		t.Run.Messages = slices.Concat(far.Run.Messages, unheard)
 		t.Run.Findings = far.Run.Findings
+		t.Result.Summary = far.Result.Summary
 		t.Note(far.Run.Notes...)
 		t.Note(e.leftOut...)
 	}

@@ -110,6 +110,9 @@ func (m *Manager) RemoveQueue(ctx context.Context, ref ext.TaskRef) (removed ext
 	if removed.Notes, err = m.removeWorktree(ctx, q.ID); err != nil {
 		return removed, err
 	}
+	if origin, invalid := m.callerSpace(ctx); invalid == nil {
+		m.dismissJob(ctx, origin, *q)
+	}
 	return removed, m.Edit(ctx, "queue/remove", func(e *Edit) error {
 		if q, err = removable(e.Board); err != nil {
 			return err
