@@ -46,7 +46,7 @@ func benchWorkerStart(b *bench) {
 		added := time.Now()
 		ended := finish(b, api, queue)
 		harness.Call(b, api, ext.TaskCommit, ext.TaskRef{ID: ended.ID})
-		return time.Unix(0, int64(number(b, strings.TrimSpace(p.Read("time.txt"))))).Sub(added)
+		return time.Unix(0, number(b, strings.TrimSpace(p.Read("time.txt")))).Sub(added)
 	}
 	start("local")
 	b.note("the first task over SSH starts, with the binary to copy", ms(start("far")))
@@ -95,7 +95,8 @@ func benchManyWorkers(b *bench) {
 		p.AddSettings("[workers.w%d]\nssh = 'far'\nprogram = 'lanehand'\n", i)
 	}
 	api := p.Attach()
-	before := harness.Resident(api.Info.PID)
+	status := func() time.Duration { return measure(21, func() { p.Run("lanehand", "status") }).median() }
+	statusBefore, before := status(), harness.Resident(api.Info.PID)
 	var ids []string
 	for i := range queues {
 		queue := fmt.Sprint("q", i)
@@ -118,8 +119,9 @@ func benchManyWorkers(b *bench) {
 			links += harness.Resident(pid)
 		}
 	}
+	b.note("lanehand status with no queue", ms(statusBefore))
 	b.note("the daemon with no queue", fmt.Sprintf("%d MB", before>>20))
 	b.report("64 running queues on 8 workers: the daemon", fmt.Sprintf("%d MB", resident>>20), "under 200 MB", resident < 200<<20)
 	b.note("64 running queues on 8 workers: its ssh processes", fmt.Sprintf("%d MB", links>>20))
-	b.under("64 running queues on 8 workers: lanehand status", measure(21, func() { p.Run("lanehand", "status") }).median(), 50)
+	b.under("64 running queues on 8 workers: lanehand status", status(), 50)
 }

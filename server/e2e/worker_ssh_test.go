@@ -34,7 +34,7 @@ func TestE2EWorkerOverSSH(t *testing.T) {
 	t.Cleanup(server.Close)
 	setup, err := model.Configure("claude", env.Get("HOME"), server.URL)
 	harness.Must(t, err)
-	env = setup.Apply(env.With("PATH=" + os.Getenv("PATH"), "ON_WORKER=1"))
+	env = setup.Apply(env.With("PATH="+os.Getenv("PATH"), "ON_WORKER=1"))
 	p.Env = p.Env.With("ANTHROPIC_API_KEY=" + env.Get("ANTHROPIC_API_KEY"))
 	sshd := p.StartSSHD(env.Without("ANTHROPIC_API_KEY"))
 	p.Write(harness.UserSettings, "agent = 'claude'\ncommit.mode = 'generated'\n"+

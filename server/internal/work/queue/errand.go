@@ -104,6 +104,7 @@ func (e *errand) plan() (ending, error) {
 		t.Run.Errand = &task.Errand{ID: rand.Text(), Worker: e.target.Name, Instance: link.Instance}
 	})
 	e.unsent = true
+	e.heard = time.Now()
 	if first {
 		e.helpers.Go(r.noteUncommitted)
 	}
@@ -206,7 +207,7 @@ func (e *errand) attend() (ending, error) {
 		}
 		e.seen, e.heard = now.Digest, time.Now()
 		if now.Task.AtRest() {
-			return e.conclusion(now)
+			return e.conclusion(link, now)
 		}
 	}
 }

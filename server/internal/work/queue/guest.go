@@ -58,6 +58,7 @@ func (h *Host) Route(router ext.Router, m *Manager) {
 	ext.Handle(router, farWatch, h.watch)
 	ext.Handle(router, farTell, h.tell)
 	ext.Handle(router, farWork, h.pack)
+	ext.Handle(router, farIgnored, h.ignored)
 	ext.Handle(router, farDoctor, func(ctx context.Context, o order) ([]ext.Check, error) {
 		scope, err := h.adopt(ctx, o)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/remote"
+	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 )
 
@@ -132,4 +133,18 @@ func (h *Host) pack(ctx context.Context, commits [2]string) ([]byte, error) {
 	var pack bytes.Buffer
 	err := h.m.repo(ctx).Pack(ctx, commits[1:], commits[:1], &pack)
 	return pack.Bytes(), err
+}
+
+func (h *Host) ignored(ctx context.Context, errand string) (files []looseFile, err error) {
+	t, err := h.taskOf(errand)
+	if err != nil {
+		return nil, err
+	}
+	beside, err := h.m.Changes.Beside(ctx, t)
+	for _, change := range beside {
+		if change.After.Mode == review.Regular || change.After.Mode == review.Executable {
+			files = append(files, looseFile{Path: []byte(change.Path), Data: []byte(change.After.Data)})
+		}
+	}
+	return files, err
 }

@@ -23,6 +23,8 @@ var (
 	farCancel  = ext.Method[string, ext.None]{Name: "lanehand/worker/cancel"}
 	// farWork packs a commit for a repository that has its base.
 	farWork = ext.Method[[2]string, []byte]{Name: "lanehand/worker/work"}
+	// farIgnored returns what an errand has left in files that no commit holds.
+	farIgnored = ext.Method[string, []looseFile]{Name: "lanehand/worker/ignored"}
 	// farDoctor checks the worker's machine as an order would find it.
 	farDoctor = ext.Method[order, []ext.Check]{Name: "lanehand/worker/doctor"}
 )
@@ -36,6 +38,9 @@ type piece struct {
 	Offset int64
 	Data   []byte
 }
+
+// looseFile is a plain file. Its path has forward slashes, and like its data may be any bytes.
+type looseFile struct{ Path, Data []byte }
 
 // order hands a task over.
 type order struct {

@@ -64,6 +64,9 @@ func (m *Manager) keepBeside(ctx context.Context, t *task.Task) error {
 	if err != nil {
 		return err
 	}
-	note := fmt.Sprintf("What %s did to %s is in no commit. It is kept in %s.", t.ID, prompt.Listed(slices.Sorted(maps.Keys(files))), folder)
-	return m.tell(ctx, t.ID, []string{note})
+	return m.tell(ctx, t.ID, []string{keptNote(t.ID, files, folder)})
+}
+
+func keptNote(id string, files git.Files, folder string) string {
+	return fmt.Sprintf("What %s did to %s is in no commit. It is kept in %s.", id, prompt.Listed(slices.Sorted(maps.Keys(files))), folder)
 }
