@@ -141,6 +141,18 @@ func (b *Board) List() []ext.Question {
 	return b.list()
 }
 
+// Blocking returns the questions that a task's running agent waits on.
+func (b *Board) Blocking(task string) (questions []ext.Question) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, p := range b.open {
+		if p.Task == task {
+			questions = append(questions, p.Question)
+		}
+	}
+	return questions
+}
+
 func (b *Board) list() (all []ext.Question) {
 	for _, p := range b.open {
 		all = append(all, p.Question)

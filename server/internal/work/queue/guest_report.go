@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	ext "lanehand/protocol-ext"
@@ -82,7 +81,7 @@ func (h *Host) report(w watching) (now report, err error) {
 			}
 		}
 	} else {
-		now.Questions = slices.DeleteFunc(l.questions(), func(q ext.Question) bool { return q.Task != t.ID })
+		now.Questions = h.m.Questions.Blocking(t.ID)
 	}
 	if s, missing := h.m.Sessions.Get(t.Run.Session); missing == nil {
 		if w.Conversation != now.Conversation {
