@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 )
 
 // thinking is the time between a run and the next edit, in which a spare runner gets ready.
-const thinking = 1500 * time.Millisecond
+const thinking = time.Second
 
 // editor runs the stale tests, with an engine that has seen each earlier edit.
 func (b *bench) editor(name string) (*contender, error) {
@@ -44,13 +45,15 @@ func (b *bench) editToResult(s *seeder) error {
 	}
 	others := b.contenders(append([][]string{b.plain}, b.reruns...)...)
 	editors, rebuilt := []*contender{ours}, b.contenders(b.plain)[0]
-	contenders := append([]*contender{ours}, others...)
+	// Those of one group share a build.
+	groups := slices.Collect(slices.Chunk(append([]*contender{ours}, others...), 1))
 	if s.project.Compiled {
-		editors, contenders = append(editors, built), append(contenders, built, rebuilt)
+		editors = append(editors, built)
+		groups[0], groups[1] = append(groups[0], built), append(groups[1], rebuilt)
 	}
 	edits := slices.Concat(s.timely[:min(b.edits, len(s.timely))], s.everyday)
 	for _, f := range edits {
-		if err := b.timeEdit(f, editors, contenders); err != nil {
+		if err := b.timeEdit(f, editors, groups); err != nil {
 			return err
 		}
 		last := len(ours.wall) - 1
@@ -66,28 +69,30 @@ func (b *bench) editToResult(s *seeder) error {
 	return nil
 }
 
-func (b *bench) timeEdit(f fault, editors, contenders []*contender) error {
+func (b *bench) timeEdit(f fault, editors []*contender, groups [][]*contender) error {
 	// Whatever failed on the last edit must pass again first.
 	for _, editor := range editors {
 		if err := editor.run(""); err != nil {
 			return err
 		}
 	}
-	time.Sleep(thinking)
-	// A comment makes the content new to every build cache.
-	f.content = fmt.Appendf(slices.Clone(f.content), "\n%s %d\n", dialectOf(f.file).comment, time.Now().UnixNano())
-	return b.with(f, func() error {
-		for i, c := range contenders {
-			if err := c.measure(f.file); err != nil {
-				return err
+	for _, group := range groups {
+		// Our next spare gets ready, and then slows nobody.
+		time.Sleep(thinking)
+		// A comment makes the content new to every build cache.
+		fresh := f
+		fresh.content = fmt.Appendf(slices.Clone(f.content), "\n%s %d\n", dialectOf(f.file).comment, time.Now().UnixNano())
+		err := b.with(fresh, func() (err error) {
+			for _, c := range group {
+				err = errors.Join(err, c.measure(f.file))
 			}
-			// Our next spare must not slow the others.
-			if i == 0 {
-				time.Sleep(thinking)
-			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func printRatio(ours, other *contender) {
