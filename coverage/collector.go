@@ -152,5 +152,6 @@ func merge(into *Trace, t Trace) *Trace {
 	if t.Parts != nil {
 		into.Parts = t.Parts
 	}
+	into.Doubt = cmp.Or(into.Doubt, t.Doubt)
 	return into
 }

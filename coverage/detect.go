@@ -66,7 +66,7 @@ func (q *query) detect() (*detection, error) {
 func (q *query) adopt(d *detection, language Language, found Project) {
 	p := &project{Project: found, language: language, revision: language.Name() + " " + language.Revision()}
 	settings := q.w.Settings
-	if p.Framework != commandFramework && !settings.Allows(p.Framework) {
+	if p.Framework != commandFramework && !settings.Allows(p.Framework) || settings.displaced(found) {
 		return
 	}
 	if p.TestCode == nil {

@@ -53,6 +53,8 @@ type Project struct {
 	// Compiled says that its runner refuses code that does not build, even code that no test reaches. A run of the
 	// stale tests then ends with the language's Checker, so that it fails where a full run would.
 	Compiled bool
+	// Replaces is the manifest of the usual.Suite whose tests these are, which then does not run as one test.
+	Replaces string
 	// Detail is the language's own, handed back with the project and never stored.
 	Detail any
 }

@@ -140,7 +140,7 @@ func (r *recorder) setupTrace() storedTrace {
 }
 
 func (r *recorder) convert(trace *Trace) storedTrace {
-	t := storedTrace{Names: slices.Compact(slices.Sorted(slices.Values(trace.Names)))}
+	t := storedTrace{Doubt: trace.Doubt, Names: slices.Compact(slices.Sorted(slices.Values(trace.Names)))}
 	for _, file := range slices.Sorted(maps.Keys(trace.Hits)) {
 		r.addSource(&t, r.name(file), trace.Hits[file])
 	}

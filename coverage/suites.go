@@ -15,7 +15,7 @@ func (q *query) detectSuites(d *detection) {
 		return
 	}
 	for _, s := range usual.Find(q.searched(d)) {
-		if q.w.Settings.excludes(s.Manifest) {
+		if q.w.Settings.excludes(s.Manifest) || d.replaces(s.Manifest) {
 			continue
 		}
 		run := newCommand(s.Manifest, s.Argv)

@@ -23,6 +23,8 @@ type Trace struct {
 	// Parts gives, for a test, the key of the shared trace of each part that can be left out singly, such as a row of a
 	// table. One that was left out, as Target.Skip asked, has "".
 	Parts map[string]string `json:"parts,omitempty"`
+	// Doubt, if set, says why the trace is incomplete. Its tests stay stale for that reason.
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // Hits is what ran in one source file, in whichever form the recorder has. A hit node's ancestors count as hit, and

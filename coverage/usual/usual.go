@@ -58,6 +58,11 @@ var samples = []string{
 	"vendor", "third_party", "fuzz",
 }
 
+// IsSample reports whether a path leads through a folder of samples.
+func IsSample(file string) bool {
+	return slices.ContainsFunc(strings.Split(file, "/"), func(part string) bool { return slices.Contains(samples, part) })
+}
+
 // manifests returns a file of each folder that has one whose name matches, the outermost folders first.
 func (c Checkout) manifests(patterns ...string) []string {
 	var found []string
@@ -66,7 +71,7 @@ func (c Checkout) manifests(patterns ...string) []string {
 		if !matches(patterns, path.Base(file)) || taken[path.Dir(file)] {
 			continue
 		}
-		if !slices.ContainsFunc(strings.Split(file, "/"), func(part string) bool { return slices.Contains(samples, part) }) {
+		if !IsSample(file) {
 			found = append(found, file)
 			taken[path.Dir(file)] = true
 		}

@@ -1,0 +1,188 @@
+package rust
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lanehand/coverage"
+)
+
+// run is one listing or run of a project.
+type run struct {
+	*build
+	reporter   coverage.Reporter
+	holdsTests map[string]bool
+	// sources holds a func() *parsed for each absolute path.
+	sources sync.Map
+}
+
+func (l *language) Run(
+	ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, reporter coverage.Reporter,
+) error {
+	lock := filepath.Join(w.Abs(p.Dir), lockFile)
+	data := coverage.Trace{Reads: []string{lock}}
+	if !coverage.Exists(lock) {
+		data.Writes = []string{lock}
+	}
+	return l.withTests(ctx, w, p, targets, reporter, func(r *run, tests []test) error {
+		reporter.Shared(dataKey, data)
+		reporter.Shared(dataKey, r.data())
+		var docs []test
+		var group errgroup.Group
+		group.SetLimit(r.threads(tests))
+		for i, t := range tests {
+			if t.program == nil {
+				docs = append(docs, t)
+			} else if ctx.Err() == nil {
+				group.Go(func() error { return r.runTest(ctx, t, filepath.Join(r.job, strconv.Itoa(i))) })
+			}
+		}
+		if err := cmp.Or(group.Wait(), context.Cause(ctx)); err != nil {
+			return err
+		}
+		return r.runDocs(ctx, docs)
+	})
+}
+
+// withTests builds a project, reports its tests, and calls use with those that the targets ask for.
+func (l *language) withTests(
+	ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, reporter coverage.Reporter,
+	use func(*run, []test) error,
+) error {
+	b, err := openBuild(ctx, w, p.Detail.(*cargo))
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	r := &run{build: b, reporter: reporter, holdsTests: map[string]bool{}}
+	for _, file := range p.TestFiles {
+		r.holdsTests[file] = true
+	}
+	tests, err := r.list(ctx)
+	if err != nil {
+		return err
+	}
+	if len(b.faults) > 0 {
+		for _, target := range targets {
+			own := slices.IndexFunc(b.faults, func(f coverage.Failure) bool { return w.Rel(f.File) == target.File })
+			reporter.Broken(target.File, b.faults[max(0, own)])
+		}
+		return nil
+	}
+	return use(r, l.choose(r, tests, targets))
+}
+
+// choose lists every file, since an edit to one can give another tests, as a new "mod" does. Those run too.
+func (l *language) choose(r *run, tests []test, targets []coverage.Target) []test {
+	byFile := map[string][]coverage.Test{}
+	for _, t := range tests {
+		byFile[t.File] = append(byFile[t.File], t.Test)
+	}
+	selects := map[string]func(string) bool{}
+	for file := range r.holdsTests {
+		r.reporter.Listed(file, byFile[file])
+		version := sha256.Sum256([]byte(file + "\x00" + r.w.Text(file)))
+		if before, known := l.listed.Swap(version, byFile[file]); known {
+			selects[file] = func(name string) bool {
+				return !slices.ContainsFunc(before.([]coverage.Test), func(t coverage.Test) bool { return t.Name == name })
+			}
+		}
+	}
+	for _, target := range targets {
+		selects[target.File] = target.Selects()
+	}
+	return slices.DeleteFunc(tests, func(t test) bool { return selects[t.File] == nil || !selects[t.File](t.Name) })
+}
+
+// threads is how many tests run at once. Tests that take turns through a lock in memory cannot see each other here.
+func (r *run) threads(tests []test) int {
+	_, args := r.arguments()
+	var env []string
+	if len(tests) > 0 && tests[0].program != nil {
+		env = tests[0].program.env
+	}
+	asked := regexp.MustCompile(`(?:--test-threads[= ]|RUST_TEST_THREADS=)([1-9]\d*)`)
+	if match := asked.FindStringSubmatch(strings.Join(slices.Concat(args, env), " ")); match != nil {
+		count, _ := strconv.Atoi(match[1])
+		return count
+	}
+	if strings.Contains(r.w.Text(filepath.Join(r.Root, lockFile)), `"serial_test"`) {
+		return 1
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+var (
+	statuses = map[string]coverage.Status{"ok": coverage.Passed, "FAILED": coverage.Failed, "ignored": coverage.Skipped}
+	summary  = regexp.MustCompile(`test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
+	panicked = regexp.MustCompile(`(?s)panicked at ([^\n]+):(\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace|\n\n|\nFAILED|\ntest |$)`)
+)
+
+// runTest runs one test in a process of its own. Its files are named after stem.
+func (r *run) runTest(ctx context.Context, t test, stem string) error {
+	log, err := os.Create(stem + ".log")
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	var args []string
+	if t.filter != "" {
+		_, own := r.arguments()
+		own = slices.DeleteFunc(slices.Clone(own), func(arg string) bool { return !strings.HasSuffix(arg, "ignored") })
+		args = append(own, "--exact", t.filter, "--nocapture", "--color=never")
+	}
+	command := r.start(t.program, stem+"-%p.profraw", args...)
+	command.Stdout, command.Stderr = log, log
+	r.reporter.Started(t.Test)
+	started := time.Now()
+	exit := coverage.Exec(ctx, command)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	result := coverage.Result{Test: t.Test, Status: coverage.Passed, Duration: time.Since(started)}
+	output := r.w.Text(log.Name())
+	counts := summary.FindAllStringSubmatch(output, -1)
+	switch {
+	case t.filter != "" && counts == nil:
+		ended := fmt.Errorf("the test's process ended before the test did: %w", cmp.Or(exit, errNoResult))
+		result.Status, result.Failure = coverage.Failed, r.failure(t, output, ended)
+	case exit != nil:
+		result.Status, result.Failure = coverage.Failed, r.failure(t, output, nil)
+	case t.filter != "" && counts[len(counts)-1][1] == "0":
+		result.Status = coverage.Skipped
+	}
+	r.reporter.Finished(result, r.trace(t, stem, strings.Contains(output, "panicked at")))
+	return nil
+}
+
+var errNoResult = fmt.Errorf("it exited with no result")
+
+func (r *run) failure(t test, output string, cause error) *coverage.Failure {
+	f := &coverage.Failure{File: t.File, Line: t.Line, Output: strings.TrimSpace(output)}
+	f.Message, _, _ = strings.Cut(f.Output, "\ntest result: ")
+	if panics := panicked.FindAllStringSubmatch(output, -1); panics != nil {
+		last := panics[len(panics)-1]
+		f.Message = strings.TrimSpace(last[3])
+		if file := r.abs(last[1]); coverage.Within(r.w.Root, file) {
+			f.File = file
+			f.Line, _ = strconv.Atoi(last[2])
+		}
+	}
+	if cause != nil {
+		f.Message = cause.Error() + "\n" + f.Message
+	}
+	return f
+}
