@@ -3,8 +3,6 @@
 package rust_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"lanehand/coverage/covertest"
@@ -14,10 +12,6 @@ import (
 
 func TestE2EScenarios(t *testing.T) {
 	t.Parallel()
-	bin := filepath.Join(os.Getenv("LANEHAND_TOOLS"), "rust", "bin")
-	if _, err := os.Stat(bin); err != nil {
-		t.Fatalf("%v; run .ci/install rust and set LANEHAND_TOOLS", err)
-	}
-	env := proc.Env{"HOME=" + t.TempDir(), "PATH=" + bin + ":/usr/bin:/bin"}
+	env := proc.Env{"HOME=" + t.TempDir(), "PATH=" + covertest.Tool(t, "rust") + "/bin:/usr/bin:/bin"}
 	covertest.Run(t, rust.New(), "testdata/*.txtar", covertest.Options{Env: env})
 }

@@ -1,0 +1,25 @@
+//go:build e2e
+
+package jvm_test
+
+import (
+	"testing"
+
+	"lanehand/coverage"
+	"lanehand/coverage/covertest"
+	"lanehand/coverage/jvm"
+	"lanehand/server/proc"
+)
+
+// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start.
+func TestE2EScenarios(t *testing.T) {
+	t.Parallel()
+	tools := covertest.Tool(t, "kotlin")
+	env := proc.Env{
+		"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + tools + "/bin:/usr/bin:/bin",
+		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", "JAVA_HOME=" + tools + "/lib/jvm",
+	}
+	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo"}
+	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
+	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings})
+}

@@ -1,0 +1,69 @@
+package lanehand.recorder;
+
+import java.io.File;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.net.URL;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Puts probes into the project's classes, and hooks into JUnit and the JDK, as they load. */
+public final class Agent implements ClassFileTransformer {
+  private static final String NOTIFIER = "org/junit/runner/notification/RunNotifier";
+  private static final String ADAPTER = "org/junit/platform/launcher/core/ExecutionListenerAdapter";
+  private static final Map<String, Map<String, Hook>> HOOKS = new HashMap<>();
+
+  private final String root = System.getenv("LANEHAND_JVM_ROOT") + File.separator;
+
+  public static void premain(String options, Instrumentation instrumentation) throws Exception {
+    if (System.getenv(Log.JOB) == null) {
+      return;
+    }
+    hook(NOTIFIER, "fireTestSuiteStarted(", Hook.STARTED_4);
+    hook(NOTIFIER, "fireTestSuiteFinished(", Hook.FINISHED_4);
+    hook(NOTIFIER, "fireTestStarted(", Hook.STARTED_4);
+    hook(NOTIFIER, "fireTestFinished(", Hook.FINISHED_4);
+    hook(NOTIFIER, "fireTestFailure(", Hook.FAILED_4);
+    hook(NOTIFIER, "fireTestAssumptionFailed(", Hook.ABORTED_4);
+    hook(NOTIFIER, "fireTestIgnored(", Hook.SKIPPED_4);
+    hook(ADAPTER, "executionStarted(", Hook.STARTED_5);
+    hook(ADAPTER, "executionFinished(", Hook.FINISHED_5);
+    hook(ADAPTER, "executionSkipped(", Hook.SKIPPED_5);
+    hook("java/lang/System", "getenv(Ljava/lang/String;)", Hook.VARIABLE);
+    hook("java/lang/ProcessBuilder", "start(", Hook.OPAQUE);
+    hook("org/springframework/test/context/TestContextManager", "beforeTestMethod(", Hook.OPAQUE);
+    Class.forName(Probes.class.getName());
+    instrumentation.addTransformer(new Agent(), true);
+    instrumentation.retransformClasses(System.class, ProcessBuilder.class);
+  }
+
+  private static void hook(String owner, String method, Hook hook) {
+    HOOKS.putIfAbsent(owner, new HashMap<>());
+    HOOKS.get(owner).put(method, hook);
+  }
+
+  @Override
+  public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
+    try {
+      if (HOOKS.containsKey(name)) {
+        return new ClassFile(bytes).withHooks(HOOKS.get(name));
+      }
+      return name != null && isOwn(domain) ? new ClassFile(bytes).withProbes(name) : null;
+    } catch (Exception | LinkageError failure) {
+      Log.send("unfollowed", name);
+      return null;
+    }
+  }
+
+  private boolean isOwn(ProtectionDomain domain) throws Exception {
+    CodeSource source = domain == null ? null : domain.getCodeSource();
+    URL location = source == null ? null : source.getLocation();
+    if (location == null || !location.getProtocol().equals("file")) {
+      return false;
+    }
+    String path = java.net.URLDecoder.decode(location.getPath().replace("+", "%2B"), "UTF-8");
+    return new File(path).getPath().startsWith(root);
+  }
+}
