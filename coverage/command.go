@@ -16,6 +16,7 @@ type commandLanguage struct{}
 const commandFramework = "command"
 
 func (commandLanguage) Name() string         { return commandFramework }
+func (commandLanguage) Frameworks() []string { return nil }
 func (commandLanguage) Revision() string     { return "1" }
 func (commandLanguage) IsSource(string) bool { return false }
 

@@ -11,6 +11,8 @@ import "context"
 type Language interface {
 	// Name is short and fixed, such as "go".
 	Name() string
+	// Frameworks are the names that its projects may have, and that settings may use.
+	Frameworks() []string
 	// Revision changes whenever outlines or traces would, which discards what is cached. See Digest.
 	Revision() string
 	// IsSource reports whether Outline understands the file, from its path alone.
@@ -32,7 +34,7 @@ type Language interface {
 type Project struct {
 	// Dir is "." for the root.
 	Dir string
-	// Framework is "go", "pytest", "unittest", "vitest", "jest", "command", or the Tool of a usual.Suite.
+	// Framework is one of its language's Frameworks, "command", or the Tool of a usual.Suite.
 	Framework string
 	TestFiles []string
 	// TestCode are the files that exist only for the tests, and so count in no total. Nil stands for TestFiles.

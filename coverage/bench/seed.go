@@ -85,7 +85,7 @@ func (b *bench) newSeeder() (*seeder, error) {
 	}
 	loaded, err := b.selector.Summary(b.ctx, b.w)
 	for _, source := range loaded {
-		if doublestar.MatchUnvalidated(b.sources, source.File) && !slices.Contains(s.project.TestFiles, source.File) && fs.ValidPath(source.File) {
+		if doublestar.MatchUnvalidated(b.sources, source.File) && fs.ValidPath(source.File) {
 			err = errors.Join(err, s.addSource(source.File))
 		}
 	}

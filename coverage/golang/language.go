@@ -43,6 +43,8 @@ const framework = "go"
 
 func (*language) Name() string { return framework }
 
+func (*language) Frameworks() []string { return []string{framework} }
+
 // Revision must be raised with any change to outlines or traces.
 func (*language) Revision() string { return "4" }
 

@@ -28,6 +28,8 @@ var revision = sync.OnceValue(func() string { return outlineRevision + "-" + cov
 
 func (language) Name() string { return "js" }
 
+func (language) Frameworks() []string { return frameworks }
+
 func (language) Revision() string { return revision() }
 
 func (language) IsSource(file string) bool { return isSource(file) }

@@ -55,6 +55,8 @@ type maven struct {
 
 func (*language) Name() string { return "jvm" }
 
+func (*language) Frameworks() []string { return []string{Framework} }
+
 func (*language) Revision() string { return revision() }
 
 func (*language) IsSource(file string) bool { return isSource(file) }

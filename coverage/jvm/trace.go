@@ -75,4 +75,3 @@ func (m *machine) shareStatics() {
 		m.reporter.Shared(m.log+" statics of "+file, coverage.Trace{Leans: slices.Collect(maps.Keys(leans))})
 	}
 }
-

@@ -31,7 +31,7 @@ type detail struct {
 
 // Detect returns the projects that can run, and an error for each of the others.
 func (language) Detect(ctx context.Context, w *coverage.Workspace, files []string) ([]coverage.Project, error) {
-	if chosen := w.Settings.Frameworks; len(chosen) > 0 && !slices.Contains(chosen, pytest) && !slices.Contains(chosen, unittest) {
+	if !w.Settings.Allows(language{}.Frameworks()...) {
 		return nil, nil
 	}
 	var projects []coverage.Project
@@ -82,12 +82,12 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	if err != nil {
 		return nil, err
 	}
-	found := map[string][]string{pytest: config.testFiles(dir, files), unittest: unittestFiles(files)}
+	found := map[string][]string{pytest: config.testFiles(dir, files), unittest: unittestFiles(files), django: unittestFiles(files)}
 	if chosen := w.Settings.Frameworks; len(chosen) > 0 {
 		maps.DeleteFunc(found, func(framework string, _ []string) bool { return !slices.Contains(chosen, framework) })
 	}
 	// Without this, a lone testing.py would ask for an interpreter.
-	if len(found[pytest]) == 0 && !anyMatches(w, found[unittest], unittestStyle) {
+	if len(found[pytest]) == 0 && !anyMatches(w, slices.Concat(found[unittest], found[django]), unittestStyle) {
 		return nil, nil
 	}
 	python, err := findInterpreter(ctx, w, dir)
@@ -99,6 +99,9 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	framework := unittest
 	if len(found[pytest]) > 0 && (python.Pytest || len(found[unittest]) == 0 || config.exists || anyMatches(w, found[pytest], pytestStyle)) {
 		framework = pytest
+	}
+	if site, ok := djangoFolder(w, python, files, config.exists || anyMatches(w, found[pytest], pytestStyle)); ok {
+		framework, dir = django, site
 	}
 	if framework == pytest && !python.Pytest {
 		return nil, fmt.Errorf("they need pytest, which %s does not have; install it there, or name another interpreter as python under [testing]", python.Executable)

@@ -39,6 +39,8 @@ var (
 
 func (language) Name() string { return "python" }
 
+func (language) Frameworks() []string { return []string{pytest, unittest, django} }
+
 func (language) Revision() string { return revision() }
 
 func (language) IsSource(path string) bool { return strings.HasSuffix(path, ".py") }

@@ -71,7 +71,7 @@ func prepare(w *coverage.Workspace, p coverage.Project, request request, job str
 	if err := coverage.WriteJSON(filepath.Join(job, "job.json"), places); err != nil {
 		return proc.Cmd{}, fmt.Errorf("prepare the test run: %w", err)
 	}
-	runner := []string{"-m", "lanehand_recorder.unittest_runner"}
+	runner := []string{"-m", "lanehand_recorder." + p.Framework + "_runner"}
 	if p.Framework == pytest {
 		runner = []string{"-m", "lanehand_recorder.pytest_runner", "-p", "lanehand_recorder.pytest_plugin", "-o", "cache_dir=" + filepath.Join(job, "cache")}
 		if request.ListsOnly {

@@ -36,6 +36,8 @@ type language struct {
 
 func (*language) Name() string { return Framework }
 
+func (*language) Frameworks() []string { return []string{Framework} }
+
 // Revision must be raised with any change to outlines or traces.
 func (*language) Revision() string { return "1" }
 

@@ -170,7 +170,7 @@ func (s *source) use(node coverage.Node, item, tree braces.Tokens) {
 		case t.Kind != braces.Word, t.Is("as", "self"):
 		case next.Is("as"):
 			node.Uses = append(node.Uses, "."+t.Text)
-		case !next.Is("::"), flat.At(i+2).Inner.Has("self"):
+		case !next.Is("::"), flat.At(i + 2).Inner.Has("self"):
 			node.Defines = append(node.Defines, "."+t.Text)
 		}
 	}

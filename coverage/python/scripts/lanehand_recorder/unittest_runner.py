@@ -9,7 +9,7 @@ import sys
 import traceback
 import unittest
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .start import running
@@ -23,7 +23,7 @@ def main() -> None:
     loader = unittest.TestLoader()
     loader.testNamePatterns = parser.parse_args().patterns
     suite = Suite(running())
-    cases = [case for file in suite.files for case in _collect(suite, loader, file) if suite.wants(case.test)]
+    cases = [case for file in suite.files for case in collect(suite, loader, file) if suite.wants(case.test)]
     with warnings.catch_warnings():
         if not sys.warnoptions:
             warnings.simplefilter("default")
@@ -31,12 +31,14 @@ def main() -> None:
     suite.done()
 
 
-def _collect(suite: Suite, loader: unittest.TestLoader, file: str) -> list[Case]:
+def collect(
+    suite: Suite, loader: unittest.TestLoader, file: str, keep: Callable[[unittest.TestCase], bool] | None = None
+) -> list[Case]:
     span = suite.span_of_file(file)
     try:
         with suite.recorder.within(span):
             module = _import(os.path.join(suite.recorder.job.root, *file.split("/")))
-            found = list(_flatten(loader.loadTestsFromModule(module, pattern="test*.py")))
+            found = list(filter(keep, _flatten(loader.loadTestsFromModule(module, pattern="test*.py"))))
     except unittest.SkipTest:
         suite.skip_file(file, [span])
         return []

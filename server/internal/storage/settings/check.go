@@ -15,6 +15,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"lanehand/server/internal/rules/policy"
+
+	"lanehand/coverage/all"
 )
 
 // checks are the values of the check tag. Each returns what is wrong with a value, or "".
@@ -100,7 +102,7 @@ func (f *file) check(key string, value any, field reflect.StructField) error {
 	}
 	switch value := value.(type) {
 	case string:
-		if allowed := strings.Fields(field.Tag.Get("oneof")); len(allowed) > 0 && !slices.Contains(allowed, value) {
+		if allowed := choices(field); len(allowed) > 0 && !slices.Contains(allowed, value) {
 			return f.errorAt(key, "%s cannot be %q; did you mean %q? It is one of: %s", key, value, nearest(value, allowed), strings.Join(allowed, ", "))
 		}
 	case []any:
@@ -110,9 +112,22 @@ func (f *file) check(key string, value any, field reflect.StructField) error {
 			}
 		}
 	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if allowed := choices(field); len(allowed) > 0 && !slices.Contains(allowed, name) {
+				return f.errorAt(join(key, name), "unknown key %q; did you mean %q?", join(key, name), join(key, nearest(name, allowed)))
+			}
+		}
 		return f.checkTable(key, value, field.Type)
 	}
 	return nil
+}
+
+// choices returns the values that a field allows, or for a table its keys. None means any.
+func choices(field reflect.StructField) []string {
+	if field.Tag.Get("names") == "frameworks" {
+		return all.Frameworks()
+	}
+	return strings.Fields(field.Tag.Get("oneof"))
 }
 
 func (f *file) checkTable(key string, table map[string]any, t reflect.Type) error {

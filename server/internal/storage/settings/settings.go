@@ -5,6 +5,7 @@
 //	trust:"needed"  in a project's file it runs or grants something, so it is ignored until `lanehand trust`
 //	merge:"add"     the project's list adds to the user's, where other values replace it
 //	oneof:"a b"     the values allowed
+//	names:"frameworks"  the values allowed, or a table's keys, are the test frameworks
 //	check:"glob"    see checks
 package settings
 

@@ -15,24 +15,16 @@ type Testing struct {
 	// Budget bounds the time that one testing of a change may take.
 	Budget string `toml:"budget" check:"duration"`
 	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
-	Frameworks []string `toml:"frameworks" oneof:"go pytest unittest vitest jest" trust:"needed"`
+	Frameworks []string `toml:"frameworks" names:"frameworks" trust:"needed"`
 	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
 	// Timeout is in seconds, for each test. Without one, the engine's default holds.
 	Timeout int      `toml:"timeout"`
 	Python  []string `toml:"python" check:"argv" trust:"needed"`
 	Node    []string `toml:"node" check:"argv" trust:"needed"`
-	Args    TestArgs `toml:"args" trust:"needed"`
+	// Args are further arguments for each framework's runner.
+	Args map[string][]string `toml:"args" names:"frameworks" trust:"needed"`
 	// Command is another suite, run as one test.
 	Command []string `toml:"command" check:"argv" trust:"needed"`
-}
-
-// TestArgs are further arguments for each framework's runner.
-type TestArgs struct {
-	Go       []string `toml:"go"`
-	Pytest   []string `toml:"pytest"`
-	Unittest []string `toml:"unittest"`
-	Vitest   []string `toml:"vitest"`
-	Jest     []string `toml:"jest"`
 }
 
 var defaultTesting = Testing{

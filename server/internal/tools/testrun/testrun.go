@@ -95,10 +95,7 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 		Settings: coverage.Settings{
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,
 			Command: testing.Command, Timeout: time.Duration(min(testing.Timeout, maxTimeout)) * time.Second,
-			Args: map[string][]string{
-				"go": testing.Args.Go, "pytest": testing.Args.Pytest, "unittest": testing.Args.Unittest,
-				"vitest": testing.Args.Vitest, "jest": testing.Args.Jest,
-			},
+			Args: testing.Args,
 		},
 	}
 	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != space.Root {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lanehand/coverage"
+	"lanehand/coverage/all"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/git"
@@ -97,7 +98,7 @@ func wholeFile(test ext.Test) string {
 
 // isSuite reports whether a test stands for a whole command, of which no lines are recorded.
 func isSuite(test ext.Test) bool {
-	return !slices.Contains([]string{"go", "pytest", "unittest", "vitest", "jest"}, test.Framework)
+	return !slices.Contains(all.Frameworks(), test.Framework)
 }
 
 // Weakened names the tests that a change deletes, skips or takes checks from.

@@ -78,7 +78,7 @@ func (t *trial) needingOthers(ctx context.Context, alone []ext.Test) map[string]
 func companyOf(tests []ext.Test) (specs []string) {
 	for _, test := range tests {
 		switch test.Framework {
-		case "pytest", "unittest":
+		case "pytest", "unittest", "django":
 			return nil
 		case "go":
 			specs = append(specs, path.Dir(test.File))
