@@ -60,7 +60,7 @@ gits:
 e2e: e2e-go e2e-browser
 
 e2e-go:
-	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea
+	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea rust rust-analyzer lldb kotlin django
 	go test -count=1 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 e2e-browser: node_modules/.package-lock.json
@@ -88,7 +88,7 @@ bench-client: node_modules/.package-lock.json
 	.ci/install bwrap node gopls agents code-server
 	'$(OFFLINE)' npm run --silent bench --workspace client-vscode
 
-# ONLY names some of go, python and js, or of their projects. FAULTS, EDITS and ROUNDS are for each project; 0 leaves a part out.
+# ONLY names some of go, python, js, rust and java, or of their projects. FAULTS, EDITS and ROUNDS are for each project; 0 leaves a part out.
 bench-coverage:
 	coverage/bench/projects $(ONLY) $(FAULTS:%=-faults %) $(EDITS:%=-edits %) $(ROUNDS:%=-rounds %)
 

@@ -105,7 +105,12 @@ func AtFailure(ctx context.Context, api Client, test string) (string, error) {
 	return strings.TrimPrefix(state.Text, "["+state.ID+"] "), err
 }
 
+// isExample reports whether a test is one in Rust's documentation, of which no program is kept.
+func (t Test) isExample() bool {
+	return t.Framework == "rust" && (t.Name == "doc" || strings.HasPrefix(t.Name, "doc "))
+}
+
 // Debuggable reports whether a test can be named to the debugger.
 func (t Test) Debuggable() bool {
-	return t.Name != "" && slices.Contains([]string{"go", "pytest", "unittest"}, t.Framework)
+	return t.Name != "" && slices.Contains([]string{"go", "pytest", "unittest", "rust"}, t.Framework) && !t.isExample()
 }

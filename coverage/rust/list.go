@@ -95,7 +95,7 @@ func (r *run) modules(p *program) map[string]string {
 	in, _ := r.inputsOf(p.message)
 	for _, file := range in.files {
 		below, inside := strings.CutPrefix(file, filepath.Dir(p.Target.Root)+"/")
-		if inside && r.holdsTests[r.w.Rel(file)] {
+		if inside && strings.HasSuffix(file, ".rs") && (r.holdsTests == nil || r.holdsTests[r.w.Rel(file)]) {
 			name := strings.TrimSuffix(strings.TrimSuffix(below, ".rs"), "/mod")
 			modules[strings.ReplaceAll(name, "/", "::")] = file
 		}

@@ -3,9 +3,18 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestE2ETesting(t *testing.T) { testscript.Run(t, scriptParams("testdata/e2e-testing")) }
+func TestE2ETesting(t *testing.T) {
+	params := scriptParams("testdata/e2e-testing")
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("TOOLS", os.Getenv("LANEHAND_TOOLS"))
+		return setup(env)
+	}
+	testscript.Run(t, params)
+}

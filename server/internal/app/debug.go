@@ -6,6 +6,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/tools/debug"
+	"lanehand/server/proc"
 )
 
 func (a *App) routeDebugging() {
@@ -38,6 +39,7 @@ func (a *App) debugPlace(ctx context.Context) (debug.Place, error) {
 		Tests: func(ctx context.Context, spec string) (ext.TestReport, error) {
 			return a.tests.List(ctx, space, ext.TestSelection{Specs: []string{spec}})
 		},
+		Rust:   func(ctx context.Context, test ext.Test) (proc.Cmd, error) { return a.tests.Rust(ctx, space, test) },
 		Python: func(ctx context.Context, dir string) ([]string, error) { return a.tests.Python(ctx, space, dir) },
 	}, err
 }

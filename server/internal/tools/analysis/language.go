@@ -29,6 +29,8 @@ type language struct {
 	options   object
 	// restarts is true for a server that learns late of new, deleted and configuration files, even when told.
 	restarts bool
+	// announces is true for a server that says when it has read the project.
+	announces bool
 	// diagnose replaces the standard ways to get a file's diagnostics.
 	diagnose func(ctx context.Context, s *server, path string) ([]ext.Diagnostic, error)
 	// adapt fits the plan to a project.
@@ -51,7 +53,7 @@ var builtIn = []language{{
 	},
 	manifests: []string{"[tj]sconfig*.json", "package.json", "*lock*"}, options: object{"disableAutomaticTypingAcquisition": true},
 	restarts: true, diagnose: askTSServer, adapt: adaptTypeScript,
-}}
+}, rust}
 
 // languages has the user's own first, so that they win an extension.
 func (p Place) languages() []language {
@@ -91,7 +93,7 @@ func (p Place) languageOf(path string) (language, error) {
 		}
 	}
 	return language{}, ext.Errorf(ext.NeedsSetup,
-		"no language server is set up for %s; Go, Python, TypeScript and JavaScript are built in, and the user can add any other under [servers.NAME]", filepath.Base(path))
+		"no language server is set up for %s; Go, Python, Rust, TypeScript and JavaScript are built in, and the user can add any other under [servers.NAME]", filepath.Base(path))
 }
 
 // plan is how one server runs in one checkout.

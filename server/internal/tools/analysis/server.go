@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,6 +45,11 @@ type server struct {
 	// working has the tokens of its open progress reports, and spoke is when it last reported or published.
 	working map[string]bool
 	spoke   time.Time
+	// loaded is what it last announced, and complaint the last failure that it wanted shown.
+	loaded    bool
+	complaint string
+	// unloadable is why it could not read the project.
+	unloadable string
 }
 
 // start runs a server until it is stopped. The end of life frees whoever is writing to one that has ceased to read.
@@ -83,8 +89,9 @@ func (s *server) initialize() error {
 		"processId": nil, "clientInfo": object{"name": "lanehand"}, "rootUri": address(s.root), "initializationOptions": s.options,
 		"workspaceFolders": []object{{"uri": address(s.root), "name": filepath.Base(s.root)}},
 		"capabilities": object{
-			"window":    object{"workDoneProgress": true},
-			"workspace": object{"configuration": true, "symbol": object{}},
+			"experimental": object{"serverStatusNotification": true},
+			"window":       object{"workDoneProgress": true},
+			"workspace":    object{"configuration": true, "symbol": object{}},
 			"textDocument": object{
 				"documentSymbol": object{"hierarchicalDocumentSymbolSupport": true}, "hover": object{"contentFormat": []string{"plaintext"}},
 				"diagnostic": object{"dynamicRegistration": true}, "publishDiagnostics": object{"versionSupport": true},
@@ -103,7 +110,10 @@ func (s *server) initialize() error {
 func (s *server) awaitReady(ctx context.Context) error {
 	select {
 	case <-s.ready:
-		return s.failure
+		if s.failure != nil {
+			return s.failure
+		}
+		return s.awaitLoaded(ctx)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -128,6 +138,15 @@ func (s *server) hear(_ context.Context, m *wire.Message) (any, error) {
 		s.pulls = s.pulls || params.Get(`registrations.#(method=="textDocument/diagnostic")`).Exists()
 	case "textDocument/publishDiagnostics":
 		s.published[pathOf(params.Get("uri"))], s.spoke = params, time.Now()
+	case "experimental/serverStatus":
+		s.loaded = params.Get("quiescent").Bool()
+		if params.Get("health").Str == "error" {
+			s.unloadable = params.Get("message").Str
+		}
+	case "window/showMessage":
+		if strings.Contains(params.Get("message").Str, "failed") {
+			s.complaint = params.Get("message").Str
+		}
 	case "$/progress":
 		token := params.Get("token").Raw
 		if s.working[token], s.spoke = true, time.Now(); params.Get("value.kind").Str == "end" {

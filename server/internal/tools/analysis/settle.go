@@ -30,15 +30,20 @@ func (s *server) diagnostics(ctx context.Context, path string) (found []ext.Diag
 	} else {
 		var items gjson.Result
 		items, err = s.settled(ctx, path)
-		for _, item := range items.Array() {
-			found = append(found, ext.Diagnostic{
-				Line: int(item.Get("range.start.line").Int()) + 1, Severity: severities[item.Get("severity").Int()],
-				Source: item.Get("source").Str, Code: item.Get("code").String(), Message: item.Get("message").Str,
-			})
-		}
+		found = listed(items)
 	}
 	slices.SortStableFunc(found, func(a, b ext.Diagnostic) int { return cmp.Compare(a.Line, b.Line) })
 	return found, err
+}
+
+func listed(items gjson.Result) (found []ext.Diagnostic) {
+	for _, item := range items.Array() {
+		found = append(found, ext.Diagnostic{
+			Line: int(item.Get("range.start.line").Int()) + 1, Severity: severities[item.Get("severity").Int()],
+			Source: item.Get("source").Str, Code: item.Get("code").String(), Message: item.Get("message").Str,
+		})
+	}
+	return found
 }
 
 func (s *server) settled(ctx context.Context, path string) (gjson.Result, error) {

@@ -100,7 +100,11 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 		argv[at] = strings.ReplaceAll(argv[at], portMark, itoa(d.port))
 		_ = spare.Close()
 	}
-	cmd, err := d.command(argv, d.plan.dir, scratch)
+	writable := []string{scratch}
+	if d.plan.holds != "" {
+		writable = append(writable, d.plan.holds)
+	}
+	cmd, err := d.command(argv, d.plan.dir, writable...)
 	if err != nil {
 		return nil, err
 	}

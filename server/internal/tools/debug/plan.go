@@ -22,6 +22,8 @@ type Place struct {
 	// Tests lists those that a spec names, and Python finds the interpreter for a folder.
 	Tests  func(ctx context.Context, spec string) (ext.TestReport, error)
 	Python func(ctx context.Context, dir string) ([]string, error)
+	// Rust builds a test, and returns the command that runs it.
+	Rust func(ctx context.Context, test ext.Test) (proc.Cmd, error)
 }
 
 // plan is how one adapter runs one program.
@@ -35,6 +37,8 @@ type plan struct {
 	entry string
 	// builds is true when the launch needs a file to build to.
 	builds bool
+	// holds is a folder outside the checkout that the adapter must be able to reach.
+	holds string
 }
 
 // target is a program, or a test and its file.
@@ -65,10 +69,12 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 		p, err = planGo(place, t, launch.Args, own.Command)
 	case name == "python":
 		p, err = planPython(ctx, place, t, launch.Args, own.Command)
+	case t.test.Framework == "rust":
+		p, err = planRust(ctx, place, t, launch, place.Settings.Debug["rust"].Command)
 	case len(own.Command) == 0:
-		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go and Python are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
+		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go, Python and Rust's tests are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
 	case launch.Test != "":
-		err = ext.Errorf(ext.Invalid, "only Go and Python tests can be named; give the test's runner as the program, with its arguments")
+		err = ext.Errorf(ext.Invalid, "only Go, Python and Rust tests can be named; give the test's runner as the program, with its arguments")
 	default:
 		p = plan{
 			adapter: own.Command, dir: place.Dir, launch: map[string]any{"program": t.path, "args": append([]string{}, launch.Args...)},
@@ -78,7 +84,7 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 	if err != nil {
 		return p, err
 	}
-	if p.launch["request"], p.launch["cwd"] = "launch", p.dir; len(launch.Env) > 0 {
+	if p.launch["request"], p.launch["cwd"] = "launch", p.dir; len(launch.Env) > 0 && p.launch["env"] == nil {
 		p.launch["env"] = launch.Env
 	}
 	p.launch["stopOnEntry"] = launch.StopOnEntry && p.entry == ""
@@ -194,11 +200,29 @@ func planPython(ctx context.Context, place Place, t target, args, adapter []stri
 	name, _, _ := strings.Cut(t.test.Name, "[")
 	p.dir, p.entry = t.root, name[strings.LastIndexAny(name, ":.")+1:]
 	p.launch["module"], p.launch["args"] = "pytest", append([]string{t.test.ID, "-q", "-s", "-p", "no:cacheprovider"}, args...)
+	if t.test.Framework == "django" {
+		planDjango(&p, t, args)
+	}
 	if t.test.Framework == "unittest" {
 		module := strings.ReplaceAll(strings.TrimSuffix(t.test.File, ".py"), "/", ".")
 		p.launch["module"], p.launch["args"] = "unittest", append([]string{module + "." + strings.ReplaceAll(t.test.Name, "::", ".")}, args...)
 	}
 	return p, nil
+}
+
+// planDjango has the nearest manage.py above a test run it.
+func planDjango(p *plan, t target, args []string) {
+	for dir := filepath.Dir(t.path); len(dir) > len(t.root); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "manage.py")); err == nil {
+			p.dir = dir
+			break
+		}
+	}
+	module := strings.TrimSuffix(strings.TrimPrefix(t.path, p.dir+string(filepath.Separator)), ".py")
+	label := strings.NewReplacer(string(filepath.Separator), ".", "::", ".").Replace(module + "." + t.test.Name)
+	delete(p.launch, "module")
+	p.launch["program"] = filepath.Join(p.dir, "manage.py")
+	p.launch["args"] = append([]string{"test", "--noinput", label}, args...)
 }
 
 func (p Place) run(ctx context.Context, argv []string) error {

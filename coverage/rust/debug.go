@@ -1,0 +1,48 @@
+package rust
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lanehand/coverage"
+	"lanehand/server/proc"
+)
+
+// Program builds a test, and returns the command that runs it alone, for a debugger to start. The command is not
+// wrapped, and its Env has only what Cargo adds.
+func Program(ctx context.Context, w *coverage.Workspace, wanted coverage.Test) (proc.Cmd, error) {
+	dir, _ := w.Nearest(wanted.File, manifestFile)
+	c, err := describe(ctx, w, dir)
+	if err != nil {
+		return proc.Cmd{}, err
+	}
+	b, err := openBuild(ctx, w, c)
+	if err != nil {
+		return proc.Cmd{}, err
+	}
+	defer b.close()
+	r := &run{build: b}
+	tests, err := r.list(ctx)
+	if err != nil {
+		return proc.Cmd{}, err
+	}
+	if len(b.faults) > 0 {
+		return proc.Cmd{}, fmt.Errorf("it does not build:\n%s", b.faults[0].Output)
+	}
+	at := slices.IndexFunc(tests, func(t test) bool { return t.ID() == wanted.ID() && t.program != nil })
+	if at < 0 {
+		return proc.Cmd{}, fmt.Errorf("%s has no program to debug; copy an example in documentation into a #[test]", wanted.ID())
+	}
+	t := tests[at]
+	command := proc.Cmd{Argv: []string{t.program.Executable}, Dir: filepath.Dir(t.program.Manifest)}
+	if t.filter != "" {
+		command.Argv = append(command.Argv, "--exact", t.filter, "--nocapture", "--include-ignored")
+	}
+	own := w.Command(dir, "cargo").Env.Without()
+	added := slices.DeleteFunc(slices.Clone(t.program.env), func(entry string) bool { return slices.Contains(own, entry) })
+	command.Env = proc.Env(added).Without("RUSTC_WORKSPACE_WRAPPER").With("LLVM_PROFILE_FILE=" + os.DevNull)
+	return command, nil
+}
