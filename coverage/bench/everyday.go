@@ -19,6 +19,7 @@ type dialect struct {
 	preamble *regexp.Regexp
 	imported string
 	// head matches the first line of a function. Its groups are the name, and the end of the last parameter.
+	// Where it matches nothing, only the new test is tried.
 	head      *regexp.Regexp
 	parameter string
 }
@@ -37,6 +38,11 @@ func dialectOf(file string) dialect {
 			preamble: regexp.MustCompile(`(?m)^(from [a-z.][\w.]* )?import [\w., ]+\n`), imported: "import colorsys\n",
 			head: regexp.MustCompile(`^def (\w+)\([^()*]*(\w)\)`), parameter: ", seeded=None",
 		}
+	case ".rs":
+		return dialect{comment: "//", test: "\n#[test]\nfn seeded() {}\n", head: regexp.MustCompile(`$.`)}
+	case ".java":
+		test := "\nclass SeededTest { @org.junit.jupiter.api.Test void seeded() {} }\n"
+		return dialect{comment: "//", test: test, head: regexp.MustCompile(`$.`)}
 	default:
 		return dialect{
 			comment: "//", test: "\ntest(\"seeded\", () => {});\n",

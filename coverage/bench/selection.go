@@ -27,7 +27,7 @@ type tally struct {
 }
 
 // compilerOutput tells a fault that does not compile, which tests nothing, from one that crashes at start.
-var compilerOutput = regexp.MustCompile(`(?m)^# \S+.*\n.*\.go:\d+`)
+var compilerOutput = regexp.MustCompile(`(?m)^# \S+.*\n.*\.go:\d+|^error.*\n *--> |^\[ERROR\] .*\.java:\[`)
 
 // census averages over every line that a fault could be seeded in, and so has none of a sample's noise.
 func (b *bench) census(s *seeder) {

@@ -85,7 +85,7 @@ func compileFaults(output string) []coverage.Failure {
 	var faults []coverage.Failure
 	for _, match := range diagnostic.FindAllStringSubmatch(output, -1) {
 		line, _ := strconv.Atoi(match[2])
-		fault := coverage.Failure{File: match[1], Line: line, Message: strings.TrimPrefix(match[3], "error: ")}
+		fault := coverage.Failure{File: match[1], Line: line, Message: strings.TrimPrefix(match[3], "error: "), Output: match[0]}
 		if !slices.Contains(faults, fault) {
 			faults = append(faults, fault)
 		}

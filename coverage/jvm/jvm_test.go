@@ -11,7 +11,8 @@ import (
 	"lanehand/server/proc"
 )
 
-// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start.
+// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start, and the ten seconds
+// for which Debian's Surefire waits at its end.
 func TestE2EScenarios(t *testing.T) {
 	t.Parallel()
 	tools := covertest.Tool(t, "kotlin")
@@ -19,7 +20,7 @@ func TestE2EScenarios(t *testing.T) {
 		"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + tools + "/bin:/usr/bin:/bin",
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", "JAVA_HOME=" + tools + "/lib/jvm",
 	}
-	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo"}
+	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo", "-Dsurefire.exitTimeout=1"}
 	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
 	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings})
 }

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	ext "lanehand/protocol-ext"
 )
@@ -37,15 +40,15 @@ func adaptRust(_ context.Context, place Place, p *plan) error {
 // askCargo has the server run "cargo check", since its own analysis misses most errors.
 func askCargo(ctx context.Context, s *server, path string) ([]ext.Diagnostic, error) {
 	s.mu.Lock()
-	s.complaint = s.unloadable
 	s.spoke = time.Now()
+	before := s.checks
 	s.mu.Unlock()
 	if err := s.conn.Notify("rust-analyzer/runFlycheck", object{"textDocument": nil}); err != nil {
 		return nil, err
 	}
 	for {
 		s.mu.Lock()
-		done := len(s.working) == 0 && time.Since(s.spoke) > quiet
+		done := (s.checks > before || s.complaint != "") && len(s.working) == 0 && time.Since(s.spoke) > quiet
 		published, complaint := s.published[path], s.complaint
 		s.mu.Unlock()
 		switch {
@@ -60,6 +63,18 @@ func askCargo(ctx context.Context, s *server, path string) ([]ext.Diagnostic, er
 			return nil, err
 		}
 	}
+}
+
+// complaintIn returns what in the server's status means that no errors can be found. Lesser warnings are usual.
+func complaintIn(status gjson.Result) string {
+	message := status.Get("message").Str
+	if at := strings.Index(message, "cargo check failed"); at >= 0 {
+		return cut(message[at:], 500)
+	}
+	if status.Get("health").Str == "error" {
+		return cut(message, 500)
+	}
+	return ""
 }
 
 // awaitLoaded waits for a server that announces when it has read the project. Until then its answers are empty.

@@ -45,11 +45,11 @@ type server struct {
 	// working has the tokens of its open progress reports, and spoke is when it last reported or published.
 	working map[string]bool
 	spoke   time.Time
-	// loaded is what it last announced, and complaint the last failure that it wanted shown.
+	// loaded is what it last announced, and complaint what keeps it from checking the project.
 	loaded    bool
 	complaint string
-	// unloadable is why it could not read the project.
-	unloadable string
+	// checks counts the runs of the compiler that it has begun.
+	checks int
 }
 
 // start runs a server until it is stopped. The end of life frees whoever is writing to one that has ceased to read.
@@ -140,15 +140,12 @@ func (s *server) hear(_ context.Context, m *wire.Message) (any, error) {
 		s.published[pathOf(params.Get("uri"))], s.spoke = params, time.Now()
 	case "experimental/serverStatus":
 		s.loaded = params.Get("quiescent").Bool()
-		if params.Get("health").Str == "error" {
-			s.unloadable = params.Get("message").Str
-		}
-	case "window/showMessage":
-		if strings.Contains(params.Get("message").Str, "failed") {
-			s.complaint = params.Get("message").Str
-		}
+		s.complaint = complaintIn(params)
 	case "$/progress":
 		token := params.Get("token").Raw
+		if strings.Contains(token, "flycheck") && params.Get("value.kind").Str == "begin" {
+			s.checks++
+		}
 		if s.working[token], s.spoke = true, time.Now(); params.Get("value.kind").Str == "end" {
 			delete(s.working, token)
 		}
