@@ -24,7 +24,7 @@ Can-Retransform-Classes: true
 `
 
 // agent returns the recorder's jar, which it builds once.
-func (m *maven) agent(ctx context.Context, w *coverage.Workspace) (string, error) {
+func (m *build) agent(ctx context.Context, w *coverage.Workspace) (string, error) {
 	folder, err := w.Unpack(recorder)
 	jar := filepath.Join(folder, "agent.jar")
 	if err != nil || coverage.Exists(jar) {

@@ -24,3 +24,13 @@ func TestE2EScenarios(t *testing.T) {
 	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
 	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings})
 }
+
+func TestE2EGradle(t *testing.T) {
+	t.Parallel()
+	env := proc.Env{
+		"HOME=" + t.TempDir(), "GRADLE_USER_HOME=" + t.TempDir(), "LANG=C.UTF-8",
+		"PATH=" + covertest.Tool(t, "gradle") + "/bin:/usr/bin:/bin", "JAVA_HOME=" + covertest.Tool(t, "kotlin") + "/lib/jvm",
+		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+	}
+	covertest.Run(t, jvm.New(), "testdata/gradle/*.txtar", covertest.Options{Env: env})
+}

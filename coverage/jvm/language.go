@@ -1,6 +1,6 @@
-// Package jvm runs the JUnit tests of a Maven build, in Java and Kotlin, with per-test coverage.
+// Package jvm runs the JUnit tests of a Maven or Gradle build, in Java and Kotlin, with per-test coverage.
 //
-// It runs "mvn test" as it is, with a Java agent that comes in through JAVA_TOOL_OPTIONS. The agent puts a probe on each
+// It runs the build tool as it is, with a Java agent that comes in through JAVA_TOOL_OPTIONS. The agent puts a probe on each
 // line of the project's classes, and reports JUnit's events. It is compiled on first use, by the project's own JDK.
 package jvm
 
@@ -23,9 +23,7 @@ import (
 // Framework is the name of these tests in settings and reports.
 const Framework = "junit"
 
-const manifestFile = "pom.xml"
-
-//go:embed recorder/*.java
+//go:embed recorder
 var embedded embed.FS
 
 // The folder is embedded, so this cannot fail.
@@ -34,7 +32,7 @@ var recorder, _ = fs.Sub(embedded, "recorder")
 // revision's number must be raised with any change to outlines or traces.
 var revision = sync.OnceValue(func() string { return "1 " + coverage.Digest(recorder) })
 
-// New returns the language of Maven projects.
+// New returns the language of Maven and Gradle projects.
 func New() coverage.Language { return &language{} }
 
 type language struct {
@@ -42,14 +40,15 @@ type language struct {
 	built sync.Map
 }
 
-// maven is a build, and a project's Detail.
-type maven struct {
+// build is a project of Maven or Gradle, and a project's Detail.
+type build struct {
+	*tool
 	dir     string
 	argv    []string
 	javac   string
 	files   []string
 	sources []string
-	// whole is set where Maven alone knows which classes are tests, so that none can be left out.
+	// whole is set where the build tool alone knows which classes are tests, so that none can be left out.
 	whole bool
 }
 
@@ -78,9 +77,11 @@ func (*language) Detect(ctx context.Context, w *coverage.Workspace, files []stri
 		return nil, nil
 	}
 	var projects []coverage.Project
-	for _, suite := range w.Builds(files, "maven") {
-		if p, recordable := detect(ctx, w, suite, files); recordable {
-			projects = append(projects, p)
+	for _, t := range tools {
+		for _, suite := range w.Builds(files, t.name) {
+			if p, recordable := t.detect(ctx, w, suite, files); recordable {
+				projects = append(projects, p)
+			}
 		}
 	}
 	return projects, nil
@@ -92,7 +93,6 @@ var (
 	// foreign are the runners that the recorder cannot follow, or that load classes in ways of their own.
 	foreign = regexp.MustCompile(`\b(org\.testng|io\.kotest|io\.cucumber|io\.quarkus|io\.micronaut|com\.tngtech\.archunit|` +
 		`org\.powermock|org\.robolectric|org\.jboss\.arquillian|net\.jqwik|scalatest|tycho)\b`)
-	testsAt = regexp.MustCompile(`<testSourceDirectory>([^<]*)`)
 	// surefire is that plugin's settings, and chooses those among them that say which classes are tests.
 	surefire = regexp.MustCompile(`(?s)maven-surefire-plugin.*?</plugin>`)
 	chooses  = regexp.MustCompile(`<(includes|excludes|test|includesFile|excludesFile|dependenciesToScan)>`)
@@ -100,22 +100,29 @@ var (
 )
 
 // detect describes a build, unless it is to stay one suite.
-func detect(ctx context.Context, w *coverage.Workspace, suite usual.Suite, files []string) (coverage.Project, bool) {
-	m := &maven{dir: path.Dir(suite.Manifest), argv: suite.Argv[:len(suite.Argv)-1], files: files, javac: "javac"}
+func (t *tool) detect(ctx context.Context, w *coverage.Workspace, suite usual.Suite, files []string) (coverage.Project, bool) {
+	m := &build{tool: t, dir: path.Dir(suite.Manifest), argv: suite.Argv[:len(suite.Argv)-1], files: files, javac: "javac"}
 	p := coverage.Project{
 		Dir: m.dir, Framework: Framework, Replaces: suite.Manifest, Inputs: suite.Inputs, Compiled: true, Detail: m,
 		Variables: []string{"MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "TZ"},
+	}
+	for _, name := range []string{".mvn/wrapper/maven-wrapper.properties", "gradle/wrapper/gradle-wrapper.properties"} {
+		p.Inputs = append(p.Inputs, path.Join(m.dir, name))
 	}
 	usesJUnit := false
 	for _, file := range files {
 		below := strings.TrimPrefix(file, m.dir+"/")
 		switch {
 		case !coverage.Within(m.dir, file), strings.Contains("/"+below, "/resources/") && !testFolder.MatchString(below):
+		case strings.HasPrefix(below, "buildSrc/"):
+			if t.unsupported(w.Text(file)) {
+				return p, false
+			}
 		case slices.Contains([]string{".groovy", ".scala", ".clj"}, path.Ext(file)) && strings.Contains(file, "src/"):
 			return p, false
-		case path.Base(file) == manifestFile:
+		case slices.Contains(t.manifests, path.Base(file)):
 			text := w.Text(file)
-			if moved := testsAt.FindStringSubmatch(text); moved != nil && !testFolder.MatchString(moved[1]+"/") {
+			if t.unsupported(text) {
 				return p, false
 			}
 			m.whole = m.whole || slices.ContainsFunc(surefire.FindAllString(text, -1), chooses.MatchString)

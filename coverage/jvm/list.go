@@ -3,7 +3,6 @@ package jvm
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 
 // index is a build's sources as they are now.
 type index struct {
-	*maven
+	*build
 	w      *coverage.Workspace
 	parsed map[string]*source
 	// byName finds sources by their file's name; tests, test sources by the full names of their classes.
@@ -22,7 +21,7 @@ type index struct {
 
 func newIndex(w *coverage.Workspace, p coverage.Project) *index {
 	x := &index{
-		maven: p.Detail.(*maven), w: w,
+		build: p.Detail.(*build), w: w,
 		parsed: map[string]*source{}, byName: map[string][]string{}, tests: map[string][]string{},
 	}
 	for _, file := range x.sources {
@@ -44,18 +43,15 @@ func (x *index) filesOf(class, fileName string) []string {
 	return slices.DeleteFunc(slices.Clone(x.byName[fileName]), func(file string) bool { return x.source(file).pkg != pkg })
 }
 
-// usualName matches the classes that Surefire takes for tests unless it is told otherwise.
-var usualName = regexp.MustCompile(`^Test|(Test|Tests|TestCase)$`)
-
-// runnable returns the classes of a file that Surefire runs by default.
-func (s *source) runnable() []class {
-	return slices.DeleteFunc(slices.Clone(s.classes), func(c class) bool { return c.abstract || !usualName.MatchString(c.name) })
+// runnable returns the classes of a file that the build tool runs by default.
+func (x *index) runnable(file string) []class {
+	return slices.DeleteFunc(slices.Clone(x.source(file).classes), func(c class) bool { return c.abstract || !x.isTest(c.name) })
 }
 
 // declared lists a file's tests from its text. A class whose tests may come from elsewhere stands for them until it runs.
 func (x *index) declared(file string) []coverage.Test {
 	s := x.source(file)
-	classes := s.runnable()
+	classes := x.runnable(file)
 	if x.whole {
 		classes = slices.DeleteFunc(slices.Clone(s.classes), func(c class) bool { return c.abstract })
 	}

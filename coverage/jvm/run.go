@@ -15,7 +15,7 @@ import (
 	"lanehand/coverage"
 )
 
-// run is one run of Maven.
+// run is one run of the build tool.
 type run struct {
 	*index
 	reporter coverage.Reporter
@@ -43,7 +43,7 @@ func (l *language) Run(
 		index: newIndex(w, p), reporter: reporter,
 		targets: map[string]coverage.Target{}, machines: map[string]*machine{}, results: map[string]*coverage.Result{},
 	}
-	args, some := r.choose(p, targets)
+	classes, some := r.choose(p, targets)
 	if !some {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (l *language) Run(
 	}
 	defer os.RemoveAll(r.job)
 	built := prove(w, r.files)
-	output, err := r.execute(ctx, jar, args)
+	output, err := r.execute(ctx, jar, r.test(filepath.Dir(jar), classes))
 	for _, m := range r.machines {
 		m.reportTraces()
 	}
@@ -72,20 +72,18 @@ func (l *language) Run(
 		return errors.New(complaint(output, err))
 	}
 	l.built.Store(w.Abs(p.Dir), built)
-	return r.finish(targets, len(args) == 0)
+	return r.finish(targets, len(classes) == 0)
 }
 
-// choose lists the targets, and returns the arguments that keep Maven to their classes. A class runs whole.
-func (r *run) choose(p coverage.Project, targets []coverage.Target) (args []string, some bool) {
-	var classes []string
+// choose lists the targets, and returns the classes to keep to, if any may be left out. A class runs whole.
+func (r *run) choose(p coverage.Project, targets []coverage.Target) (classes []string, some bool) {
 	for _, target := range targets {
 		r.targets[target.File] = target
 		s := r.source(target.File)
 		r.reporter.Listed(target.File, r.declared(target.File))
 		some = some || r.whole || s.Invalid != ""
-		for _, c := range s.runnable() {
-			name := strings.TrimPrefix(strings.ReplaceAll(s.pkg, ".", "/")+"/"+c.name, "/")
-			classes = append(classes, name)
+		for _, c := range r.runnable(target.File) {
+			classes = append(classes, strings.TrimPrefix(s.pkg+"."+c.name, "."))
 		}
 	}
 	for _, file := range p.TestCode {
@@ -95,23 +93,21 @@ func (r *run) choose(p coverage.Project, targets []coverage.Target) (args []stri
 			r.tests[name] = append(r.tests[name], file)
 		}
 	}
-	list := strings.Join(classes, ",")
-	if !r.whole && list != "" && len(list) < longestList && len(targets) < len(p.TestCode) {
-		args = []string{"-Dtest=" + list, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"}
+	some = some || len(classes) > 0
+	if r.whole || len(strings.Join(classes, ",")) > longestList || len(targets) == len(p.TestCode) {
+		return nil, some
 	}
-	return args, some || list != ""
+	return classes, some
 }
 
 // execute runs the tests, and follows the recorders' logs meanwhile.
 func (r *run) execute(ctx context.Context, jar string, args []string) (output string, err error) {
-	log, err := os.Create(filepath.Join(r.job, "maven.log"))
+	log, err := os.Create(filepath.Join(r.job, "output"))
 	if err != nil {
 		return "", err
 	}
 	defer log.Close()
-	// A failure in one module must not keep the others from running.
-	own := []string{"-Dmaven.test.failure.ignore=true", "test"}
-	command := r.w.Command(r.dir, slices.Concat(r.argv, r.w.Settings.Args[Framework], args, own)...)
+	command := r.w.Command(r.dir, slices.Concat(r.argv, r.w.Settings.Args[Framework], args)...)
 	command.Stdout, command.Stderr = log, log
 	command.Env = command.Env.With(
 		"LANEHAND_JVM_JOB="+r.job, "LANEHAND_JVM_ROOT="+r.w.Abs(r.dir),
@@ -132,11 +128,16 @@ func (r *run) execute(ctx context.Context, jar string, args []string) (output st
 	}
 }
 
-// crashed matches what Surefire says of a JVM that died, which is no reason for it to fail when failures are ignored.
-var crashed = regexp.MustCompile(`SurefireBooterForkException|forked VM terminated|error in the forked process|There was a timeout`)
+// crashed matches what is said of a JVM that died, which is no reason for a build to fail when failures are ignored.
+var crashed = regexp.MustCompile(`SurefireBooterForkException|forked VM terminated|error in the forked process|There was a timeout|` +
+	`Process 'Gradle Test Executor \d+' finished with`)
 
-// complaint is the start of what Maven reports as errors.
+// complaint is the start of what the build tool reports as errors.
 func complaint(output string, err error) string {
+	if _, cause, found := strings.Cut(output, "* What went wrong:"); found {
+		cause, _, _ = strings.Cut(cause, "* Try:")
+		return strings.TrimSpace(cause)
+	}
 	var lines []string
 	for line := range strings.Lines(output) {
 		if text, ok := strings.CutPrefix(line, "[ERROR] "); ok && len(lines) < 8 {
@@ -162,7 +163,7 @@ func (r *run) breakTargets(faults []coverage.Failure) {
 func (r *run) finish(targets []coverage.Target, all bool) error {
 	declares := func(t coverage.Target) bool { return len(r.source(t.File).methods) > 0 && len(r.declared(t.File)) > 0 }
 	if len(r.ran) == 0 && r.trouble == nil && all && slices.ContainsFunc(targets, declares) {
-		return errors.New("no JUnit test ran under Maven; see whether the build skips them, or set command under [testing]")
+		return errors.New("no JUnit test ran; see whether the build skips them, or set command under [testing]")
 	}
 	if r.trouble != nil {
 		return r.trouble

@@ -112,7 +112,7 @@ func (s *source) Item(parent int, item braces.Tokens) bool {
 	case keyword.Is("fn"):
 		s.function(node, item, item[:at].Has("const"))
 	case keyword.Is("mod", "trait") && item.Last().Is("{"):
-		s.items(s.Add(node, item, item[:len(item)-1]), item.Last().Inner)
+		s.container(node, item)
 	case keyword.Is("struct", "enum", "union"):
 		s.dataType(node, item, keyword.Is("enum"))
 	case keyword.Is("const", "static", "type", "macro_rules"):
@@ -122,6 +122,18 @@ func (s *source) Item(parent int, item braces.Tokens) bool {
 		return false
 	}
 	return true
+}
+
+// container adds a module or a trait. A cfg on it decides whether its items exist, so it then defines their names too.
+func (s *source) container(node coverage.Node, item braces.Tokens) {
+	head := item[:len(item)-1]
+	at := s.Add(node, item, head)
+	s.items(at, item.Last().Inner)
+	if flat := head.Flat(); flat.Has("cfg") && !flat.Has("test") {
+		for _, inner := range s.Nodes[at+1:] {
+			s.Nodes[at].Defines = append(s.Nodes[at].Defines, inner.Defines...)
+		}
+	}
 }
 
 func (s *source) function(node coverage.Node, item braces.Tokens, constant bool) {
@@ -219,7 +231,7 @@ func (*source) Sealed(tokens braces.Tokens, at int) bool {
 	return macro || tokens.At(at-1).Is("const")
 }
 
-// keywords name nothing. "Self" is among them because it is replaced.
+// keywords name nothing. "Self" is replaced by the names of its type.
 var keywords = strings.Fields(`as async await break const continue crate dyn else enum false fn for if impl in let loop
 	match mod move mut pub ref return self Self static struct super trait true type unsafe use where while`)
 

@@ -209,26 +209,32 @@ func (f *mappedFile) watched(node int) bool {
 	return f.startsBetween(own[0].Start, end)
 }
 
-// noteUncounted finds what a macro has rewritten beyond recognition, apart from what a cfg has left out.
+// noteUncounted finds what a macro has rewritten beyond recognition. It counts as run by all who name it.
 func (m *programMap) noteUncounted(name string, f *mappedFile) {
 	for i, node := range f.Nodes {
 		if node.Kind != coverage.Function || f.startsBetween(braces.Position{Line: node.Start}, braces.Position{Line: node.End + 1}) {
 			continue
 		}
-		names, attributes := node.Defines, 0
 		for outer := i; outer >= 0; outer = f.Nodes[outer].Parent {
-			head := f.Own[outer].Until("fn", "impl", "mod", "trait")
-			if head.Has("#") && (!head.Has("cfg") || head[head.Index("cfg"):].Has("#") || head.Index("cfg") > 2) {
-				attributes++
-				names = slices.Concat(names, f.Nodes[outer].Defines)
+			if !hasMacro(f.Own[outer]) {
+				continue
 			}
-		}
-		for _, defined := range names {
-			if attributes > 0 {
+			for _, defined := range slices.Concat(node.Defines, f.Nodes[outer].Defines) {
 				m.uncounted[defined] = append(m.uncounted[defined], place{name, i})
 			}
 		}
 	}
+}
+
+// hasMacro reports whether an item has an attribute that may rewrite it, or hide it from coverage.
+func hasMacro(item braces.Tokens) bool {
+	inert := strings.Fields("cfg test ignore should_panic inline cold must_use doc allow expect warn deny deprecated track_caller")
+	for i, t := range item {
+		if t.Is("[") && item.At(i-1).Is("#") && !t.Inner.At(0).Is(inert...) {
+			return true
+		}
+	}
+	return false
 }
 
 var (

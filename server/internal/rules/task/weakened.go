@@ -19,7 +19,7 @@ var signs = sync.OnceValue(func() (s struct{ file, declaration, skip, assertion,
 	s.declaration = regexp.MustCompile("^\\s*(?:func (?:\\([^)]*\\) )?((?:Test|Fuzz|Example)\\w*)\\(|(?:async )?def (test\\w*)\\(|" +
 		"(?:x?it|x?test|t\\.Run)(?:\\.\\w+)*\\(\\s*[\"'`]([^\"'`]+))")
 	s.skip = regexp.MustCompile(`\b[tb]\.Skip(f|Now)?\(|\bpytest\.(mark\.)?(skip|skipif|xfail)\b|@(unittest\.)?(skip\w*|expectedFailure)\b|\bself\.skipTest\(|` +
-		`\b(it|test|describe)\.(skip\w*|todo|only|fails|failing)\b|\bx(it|test|describe)\(|^//go:build\b`)
+		`\b(it|test|describe)\.(skip\w*|todo|only|fails|failing)\b|\bx(it|test|describe)\(|^//go:build\b|#\[ignore\b|@(Disabled|Ignore)\b`)
 	s.assertion = regexp.MustCompile(`\bassert\w*\b|\brequire\.[A-Z]|\bexpect\(|\b[tb]\.(Error|Fatal|Fail)\w*\(|\bpytest\.raises\(`)
 	s.comment = regexp.MustCompile(`^\s*(#|// |//[^g]|/\*|\* )`)
 	return s

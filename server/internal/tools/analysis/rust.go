@@ -3,8 +3,6 @@ package analysis
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -29,7 +27,7 @@ func adaptRust(_ context.Context, place Place, p *plan) error {
 	}
 	var target any = true
 	if place.Sandboxed() {
-		target = filepath.Join(os.TempDir(), "rust-analyzer")
+		target = "/tmp/rust-analyzer"
 	}
 	symbols := object{"symbol": object{"search": object{"kind": "all_symbols"}}}
 	p.options = merged(object{"cargo": object{"targetDir": target}, "workspace": symbols}, p.options)
