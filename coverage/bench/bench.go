@@ -86,8 +86,11 @@ func (b *bench) command(argv []string, file string) error {
 	ctx, cancel := context.WithTimeout(b.ctx, 15*b.settings.Timeout)
 	defer cancel()
 	err := coverage.Exec(ctx, b.w.Command(".", argv...))
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == 1 && (file != "" || len(b.failing) > 0) {
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && (exit.Code == 1 || exit.Code == cargoFailed) && (file != "" || len(b.failing) > 0) {
 		return nil
 	}
 	return err
 }
+
+// cargoFailed is the status with which Cargo reports a failing test.
+const cargoFailed = 101

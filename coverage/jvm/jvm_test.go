@@ -19,6 +19,7 @@ func TestE2EScenarios(t *testing.T) {
 	env := proc.Env{
 		"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + tools + "/bin:/usr/bin:/bin",
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", "JAVA_HOME=" + tools + "/lib/jvm",
+		"CONDA_PREFIX=" + tools,
 	}
 	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo", "-Dsurefire.exitTimeout=1"}
 	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"fmt"
 	"slices"
 
 	"lanehand/coverage"
@@ -9,22 +10,25 @@ import (
 
 // store is a place where code keeps a value in a field, for later tests to find.
 type store struct {
-	field string
-	// always is set where a test that stores a value may still find another's: in a static field, or under another key.
-	always bool
+	file, field string
+	// keyed is set where a test that stores a value may still find another's, as under another key.
+	keyed bool
+	// filler is the function that fills the field once it finds it empty, or else -1.
+	filler int
 }
 
 var (
-	fillers = []string{"put", "putIfAbsent", "putAll", "add", "addAll", "set", "compareAndSet", "lazySet", "["}
+	putters = []string{"put", "putIfAbsent", "putAll", "["}
+	adders  = []string{"add", "addAll", "set", "compareAndSet", "lazySet"}
 	// memoisers find a value or else compute it.
 	memoisers = []string{"computeIfAbsent", "compute", "getOrPut", "updateAndGet"}
 	// lazyMakers, in a field's declaration, make a value that computes its content on first use.
 	lazyMakers = []string{"lazy", "Lazy", "memoize", "LazyInitializer", "LoadingCache", "Cache", "ThreadLocal", "ClassValue"}
-	emptiness  = []string{"null", "containsKey", "contains", "isEmpty", "isPresent", "isInitialized"}
+	emptiness  = []string{"containsKey", "get", "isEmpty", "isPresent", "isInitialized", "size"}
 )
 
-// storesOf returns what each node of a file stores.
-func (s *source) storesOf() map[int][]store {
+// storesOf returns what each statement of a file stores.
+func (s *source) storesOf(file string) map[int][]store {
 	stores := map[int][]store{}
 	lazy := map[string]bool{}
 	for i, node := range s.Nodes {
@@ -33,65 +37,76 @@ func (s *source) storesOf() map[int][]store {
 		}
 	}
 	for i, own := range s.Own {
-		if s.Nodes[i].Kind != coverage.Statement {
-			continue
-		}
 		for at, t := range own {
 			static, isField := s.fields[t.Text]
+			if !isField || t.Kind != braces.Word || s.Nodes[i].Kind != coverage.Statement {
+				continue
+			}
 			call := own.At(at + 1)
 			if call.Is(".") {
 				call = own.At(at + 2)
 			}
+			assigns := own.At(at + 1).Is("=")
+			empties := assigns && own.At(at+2).Is("null", "false")
+			puts := call.Is(putters...) && (!call.Is("[") || own[at:].Has("="))
+			function, guarded := s.guard(i, t.Text)
+			found := store{file: file, field: t.Text, filler: -1}
 			switch {
-			case !isField || t.Kind != braces.Word:
-			case lazy[t.Text], call.Is(memoisers...):
-				stores[i] = append(stores[i], store{t.Text, true})
-			case call.Is("[") && !own[at:].Has("="):
-			case call.Is(fillers...) && (static || s.guards(i, t.Text)):
-				stores[i] = append(stores[i], store{t.Text, true})
-			case call.Is("=") && (static || s.guards(i, t.Text)):
-				stores[i] = append(stores[i], store{t.Text, static})
+			case lazy[t.Text], call.Is(memoisers...), static && (puts || call.Is(adders...)):
+				found.keyed = true
+			case guarded && !empties && (assigns || puts || call.Is(adders...)):
+				found.keyed = puts
+				found.filler = function
+			case !static || !assigns:
+				continue
 			}
+			stores[i] = append(stores[i], found)
 		}
 	}
 	return stores
 }
 
-// guards reports whether a statement runs only once a field, or something that was read from it, is found empty.
-func (s *source) guards(node int, field string) bool {
-	function := node
+// guard returns a statement's function, and whether that first finds a field, or what it read from there, empty.
+func (s *source) guard(node int, field string) (function int, guarded bool) {
+	function = node
 	for s.Nodes[function].Kind != coverage.Function && s.Nodes[function].Parent >= 0 {
 		function = s.Nodes[function].Parent
 	}
-	tested, read := false, false
-	for i := function; i <= node; i++ {
+	names := []string{field}
+	for i := function + 1; i <= node; i++ {
 		own := s.Own[i]
-		asks := own.Has("if", "?")
-		tested = tested || asks && (own.Has(emptiness...) || own.Has("!") || own.Has("0"))
-		read = read || own.Has(field) && (i < node && i > function || asks)
+		if equals := own.Index("="); equals > 0 && own[equals:].Has(field) {
+			names = append(names, own[:equals].Until(":").Last().Text)
+		}
+		for at, t := range own {
+			guarded = guarded || t.Is(names...) && own.Has("if", "?") && asksIfEmpty(own, at)
+		}
 	}
-	return tested && read
+	return function, guarded
+}
+
+// asksIfEmpty reports whether the name at an index is tested for having a value.
+func asksIfEmpty(own braces.Tokens, at int) bool {
+	before, next, after := own.At(at-1), own.At(at+1), own.At(at+2)
+	compared := next.Is("==", "!=") && after.Is("null", "0", "-") || before.Is("==", "!=") && own.At(at-2).Is("null")
+	flag := before.Is("!", "(") && next.Is(")")
+	return compared || flag || next.Is("?", "[") || next.Is(".") && after.Is(emptiness...)
 }
 
 // keeping finds the spans that may have used a value which another one computed.
 type keeping struct {
 	*machine
 	ofFile map[string]map[int][]store
-	// storers are the spans that wrote each field, and stores is all of those. uses has the names that each span used.
-	storers map[keptField][]*span
+	// storers are the spans that ran each store, and stores is all of those. uses has the names that each span used.
+	storers map[store][]*span
 	stores  map[*span]bool
 	uses    map[*span]map[string]bool
-}
-
-type keptField struct {
-	file string
-	store
 }
 
 func newKeeping(m *machine) *keeping {
 	return &keeping{
 		machine: m, ofFile: map[string]map[int][]store{},
-		storers: map[keptField][]*span{}, stores: map[*span]bool{}, uses: map[*span]map[string]bool{},
+		storers: map[store][]*span{}, stores: map[*span]bool{}, uses: map[*span]map[string]bool{},
 	}
 }
 
@@ -100,16 +115,15 @@ func (k *keeping) note(s *span) {
 	for file, hits := range s.trace.Hits {
 		source := k.source(file)
 		if k.ofFile[file] == nil {
-			k.ofFile[file] = source.storesOf()
+			k.ofFile[file] = source.storesOf(file)
 		}
 		for _, node := range hits.Nodes {
 			for _, name := range source.Nodes[node].Uses {
 				k.uses[s][name] = true
 			}
 			for _, stored := range k.ofFile[file][node] {
-				field := keptField{file, stored}
-				if storers := k.storers[field]; len(storers) == 0 || storers[len(storers)-1] != s {
-					k.storers[field] = append(storers, s)
+				if storers := k.storers[stored]; len(storers) == 0 || storers[len(storers)-1] != s {
+					k.storers[stored] = append(storers, s)
 				}
 				k.stores[s] = true
 			}
@@ -118,17 +132,21 @@ func (k *keeping) note(s *span) {
 }
 
 func (k *keeping) link() {
-	for field, storers := range k.storers {
-		key := k.log + " kept in " + field.file + " " + field.field
+	for stored, storers := range k.storers {
+		key := fmt.Sprint(k.log, " kept ", stored)
 		var kept coverage.Trace
 		for _, s := range storers {
 			kept.Leans = append(kept.Leans, s.key)
 		}
 		k.reporter.Shared(key, kept)
-		private := k.source(field.file).isPrivate(field.field)
+		source := k.source(stored.file)
+		private := source.isPrivate(stored.field)
 		for s, uses := range k.uses {
-			reads := uses["."+field.field] && (!private || s.lines[field.file] != nil)
-			if reads && (field.always || !slices.Contains(storers, s)) {
+			reads := uses["."+stored.field] && (!private || s.lines[stored.file] != nil)
+			if stored.filler >= 0 && !source.fields[stored.field] {
+				reads = slices.Contains(s.trace.Hits[stored.file].Nodes, stored.filler)
+			}
+			if reads && (stored.keyed || !slices.Contains(storers, s)) {
 				s.trace.Leans = append(s.trace.Leans, key)
 			}
 		}

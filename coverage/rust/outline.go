@@ -199,12 +199,24 @@ func (s *source) dataType(node coverage.Node, item braces.Tokens, enum bool) {
 		}
 	}
 	// A derive can turn documentation into behaviour, as with help texts.
-	if flat := item.Flat(); flat.Has("derive") {
+	if flat := item.Flat(); derivesMore(flat) {
 		for _, t := range flat {
 			node.Hash += t.Doc
 		}
 	}
 	s.Add(node, item, item)
+}
+
+// derivesMore reports whether an item derives a trait that may read its documentation.
+func derivesMore(flat braces.Tokens) bool {
+	plain := strings.Fields("Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize serde")
+	other := func(word string) bool { return !slices.Contains(plain, word) }
+	for i, t := range flat {
+		if t.Is("derive") && slices.ContainsFunc(flat.At(i+1).Inner.Words(), other) {
+			return true
+		}
+	}
+	return false
 }
 
 func (*source) Arms(block braces.Tokens) []braces.Arm {

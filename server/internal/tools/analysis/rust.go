@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func adaptRust(_ context.Context, place Place, p *plan) error {
 	}
 	var target any = true
 	if place.Sandboxed() {
-		target = "/tmp/rust-analyzer"
+		target = filepath.Join(place.TempDir(), "rust-analyzer")
 	}
 	symbols := object{"symbol": object{"search": object{"kind": "all_symbols"}}}
 	p.options = merged(object{"cargo": object{"targetDir": target}, "workspace": symbols}, p.options)
