@@ -3,6 +3,7 @@ package jvm
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"lanehand/coverage"
 	"lanehand/coverage/braces"
@@ -30,12 +31,6 @@ var (
 // storesOf returns what each statement of a file stores.
 func (s *source) storesOf(file string) map[int][]store {
 	stores := map[int][]store{}
-	lazy := map[string]bool{}
-	for i, node := range s.Nodes {
-		if _, isField := s.fields[node.Name]; isField && node.Kind == coverage.Declaration && s.Own[i].Has(lazyMakers...) {
-			lazy[node.Name] = true
-		}
-	}
 	for i, own := range s.Own {
 		for at, t := range own {
 			static, isField := s.fields[t.Text]
@@ -52,7 +47,7 @@ func (s *source) storesOf(file string) map[int][]store {
 			function, guarded := s.guard(i, t.Text)
 			found := store{file: file, field: t.Text, filler: -1}
 			switch {
-			case lazy[t.Text], call.Is(memoisers...), static && (puts || call.Is(adders...)):
+			case call.Is(memoisers...), static && (puts || call.Is(adders...)):
 				found.keyed = true
 			case guarded && !empties && (assigns || puts || call.Is(adders...)):
 				found.keyed = puts
@@ -131,7 +126,39 @@ func (k *keeping) note(s *span) {
 	}
 }
 
+// noteLazy takes every user of a lazy field for the one that may have computed its value.
+func (k *keeping) noteLazy(file string) {
+	source := k.source(file)
+	for i, node := range source.Nodes {
+		_, isField := source.fields[node.Name]
+		if !isField || node.Name == "" || node.Kind != coverage.Declaration || !source.Own[i].Has(lazyMakers...) {
+			continue
+		}
+		lazy := store{file: file, field: node.Name, keyed: true, filler: -1}
+		for s := range k.uses {
+			if k.reads(s, lazy) && !slices.Contains(k.storers[lazy], s) {
+				k.storers[lazy] = append(k.storers[lazy], s)
+				k.stores[s] = true
+			}
+		}
+	}
+}
+
+func (k *keeping) reads(s *span, stored store) bool {
+	source, uses := k.source(stored.file), k.uses[s]
+	if stored.filler >= 0 && !source.fields[stored.field] {
+		return slices.Contains(s.trace.Hits[stored.file].Nodes, stored.filler)
+	}
+	// Java reads a Kotlin property through its getter.
+	getter := ".get" + strings.ToUpper(stored.field[:1]) + stored.field[1:]
+	named := uses["."+stored.field] || source.kotlin && uses[getter]
+	return named && (s.lines[stored.file] != nil || !source.isPrivate(stored.field))
+}
+
 func (k *keeping) link() {
+	for file := range k.probed {
+		k.noteLazy(file)
+	}
 	for stored, storers := range k.storers {
 		key := fmt.Sprint(k.log, " kept ", stored)
 		var kept coverage.Trace
@@ -139,14 +166,8 @@ func (k *keeping) link() {
 			kept.Leans = append(kept.Leans, s.key)
 		}
 		k.reporter.Shared(key, kept)
-		source := k.source(stored.file)
-		private := source.isPrivate(stored.field)
-		for s, uses := range k.uses {
-			reads := uses["."+stored.field] && (!private || s.lines[stored.file] != nil)
-			if stored.filler >= 0 && !source.fields[stored.field] {
-				reads = slices.Contains(s.trace.Hits[stored.file].Nodes, stored.filler)
-			}
-			if reads && (stored.keyed || !slices.Contains(storers, s)) {
+		for s := range k.uses {
+			if k.reads(s, stored) && (stored.keyed || !slices.Contains(storers, s)) {
 				s.trace.Leans = append(s.trace.Leans, key)
 			}
 		}

@@ -101,6 +101,9 @@ var (
 
 // detect describes a build, unless it is to stay one suite.
 func (t *tool) detect(ctx context.Context, w *coverage.Workspace, suite usual.Suite, files []string) (coverage.Project, bool) {
+	if t == &gradle {
+		files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return isOutput(w, file) })
+	}
 	m := &build{tool: t, dir: path.Dir(suite.Manifest), argv: suite.Argv[:len(suite.Argv)-1], files: files, javac: "javac"}
 	p := coverage.Project{
 		Dir: m.dir, Framework: Framework, Replaces: suite.Manifest, Inputs: suite.Inputs, Compiled: true, Detail: m,
@@ -153,6 +156,12 @@ func (t *tool) detect(ctx context.Context, w *coverage.Workspace, suite usual.Su
 	p.Watch = []string{compiler}
 	p.Toolchain, err = version(ctx, w, compiler)
 	return p, err == nil
+}
+
+// isOutput reports whether a file is in the build folder of a Gradle project, which need not have a manifest of its own.
+func isOutput(w *coverage.Workspace, file string) bool {
+	project, _, found := strings.Cut("/"+file, "/build/")
+	return found && !strings.Contains(project, "/src/") && coverage.Exists(w.Abs("."+project+"/src"))
 }
 
 var release = regexp.MustCompile(`JAVA_VERSION="(.+)"`)

@@ -69,7 +69,7 @@ func (s *source) members(in scope, tokens braces.Tokens) {
 		core := withoutModifiers(item)
 		head := core.Until("(", "{", "=", ":")
 		switch {
-		case core.At(0).Is(";"):
+		case len(item) == 1 && item[0].Is(";"):
 		case core.At(0).Is("import") && !core.Has("*"):
 			s.imported(item)
 		case core.At(0).Is("package", "import"):
