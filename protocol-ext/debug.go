@@ -112,5 +112,5 @@ func (t Test) isExample() bool {
 
 // Debuggable reports whether a test can be named to the debugger.
 func (t Test) Debuggable() bool {
-	return t.Name != "" && slices.Contains([]string{"go", "pytest", "unittest", "rust"}, t.Framework) && !t.isExample()
+	return t.Name != "" && slices.Contains([]string{"go", "pytest", "unittest", "django", "rust"}, t.Framework) && !t.isExample()
 }
