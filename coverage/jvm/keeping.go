@@ -114,7 +114,8 @@ func (k *keeping) note(s *span) {
 		}
 		for _, node := range hits.Nodes {
 			for _, name := range source.Nodes[node].Uses {
-				k.uses[s][name] = true
+				// Declaring a field is not reading it.
+				k.uses[s][name] = k.uses[s][name] || name != "."+source.Nodes[node].Name
 			}
 			for _, stored := range k.ofFile[file][node] {
 				if storers := k.storers[stored]; len(storers) == 0 || storers[len(storers)-1] != s {
