@@ -128,6 +128,9 @@ func (s *seeder) addSource(file string) error {
 	if err != nil {
 		return err
 	}
+	// Rust keeps a file's tests at its end, where a fault would select one test and flatter the average.
+	code, _, _ := bytes.Cut(content, []byte("\n#[cfg(test)]\nmod tests {"))
+	last := bytes.Count(code, []byte("\n"))
 	inside := map[int]bool{}
 	for _, node := range outline.Nodes {
 		for line := node.Start + 1; node.Kind == coverage.Function && line <= node.End; line++ {
@@ -135,11 +138,11 @@ func (s *seeder) addSource(file string) error {
 		}
 	}
 	for _, line := range covered.Lines {
-		if inside[line.Line] && len(line.Tests) > 0 {
+		if inside[line.Line] && len(line.Tests) > 0 && line.Line <= last+1 {
 			s.sites[inFunction] = append(s.sites[inFunction], site{file, line.Line, shares{line.Direct, len(line.Tests), len(covered.Tests)}})
 		}
 	}
-	for line := range bytes.Count(content, []byte("\n")) {
+	for line := range last {
 		if !inside[line+1] {
 			s.sites[topLevel] = append(s.sites[topLevel], site{file: file, line: line + 1})
 		}

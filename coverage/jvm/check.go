@@ -91,14 +91,10 @@ func manifestsAbove(w *coverage.Workspace, files []string) []string {
 
 func (t *tool) check(ctx context.Context, w *coverage.Workspace, suite usual.Suite) ([]coverage.Failure, error) {
 	argv := slices.Concat(suite.Argv[:len(suite.Argv)-1], w.Settings.Args[Framework], []string{t.compile})
-	var output, errorOutput strings.Builder
-	command := w.Command(path.Dir(suite.Manifest), argv...)
-	command.Stdout, command.Stderr = &output, &errorOutput
-	err := coverage.Exec(ctx, command)
+	said, err := w.Capture(ctx, w.Command(path.Dir(suite.Manifest), argv...))
 	if _, refused := errors.AsType[*proc.ExitError](err); !refused {
 		return nil, err
 	}
-	said := output.String() + "\n" + errorOutput.String()
 	if faults := compileFaults(said); len(faults) > 0 {
 		return faults, nil
 	}

@@ -169,8 +169,8 @@ var release = regexp.MustCompile(`JAVA_VERSION="(.+)"`)
 // version reads the JDK's own note of its version, and starts the compiler only if there is none.
 func version(ctx context.Context, w *coverage.Workspace, compiler string) (string, error) {
 	// A link that leads nowhere leaves no note to find.
-	real, _ := filepath.EvalSymlinks(compiler)
-	if match := release.FindStringSubmatch(w.Text(filepath.Join(real, "../../release"))); match != nil {
+	program, _ := filepath.EvalSymlinks(compiler)
+	if match := release.FindStringSubmatch(w.Text(filepath.Join(program, "../../release"))); match != nil {
 		return "javac " + match[1], nil
 	}
 	out, err := proc.Output(ctx, w.Command(".", compiler, "-version"))

@@ -102,28 +102,25 @@ func (r *run) choose(p coverage.Project, targets []coverage.Target) (classes []s
 
 // execute runs the tests, and follows the recorders' logs meanwhile.
 func (r *run) execute(ctx context.Context, jar string, args []string) (output string, err error) {
-	log, err := os.Create(filepath.Join(r.job, "output"))
-	if err != nil {
-		return "", err
-	}
-	defer log.Close()
 	command := r.w.Command(r.dir, slices.Concat(r.argv, r.w.Settings.Args[Framework], args)...)
-	command.Stdout, command.Stderr = log, log
 	command.Env = command.Env.With(
 		"LANEHAND_JVM_JOB="+r.job, "LANEHAND_JVM_ROOT="+r.w.Abs(r.dir),
 		"JAVA_TOOL_OPTIONS="+strings.TrimSpace(command.Env.Get("JAVA_TOOL_OPTIONS")+` "-javaagent:`+jar+`"`),
 	)
-	ended := make(chan error, 1)
-	go func() { ended <- coverage.Exec(ctx, command) }()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		output, err = r.w.Capture(ctx, command)
+	}()
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
 			r.readLogs()
-		case err := <-ended:
+		case <-ended:
 			r.readLogs()
-			return r.w.Text(log.Name()), err
+			return output, err
 		}
 	}
 }

@@ -52,9 +52,9 @@ func (language) Run(
 			}
 			defer os.RemoveAll(job)
 			r := &run{script: p.Detail.(*script), w: w, file: target.File, job: job}
-			exit := r.execute(ctx, p.Dir, folder)
+			output, exit := r.execute(ctx, p.Dir, folder)
 			if ctx.Err() == nil {
-				r.report(target, exit, reporter)
+				r.report(target, output, exit, reporter)
 			}
 			return context.Cause(ctx)
 		})
@@ -62,33 +62,27 @@ func (language) Run(
 	return group.Wait()
 }
 
-func (r *run) execute(ctx context.Context, dir, recorder string) error {
-	log, err := os.Create(filepath.Join(r.job, "output"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
+func (r *run) execute(ctx context.Context, dir, recorder string) (output string, err error) {
 	own := []string{
 		"--require", filepath.Join(recorder, "watch.cjs"),
 		"--test-reporter=" + fileURL(filepath.Join(recorder, "reporter.cjs")), r.w.Abs(r.file),
 	}
-	command := r.w.Command(dir, slices.Concat(r.node, r.options, r.w.Settings.Args[framework], own)...)
-	command.Stdout, command.Stderr = log, log
-	command.Env = command.Env.With(r.variables...).With("LANEHAND_NODE_JOB="+r.job, "NODE_V8_COVERAGE="+filepath.Join(r.job, "v8"))
+	argv := slices.Concat(r.node, r.options, r.w.Settings.Args[framework], own)
+	command := r.w.Command(dir, coverage.Setting(r.variables, argv...)...)
+	command.Env = command.Env.With("LANEHAND_NODE_JOB="+r.job, "NODE_V8_COVERAGE="+filepath.Join(r.job, "v8"))
 	limit := cmp.Or(r.w.Settings.Timeout, coverage.DefaultTimeout)
 	overdue := fmt.Errorf("stopped at the time limit of %v; raise timeout under [testing] if the file needs longer", limit)
 	limited, stop := context.WithTimeoutCause(ctx, limit, overdue)
 	defer stop()
-	err = coverage.Exec(limited, command)
-	return cmp.Or(context.Cause(limited), err)
+	output, err = r.w.Capture(limited, command)
+	return strings.TrimSpace(output), cmp.Or(context.Cause(limited), err)
 }
 
 func fileURL(file string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}).String()
 }
 
-func (r *run) report(target coverage.Target, exit error, reporter coverage.Reporter) {
-	output := strings.TrimSpace(r.w.Text(filepath.Join(r.job, "output")))
+func (r *run) report(target coverage.Target, output string, exit error, reporter coverage.Reporter) {
 	results, ended := r.results(output)
 	failed := slices.ContainsFunc(results, func(result coverage.Result) bool { return result.Status == coverage.Failed })
 	if exit != nil && !failed || !ended {

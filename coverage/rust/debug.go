@@ -41,8 +41,6 @@ func Program(ctx context.Context, w *coverage.Workspace, wanted coverage.Test) (
 	if t.filter != "" {
 		command.Argv = append(command.Argv, "--exact", t.filter, "--nocapture", "--include-ignored")
 	}
-	own := w.Command(dir, "cargo").Env.Without()
-	added := slices.DeleteFunc(slices.Clone(t.program.env), func(entry string) bool { return slices.Contains(own, entry) })
-	command.Env = proc.Env(added).Without("RUSTC_WORKSPACE_WRAPPER").With("LLVM_PROFILE_FILE=" + os.DevNull)
+	command.Env = append(slices.Clip(t.program.env), "LLVM_PROFILE_FILE="+os.DevNull)
 	return command, nil
 }

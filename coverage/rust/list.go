@@ -17,7 +17,7 @@ import (
 // program is a built target that holds tests.
 type program struct {
 	message
-	// env is what Cargo would have started it with.
+	// env is what Cargo would have added to its environment.
 	env     []string
 	mapping func() (*programMap, error)
 }
@@ -55,7 +55,7 @@ func (r *run) list(ctx context.Context) ([]test, error) {
 		if err != nil || !artifact.Profile.Test {
 			continue
 		}
-		p := &program{message: artifact, env: strings.Split(strings.TrimSuffix(string(env), "\x00"), "\x00")}
+		p := &program{message: artifact, env: r.added(strings.Split(string(env), "\x00"))}
 		p.mapping = sync.OnceValues(func() (*programMap, error) { return r.mapProgram(p) })
 		found, err := r.testsOf(ctx, p)
 		if err != nil {
@@ -84,9 +84,23 @@ func (r *run) testsOf(ctx context.Context, p *program) ([]test, error) {
 
 // start prepares a test program as Cargo would.
 func (r *run) start(p *program, profile string, args ...string) proc.Cmd {
-	c := r.w.Command(filepath.Dir(p.Manifest), append([]string{p.Executable}, args...)...)
-	c.Env = c.Env.With(p.env...).Without("RUSTC_WORKSPACE_WRAPPER").With("LLVM_PROFILE_FILE=" + profile)
-	return c
+	env := append(slices.Clip(p.env), "LLVM_PROFILE_FILE="+profile)
+	return r.w.Command(filepath.Dir(p.Manifest), coverage.Setting(env, append([]string{p.Executable}, args...)...)...)
+}
+
+// added returns the entries that a command of ours would not have anyway. A shell has dropped those with odd names.
+func (r *run) added(entries []string) []string {
+	own := r.w.Command(r.dir, "cargo").Env.Without()
+	entries = slices.DeleteFunc(entries, func(entry string) bool {
+		return !strings.Contains(entry, "=") || slices.Contains(own, entry)
+	})
+	for _, artifact := range r.artifacts {
+		if artifact.Target.is("bin") && !artifact.Profile.Test && artifact.Executable != "" {
+			entries = append(entries, "CARGO_BIN_EXE_"+artifact.Target.Name+"="+artifact.Executable)
+		}
+	}
+	// What a test builds with Cargo is not to be instrumented.
+	return proc.Env(append([]string{}, entries...)).Without("RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR", "LLVM_PROFILE_FILE")
 }
 
 // modules gives the file of each module of a program, going by the usual layout. The root's path is "".

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -112,7 +112,7 @@ func (r *run) threads(tests []test) int {
 	_, args := r.arguments()
 	var env []string
 	if len(tests) > 0 && tests[0].program != nil {
-		env = tests[0].program.env
+		env = slices.Concat(tests[0].program.env, r.w.Env.Without())
 	}
 	asked := regexp.MustCompile(`(?:--test-threads[= ]|RUST_TEST_THREADS=)([1-9]\d*)`)
 	if match := asked.FindStringSubmatch(strings.Join(slices.Concat(args, env), " ")); match != nil {
@@ -131,13 +131,8 @@ var (
 	panicked = regexp.MustCompile(`(?s)panicked at ([^\n]+):(\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace|\n\n|\nFAILED|\ntest |$)`)
 )
 
-// runTest runs one test in a process of its own. Its files are named after stem.
+// runTest runs one test in a process of its own. Its profiles are named after stem.
 func (r *run) runTest(ctx context.Context, t test, stem string) error {
-	log, err := os.Create(stem + ".log")
-	if err != nil {
-		return err
-	}
-	defer log.Close()
 	var args []string
 	if t.filter != "" {
 		_, own := r.arguments()
@@ -145,15 +140,13 @@ func (r *run) runTest(ctx context.Context, t test, stem string) error {
 		args = append(own, "--exact", t.filter, "--nocapture", "--color=never")
 	}
 	command := r.start(t.program, stem+"-%p.profraw", args...)
-	command.Stdout, command.Stderr = log, log
 	r.reporter.Started(t.Test)
 	started := time.Now()
-	exit := coverage.Exec(ctx, command)
+	output, exit := r.w.Capture(ctx, command)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	result := coverage.Result{Test: t.Test, Status: coverage.Passed, Duration: time.Since(started)}
-	output := r.w.Text(log.Name())
 	counts := summary.FindAllStringSubmatch(output, -1)
 	switch {
 	case t.filter != "" && counts == nil:
@@ -168,7 +161,7 @@ func (r *run) runTest(ctx context.Context, t test, stem string) error {
 	return nil
 }
 
-var errNoResult = fmt.Errorf("it exited with no result")
+var errNoResult = errors.New("it exited with no result")
 
 func (r *run) failure(t test, output string, cause error) *coverage.Failure {
 	f := &coverage.Failure{File: t.File, Line: t.Line, Output: strings.TrimSpace(output)}

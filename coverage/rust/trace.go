@@ -248,7 +248,7 @@ var (
 func (r *run) trace(t test, stem string, panicked bool) *coverage.Trace {
 	profiles, _ := filepath.Glob(strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`).Replace(stem) + "-*.profraw")
 	defer func() {
-		for _, file := range append(profiles, stem+".log") {
+		for _, file := range profiles {
 			_ = os.Remove(file)
 		}
 	}()
@@ -259,8 +259,7 @@ func (r *run) trace(t test, stem string, panicked bool) *coverage.Trace {
 	if len(profiles) == 0 {
 		return &coverage.Trace{Doubt: "its process left no profile"}
 	}
-	// With more than one, a program of the workspace was started, and the test depends on everything.
-	trace := &coverage.Trace{Leans: []string{t.program.Executable}}
+	trace := &coverage.Trace{Hits: map[string]coverage.Hits{}, Leans: []string{t.program.Executable}}
 	counts := profile{}
 	for _, file := range profiles {
 		found, err := readProfile([]byte(r.w.Text(file)))
@@ -269,13 +268,16 @@ func (r *run) trace(t test, stem string, panicked bool) *coverage.Trace {
 		}
 		maps.Copy(counts, found)
 	}
-	var used map[string]bool
-	trace.Hits, used = m.hits(counts, panicked)
+	hits, used := m.hits(counts, panicked)
 	uses := func(name string) bool { return used[name] }
 	if !panicked && slices.ContainsFunc(abrupt, uses) {
-		trace.Hits, used = m.hits(counts, true)
+		hits, used = m.hits(counts, true)
+	}
+	for file, nodes := range hits {
+		trace.Hits[r.w.Rel(file)] = nodes
 	}
 	starts := used[".Command"] && slices.ContainsFunc(braces.Global("output", "status", "spawn", "exec", "assert"), uses)
+	// A second profile is that of a program of the workspace.
 	if starts || slices.ContainsFunc(opaque, uses) || len(profiles) > 1 || t.filter == "" {
 		trace.Trees = []string{"."}
 	}

@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -82,8 +83,11 @@ func (s *server) awaitLoaded(ctx context.Context) error {
 		s.mu.Lock()
 		loaded := s.loaded
 		s.mu.Unlock()
-		if loaded || !s.announces || s.conn.Context().Err() != nil {
+		if loaded || !s.announces {
 			return nil
+		}
+		if s.conn.Context().Err() != nil {
+			return fmt.Errorf("%s ended as it read the project: %s", s.command[0], s.process.Stderr())
 		}
 		if err := pause(ctx); err != nil {
 			return err

@@ -22,8 +22,8 @@ type Place struct {
 	// Tests lists those that a spec names, and Python finds the interpreter for a folder.
 	Tests  func(ctx context.Context, spec string) (ext.TestReport, error)
 	Python func(ctx context.Context, dir string) ([]string, error)
-	// Rust builds a test, and returns the command that runs it.
-	Rust func(ctx context.Context, test ext.Test) (proc.Cmd, error)
+	// Rust builds a test, and returns the command that runs it and the folder of the build.
+	Rust func(ctx context.Context, test ext.Test) (proc.Cmd, string, error)
 }
 
 // plan is how one adapter runs one program.

@@ -2,7 +2,6 @@ package debug
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	ext "lanehand/protocol-ext"
@@ -17,7 +16,7 @@ func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 		}
 		adapter = []string{program}
 	}
-	command, err := place.Rust(ctx, t.test)
+	command, folder, err := place.Rust(ctx, t.test)
 	if err != nil {
 		return plan{}, err
 	}
@@ -27,7 +26,7 @@ func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 	}
 	panics := []string{"rust_panic"}
 	return plan{
-		adapter: adapter, dir: command.Dir, entry: t.test.File + ":" + itoa(t.test.Line), holds: filepath.Dir(command.Argv[0]),
+		adapter: adapter, dir: command.Dir, entry: t.test.File + ":" + itoa(t.test.Line), holds: folder,
 		launch: object{
 			"program": command.Argv[0], "args": slices.Concat([]string{}, command.Argv[1:], launch.Args), "env": variables,
 			// Containers and sandboxes refuse to turn it off.

@@ -10,11 +10,12 @@ import (
 	"lanehand/server/proc"
 )
 
-// Rust builds a Rust test, and returns the command that runs it alone.
-func (s *Service) Rust(ctx context.Context, space workspace.Workspace, test ext.Test) (proc.Cmd, error) {
+// Rust builds a Rust test, and returns the command that runs it alone, and the folder that holds the build.
+func (s *Service) Rust(ctx context.Context, space workspace.Workspace, test ext.Test) (proc.Cmd, string, error) {
 	w, err := s.project(space)
 	if err != nil {
-		return proc.Cmd{}, err
+		return proc.Cmd{}, "", err
 	}
-	return rust.Program(ctx, w, coverage.Test{File: test.File, Name: test.Name})
+	command, err := rust.Program(ctx, w, coverage.Test{File: test.File, Name: test.Name})
+	return command, w.Scratch, err
 }

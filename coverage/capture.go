@@ -1,0 +1,45 @@
+package coverage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"lanehand/server/proc"
+)
+
+// maxCaptured is how much of a process's output is kept, half from its start and half from its end.
+const maxCaptured = 4 << 20
+
+// Capture is Exec, returning both streams in order. The output is read through its own descriptor, since a confined
+// process could put a link in the file's place.
+func (w *Workspace) Capture(ctx context.Context, c proc.Cmd) (string, error) {
+	log, err := os.CreateTemp(w.Scratch, "output-")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(log.Name())
+	defer log.Close()
+	c.Stdout, c.Stderr = log, log
+	exit := Exec(ctx, c)
+	size, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", errors.Join(exit, err)
+	}
+	const half = maxCaptured / 2
+	output, err := io.ReadAll(io.MultiReader(io.NewSectionReader(log, 0, half), io.NewSectionReader(log, max(half, size-half), half)))
+	if exit != nil {
+		return string(output), exit
+	}
+	return string(output), err
+}
+
+// Setting returns argv behind a command that sets NAME=value entries. Those that a project chooses must come in this
+// way: in a Cmd's Env they would also reach the program that confines it.
+func Setting(entries []string, argv ...string) []string {
+	if len(entries) == 0 {
+		return argv
+	}
+	return append(append([]string{"env", "--"}, entries...), argv...)
+}
