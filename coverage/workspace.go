@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -110,6 +111,17 @@ func (w *Workspace) Command(dir string, argv ...string) proc.Cmd {
 	if w.Wrap != nil {
 		return w.Wrap(c)
 	}
+	return c
+}
+
+// CommandWith is Command with NAME=value entries that the project has chosen. They are set inside the sandbox, since in
+// a Cmd's Env they would also reach the program that confines it. Windows has neither a sandbox nor an env program.
+func (w *Workspace) CommandWith(dir string, entries []string, argv ...string) proc.Cmd {
+	if len(entries) > 0 && runtime.GOOS != "windows" {
+		return w.Command(dir, slices.Concat([]string{"env", "--"}, entries, argv)...)
+	}
+	c := w.Command(dir, argv...)
+	c.Env = c.Env.With(entries...)
 	return c
 }
 

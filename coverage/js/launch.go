@@ -48,8 +48,8 @@ func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r re
 		ahead := r
 		ahead.Targets = nil
 		requestFile, main := filepath.Join(folder, "request.json"), filepath.Join(scripts, "recorder", p.Framework+"-main.cjs")
-		cmd := w.Command(p.Dir, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
-		cmd.Env = cmd.Env.With(s.variables...).With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
+		cmd := w.CommandWith(p.Dir, s.variables, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
+		cmd.Env = cmd.Env.With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
 		if coverage.Exists(requestFile) {
 			return cmd, nil
 		}

@@ -26,7 +26,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 			r.described[key] = text
 		}
 	}
-	top := r.describe(reflect.ValueOf(defaults()), "", "", false)
+	top := r.describe(reflect.ValueOf(defaults()), "", reflect.StructField{}, false)
 	top["$schema"], top["title"] = "http://json-schema.org/draft-07/schema#", "Lanehand's config.toml"
 	encoded, err := json.MarshalIndent(top, "", " ")
 	if err != nil || len(r.described) > 0 {
@@ -44,24 +44,24 @@ file until you run `+"`lanehand trust`"+`.
 }
 
 // describe returns the schema of a value, and adds a row for each setting in it.
-func (r *reference) describe(value reflect.Value, key string, tag reflect.StructTag, trust bool) schema {
-	trust = trust || tag.Get("trust") != ""
+func (r *reference) describe(value reflect.Value, key string, field reflect.StructField, trust bool) schema {
+	trust = trust || field.Tag.Get("trust") != ""
 	switch kind := value.Type(); {
 	case kind.Kind() == reflect.Pointer:
-		return r.describe(reflect.Zero(kind.Elem()), key, tag, trust)
+		return r.describe(reflect.Zero(kind.Elem()), key, field, trust)
 	case kind.Kind() == reflect.Struct:
 		properties := schema{}
-		for field, inner := range value.Fields() {
-			name := field.Tag.Get("toml")
-			properties[name] = r.describe(inner, strings.TrimPrefix(key+"."+name, "."), field.Tag, trust)
+		for member, inner := range value.Fields() {
+			name := member.Tag.Get("toml")
+			properties[name] = r.describe(inner, strings.TrimPrefix(key+"."+name, "."), member, trust)
 		}
 		return schema{"type": "object", "properties": properties, "additionalProperties": false}
 	case kind.Kind() == reflect.Map && kind.Elem().Kind() == reflect.Struct:
-		return schema{"type": "object", "additionalProperties": r.describe(reflect.Zero(kind.Elem()), key+".NAME", "", trust)}
+		return schema{"type": "object", "additionalProperties": r.describe(reflect.Zero(kind.Elem()), key+".NAME", field, trust)}
 	case kind.Kind() == reflect.Slice && kind.Elem().Kind() == reflect.Struct:
-		return schema{"type": "array", "items": r.describe(reflect.Zero(kind.Elem()), key+"[]", "", trust)}
+		return schema{"type": "array", "items": r.describe(reflect.Zero(kind.Elem()), key+"[]", field, trust)}
 	default:
-		return r.describeOne(value, key, strings.Fields(tag.Get("oneof")), trust)
+		return r.describeOne(value, key, choices(field), trust)
 	}
 }
 

@@ -1,0 +1,37 @@
+//go:build e2e
+
+package jvm_test
+
+import (
+	"testing"
+
+	"lanehand/coverage"
+	"lanehand/coverage/covertest"
+	"lanehand/coverage/jvm"
+	"lanehand/server/proc"
+)
+
+// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start, and the ten seconds
+// for which Debian's Surefire waits at its end.
+func TestE2EScenarios(t *testing.T) {
+	t.Parallel()
+	tools := covertest.Tool(t, "kotlin")
+	env := proc.Env{
+		"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + tools + "/bin:/usr/bin:/bin",
+		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", "JAVA_HOME=" + tools + "/lib/jvm",
+		"CONDA_PREFIX=" + tools,
+	}
+	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo", "-Dsurefire.exitTimeout=1"}
+	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
+	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings})
+}
+
+func TestE2EGradle(t *testing.T) {
+	t.Parallel()
+	env := proc.Env{
+		"HOME=" + t.TempDir(), "GRADLE_USER_HOME=" + t.TempDir(), "LANG=C.UTF-8",
+		"PATH=" + covertest.Tool(t, "gradle") + "/bin:/usr/bin:/bin", "JAVA_HOME=" + covertest.Tool(t, "kotlin") + "/lib/jvm",
+		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+	}
+	covertest.Run(t, jvm.New(), "testdata/gradle/*.txtar", covertest.Options{Env: env})
+}
