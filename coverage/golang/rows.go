@@ -20,16 +20,22 @@ func (w *walker) findRows() {
 			return true
 		}
 		if row, literal := args[1].(*ast.FuncLit); literal && isSubtest(row) && w.standsAlone(row, stack) {
-			w.insertInTests(row.Pos(), "$_row("+outer.Name+", ")
-			w.insertInTests(row.End(), ")")
-			w.insertInTests(statement.End(), ";$_resume("+outer.Name+")")
+			// The row's body becomes an inner block, so that its first flag is set after it has been entered.
+			w.insertInTests(statement.Pos(), "{_lh_outer := "+outer.Name+";")
+			w.insertInTests(row.Body.Lbrace, "{if !$_enter(_lh_outer, "+row.Type.Params.List[0].Names[0].Name+") {return};")
+			w.insertInTests(row.End(), "}")
+			w.insertInTests(statement.End(), ";$_resume(_lh_outer)}")
 		}
 		return true
 	})
 }
 
 func isSubtest(f *ast.FuncLit) bool {
-	return f.Type.Params.NumFields() == 1 && types.ExprString(f.Type.Params.List[0].Type) == "*testing.T" && !mentions(f, "Helper")
+	if f.Type.Params.NumFields() != 1 || f.Type.Results.NumFields() > 0 {
+		return false
+	}
+	t := f.Type.Params.List[0]
+	return types.ExprString(t.Type) == "*testing.T" && len(t.Names) == 1 && t.Names[0].Name != "_"
 }
 
 // standsAlone reports whether a row uses nothing of its function but the loop's own variables and plain values.
