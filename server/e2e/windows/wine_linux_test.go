@@ -42,7 +42,15 @@ func TestE2EUnderWine(t *testing.T) {
 	harness.Must(t, os.WriteFile(dir+"/random.def", []byte(randomLibrary), 0o600))
 	run("ld", "-m", "i386pep", "--shared", "--entry=0", dir+"/random.def", "-o", dir+"/wine/drive_c/windows/system32/bcryptprimitives.dll")
 
-	out := run("wine", dir+"/tests.exe", "-test.v", "-test.timeout=5m")
+	tests := []string{"wine", dir + "/tests.exe", "-test.v", "-test.timeout=5m"}
+	first, err := proc.Output(context.Background(), proc.Cmd{Argv: tests, Env: env})
+	out := string(first)
+	// Wine now and then fails to start a program, which its cmd.exe reports with this status. A fault of ours fails again.
+	if err != nil && strings.Contains(out, "status 9009") {
+		out = run(tests...)
+	} else if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	if !strings.Contains(out, "--- PASS: TestAnAgentRunsThroughItsLauncher") {
 		t.Errorf("the tests did not run:\n%s", out)
 	}
