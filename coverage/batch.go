@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // batch is the stored form of one project's run: what the world looked like, and which test depended on which part.
@@ -24,6 +25,10 @@ type batch struct {
 	Records []record
 	// Outputs are the files that a process which could not be followed is taken to have written.
 	Outputs []string
+	// Plain says that no lines were followed. Took is how long the runner ran.
+	Plain bool
+	Took  time.Duration
+	Cost  cost
 
 	linked    sync.Once
 	dependent dependents

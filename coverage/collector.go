@@ -25,6 +25,8 @@ type collector struct {
 	results  map[string]Result
 	traces   map[string]*Trace
 	shared   map[string]*Trace
+	// took is how long the runner ran, once it has ended.
+	took time.Duration
 }
 
 type runningTest struct {
@@ -100,6 +102,11 @@ func (c *collector) Shared(key string, trace Trace) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.shared[key] = merge(c.shared[key], trace)
+}
+
+// everyTrace returns those of the tests, and the shared ones.
+func (c *collector) everyTrace() []*Trace {
+	return slices.AppendSeq(slices.Collect(maps.Values(c.traces)), maps.Values(c.shared))
 }
 
 // unfinished returns the tests that have been running for at least so long, the oldest first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 )
 
 // Engine lists, selects and runs tests for all the checkouts of one repository. It is meant to live long: what it
@@ -12,6 +13,8 @@ type Engine struct {
 	languages []Language
 	blobs     *blobs
 	history   *history
+	// written has the paths that tests have been seen to write.
+	written sync.Map
 
 	mu        sync.Mutex
 	checkouts map[string]*checkout
@@ -38,8 +41,11 @@ type checkout struct {
 	answer *answer
 	// builds has the edits that are known to build.
 	builds map[editedSource]bool
-	// marked has the digests of all files, and of the sources, when a watch last looked.
-	marked struct{ all, sources string }
+	// watches are between two calls of Await.
+	watches []*watch
+	// running counts the runs under way, and alone may be touched out of turn. endedRuns counts the others.
+	running   atomic.Int32
+	endedRuns int
 }
 
 // query is one look at a checkout, during which each file is read at most once.

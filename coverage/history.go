@@ -127,7 +127,10 @@ func (x *recordIndex) add(b *batch) (wanted bool) {
 		}
 		newer := x.files[key][r.Name]
 		// Running again on the same content must not push other branches' records out.
-		repeated := slices.ContainsFunc(newer, func(n recordRef) bool { return n.batch.Content == b.Content && n.batch.Root == b.Root })
+		// Nor must plain runs, of which a checkout needs only its last.
+		repeated := slices.ContainsFunc(newer, func(n recordRef) bool {
+			return n.batch.Root == b.Root && (n.batch.Content == b.Content || b.Plain)
+		})
 		if len(newer) < recordsPerTest && !repeated {
 			x.files[key][r.Name], wanted = append(newer, recordRef{b, r}), true
 		}

@@ -75,6 +75,8 @@ type Target struct {
 	Only, Except []string
 	// Skip names the parts of those tests that need no run. See Trace.Parts.
 	Skip []string
+	// Urgent marks a file that failed last time or has new tests, for a runner that keeps to an order of its own otherwise.
+	Urgent bool
 }
 
 // Reporter takes what a language finds. Its methods may be called from any goroutine.

@@ -13,7 +13,7 @@ type FileCoverage struct {
 	Tests []State
 	// Lines are the ones that can run, in order.
 	Lines []LineCoverage
-	// Unrecorded counts the tests that have never run, of which nothing is known.
+	// Unrecorded counts the tests that have never run, or whose last run was plain.
 	Unrecorded int
 }
 
@@ -48,8 +48,8 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 	ofNode := make([]LineCoverage, len(now.Nodes))
 	hits := map[*batch]map[int32]reach{}
 	for _, test := range report.Tests {
-		b := test.basis.batch
-		if test.Stale == neverRan {
+		b := test.traced.batch
+		if test.Stale == neverRan || test.Unrecorded {
 			covered.Unrecorded++
 		}
 		if b == nil || b.Revision != p.revision {
@@ -58,7 +58,7 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 		if hits[b] == nil {
 			hits[b] = q.hitsIn(p, b, file, now)
 		}
-		if r := hits[b][test.basis.Trace]; len(r.all) > 0 {
+		if r := hits[b][test.traced.Trace]; len(r.all) > 0 {
 			slices.Sort(r.all)
 			for _, node := range slices.Compact(r.all) {
 				ofNode[node].Tests = append(ofNode[node].Tests, len(covered.Tests))

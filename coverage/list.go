@@ -19,10 +19,14 @@ type State struct {
 	Framework string
 	// Stale says why the test needs to run, or is "" if it does not.
 	Stale string
+	// Unrecorded says that its result is from a plain run. Its lines are then known only from an earlier run, if at all.
+	Unrecorded bool
 
 	project *project
 	// basis is the record that the state comes from.
 	basis recordRef
+	// traced is the record that its lines come from.
+	traced recordRef
 }
 
 // Reasons that do not come from a change.
@@ -30,6 +34,8 @@ const (
 	neverRan   = "it has not run yet, so there is no coverage"
 	lastFailed = "it failed last time"
 	fileFailed = "its file failed to build, load or clean up"
+	// beforeRecording follows a reason that may have nothing to do with the test.
+	beforeRecording = ", and its last run was not recorded"
 )
 
 // answer is a report, for as long as nothing that it was derived from changes.
@@ -102,6 +108,9 @@ func (q *query) stateOf(p *project, index *recordIndex, test Test) (State, error
 	if len(records) == 0 {
 		return state, nil
 	}
+	if at := slices.IndexFunc(records, func(r recordRef) bool { return !r.batch.Plain }); at >= 0 {
+		state.traced = records[at]
+	}
 	// What happened here last is what the user expects to hear of, whatever other checkouts did since.
 	latest := records[max(0, slices.IndexFunc(records, func(r recordRef) bool { return r.batch.Root == q.w.Root }))]
 	if latest.Status == Failed && latest.batch.Root == q.w.Root {
@@ -122,10 +131,21 @@ func (q *query) stateOf(p *project, index *recordIndex, test Test) (State, error
 	nearest := slices.MinFunc(slices.Concat([]recordRef{latest}, records), func(a, b recordRef) int {
 		return cmp.Compare(q.verdicts[a.batch].distance, q.verdicts[b.batch].distance)
 	})
-	return state.from(latest, q.verdicts[nearest.batch].reasons[nearest.Trace]), nil
+	reason := q.verdicts[nearest.batch].reasons[nearest.Trace]
+	if nearest.batch.Plain {
+		reason += beforeRecording
+	}
+	return state.from(latest, reason), nil
 }
+
+// AwaitsRecording reports whether the test has had a plain run on the files as they are, and has not failed.
+func (s State) AwaitsRecording() bool { return s.Unrecorded && s.Stale == "" }
 
 func (s State) from(r recordRef, stale string) State {
 	s.Status, s.Duration, s.Failure, s.Stale, s.basis = r.Status, r.Duration, r.Failure, stale, r
+	s.Unrecorded = r.batch.Plain
+	if !s.Unrecorded {
+		s.traced = r
+	}
 	return s
 }

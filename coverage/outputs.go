@@ -19,6 +19,7 @@ func (r *recorder) noteOutput(file string) {
 	}
 	if !existed || usual.MayWrite(strings.TrimPrefix(file, r.project.Dir+"/")) || r.wroteLastTime(file) {
 		r.before.written[file] = true
+		r.written.Store(file, true)
 		r.batch.Outputs = append(r.batch.Outputs, file)
 	}
 }
@@ -26,4 +27,10 @@ func (r *recorder) noteOutput(file string) {
 func (r *recorder) wroteLastTime(file string) bool {
 	last := r.history.latest(r.batch.Project, r.w.Root)
 	return last != nil && slices.Contains(last.Outputs, file)
+}
+
+// isOutput reports whether tests have written a file, in any checkout.
+func (e *Engine) isOutput(file string) bool {
+	_, written := e.written.Load(file)
+	return written
 }

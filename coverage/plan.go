@@ -18,6 +18,10 @@ type plan struct {
 	// stale is true if tests were chosen for being so. kept then has the record of each test that has parts to skip.
 	stale bool
 	kept  map[string]recordRef
+	// plain is true if no lines are to be followed.
+	plain bool
+	// outdated, if set, says after the run whether it is to be thrown away.
+	outdated func(*query) bool
 }
 
 // plan decides what to run. Unless a spec names single tests, it starts no process to list them: the run will.
@@ -44,21 +48,31 @@ func (q *query) plan(s Selection) ([]*plan, []string, error) {
 	}
 	var plans []*plan
 	for _, p := range detected.projects {
-		pl, setup := &plan{project: p, edited: q.edited, loaded: map[string]bool{}, stale: s.Stale}, q.setupOf(p)
-		q.tree.preload(p.TestFiles)
-		for _, file := range p.TestFiles {
-			if len(s.Specs) > 0 && !slices.ContainsFunc(paths, func(under func(Test) bool) bool { return under(Test{File: file}) }) {
-				pl.addNamed(s, file, named[fileKey{p.key(), file}])
-			} else if err := q.addFile(pl, s, setup, file); err != nil {
-				return nil, nil, err
-			}
-		}
-		if s.Stale {
-			pl.putLikeliestFirst()
+		pl, err := q.planProject(p, s, paths, named)
+		if err != nil {
+			return nil, nil, err
 		}
 		plans = append(plans, pl)
 	}
 	return plans, detected.problems, nil
+}
+
+// planProject takes the selection's specs as paths and as the tests that the others name.
+func (q *query) planProject(p *project, s Selection, paths []func(Test) bool, named map[fileKey][]State) (*plan, error) {
+	pl, setup := &plan{project: p, edited: q.edited, loaded: map[string]bool{}, stale: s.Stale}, q.setupOf(p)
+	q.tree.preload(p.TestFiles)
+	for _, file := range p.TestFiles {
+		if len(s.Specs) > 0 && !slices.ContainsFunc(paths, func(under func(Test) bool) bool { return under(Test{File: file}) }) {
+			pl.addNamed(s, file, named[fileKey{p.key(), file}])
+		} else if err := q.addFile(pl, s, setup, file); err != nil {
+			return nil, err
+		}
+	}
+	if s.Stale {
+		pl.putLikeliestFirst()
+	}
+	pl.plain = s.Quick && q.paysToRunPlainly(pl)
+	return pl, nil
 }
 
 // putLikeliestFirst orders files by how likely they are to fail: those that did last time, then those with new tests,
@@ -69,7 +83,8 @@ func (pl *plan) putLikeliestFirst() {
 		stale[test.File]++
 		odds[test.File] = max(odds[test.File], map[string]float64{lastFailed: 2, neverRan: 1}[test.Stale])
 	}
-	for _, target := range pl.targets {
+	for i, target := range pl.targets {
+		pl.targets[i].Urgent = odds[target.File] > 0
 		odds[target.File] += (stale[target.File] + 1) / (stale[target.File] + 1 + float64(len(target.Except)))
 	}
 	slices.SortStableFunc(pl.targets, func(a, b Target) int { return cmp.Compare(odds[b.File], odds[a.File]) })
@@ -84,12 +99,16 @@ func (q *query) namedByFile(names []string) (map[fileKey][]State, error) {
 		return nil, err
 	}
 	chosen, err := q.choose(report.Tests, names)
-	named := map[fileKey][]State{}
-	for _, test := range chosen {
+	return byFile(chosen), err
+}
+
+func byFile(tests []State) map[fileKey][]State {
+	files := map[fileKey][]State{}
+	for _, test := range tests {
 		key := fileKey{test.project.key(), test.File}
-		named[key] = append(named[key], test)
+		files[key] = append(files[key], test)
 	}
-	return named, err
+	return files
 }
 
 func (pl *plan) addNamed(s Selection, file string, tests []State) {

@@ -62,7 +62,9 @@ func (p *progress) observe(e Event) {
 		if _, again := p.position[e.ID()]; !again {
 			p.position[e.ID()], p.finished = len(p.finished), append(p.finished, State{})
 		}
-		p.finished[p.position[e.ID()]] = State{Result: e.Result, Framework: p.plan.project.Framework, Stale: p.queued[e.File][e.Name]}
+		p.finished[p.position[e.ID()]] = State{
+			Result: e.Result, Framework: p.plan.project.Framework, Stale: p.queued[e.File][e.Name], Unrecorded: p.plan.plain,
+		}
 	}
 	e.Done, e.Total = len(p.finished), p.total
 	p.emit(e)

@@ -43,15 +43,21 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 		facts: map[fact]int32{}, shared: map[string]int32{}, trees: map[string]int32{}, names: map[string]string{},
 		copies: map[earlier]int32{}, moves: map[earlier][]int32{},
 	}
+	r.batch.Plain, r.batch.Took = pl.plain, found.took
 	if err := r.prepare(); err != nil {
 		return err
 	}
 	setup := r.store(r.setupTrace())
+	convert := r.convert
+	if pl.plain {
+		whole := r.store(r.plainTrace())
+		convert = func(*Trace) storedTrace { return storedTrace{Leans: []int32{whole}} }
+	}
 	for _, id := range found.order {
 		result := found.results[id]
 		stored := storedTrace{Doubt: noTrace}
 		if trace := found.traces[id]; trace != nil {
-			stored = r.convert(trace)
+			stored = convert(trace)
 		}
 		if _, broken := found.broken[result.File]; broken {
 			stored.Doubt = fileFailed
@@ -68,6 +74,7 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 		values[i], pl.loaded[f.Name] = f.Name+" "+f.Value, pl.loaded[f.Name] || f.Kind == sourceFact
 	}
 	r.batch.Content = digest(slices.Sorted(slices.Values(values)))
+	r.batch.Cost = costOf(r.batch, pl.expected)
 	return q.history.add(r.batch)
 }
 
@@ -103,12 +110,15 @@ func (r *recorder) prepare() error {
 			merge(trace, Trace{Hits: map[string]Hits{test.File: {Entered: []int{test.Line}}}})
 		}
 	}
-	traces := slices.AppendSeq(slices.Collect(maps.Values(r.found.traces)), maps.Values(r.found.shared))
+	traces := r.found.everyTrace()
 	sources, trees := map[string]bool{}, map[string]bool{}
 	for _, trace := range traces {
 		for _, file := range trace.Writes {
 			r.before.noteWritten(r.w.Rel(file))
 		}
+	}
+	if r.batch.Plain {
+		return nil
 	}
 	for _, trace := range traces {
 		for file := range trace.Hits {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -41,8 +42,8 @@ type Outcome struct {
 // DefaultTimeout limits each test unless Settings.Timeout does.
 const DefaultTimeout = 10 * time.Minute
 
-// Run runs tests and records their coverage, one project after another. It calls observe, never concurrently, as
-// they go. What finished before a crash or a cancellation is returned and recorded.
+// Run runs tests and, unless Quick puts that off, records their coverage, one project after another. It calls observe,
+// never concurrently, as they go. What finished before a crash or a cancellation is returned and recorded.
 func (e *Engine) Run(ctx context.Context, w *Workspace, s Selection, observe func(Event)) (*Outcome, error) {
 	q, err := e.begin(ctx, w)
 	if err != nil {
@@ -79,6 +80,8 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 	before := q.snapshot(pl.project)
 	q.skipFreshParts(pl)
 	unopened := q.watchProse(pl)
+	q.running.Add(1)
+	defer q.running.Add(-1)
 	q.end()
 
 	found := newCollector(w, progress.observe)
@@ -94,7 +97,23 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 		return err
 	}
 	defer q.end()
+	q.noteRun(found)
+	if pl.outdated != nil && pl.outdated(q) {
+		return errEdited
+	}
 	return errors.Join(context.Cause(ctx), q.record(pl, before, found))
+}
+
+// noteRun tells watches that a run has ended, and what it wrote.
+func (q *query) noteRun(found *collector) {
+	q.endedRuns++
+	for _, trace := range found.everyTrace() {
+		for _, file := range trace.Writes {
+			if name := q.w.Rel(file); !filepath.IsAbs(name) {
+				q.written.Store(name, true)
+			}
+		}
+	}
 }
 
 // run runs a plan within the time limit. A runner's own failure becomes that of the tests or files it leaves undone.
@@ -105,7 +124,13 @@ func (c *collector) run(ctx context.Context, pl *plan) {
 	defer stop(nil)
 	go c.watch(running, limit, func() { stop(overdue) })
 
-	err := pl.project.language.Run(running, c.w, pl.project.Project, pl.targets, c)
+	run := pl.project.language.Run
+	if pl.plain {
+		run = pl.project.language.(PlainRunner).RunPlain
+	}
+	began := time.Now()
+	err := run(running, c.w, pl.project.Project, pl.targets, c)
+	c.took = time.Since(began)
 	if ctx.Err() != nil {
 		return
 	}

@@ -41,10 +41,10 @@ func ownerOf(w *Workspace, p Project) string {
 	return digest(w.Scratch, w.Abs(p.Dir), p.Framework)
 }
 
-// KeepSpare starts a runner for the next run. That run starts its own if this fails.
-func (w *Workspace) KeepSpare(l Launch) {
+// KeepSpare starts a runner for the next run, unless this one was cancelled. That run starts its own if this fails.
+func (w *Workspace) KeepSpare(ctx context.Context, l Launch) {
 	s := w.Spares
-	if s == nil || !l.Waits {
+	if s == nil || !l.Waits || ctx.Err() != nil {
 		return
 	}
 	runner, err := w.start(l, "spare", true)

@@ -15,6 +15,8 @@ type Selection struct {
 	Specs []string
 	// Stale leaves out the tests that need no run.
 	Stale bool
+	// Quick lets tests run plainly where that pays. They are then Unrecorded, until the caller has them recorded.
+	Quick bool
 }
 
 // ErrNoMatch reports a spec that names no test.

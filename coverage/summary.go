@@ -26,7 +26,7 @@ func (e *Engine) Summary(ctx context.Context, w *Workspace) ([]FileSummary, erro
 	t := tally{query: q, shapes: map[string]*shape{}, hit: map[string]map[int32]bool{}}
 	byBatch := map[*batch][]State{}
 	for _, test := range report.Tests {
-		if b := test.basis.batch; b != nil {
+		if b := test.traced.batch; b != nil {
 			byBatch[b] = append(byBatch[b], test)
 		}
 	}
@@ -64,7 +64,7 @@ func (t tally) add(b *batch, tests []State) {
 	p, reached := tests[0].project, map[int32]bool{}
 	var pending []int32
 	for _, test := range tests {
-		pending = append(pending, test.basis.Trace)
+		pending = append(pending, test.traced.Trace)
 	}
 	nodes := map[int32][]int32{}
 	for ; len(pending) > 0; pending = pending[1:] {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
@@ -78,13 +79,18 @@ func (t *tree) fingerprint() string {
 	t.preload(slices.DeleteFunc(t.filesUnder("."), large))
 	var listing []byte
 	for _, file := range t.walk() {
-		if large(file) {
-			listing = fmt.Appendln(listing, file, t.stat(file).stamp.size)
-		} else {
-			listing = fmt.Appendln(listing, file, t.stat(file).version)
-		}
+		listing = fmt.Appendln(listing, file, t.printOf(file))
 	}
 	t.printed = versionOf(listing)
 	t.printedAt = t.generation
 	return t.printed
+}
+
+// printOf is a file's part of the fingerprint.
+func (t *tree) printOf(file string) string {
+	e := t.stat(file)
+	if e.stamp.size > maxPrehashed {
+		return strconv.FormatInt(e.stamp.size, 10)
+	}
+	return e.version
 }

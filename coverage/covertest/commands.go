@@ -55,6 +55,9 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"fails-stale": command(1, func(s *scenario, names []string) {
 		s.expect("failed", failed(s.run(coverage.Selection{Stale: true})), names)
 	}),
+	"quick":      command(0, (*scenario).quick),
+	"unrecorded": command(0, (*scenario).unrecorded),
+	"record":     command(0, (*scenario).record),
 	"failure": command(2, func(s *scenario, args []string) {
 		s.each(failed(s.last), args[0], args[1], func(t coverage.State) string { return describe(t.Failure) })
 	}),

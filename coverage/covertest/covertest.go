@@ -7,6 +7,9 @@
 //	run-stale [NAME...]      run the stale tests; none may fail; if NAMEs are given, exactly those ran
 //	fails NAME...            run all; exactly these fail (a file's path, if it fails as a whole)
 //	fails-stale NAME...      the same for a run of the stale tests
+//	quick [NAME...]          run the stale tests, plainly if that pays; exactly these fail
+//	unrecorded [NAME...]     exactly these have their result from a plain run
+//	record                   record those that have passed plainly on the files as they are
 //	failure NAME TEXT        in the last run, "file:line: message" of its failure holds TEXT
 //	status NAME STATUS       it is passed, failed or skipped
 //	tests NAME...            exactly these exist

@@ -23,11 +23,14 @@ type request struct {
 	Cache   string            `json:"cache"`
 	Args    []string          `json:"args"`
 	Targets map[string]target `json:"targets"`
+	Plain   bool              `json:"plain"`
 }
 
 type target struct {
 	Only   []string `json:"only,omitempty"`
 	Except []string `json:"except,omitempty"`
+	// Urgent asks for the file to be started ahead of the others.
+	Urgent bool `json:"urgent,omitempty"`
 }
 
 // launch starts a project's runner under the recorder, and hands over its events until it ends.
@@ -46,7 +49,7 @@ func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r re
 	start := coverage.Launch{Project: p, Request: r, Waits: r.Action == "run"}
 	start.Prepare = func(folder string) (proc.Cmd, error) {
 		ahead := r
-		ahead.Targets = nil
+		ahead.Targets, ahead.Plain = nil, false
 		requestFile, main := filepath.Join(folder, "request.json"), filepath.Join(scripts, "recorder", p.Framework+"-main.cjs")
 		cmd := w.CommandWith(p.Dir, s.variables, slices.Concat(nodeCommand(w), s.nodeArgs, []string{main})...)
 		cmd.Env = cmd.Env.With("LANEHAND_JS_RUN="+requestFile, "LANEHAND_JS_PROJECT="+w.Abs(p.Dir))
@@ -59,7 +62,7 @@ func launch(ctx context.Context, w *coverage.Workspace, p coverage.Project, r re
 	if err != nil {
 		return err
 	}
-	defer w.KeepSpare(start)
+	defer w.KeepSpare(ctx, start)
 	defer runner.Close()
 	events, err := os.Open(filepath.Join(runner.Folder, "events"))
 	if err != nil {

@@ -15,16 +15,24 @@ func (language) Discover(ctx context.Context, w *coverage.Workspace, p coverage.
 	for i, file := range files {
 		targets[i].File = file
 	}
-	return execute(ctx, w, p, "discover", targets, r)
+	return execute(ctx, w, p, request{Action: "discover"}, targets, r)
 }
 
 func (language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, r coverage.Reporter) error {
-	return execute(ctx, w, p, "run", targets, r)
+	return execute(ctx, w, p, request{Action: "run"}, targets, r)
 }
 
-func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, action string, targets []coverage.Target, r coverage.Reporter) error {
+// RunsPlainly is false for jest, which caches modules with their probes and would have to transform each again.
+func (language) RunsPlainly(p coverage.Project) bool { return p.Framework == "vitest" }
+
+func (language) RunPlain(ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, r coverage.Reporter) error {
+	return execute(ctx, w, p, request{Action: "run", Plain: true}, targets, r)
+}
+
+func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, asked request, targets []coverage.Target, r coverage.Reporter) error {
 	run := newRun(w, p, targets, r)
-	err := launch(ctx, w, p, request{Action: action, Targets: run.targets}, run.handle)
+	asked.Targets = run.targets
+	err := launch(ctx, w, p, asked, run.handle)
 	for _, e := range run.held {
 		run.finish(e.Traced, e.Trace)
 	}
@@ -89,7 +97,7 @@ func newRun(w *coverage.Workspace, p coverage.Project, targets []coverage.Target
 		copies: map[string]int{}, failed: map[string]bool{}, held: map[string]event{}, lines: map[string][]int{},
 	}
 	for _, t := range targets {
-		r.targets[w.Abs(t.File)] = target{Only: t.Only, Except: t.Except}
+		r.targets[w.Abs(t.File)] = target{Only: t.Only, Except: t.Except, Urgent: t.Urgent}
 	}
 	return r
 }

@@ -15,6 +15,7 @@ import (
 type request struct {
 	ListsOnly bool              `json:"listsOnly"`
 	Targets   []coverage.Target `json:"targets"`
+	Plain     bool              `json:"plain"`
 }
 
 // pollEvery bounds how late a result is seen.
@@ -32,6 +33,12 @@ func (language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Proje
 	return execute(ctx, w, p, request{Targets: targets}, r)
 }
 
+func (language) RunsPlainly(coverage.Project) bool { return true }
+
+func (language) RunPlain(ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, r coverage.Reporter) error {
+	return execute(ctx, w, p, request{Targets: targets, Plain: true}, r)
+}
+
 func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, request request, r coverage.Reporter) error {
 	launch := coverage.Launch{Project: p, Request: request, Waits: p.Framework == pytest && !request.ListsOnly}
 	launch.Prepare = func(job string) (proc.Cmd, error) { return prepare(w, p, request, job) }
@@ -39,7 +46,7 @@ func execute(ctx context.Context, w *coverage.Workspace, p coverage.Project, req
 	if err != nil {
 		return err
 	}
-	defer w.KeepSpare(launch)
+	defer w.KeepSpare(ctx, launch)
 	defer runner.Close()
 	ended := make(chan error, 1)
 	go func() { ended <- runner.Wait(ctx) }()

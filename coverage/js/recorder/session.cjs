@@ -13,7 +13,8 @@ const path = require("node:path");
  * @property {string} runner The folder of the vitest or jest package.
  * @property {string} cache
  * @property {string[]} args
- * @property {Record<string, { only?: string[], except?: string[] }>} targets By absolute path.
+ * @property {Record<string, { only?: string[], except?: string[], urgent?: boolean }>} targets By absolute path.
+ * @property {boolean} plain Modules get no probes, and count whole.
  */
 
 const requestFile = process.env.LANEHAND_JS_RUN ?? "";

@@ -6,7 +6,7 @@ const path = require("node:path");
 const { cached } = require("./cache.cjs");
 const { instrument, instrumentWhole } = require("./instrument.cjs");
 const { sourceMaps } = require("./maps.cjs");
-const { isOwn, isSource } = require("./session.cjs");
+const { isOwn, isSource, request } = require("./session.cjs");
 
 /**
  * @typedef {object} PluginContext
@@ -29,6 +29,7 @@ function transformer(startup) {
     if (/(^|&)(raw|url|worker)\b/.test(query ?? "")) return { code: code + loading(file, "reads"), map: null };
     const folders = isSource(file) || /\.(vue|svelte)$/.test(file) ? globbedFolders(file, sourceOf(file)) : "";
     if (!isSource(file)) return { code: code + loading(file, "data") + folders, map: null };
+    if (request.plain) return { code: instrumentWhole(file, code) + folders, map: null };
 
     const map = context.getCombinedSourcemap();
     const output = cached(`${context.environment?.name} ${id}`, [code, map.mappings], () => rewrite(file, code, map, context));

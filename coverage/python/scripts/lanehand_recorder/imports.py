@@ -11,11 +11,12 @@ from importlib.util import resolve_name
 from types import FrameType, ModuleType
 from typing import Any
 
+from . import bytecode
 from .lookups import disguise
 from .objects import identity
 from .places import INSTALLED, Place
 from .recorder import Recorder
-from .spans import Span
+from .spans import Fact, Span
 from .system import __builtins__, os, real  # noqa: F401
 
 
@@ -23,9 +24,10 @@ class Imports:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._top_names: set[str] = set()
+        self._real_import = builtins.__import__
 
     def install(self) -> None:
-        real_import, real_import_module = builtins.__import__, importlib.import_module
+        real_import, real_import_module = self._real_import, importlib.import_module
         packages, of_code = self._recorder.packages, self._recorder.places.of_code
 
         def traced_import(
@@ -50,8 +52,13 @@ class Imports:
         builtins.__import__ = disguise(traced_import, real_import)
         importlib.import_module = disguise(traced_import_module, real_import_module)
         sys.meta_path.append(self)
-        self._recorder.audits["import"] = self._on_extension
+        self._recorder.audits["import"] = self._on_load
         self._recorder.audits["exec"] = self._on_exec
+
+    def go_plain(self) -> None:
+        """Leave alone the import statements that load nothing."""
+        if getattr(builtins.__import__, "__wrapped__", None) is self._real_import:
+            builtins.__import__ = self._real_import
 
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
         """As the last finder, note where a module that is missing would have been found."""
@@ -71,10 +78,8 @@ class Imports:
             with suppress(ImportError):
                 name = resolve_name(name, package)
         top = name.partition(".")[0]
-        if importer is Place.PROJECT and top not in self._top_names:
-            # A new file of this name would hide the module.
-            self._top_names.add(top)
-            self._probe(top, sys.path, recorder.session)
+        if importer is Place.PROJECT:
+            self._probe_top(top)
 
         names = [f"{name}.{member}" for member in members]
         while name:
@@ -101,6 +106,12 @@ class Imports:
         place, relative = self._recorder.places.of_code(file)
         return relative if place is Place.PROJECT and relative.endswith(".py") else None
 
+    def _probe_top(self, name: str) -> None:
+        """Note where a new file of this name would hide the module."""
+        if name not in self._top_names:
+            self._top_names.add(name)
+            self._probe(name, sys.path, self._recorder.session)
+
     def _probe(self, name: str, folders: Sequence[str], span: Span) -> None:
         for folder in list(folders):
             place, base = self._recorder.places.of_path(os.path.abspath(os.path.join(folder, name)))
@@ -108,12 +119,23 @@ class Imports:
                 for suffix in ("", ".py", "/__init__.py"):
                     self._recorder.note("probes", base + suffix, span)
 
-    def _on_extension(self, _name: str, file: str | None, *_: object) -> None:
-        if file:
-            place, name = self._recorder.places.of_code(file)
-            if place in (Place.PROJECT, Place.OUTSIDE):
-                self._recorder.note("reads", name, self._recorder.session)
+    def _on_load(self, name: str, extension: str | None, *_: object) -> None:
+        if self._recorder.is_plain:
+            self._probe_top(name.partition(".")[0])
+        if extension:
+            self._note_whole("reads", extension)
 
     def _on_exec(self, code: object) -> None:
-        if getattr(code, "co_filename", "").startswith("<doctest "):
+        file = getattr(code, "co_filename", "<unknown>")
+        if file.startswith("<doctest "):
             self._recorder.note("leans", self._recorder.every_name.key)
+        elif self._recorder.is_plain and self._note_whole("loaded", file):
+            bytecode.distrust_if_fresh(file)
+
+    def _note_whole(self, fact: Fact, file: str) -> bool:
+        """Have all tests depend on a file of code if it is the user's, and return whether it is."""
+        place, name = self._recorder.places.of_code(file)
+        is_own = place in (Place.PROJECT, Place.OUTSIDE)
+        if is_own:
+            self._recorder.note(fact, name, self._recorder.session)
+        return is_own

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from json import JSONEncoder, load
+from typing import Any
 
 from .system import __builtins__, os  # noqa: F401
 
@@ -24,6 +25,14 @@ class Job:
         self.root: str = fields["root"]
         self.origin: str = fields["origin"]
         self.scratch: str = fields["scratch"]
+
+    def request(self) -> dict[str, Any]:
+        """Return what is to be run. That is empty while a spare waits."""
+        try:
+            with open(os.path.join(self.folder, "run.json"), encoding="utf-8") as file:
+                return dict(load(file))
+        except FileNotFoundError:
+            return {}
 
 
 class Log:

@@ -8,7 +8,7 @@ import os
 import runpy
 import sys
 
-from .start import running
+from .start import heed_request, running
 
 
 def _preload() -> None:
@@ -41,6 +41,7 @@ def main() -> None:
         os.rename(draft, draft + ".json")
         os.read(0, 1)
         importlib.invalidate_caches()
+        heed_request()
     runpy.run_module("pytest", run_name="__main__", alter_sys=True)
 
 

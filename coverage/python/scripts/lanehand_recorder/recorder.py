@@ -49,6 +49,7 @@ class Recorder:
         # The top-level names of the project's loaded modules.
         self.packages: set[str] = set()
         self._is_child = False
+        self.is_plain = False
         # Whether any of the project's functions has run since the last settling.
         self._has_run = False
         # The units whose lines have switched themselves off, with the span credited with them, unless several were.
@@ -96,6 +97,13 @@ class Recorder:
         if isinstance(self.tracer, tracers.SetTrace):
             audits["sys.settrace"] = self._on_settrace
         sys.addaudithook(audit)
+
+    def go_plain(self) -> None:
+        """Follow no lines and no kept values from now on, but only the files, variables and programs that are used."""
+        self.is_plain = True
+        self.audits.pop("sys.settrace", None)
+        self.tracer.abandon()
+        self.tracer = tracers.Blind(self)
 
     def _on_settrace(self) -> None:
         # A debugger or coverage tool takes the tracer's place. These modules only put back what was there.
@@ -221,6 +229,8 @@ class Recorder:
             self.lose_sight()
         for key in self._family.recently_alive():
             self.note("leans", key, span)
+        if self.is_plain:
+            return
         self.memory.settle(span)
         self.memory.left_open = self._open_extents()
         self._rearm()

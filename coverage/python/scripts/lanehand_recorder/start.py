@@ -14,6 +14,7 @@ from .recorder import Recorder
 from .variables import watch_variables
 
 _recorders: list[Recorder] = []
+_imports: list[Imports] = []
 
 
 def start() -> None:
@@ -33,12 +34,22 @@ def start() -> None:
         os.register_at_fork(after_in_child=lambda: recorder.become_child(recorder.owner))
 
     bytecode.reuse_installed(recorder.places)
-    Imports(recorder).install()
+    _imports.append(Imports(recorder))
+    _imports[0].install()
     Files(recorder).install()
     Spawns(recorder).install()
     watch_variables(recorder)
     recorder.start()
     atexit.register(recorder.stop)
+    heed_request()
+
+
+def heed_request() -> None:
+    """Stop following lines if a plain run is asked for. None of the project's code may have run yet."""
+    recorder = running()
+    if recorder.job.request().get("plain"):
+        recorder.go_plain()
+        _imports[0].go_plain()
 
 
 def running() -> Recorder:

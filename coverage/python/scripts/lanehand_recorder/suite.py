@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 import traceback
 from collections import Counter
@@ -15,7 +14,7 @@ from .objects import class_namespace
 from .places import Place
 from .recorder import Recorder
 from .spans import Span
-from .system import os, time
+from .system import time
 
 # The one test of a file that skips itself on import.
 WHOLE_FILE = "(module)"
@@ -54,8 +53,7 @@ class Outcome:
 class Suite:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        with open(os.path.join(recorder.job.folder, "run.json"), encoding="utf-8") as file:
-            request = json.load(file)
+        request = recorder.job.request()
         self.lists_only: bool = request["listsOnly"]
         self.files: list[str] = [target["File"] for target in request["targets"]]
         self._only = {target["File"]: set(target["Only"] or ()) for target in request["targets"]}

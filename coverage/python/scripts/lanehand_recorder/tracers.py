@@ -40,6 +40,10 @@ class Tracer(abc.ABC):
     @abc.abstractmethod
     def stop(self) -> None: ...
 
+    def abandon(self) -> None:
+        """Stop, and let the code that is still to run do so at full speed."""
+        self.stop()
+
     @abc.abstractmethod
     def rearm(self, unit: Unit) -> None:
         """Notice the unit's lines afresh, and heed whether it is framed."""
@@ -65,6 +69,19 @@ class Tracer(abc.ABC):
         unit.lines.add(line)
 
 
+class Blind(Tracer):
+    """For a plain run."""
+
+    def start(self) -> None:
+        """Notice nothing."""
+
+    def stop(self) -> None:
+        """Do nothing, as nothing was started."""
+
+    def rearm(self, unit: Unit) -> None:
+        """Do nothing, as there are no units."""
+
+
 class SetTrace(Tracer):
     """For Python before 3.12, where every line that runs costs a call."""
 
@@ -77,6 +94,10 @@ class SetTrace(Tracer):
 
     def stop(self) -> None:
         real.settrace(None)
+
+    def abandon(self) -> None:
+        threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
+        self.stop()
 
     def rearm(self, unit: Unit) -> None:
         """Do nothing, as nothing is ever switched off."""
@@ -139,6 +160,10 @@ if sys.version_info >= (3, 12):
         def stop(self) -> None:
             for tool, event, _ in self._callbacks():
                 monitoring.register_callback(tool, event, None)
+
+        def abandon(self) -> None:
+            monitoring.set_events(_FINDER, 0)
+            self.stop()
 
         def rearm(self, unit: Unit) -> None:
             monitoring.set_local_events(_FOLLOWER, unit.code, 0)
