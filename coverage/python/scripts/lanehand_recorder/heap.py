@@ -17,7 +17,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from . import objects
-from .graph import DEPTH, Node, Root
+from .graph import DEPTH, Node, Root, suspects_behind
 from .objects import identity
 from .places import Place, Places
 from .spans import name_of_code
@@ -105,11 +105,9 @@ class Heap:
         for namespace, name, value in self._scopes.additions():
             self.add_root(name, value, namespace)
             changed.add(Change(Names([name])))
-        # Many names may lead to one place.
-        suspects: dict[Watch, Node] = {}
-        for root in [self._roots[name] for name in mentioned & self._roots.keys()]:
-            suspects.update(root.watches(width) if width else root.suspects())
-        for watch, node in suspects.items():
+        roots = {self._roots[name] for name in mentioned & self._roots.keys()}
+        suspects = set().union(*[root.within(width) for root in roots]) if width else suspects_behind(roots)
+        for watch, node in [(watch, node) for node in suspects for watch in node.watches]:
             if stored := watch.stored():
                 paths = node.paths()
                 for name, value in stored[-_ITEMS:]:

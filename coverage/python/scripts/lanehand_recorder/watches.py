@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import compress, count
 from operator import is_not, ne
 from types import ModuleType
@@ -32,18 +33,18 @@ class Watch(Protocol):
 class Slot:
     """One variable."""
 
-    __slots__ = ("_get", "_name", "_value", "view")
+    __slots__ = ("_name", "_value", "get", "view")
 
-    def __init__(self, name: str, get: Callable[[], object]) -> None:
-        self._name, self._get, self._value = name, get, get()
+    def __init__(self, name: str, get: partial[object]) -> None:
+        self._name, self.get, self._value = name, get, get()
         self.view: Collection[object] | None = None
 
     def stored(self) -> Stored:
-        before, self._value = self._value, self._get()
+        before, self._value = self._value, self.get()
         return () if self._value is before or self._value is None else [(self._name, self._value)]
 
     def mark(self) -> int:
-        return identity(self._get())
+        return identity(self.get())
 
 
 class Namespace:
