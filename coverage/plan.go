@@ -18,8 +18,9 @@ type plan struct {
 	// stale is true if tests were chosen for being so. kept then has the record of each test that has parts to skip.
 	stale bool
 	kept  map[string]recordRef
-	// plain is true if no lines are to be followed.
-	plain bool
+	// plain is true if no lines are to be followed. unrecorded are the tests that need no run, having had such a one.
+	plain      bool
+	unrecorded []string
 	// outdated, if set, says after the run whether it is to be thrown away.
 	outdated func(*query) bool
 }
@@ -143,6 +144,9 @@ func (q *query) addFile(pl *plan, s Selection, setup, file string) error {
 			var err error
 			if state, err = q.stateOf(pl.project, index, test); err != nil {
 				return err
+			}
+			if state.AwaitsRecording() {
+				pl.unrecorded = append(pl.unrecorded, test.ID())
 			}
 			if state.Stale == "" {
 				target.Except = append(target.Except, test.Name)

@@ -14,11 +14,17 @@ type progress struct {
 	// finished is in order; position finds a test in it.
 	finished []State
 	position map[string]int
+	// unrecorded is for the Outcome.
+	unrecorded map[string]bool
 }
 
 func newProgress(plans []*plan, s Selection, emit func(Event)) *progress {
 	p := &progress{emit: emit, selection: s, queued: map[string]map[string]string{}, position: map[string]int{}}
+	p.unrecorded = map[string]bool{}
 	for _, pl := range plans {
+		for _, id := range pl.unrecorded {
+			p.unrecorded[id] = true
+		}
 		for _, test := range pl.expected {
 			p.queue(test.Test, test.Stale)
 		}
@@ -62,8 +68,9 @@ func (p *progress) observe(e Event) {
 		if _, again := p.position[e.ID()]; !again {
 			p.position[e.ID()], p.finished = len(p.finished), append(p.finished, State{})
 		}
-		p.finished[p.position[e.ID()]] = State{
-			Result: e.Result, Framework: p.plan.project.Framework, Stale: p.queued[e.File][e.Name], Unrecorded: p.plan.plain,
+		p.finished[p.position[e.ID()]] = State{Result: e.Result, Framework: p.plan.project.Framework, Stale: p.queued[e.File][e.Name]}
+		if p.plan.plain {
+			p.unrecorded[e.ID()] = true
 		}
 	}
 	e.Done, e.Total = len(p.finished), p.total

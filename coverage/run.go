@@ -37,6 +37,8 @@ type Outcome struct {
 	// Tests are those that finished. Stale says why each was chosen, if only stale tests were asked for.
 	Tests    []State
 	Problems []string
+	// Unrecorded has the ids of those that were asked for and have run plainly, now or on the same files before.
+	Unrecorded map[string]bool
 }
 
 // DefaultTimeout limits each test unless Settings.Timeout does.
@@ -55,7 +57,9 @@ func (e *Engine) Run(ctx context.Context, w *Workspace, s Selection, observe fun
 		return nil, err
 	}
 	progress := newProgress(plans, s, observe)
-	outcome := func() *Outcome { return &Outcome{Tests: progress.finished, Problems: problems} }
+	outcome := func() *Outcome {
+		return &Outcome{Tests: progress.finished, Problems: problems, Unrecorded: progress.unrecorded}
+	}
 	for _, pl := range plans {
 		progress.begin(pl)
 		if len(pl.targets) > 0 {

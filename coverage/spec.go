@@ -15,7 +15,7 @@ type Selection struct {
 	Specs []string
 	// Stale leaves out the tests that need no run.
 	Stale bool
-	// Quick lets tests run plainly where that pays. They are then Unrecorded, until the caller has them recorded.
+	// Quick lets tests run plainly where that pays. Outcome.Unrecorded then names them, for the caller to Record.
 	Quick bool
 }
 

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"context"
+	"slices"
 
 	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
@@ -38,6 +39,19 @@ func (s *Service) Build(ctx context.Context, space workspace.Workspace, changed 
 	return checked, faults, err
 }
 
+// AnyUnrecorded reports whether some test's last run was plain and did not fail, so that its lines are unknown.
+func (s *Service) AnyUnrecorded(ctx context.Context, space workspace.Workspace) (bool, error) {
+	w, err := s.project(space)
+	if err != nil {
+		return false, err
+	}
+	listed, err := s.engine.List(ctx, w)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(listed.Tests, func(test coverage.State) bool { return test.Unrecorded && test.Status != coverage.Failed }), nil
+}
+
 // PassingByLine has, for each line of a file that can run, the tests that run it and pass on the files as they are.
 func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, file string) (map[int][]string, error) {
 	w, err := s.project(space)
@@ -52,7 +66,7 @@ func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, 
 	for _, line := range covered.Lines {
 		passing[line.Line] = nil
 		for _, index := range line.Tests {
-			if test := covered.Tests[index]; test.Status == coverage.Passed && test.Stale == "" {
+			if test := covered.Tests[index]; test.Status == coverage.Passed && test.Stale == "" && !test.Unrecorded {
 				passing[line.Line] = append(passing[line.Line], test.ID())
 			}
 		}

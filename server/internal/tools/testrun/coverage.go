@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/realpath"
@@ -15,7 +16,7 @@ const idsPerLine = 20
 
 // Coverage says which tests run a file's lines.
 func (s *Service) Coverage(ctx context.Context, space workspace.Workspace, source ext.SourcePlace) (ext.LineCoverage, error) {
-	w, err := s.project(space)
+	w, err := s.recorded(ctx, space)
 	if err != nil {
 		return ext.LineCoverage{}, err
 	}
@@ -55,9 +56,17 @@ func (s *Service) Coverage(ctx context.Context, space workspace.Workspace, sourc
 	return answer, nil
 }
 
+// recorded is project, once the checkout's plain runs have been recorded.
+func (s *Service) recorded(ctx context.Context, space workspace.Workspace) (*coverage.Workspace, error) {
+	if err := s.CatchUp(ctx, space); err != nil {
+		return nil, err
+	}
+	return s.project(space)
+}
+
 // Summary counts the covered lines of each file.
 func (s *Service) Summary(ctx context.Context, space workspace.Workspace) ([]ext.FileCoverage, error) {
-	w, err := s.project(space)
+	w, err := s.recorded(ctx, space)
 	if err != nil {
 		return nil, err
 	}

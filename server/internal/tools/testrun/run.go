@@ -36,10 +36,10 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 	if err == nil {
 		defer release()
 		news.announce(ext.TestRunRunning)
-		if built, stopped := s.builds.Take(ctx, w.Root); stopped == nil {
-			built()
-		}
-		outcome, err = s.engine.Run(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale}, news.add)
+		outcome, err = s.runInTurn(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale, Quick: true}, news)
+	}
+	if err == nil {
+		s.owe(ctx, space, outcome.Unrecorded)
 	}
 	report := ext.TestReport{Root: w.Root, Stopped: errors.Is(context.Cause(ctx), ErrStopped)}
 	if err != nil && !report.Stopped {
@@ -53,6 +53,38 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 		}
 	}
 	return report, nil
+}
+
+func (s *Service) runInTurn(ctx context.Context, w *coverage.Workspace, selection coverage.Selection, news *feed) (*coverage.Outcome, error) {
+	end, err := s.lull.interrupt(ctx)
+	defer end()
+	if err != nil {
+		return nil, err
+	}
+	built, err := s.builds.Take(ctx, w.Root)
+	if err != nil {
+		return nil, err
+	}
+	built()
+	return s.engine.Run(ctx, w, selection, news.add)
+}
+
+// Go does work in the background, for the caller of ctx, until Close.
+func (s *Service) Go(ctx context.Context, work func(context.Context)) {
+	s.start(ctx, rand.Text(), work)
+}
+
+func (s *Service) start(ctx context.Context, id string, work func(context.Context)) {
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	if err := s.register(id, stop); err != nil {
+		stop(err)
+		return
+	}
+	go func() {
+		defer s.unregister(id)
+		defer stop(nil)
+		work(ctx)
+	}()
 }
 
 func (s *Service) register(id string, stop context.CancelCauseFunc) error {

@@ -53,17 +53,11 @@ func (s *Service) Saved(file string) {
 			stop(ErrStopped)
 		}
 		l.build = rand.Text()
-		go s.prebuild(l.w, l.build)
+		go s.start(context.Background(), l.build, func(ctx context.Context) { s.prebuild(ctx, l.w) })
 	}
 }
 
-func (s *Service) prebuild(w *coverage.Workspace, id string) {
-	ctx, stop := context.WithCancelCause(context.Background())
-	defer stop(nil)
-	if s.register(id, stop) != nil {
-		return
-	}
-	defer s.unregister(id)
+func (s *Service) prebuild(ctx context.Context, w *coverage.Workspace) {
 	if release, err := s.builds.Take(ctx, w.Root); err == nil {
 		defer release()
 		_ = s.engine.Prebuild(ctx, w) // the run will say what is wrong

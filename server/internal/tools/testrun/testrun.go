@@ -34,6 +34,8 @@ type Service struct {
 	turns lock.Set
 	// builds has one too, held while a save is built. A run waits for that, and does not build it a second time.
 	builds lock.Set
+	// lull is where recordings go on.
+	lull lull
 
 	mu      sync.Mutex
 	runs    map[string]context.CancelCauseFunc
@@ -41,6 +43,8 @@ type Service struct {
 	running sync.WaitGroup
 	// loops has the checkouts in which tests have been run lately, by root.
 	loops map[string]*loop
+	// debts are by root too, the oldest first.
+	debts map[string][]*debt
 }
 
 // New returns the service. It reads nothing until it is asked.
@@ -50,6 +54,7 @@ func New(repository git.Place, events ext.Publisher) *Service {
 		engine: coverage.Open(filepath.Join(repository.StateDir(), "coverage"), all.Languages()...),
 		runs:   map[string]context.CancelCauseFunc{},
 		loops:  map[string]*loop{},
+		debts:  map[string][]*debt{},
 	}
 }
 

@@ -107,6 +107,7 @@ func Open(config Config) (*Manager, error) {
 		sights: map[string]*sight{}, asked: map[string]bool{}, pruning: rate.Sometimes{Interval: time.Hour},
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
+	m.Evidence.Traced = m.publishTested
 	records, err := reviews.Records.All(m.Store)
 	for _, record := range records {
 		m.changes[record.ID] = &change{Record: record}

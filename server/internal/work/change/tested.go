@@ -86,6 +86,15 @@ func (m *Manager) resultOf(c *change) (result evidence.Result) {
 	return result
 }
 
+// publishTested tells of the reviews that have a result, which now says more.
+func (m *Manager) publishTested(key string) {
+	for _, c := range m.all() {
+		if c.Tested != nil && c.Tested.Key == key {
+			m.publish(c)
+		}
+	}
+}
+
 // lookAtTree finds out whether the user's checkout still holds what a review's tests ran on.
 func (m *Manager) lookAtTree(ctx context.Context, at *checkout.Checkout) {
 	tested := slices.DeleteFunc(m.all(), func(c *change) bool {

@@ -27,6 +27,10 @@ import (
 type Keeper struct {
 	Store *store.Store
 	Tests *testrun.Service
+	// Traced, if set, is told the key of each result whose lines have come after it.
+	Traced func(key string)
+	// storing is held while a result is written, so that its summary is of what is stored.
+	storing sync.Mutex
 	// summaries has those of the results that have been asked for, by key.
 	summaries sync.Map
 	// broken has the ids of tests that have failed on some base even beside all those that share their process.
@@ -117,11 +121,17 @@ func (k *Keeper) Summary(key string) (ext.Evidence, bool) {
 // Keep stores a result, under a key of its own if no tree gives it one.
 func (k *Keeper) Keep(ctx context.Context, result Result) (Result, error) {
 	result.Key = cmp.Or(result.Key, rand.Text())
+	k.storing.Lock()
+	defer k.storing.Unlock()
+	return result, k.put(ctx, result)
+}
+
+func (k *Keeper) put(ctx context.Context, result Result) error {
 	err := k.Store.Update(ctx, "evidence", func(tx *store.Tx) error { return results.Put(tx, result.Key, result) })
 	if err == nil {
 		k.summaries.Store(result.Key, result.Summary())
 	}
-	return result, err
+	return err
 }
 
 // keptResults is how many results stay beyond those that are in use.
@@ -159,20 +169,24 @@ func (k *Keeper) Test(ctx context.Context, subject Subject) (Result, error) {
 		if err := t.locate(ctx); err != nil {
 			return Result{}, err
 		}
-		if known, ok := k.Get(t.result.Key); ok && known.settles(subject.Choices) {
+		if known, ok := k.Get(t.result.Key); ok && subject.isSettledBy(known) {
 			return known, nil
 		}
 	}
 	if err := t.run(ctx, listed); err != nil {
 		return Result{}, err
 	}
-	return k.Keep(ctx, t.result)
+	result, err := k.Keep(ctx, t.result)
+	if err == nil {
+		t.traceLater(ctx)
+	}
+	return result, err
 }
 
 // TestCommit is Test for a change that is in no files yet. It gets the named worktree, unless its result is known.
 // Space is the checkout that it is meant for.
 func (k *Keeper) TestCommit(ctx context.Context, name string, subject Subject) (result Result, err error) {
-	if known, ok := k.Known(ctx, subject); ok && known.settles(subject.Choices) {
+	if known, ok := k.Known(ctx, subject); ok && subject.isSettledBy(known) {
 		return known, nil
 	}
 	if subject.Files, err = subject.Space.Git().Lines(ctx, subject.Base, subject.Head); err != nil {
@@ -200,6 +214,11 @@ func (k *Keeper) Known(ctx context.Context, subject Subject) (Result, bool) {
 	}
 	key, _ := Key(ctx, subject.Space.Git(), subject.Base, subject.Head, subject.Beside)
 	return k.Get(key)
+}
+
+// isSettledBy is false for a result whose lines have not come, if the user asks for the tests whatever they take.
+func (s Subject) isSettledBy(known Result) bool {
+	return known.settles(s.Choices) && (!known.Unrecorded || !s.NoBudget)
 }
 
 func (k *Keeper) untestable(subject Subject, listed ext.TestReport) bool {

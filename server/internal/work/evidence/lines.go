@@ -23,10 +23,15 @@ type Line struct {
 
 // traceLines finds the passing tests that run each added line, in the sources that coverage is recorded for.
 // Tests are left out, since a passing one never runs the lines that would fail it.
-func (t *trial) traceLines(ctx context.Context) {
+func (t *trial) traceLines(ctx context.Context, listed ext.TestReport) error {
+	unrecorded, err := t.Tests.AnyUnrecorded(ctx, t.Space)
+	t.result.Unrecorded = unrecorded
+	t.result.Traceless = unrecorded || slices.ContainsFunc(listed.Tests, func(test ext.Test) bool {
+		return test.Stale && test.Status != ext.TestFailed && !isSuite(test)
+	})
 	t.result.Lines = map[store.Name][]Line{}
-	if len(t.result.Faults) > 0 || t.result.Untestable {
-		return
+	if err != nil || len(t.result.Faults) > 0 || t.result.Untestable {
+		return err
 	}
 	for _, file := range t.Files {
 		if len(file.AddedAt) == 0 || task.IsTestFile(file.Path) {
@@ -44,6 +49,7 @@ func (t *trial) traceLines(ctx context.Context) {
 		}
 		t.result.Lines[store.Name(file.Path)] = lines
 	}
+	return nil
 }
 
 // Of returns the evidence for the lines of one hunk.

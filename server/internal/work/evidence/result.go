@@ -49,6 +49,8 @@ type Result struct {
 	// Lines are by path from the top of the checkout. Traceless is true if some test's lines are not known.
 	Lines     map[store.Name][]Line `json:"lines,omitzero"`
 	Traceless bool                  `json:"traceless,omitzero"`
+	// Unrecorded is true while that is because tests have run plainly, and are yet to be recorded.
+	Unrecorded bool `json:"unrecorded,omitzero"`
 	// FailWithout and PassWithout are the new tests, by how they go on the code before the change.
 	FailWithout []string `json:"failWithout,omitzero"`
 	PassWithout []string `json:"passWithout,omitzero"`

@@ -88,10 +88,12 @@ func (t *trial) run(ctx context.Context, listed ext.TestReport) (err error) {
 			return err
 		}
 	}
-	if err := t.count(ctx, chosen); err != nil {
+	if listed, err = t.Tests.List(ctx, t.Space, ext.TestSelection{}); err != nil {
 		return err
 	}
-	t.traceLines(ctx)
+	if err := errors.Join(t.count(ctx, listed, chosen), t.traceLines(ctx, listed)); err != nil {
+		return err
+	}
 	t.tryWithout(ctx, chosen.added)
 	return context.Cause(ctx)
 }
@@ -158,9 +160,8 @@ func (t *trial) runTests(ctx context.Context, space workspace.Workspace, specs [
 }
 
 // count says what has become of every test. One that had passed on this very code already counts as passed.
-func (t *trial) count(ctx context.Context, chosen choice) error {
-	listed, err1 := t.Tests.List(ctx, t.Space, ext.TestSelection{})
-	related, err2 := t.Tests.Relate(ctx, t.Space, t.changed())
+func (t *trial) count(ctx context.Context, listed ext.TestReport, chosen choice) error {
+	related, err := t.Tests.Relate(ctx, t.Space, t.changed())
 	r := &t.result
 	for _, test := range listed.Tests {
 		outcome, ran := t.ran[test.ID]
@@ -179,10 +180,9 @@ func (t *trial) count(ctx context.Context, chosen choice) error {
 		default:
 			r.Unaffected++
 		}
-		t.result.Traceless = t.result.Traceless || test.Stale && test.Status != ext.TestFailed && !isSuite(test)
 	}
 	r.OverBudget = t.budget.Err() != nil
-	return errors.Join(err1, err2)
+	return err
 }
 
 func failuresIn(report ext.TestReport) []ext.Test {
