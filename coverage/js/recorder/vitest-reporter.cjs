@@ -24,8 +24,9 @@ class Reporter {
     this.#startup = startup;
   }
 
-  /** @param {{ projects: Project[], getRootProject: () => Project }} vitest */
+  /** @param {{ config: any, projects: Project[], getRootProject: () => Project }} vitest */
   onInit(vitest) {
+    putUrgentFirst(vitest.config.sequence);
     this.#projects = [...new Set([vitest.getRootProject(), ...vitest.projects])];
     for (const { config, vite } of this.#projects) {
       // Tests that are given up after a failure would pass for skipped ones, and not be stale.
@@ -98,6 +99,26 @@ class Reporter {
     emit({ result: { ...test, status, milliseconds: result?.duration, errors, printed: errors && this.#printed.get(id) } });
     this.#printed.delete(id);
   }
+}
+
+/**
+ * Starts the likeliest failures ahead of the other files, unless the project has an order of its own.
+ * @param {{ sequencer: new (...args: any[]) => any }} sequence
+ */
+function putUrgentFirst(sequence) {
+  if (sequence.sequencer.name !== "BaseSequencer") return;
+  /** @type {(file: { moduleId: string }) => number} */
+  const rank = ({ moduleId }) => (request.targets[path.resolve(moduleId)]?.urgent ? 0 : 1);
+  sequence.sequencer = class extends sequence.sequencer {
+    /** @param {{ moduleId: string, project: object }[]} files */
+    async sort(files) {
+      /** @type {typeof files} */
+      const sorted = await super.sort(files);
+      // Each project's files stay together.
+      const projects = sorted.map(({ project }) => project);
+      return sorted.sort((a, b) => projects.indexOf(a.project) - projects.indexOf(b.project) || rank(a) - rank(b));
+    }
+  };
 }
 
 /**
