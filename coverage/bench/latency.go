@@ -17,17 +17,28 @@ import (
 // thinking is the time between a run and the next edit, in which a spare runner gets ready.
 const thinking = time.Second
 
-// editor runs the stale tests, with an engine that has seen each earlier edit.
+// editor runs the stale tests, with an engine that has seen each earlier edit. It records plain runs afterwards, untimed.
 func (b *bench) editor(name string) (*contender, error) {
-	cache := filepath.Join(b.scratch, name)
-	engine, w := coverage.Open(cache, all.Languages()...), *b.w
+	engine, err := b.copyOfSelector(name)
+	w := *b.w
 	w.Spares = &coverage.Spares{}
 	b.cleanups = append(b.cleanups, w.Spares.Close)
 	run := func(string) error {
-		_, err := engine.Run(b.ctx, &w, coverage.Selection{Stale: true, Specs: b.specs}, func(coverage.Event) {})
+		_, err := engine.Run(b.ctx, &w, coverage.Selection{Stale: true, Quick: true, Specs: b.specs}, func(coverage.Event) {})
 		return err
 	}
-	return &contender{name: name, run: run}, os.CopyFS(cache, os.DirFS(filepath.Join(b.scratch, "selector")))
+	record := func() error {
+		_, err := engine.Record(b.ctx, b.w, coverage.State.AwaitsRecording)
+		return err
+	}
+	return &contender{name: name, run: run, settle: record}, err
+}
+
+// copyOfSelector returns an engine that knows the first full run, and nothing since.
+func (b *bench) copyOfSelector(name string) (*coverage.Engine, error) {
+	cache := filepath.Join(b.scratch, name)
+	err := errors.Join(os.RemoveAll(cache), os.CopyFS(cache, os.DirFS(filepath.Join(b.scratch, "selector"))))
+	return coverage.Open(cache, all.Languages()...), err
 }
 
 // editToResult times the run that follows each edit: faults in functions, and then one of each everyday kind.
@@ -57,7 +68,8 @@ func (b *bench) editToResult(s *seeder) error {
 			return err
 		}
 		last := len(ours.wall) - 1
-		fmt.Fprintf(os.Stderr, "%s:%d %s: %.2f s, and %.2f s for all\n", f.file, f.line, f.kind, ours.wall[last], others[0].wall[last])
+		fmt.Fprintf(os.Stderr, "%s:%d %s: %.2f s, and %.2f s for all; of CPU time, %.2f s and %.2f s\n",
+			f.file, f.line, f.kind, ours.wall[last], others[0].wall[last], ours.cpu[last], others[0].cpu[last])
 	}
 	fmt.Printf("\nFrom an edit to the results, over %d edits: elapsed means; lanehand's over that, and its worst edit's\n", len(edits))
 	for _, other := range others {
@@ -72,7 +84,7 @@ func (b *bench) editToResult(s *seeder) error {
 func (b *bench) timeEdit(f fault, editors []*contender, groups [][]*contender) error {
 	// Whatever failed on the last edit must pass again first.
 	for _, editor := range editors {
-		if err := editor.run(""); err != nil {
+		if err := errors.Join(editor.run(""), editor.settle()); err != nil {
 			return err
 		}
 	}

@@ -24,13 +24,14 @@ import (
 )
 
 type options struct {
-	rounds, faults, edits int
-	seed                  uint64
+	rounds, faults, edits, pairs int
+	seed                         uint64
 	// plain and peers are other ways to run the tests, to compare recording with; rerun, to compare selection with.
 	plain         []string
 	peers, reruns [][]string
 	specs         []string
 	sources, data string
+	timesOnly     bool
 	// tasks, unless 0, asks for the trial of the gate in place of the others. types is a check beside the plain run.
 	tasks    int
 	types    []string
@@ -52,6 +53,8 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 7, "timed runs for the cost of recording")
 	flag.IntVar(&o.faults, "faults", 70, "faults to seed")
 	flag.IntVar(&o.edits, "edits", 3, "faults to time from save to result, beside four everyday edits")
+	flag.IntVar(&o.pairs, "pairs", 0, "faults to seed after another one has had a plain run, and before its recording")
+	flag.BoolVar(&o.timesOnly, "times-only", false, "time the everyday edits without looking for missed failures, unless they need a build")
 	flag.IntVar(&o.tasks, "tasks", 0, "make so many faulty and harmless changes as tasks, in place of all else")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed for choosing faults")
 	flag.StringVar(&o.sources, "sources", "**", "`glob` of the sources to seed faults in; test files never are")
@@ -114,7 +117,7 @@ func run(folder string, o options) error {
 	}
 	b.census(seeder)
 	// A miss fails the command, but not before the other figures are out.
-	return errors.Join(b.selection(seeder), b.editToResult(seeder))
+	return errors.Join(b.selection(seeder), b.secondEdits(seeder), b.editToResult(seeder))
 }
 
 func commandName(argv []string) string { return "`" + strings.Join(argv, " ") + "`" }

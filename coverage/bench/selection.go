@@ -59,7 +59,7 @@ func (b *bench) selection(s *seeder) error {
 			return err
 		}
 		var t trial
-		if err := b.with(f, func() (err error) { t, err = b.try(); return err }); err != nil {
+		if err := b.with(f, func() (err error) { t, err = b.try(b.selector); return err }); err != nil {
 			return err
 		}
 		if t.unbuilt {
@@ -100,9 +100,13 @@ func (b *bench) tryEveryday(s *seeder) (missed int, err error) {
 		return 0, nil
 	}
 	edits, err := s.everydayEdits()
+	if b.timesOnly && !s.project.Compiled {
+		s.everyday = edits
+		return 0, err
+	}
 	for _, f := range edits {
 		var t trial
-		if err := b.with(f, func() (err error) { t, err = b.try(); return err }); err != nil {
+		if err := b.with(f, func() (err error) { t, err = b.try(b.selector); return err }); err != nil {
 			return 0, err
 		}
 		if !t.unbuilt {
@@ -113,9 +117,10 @@ func (b *bench) tryEveryday(s *seeder) (missed int, err error) {
 	return missed, err
 }
 
-func (b *bench) try() (trial, error) {
+// try compares what an engine selects on the files as they are with what fails in a full run.
+func (b *bench) try(selector *coverage.Engine) (trial, error) {
 	var t trial
-	report, err := b.selector.List(b.ctx, b.w, b.specs...)
+	report, err := selector.List(b.ctx, b.w, b.specs...)
 	if err != nil {
 		return t, err
 	}

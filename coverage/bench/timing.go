@@ -16,6 +16,8 @@ type contender struct {
 	name      string
 	run       func(edited string) error
 	cpu, wall []float64
+	// settle, for ours, records what has run plainly.
+	settle func() error
 }
 
 // measure counts our own CPU time, and that of every process that we wait for.

@@ -1,0 +1,53 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+
+	"lanehand/coverage"
+)
+
+// secondEdits seeds one fault, runs its tests plainly, and seeds another before they are recorded.
+func (b *bench) secondEdits(s *seeder) error {
+	var plain, failed, missed int
+	for range b.pairs {
+		engine, err := b.copyOfSelector("pairs")
+		if err != nil {
+			return err
+		}
+		first, err := s.next(inFunction)
+		if err != nil {
+			return err
+		}
+		err = b.with(first, func() error {
+			selection := coverage.Selection{Stale: true, Quick: true, Specs: b.specs}
+			outcome, err := engine.Run(b.ctx, b.w, selection, func(coverage.Event) {})
+			if err != nil {
+				return err
+			}
+			// The first has moved no line.
+			second, err := s.next(inFunction)
+			if err != nil {
+				return err
+			}
+			return b.with(second, func() error {
+				t, err := b.try(engine)
+				if !t.unbuilt {
+					plain, failed, missed = plain+len(outcome.Unrecorded), failed+len(t.failed), missed+len(t.missed)
+				}
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if b.pairs > 0 {
+		fmt.Printf("\n%d second faults, made while %d tests in all were unrecorded: %d failures, %d missed\n", b.pairs, plain, failed, missed)
+	}
+	if missed > 0 {
+		return fmt.Errorf("%d failing tests were not selected after a second edit", missed)
+	}
+	return nil
+}
