@@ -8,8 +8,8 @@ import (
 
 var errEdited = errors.New("a file was edited during the recording")
 
-// Record runs the wanted tests with recording, for a caller that has had their results. An edit ends it, with no error,
-// and nothing is then kept.
+// Record runs the wanted tests with recording, for a caller that has had their results. An edit ends it, with no error.
+// Nothing is kept of a project's recording that is cut short, since half a trace must not replace a whole result.
 func (e *Engine) Record(ctx context.Context, w *Workspace, wanted func(State) bool) (*Outcome, error) {
 	q, err := e.begin(ctx, w)
 	if err != nil {
@@ -36,10 +36,14 @@ func (e *Engine) Record(ctx context.Context, w *Workspace, wanted func(State) bo
 			break
 		}
 	}
-	if errors.Is(err, errEdited) {
+	switch {
+	case errors.Is(err, errEdited):
 		return &Outcome{}, nil
+	case err != nil:
+		return &Outcome{}, err
+	default:
+		return &Outcome{Tests: progress.finished}, nil
 	}
-	return &Outcome{Tests: progress.finished}, err
 }
 
 // editsFromNow returns a function that reports whether one of today's files has changed. New files do not count, since

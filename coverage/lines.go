@@ -15,6 +15,8 @@ type FileCoverage struct {
 	Lines []LineCoverage
 	// Unrecorded counts the tests that have never run, or whose last run was plain.
 	Unrecorded int
+	// Incomplete says that some test has passed on these files, and what it runs in them is yet to be recorded.
+	Incomplete bool
 }
 
 // LineCoverage is one line's tests, as indexes into FileCoverage.Tests.
@@ -52,6 +54,7 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 		if test.Stale == neverRan || test.Unrecorded {
 			covered.Unrecorded++
 		}
+		covered.Incomplete = covered.Incomplete || test.AwaitsRecording()
 		if b == nil || b.Revision != p.revision {
 			continue
 		}

@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -61,6 +62,25 @@ func TestAnEditEndsARecordingAndLeavesItsTestsStale(t *testing.T) {
 		if !test.Unrecorded || test.Stale == "" {
 			t.Fatalf("%s is unrecorded: %v, and stale for %q", test.ID(), test.Unrecorded, test.Stale)
 		}
+	}
+}
+
+func TestARecordingThatIsCutShortLeavesThePlainResults(t *testing.T) {
+	toy, e, w := newToy(t, minPlainTests)
+	runQuickly(t, e, w)
+	runQuickly(t, e, w)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	toy.during = func(context.Context, bool) []string {
+		cancel()
+		return nil
+	}
+	if _, err := e.Record(ctx, w, State.AwaitsRecording); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	report, err := e.List(t.Context(), w)
+	if err != nil || !report.Tests[0].AwaitsRecording() {
+		t.Fatal(report, err)
 	}
 }
 

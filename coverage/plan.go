@@ -21,7 +21,7 @@ type plan struct {
 	// plain is true if no lines are to be followed. unrecorded are the tests that need no run, having had such a one.
 	plain      bool
 	unrecorded []string
-	// outdated, if set, says after the run whether it is to be thrown away.
+	// outdated, if set, says after the run whether it is to be thrown away. It then also is if it was cut short.
 	outdated func(*query) bool
 }
 

@@ -102,8 +102,8 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 	}
 	defer q.end()
 	q.noteRun(found)
-	if pl.outdated != nil && pl.outdated(q) {
-		return errEdited
+	if pl.outdated != nil && (ctx.Err() != nil || pl.outdated(q)) {
+		return cmp.Or(context.Cause(ctx), errEdited)
 	}
 	return errors.Join(context.Cause(ctx), q.record(pl, before, found))
 }

@@ -22,9 +22,10 @@ type watch struct {
 	files map[string]string
 	tree  string
 	runs  int
-	// A file that changes during a run, unseen by the recorder, is taken for an edit. It may be output after all, so each
-	// such change in a row waits for as long as the row has lasted. due is when the one that is waiting counts.
-	doubtSince, due time.Time
+	// A file that changes during a run, unseen by the recorder, is taken for an edit. It may be output after all, so the
+	// wait for it doubles. doubts counts such runs in a row, and due is when the change that is waiting counts.
+	doubts int
+	due    time.Time
 }
 
 // Await waits for an edit, and returns a mark for the next call. It returns at once if there has been one since the last
@@ -51,7 +52,7 @@ func (e *Engine) Await(ctx context.Context, w *Workspace, mark string) (string, 
 	defer q.end()
 	next := q.newWatch()
 	if edits != nil {
-		next.doubtSince = edits.doubtSince
+		next.doubts = edits.doubts
 	}
 	q.watches = append(q.watches[max(0, len(q.watches)-keptWatches):], next)
 	return next.mark, nil
@@ -94,13 +95,14 @@ func (q *query) look(edits *watch) (edited bool) {
 	for _, file := range q.changedSince(edits) {
 		switch {
 		case !duringRun || slices.ContainsFunc(q.languages, func(l Language) bool { return l.IsSource(file) }):
-			edited, edits.doubtSince = true, time.Time{}
-		case q.isOutput(file) || !edits.due.IsZero():
-		case edits.doubtSince.IsZero():
-			edited, edits.doubtSince = true, time.Now()
-		default:
-			edits.due = time.Now().Add(time.Since(edits.doubtSince))
+			edited = true
+		case !q.isOutput(file) && edits.due.IsZero():
+			edits.due = time.Now().Add(watchEvery << edits.doubts)
+			edits.doubts++
 		}
+	}
+	if !duringRun && edits.due.IsZero() {
+		edits.doubts = 0
 	}
 	return edited || !edits.due.IsZero() && time.Now().After(edits.due)
 }

@@ -43,7 +43,7 @@ func TestAWatchIgnoresWhatTestsWrite(t *testing.T) {
 }
 
 func TestAWatchSlowsDownForOutputThatIsNotSeen(t *testing.T) {
-	if runs := runsOfAWatch(t, 100, nil); runs < 5 || runs > 8 {
+	if runs := runsOfAWatch(t, 100, nil); runs != 10 {
 		t.Errorf("there were %d runs", runs)
 	}
 }

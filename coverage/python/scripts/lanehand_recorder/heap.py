@@ -107,7 +107,8 @@ class Heap:
             changed.add(Change(Names([name])))
         roots = {self._roots[name] for name in mentioned & self._roots.keys()}
         suspects = set().union(*[root.within(width) for root in roots]) if width else suspects_behind(roots)
-        for watch, node in [(watch, node) for node in suspects for watch in node.watches]:
+        places = [(watch, node) for node in suspects for watch in node.watches]
+        for watch, node in places:
             if stored := watch.stored():
                 paths = node.paths()
                 for name, value in stored[-_ITEMS:]:

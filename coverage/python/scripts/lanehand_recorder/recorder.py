@@ -37,7 +37,7 @@ class Recorder:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.places = Places(job)
-        self.tracer = tracers.Best(self)
+        self.tracer: tracers.Tracer = tracers.Best(self)
         self.memory = Memory(self)
         self.lookups = Lookups(self)
         # The builders that are yet to be called.

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"lanehand/coverage"
@@ -62,11 +63,14 @@ func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, 
 	if err != nil {
 		return nil, err
 	}
+	if covered.Incomplete {
+		return nil, errors.New("some tests have passed, and are yet to be recorded")
+	}
 	passing := map[int][]string{}
 	for _, line := range covered.Lines {
 		passing[line.Line] = nil
 		for _, index := range line.Tests {
-			if test := covered.Tests[index]; test.Status == coverage.Passed && test.Stale == "" && !test.Unrecorded {
+			if test := covered.Tests[index]; test.Status == coverage.Passed && test.Stale == "" {
 				passing[line.Line] = append(passing[line.Line], test.ID())
 			}
 		}
