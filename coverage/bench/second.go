@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"lanehand/coverage"
 )
@@ -33,6 +34,8 @@ func (b *bench) secondEdits(s *seeder) error {
 			}
 			return b.with(second, func() error {
 				t, err := b.try(engine)
+				fmt.Fprintf(os.Stderr, "%s:%d, then %s:%d: %d unrecorded, %d selected, %d fail, missed %q\n",
+					first.file, first.line, second.file, second.line, len(outcome.Unrecorded), t.selected, len(t.failed), t.missed)
 				if !t.unbuilt {
 					plain, failed, missed = plain+len(outcome.Unrecorded), failed+len(t.failed), missed+len(t.missed)
 				}
