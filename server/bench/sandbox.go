@@ -40,6 +40,11 @@ func benchSandbox(b *bench) {
 	for _, name := range []string{".ssh/key", ".gnupg/key", ".aws/key", ".docker/key", ".config/gh/key", ".npmrc", ".bash_history", ".claude/key"} {
 		p.Write("../home/"+name, "made up")
 	}
+	// Each entry of the home folder costs a mount.
+	for i := range 40 {
+		p.Write(fmt.Sprintf("../home/folder%d/file", i), "")
+		p.Write(fmt.Sprintf("../home/file%d", i), "")
+	}
 	space := sandboxed(b, p)
 	var env proc.Env
 	started := measure(41, func() {

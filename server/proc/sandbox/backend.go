@@ -1,7 +1,7 @@
 // Package sandbox confines a command: what it can write, what it can read, and whom it can talk to.
 //
 // On Linux each command runs under bubblewrap, inside the namespaces of one long-lived helper, the holder. That keeps
-// what commands share: networks, masks over files, and layers over folders. On macOS the work is left to Runtime.
+// what commands share: networks, masks over files, and screens and layers over folders. On macOS the work is left to Runtime.
 package sandbox
 
 import (

@@ -62,7 +62,11 @@ func (b *Bubblewrap) prepare(layout *Layout, named string) (enter []string, err 
 	for _, layer := range layout.Layers {
 		layout.addLayer(layer, h.lay(layer))
 	}
-	enter = []string{b.nsenter, "--preserve-credentials", "--user=" + h.namespace("user"), "--mount=" + h.namespace("mnt")}
+	view, err := h.screened(layout.screens())
+	if err != nil {
+		return nil, err
+	}
+	enter = []string{b.nsenter, "--preserve-credentials", "--user=" + h.namespace("user"), "--mount=" + view}
 	if layout.Network != "" {
 		network, err := h.network(layout.Network)
 		return append(enter, "--net="+network, "--"), err

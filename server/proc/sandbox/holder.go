@@ -25,6 +25,7 @@ type request struct {
 	Network, Address string
 	Masks            map[string][]string
 	Layer            Layer
+	Screens          []screen
 }
 
 const (
@@ -34,6 +35,7 @@ const (
 	doDial    = "dial"
 	doPorts   = "ports"
 	doMask    = "mask"
+	doScreen  = "screen"
 	doLay     = "lay"
 	doRefresh = "refresh"
 )
@@ -91,7 +93,11 @@ func (h *holder) namespace(kind string) string { return fmt.Sprintf("/proc/%d/ns
 // network returns the path of a network's namespace, which is made when it is first named.
 func (h *holder) network(name string) (string, error) {
 	answer, err := h.ask(request{Do: doNetwork, Network: name})
-	return fmt.Sprintf("/proc/%d/fd/%s", h.pid, answer.Text), err
+	return h.descriptor(answer.Text), err
+}
+
+func (h *holder) descriptor(number string) string {
+	return fmt.Sprintf("/proc/%d/fd/%s", h.pid, number)
 }
 
 // MaxMasks bounds the masks of one list, each of which slows the start of every command.

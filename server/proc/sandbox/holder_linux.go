@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -100,6 +101,8 @@ type holding struct {
 	// layers are by their store.
 	layers map[string]*laid
 	masks  *masks
+	// views are by all that their screens show.
+	views map[string]*view
 }
 
 // hold answers requests, one at a time, until there is nobody to send any.
@@ -112,7 +115,7 @@ func hold() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""); err != nil {
 		return fmt.Errorf("cannot mount: %w", err)
 	}
-	h := &holding{networks: map[string]*os.File{}, layers: map[string]*laid{}}
+	h := &holding{networks: map[string]*os.File{}, layers: map[string]*laid{}, views: map[string]*view{}}
 	if h.masks, err = newMasks(); err != nil {
 		return err
 	}
@@ -139,6 +142,8 @@ func (h *holding) do(r request) (answer reply, err error) {
 		answer.Text = strconv.Itoa(os.Getpid())
 	case doMask:
 		err = h.masks.set(r.Masks)
+	case doScreen:
+		answer.Text, err = h.view(r.Screens)
 	case doLay:
 		err = h.lay(r.Layer)
 	case doRefresh:
@@ -150,4 +155,14 @@ func (h *holding) do(r request) (answer reply, err error) {
 		})
 	}
 	return answer, err
+}
+
+// onOwnThread runs work on a thread that ends afterwards, and that can therefore enter other namespaces.
+func onOwnThread(work func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		done <- work()
+	}()
+	return <-done
 }

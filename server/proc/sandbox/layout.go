@@ -18,6 +18,9 @@ type Layout struct {
 	Hidden []string
 	// Masked ones do so in every sandbox, also if they are made or saved anew later. Each list replaces the last of its name.
 	Masked map[string][]string
+	// Screened folders keep the entries that they had when the command started, so that no save outside can uncover a file
+	// in one, even for a moment. One that is writable is left as it is.
+	Screened []string
 	// Sockets are those, or the folders of those, that stay within reach. Any other that the machine has is masked.
 	Sockets  []string
 	Overlays []Overlay
@@ -105,9 +108,7 @@ func (l Layout) mounts() mounts {
 		m[path] = writable
 		guarded = append(guarded, path)
 	}
-	for _, masked := range l.Masked {
-		guarded = append(guarded, resolved(masked)...)
-	}
+	guarded = append(guarded, resolved(l.masked())...)
 	// Renaming a folder would carry the mounts below it away and free their names. A mount point cannot be renamed.
 	for _, path := range guarded {
 		for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
@@ -156,4 +157,8 @@ func (m mounts) above(path string) string {
 func within(folder, path string) bool {
 	relative, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(relative)
+}
+
+func withinAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(folder, path) })
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -14,18 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// inNetwork runs work on a thread that is in the named network, and that ends afterwards.
 func (h *holding) inNetwork(name string, work func() error) error {
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		err := h.enter(name)
-		if err == nil {
-			err = work()
+	return onOwnThread(func() error {
+		if err := h.enter(name); err != nil {
+			return err
 		}
-		done <- err
-	}()
-	return <-done
+		return work()
+	})
 }
 
 func (h *holding) enter(name string) error {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -77,11 +76,9 @@ type object = map[string]any
 
 func runtimeSettings(l Layout) object {
 	writable := resolved(l.Writable)
-	hidden := slices.Concat(l.Hidden, slices.Concat(slices.Collect(maps.Values(l.Masked))...))
+	hidden := slices.Concat(l.Hidden, l.masked())
 	inAny := func(folders []string) func(string) bool {
-		return func(path string) bool {
-			return slices.ContainsFunc(folders, func(folder string) bool { return within(folder, realpath.Of(path)) })
-		}
+		return func(path string) bool { return withinAny(folders, realpath.Of(path)) }
 	}
 	network := object{
 		"allowedDomains": []string{}, "deniedDomains": []string{}, "allowLocalBinding": true,

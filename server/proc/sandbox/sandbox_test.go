@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"lanehand/server/proc"
 )
@@ -158,5 +159,49 @@ func TestE2ELayerTakesWritesAndFollowsAFolderThatIsMadeAnew(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(cache, "planted")); err == nil {
 			t.Fatal("a write went through")
 		}
+	}
+}
+
+// The command reads without a pause, so a mask that is put back after each save would let it see some of them.
+func TestE2ENoSaveOutsideUncoversAScreenedFile(t *testing.T) {
+	w := newWorld(t)
+	secrets := []string{filepath.Join(w.home, ".netrc"), filepath.Join(w.home, ".other.json"), filepath.Join(w.home, "later")}
+	w.write(secrets[0], "SECRET")
+	w.write(secrets[1], "SECRET")
+	w.write(filepath.Join(w.home, "plain"), "plain")
+	w.layout.Writable = []string{w.checkout}
+	w.layout.Masked = map[string][]string{"home": {secrets[0], secrets[2]}}
+	w.layout.Hidden = append(w.layout.Hidden, secrets[1])
+	w.layout.Screened = []string{w.home, w.checkout}
+	ended := make(chan error, 1)
+	go func() {
+		ended <- w.run(`while [ ! -e saved ]; do
+			for file in ~/.netrc ~/.other.json ~/later ~/temporary; do { read -r line < "$file" || echo "$line"; } 2>/dev/null >> seen; done
+			: > reading
+		done
+		cat ~/plain ~/src/new >> seen`)
+	}()
+	for len(resolved([]string{filepath.Join(w.checkout, "reading")})) == 0 && len(ended) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	for i := range 600 {
+		w.write(filepath.Join(w.home, "temporary"), "SECRET")
+		if err := os.Rename(filepath.Join(w.home, "temporary"), secrets[i%len(secrets)]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.write(filepath.Join(w.home, "src", "new"), " and new")
+	w.write(filepath.Join(w.checkout, "saved"), "")
+	if err := <-ended; err != nil {
+		t.Fatal(err)
+	}
+	seen, _ := os.ReadFile(filepath.Join(w.checkout, "seen"))
+	if leaks := strings.Count(string(seen), "SECRET"); leaks > 0 || !strings.HasSuffix(string(seen), "plain and new") {
+		t.Errorf("it read a secret %d times, and last %q", leaks, seen[max(0, len(seen)-20):])
+	}
+	// The next command has the folder as it is by then.
+	w.write(filepath.Join(w.home, "added"), "added")
+	if err := w.run(`grep -q added ~/added; test ! -s ~/later; ! touch ~/plain ~/planted 2>/dev/null`); err != nil {
+		t.Error(err)
 	}
 }

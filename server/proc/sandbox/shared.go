@@ -20,7 +20,7 @@ var sharedFolders = []string{sharedTemp, "/var/tmp", "/run"}
 var servesAll = []string{"/run/media", "/run/wrappers", "/run/resolvconf", "/run/systemd/resolve/stub-resolv.conf", "/run/NetworkManager/resolv.conf"}
 
 func isShared(path string) bool {
-	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(folder, path) })
+	return withinAny(sharedFolders, path)
 }
 
 // mentions is all the text in which a command can be given a path.
@@ -79,7 +79,7 @@ func (l Layout) socketMasks(named string) map[string][]string {
 			list += " in " + entry
 		}
 		masked := lists[list]
-		if !slices.Contains(masked, path) && !slices.ContainsFunc(granted, func(folder string) bool { return within(folder, path) }) {
+		if !slices.Contains(masked, path) && !withinAny(granted, path) {
 			masked = append(masked, path)
 		}
 		// An empty list replaces the last one too, and so uncovers what has been granted since.

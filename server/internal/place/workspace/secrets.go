@@ -1,22 +1,15 @@
 package workspace
 
 import (
-	"cmp"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"lanehand/agents"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/checkout"
-	"lanehand/server/internal/rules/remade"
 	"lanehand/server/internal/storage/userdir"
 	"lanehand/server/proc"
 	"lanehand/server/proc/sandbox"
@@ -45,17 +38,20 @@ var credentialStores = []string{
 var ourRecords = []string{"state.db", "state.db-wal", "state.db-shm", "blobs", "desks"}
 
 func (w Workspace) hideSecrets(layout *sandbox.Layout) {
-	masked := append(w.unlessGranted(credentialStores), checkout.DataFolder(w.host.Place, "kept"))
+	stores := w.unlessGranted(credentialStores)
+	masked := append(slices.Clip(stores), checkout.DataFolder(w.host.Place, "kept"))
 	for _, name := range ourRecords {
 		masked = append(masked, filepath.Join(w.host.Place.StateDir(), name))
 	}
 	layout.Masked = w.denied()
+	denied := layout.Masked[w.UserRoot()]
 	layout.Masked["the home folder"] = masked
 	layout.Masked["the agents' settings of "+w.Root] = w.UntrustedAgentFiles()
 	w.host.masking.Store(w.Root, w)
 	// A layer shows what is beneath masks, and each agent must see its own files.
 	others := slices.DeleteFunc(w.unlessGranted(agentsFiles()), func(path string) bool { return slices.Contains(w.Guest.folders(), path) })
 	layout.Hidden = slices.Concat(layout.Hidden, others, w.unlessGranted([]string{"~/.gradle/gradle.properties"}))
+	layout.Screened = w.screened(slices.Concat(stores, others), denied)
 	// Our own objects have the user's uncommitted files, which only a scratch worktree is made from.
 	if tree := w.tree(); w.Guest == nil && (tree == nil || !tree.Label().Disposable) {
 		layout.Hidden = append(layout.Hidden, w.host.Place.OwnObjects())
@@ -68,17 +64,17 @@ func (w Workspace) hideSecrets(layout *sandbox.Layout) {
 	}
 }
 
-func (w Workspace) denied() map[string][]string {
-	return map[string][]string{w.UserRoot(): w.deniedIn(w.UserRoot()), w.Root: w.deniedIn(w.Root)}
-}
-
-// maskNewMatches hides the files that a wildcard has come to cover. It goes by the latest settings, which w's may not be.
-func (w Workspace) maskNewMatches(box *sandbox.Bubblewrap) error {
-	latest, known := w.host.masking.Load(w.Root)
-	if !known || len(latest.(Workspace).Settings.Permissions.Deny) == 0 {
-		return nil
+// screened lists the folders in which the user may save a secret file anew. The workspace's own cannot be among them,
+// since its commands must see each save there.
+func (w Workspace) screened(stores, denied []string) []string {
+	folders := []string{realpath.Of(w.Env.Get("HOME"))}
+	for _, path := range slices.Concat(stores, denied) {
+		info, err := os.Stat(path)
+		if err == nil && !info.IsDir() || err != nil && slices.Contains(denied, path) {
+			folders = append(folders, filepath.Dir(realpath.Of(path)))
+		}
 	}
-	return box.Mask(latest.(Workspace).denied())
+	return slices.DeleteFunc(folders, func(folder string) bool { return isWithin(w.Root, folder) })
 }
 
 var agentsFiles = sync.OnceValue(func() (paths []string) {
@@ -112,74 +108,6 @@ func (w Workspace) unlessGranted(written []string) (paths []string) {
 			add(path)
 		}
 	}
-	return paths
-}
-
-// deniedIn lists what deny rules cover of a checkout.
-func (w Workspace) deniedIn(root string) (paths []string) {
-	project := root + strings.TrimPrefix(w.Settings.ProjectDir, w.Root)
-	for _, rule := range w.Settings.Permissions.Deny {
-		// A rule such as "docker" is for the program, and not for a folder that happens to have its name.
-		if _, missing := w.Env.LookPath(rule, ""); missing == nil && !strings.ContainsAny(rule, "/.") {
-			continue
-		}
-		glob := cmp.Or(agents.Expand(rule, w.Env), rule)
-		base, pattern := doublestar.SplitPattern(filepath.ToSlash(strings.TrimSuffix(strings.TrimSuffix(glob, "/**"), "/")))
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(project, base)
-		}
-		paths = append(paths, w.host.matching(base, pattern)...)
-	}
-	// Hiding the whole checkout would only make every command fail.
-	return slices.DeleteFunc(paths, func(path string) bool { return isWithin(path, root) })
-}
-
-// search is what a glob matched a moment ago.
-type search struct {
-	paths []string
-	until time.Time
-}
-
-// A search holds for this many times as long as it took, so that a large tree is not walked for every command.
-const searchLasts = 20
-
-// withCopies adds to a file's name those under which editors keep its text: Vim, Emacs, JetBrains' and VS Code.
-func withCopies(name string) []string {
-	swap := "." + strings.TrimPrefix(name, ".")
-	return []string{name, swap + ".swp", swap + ".swo", name + "~", "#" + name + "#", name + "___jb_tmp___", name + "___jb_old___", name + ".vsctmp"}
-}
-
-// matching returns the files and folders below base that a glob matches, and editors' copies of them. A plain name is
-// returned even if it is not there yet.
-func (h *Host) matching(base, pattern string) (paths []string) {
-	if !strings.ContainsAny(pattern, `*?[{\`) {
-		for _, name := range withCopies(pattern) {
-			paths = append(paths, filepath.Join(base, name))
-		}
-		return paths
-	}
-	folders, last := path.Split(pattern)
-	copies := folders + "{" + strings.Join(withCopies(last), ",") + "}"
-	if last, ok := h.searches.Load([2]string{base, pattern}); ok && time.Now().Before(last.(search).until) {
-		return last.(search).paths
-	}
-	began := time.Now()
-	deep, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
-	_ = fs.WalkDir(os.DirFS(base), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return nil //nolint:nilerr // what we cannot read, no command can
-		}
-		matched := doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(copies, name)
-		if matched {
-			paths = append(paths, filepath.Join(base, name))
-		}
-		foreign := entry.Name() == ".git" || remade.Folder(entry.Name(), func(string) bool { return false }) == remade.Dependencies
-		if entry.IsDir() && (matched || foreign || !deep && strings.Count(name, "/") >= depth) {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	h.searches.Store([2]string{base, pattern}, search{paths, time.Now().Add(searchLasts * time.Since(began))})
 	return paths
 }
 
