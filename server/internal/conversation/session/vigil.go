@@ -46,10 +46,11 @@ type openCall struct {
 
 const (
 	lookEvery = 500 * time.Millisecond
-	// slack covers the way of a message and the coarse clock of file systems, and hindsight an agent that tells of a
-	// call only once it is done.
-	slack     = 15 * time.Millisecond
-	hindsight = 250 * time.Millisecond
+	// slack covers the coarse clock of file systems.
+	slack = 15 * time.Millisecond
+	// hindsight is how long a call may have run when we hear of it. The agent does not wait for us to read its message,
+	// which takes long on a busy machine, and some tell of a call only once it is done.
+	hindsight = time.Second
 	// editLasts is how long an edit counts as under way if the agent never says that it is done.
 	editLasts = 5 * time.Second
 )
@@ -165,15 +166,13 @@ func (v *vigil) see(call agents.ToolCall) {
 	defer v.prompt()
 	open, known := v.calls[call.ID]
 	if !known {
-		open = openCall{began: time.Now(), edits: call.Kind == agents.KindEdit, pending: true}
+		open = openCall{began: time.Now().Add(-hindsight), edits: call.Kind == agents.KindEdit, pending: true}
 	}
 	switch call.Status {
 	case agents.Completed, agents.Failed, agents.Cancelled:
 		delete(v.calls, call.ID)
-		if known {
+		if known || call.Status == agents.Completed {
 			v.owe(open.began)
-		} else if call.Status == agents.Completed {
-			v.owe(open.began.Add(-hindsight))
 		}
 	default:
 		open.pending = open.pending && call.Status != agents.InProgress
