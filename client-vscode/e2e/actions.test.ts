@@ -1,4 +1,4 @@
-import { expect, test } from "./harness";
+import { expect, retry, test } from "./harness";
 
 const allow = '[permissions]\nedit = ["**"]\n';
 
@@ -49,11 +49,18 @@ test("an exception in VS Code's own debugger goes to the agent with its stack an
   // The filters for exceptions show only once the debugger has run.
   await editor.command("Debug: Start Debugging");
   await page.locator(".repl").getByText("Process exited with code 1").waitFor();
+  const toolbar = page.locator(".debug-toolbar");
+  await toolbar.waitFor({ state: "hidden" });
   await editor.command("View: Show Run and Debug");
-  await editor.row("Uncaught Exceptions").getByRole("checkbox").click();
-  await editor.command("Debug: Start Debugging");
+  // The rows move while the view is laid out, so a click can miss.
+  await retry(() => editor.row("Uncaught Exceptions").getByRole("checkbox").check({ timeout: 3000 }));
+  // The editor's own widget shows that its debugger has stopped, which is when our button is due.
+  await retry(async () => {
+    if (await toolbar.isHidden()) await editor.command("Debug: Start Debugging");
+    await page.locator(".exception-widget").waitFor({ timeout: 15_000 });
+  }, 6);
 
-  await page.locator(".debug-toolbar").getByRole("button", { name: "Fix Exception with Agent" }).click();
+  await toolbar.getByRole("button", { name: "Fix Exception with Agent" }).click();
   await editor.webview.getByText("Guarded it.").waitFor();
   const prompt = await project.read("prompt.txt");
   for (const evidence of ["Cannot read properties of undefined", "nameOf (", "app.js:3", "key = 'buyer'"])
