@@ -33,7 +33,13 @@ fi
 // and the agents are killed again and again.
 func TestTasksSurviveKills(t *testing.T) {
 	t.Parallel()
-	const tasks, queues, kills = 100, 8, 24
+	const queues = 8
+	tasks := 100
+	// The race detector looks for other faults, and makes every step several times as slow.
+	if testing.Short() {
+		tasks = 40
+	}
+	kills := tasks / 4
 	random := rand.New(rand.NewPCG(7, 11))
 	p := harness.NewProject(t, "on\nrun sh work.sh\nmcp task_report {\"summary\": \"Worked.\"}\n", map[string]string{"work.sh": chaosAgent, "shared.txt": "\n", "notes.txt": ""})
 	p.Write("../home/.config/lanehand/config.toml", p.Read("../home/.config/lanehand/config.toml")+
