@@ -10,7 +10,7 @@ import (
 type object = harness.Object
 
 func (d *driver) features() []feature {
-	return slices.Concat(d.conversing(), d.reviewing(), d.testing(), d.planning(), d.reading())
+	return slices.Concat(d.conversing(), d.reviewing(), d.branching(), d.proving(), d.testing(), d.planning(), d.delivering(), d.reading())
 }
 
 func (d *driver) conversing() []feature {

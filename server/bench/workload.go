@@ -23,7 +23,7 @@ const (
 )
 
 // workload fills a project with files from Go's own distribution, and a generated module whose tests are quick to run.
-// Its agent's prompt "do-edit" changes every 40th line of some of those files.
+// Its agent's prompts "do-edit" and "do-task" change every 40th line of some of those files, and "do-code" one tested function.
 func workload(b *bench, scale int) *harness.Project {
 	p := harness.NewProject(b, "", map[string]string{"go.mod": "module work\n\ngo 1.22\n"})
 	root := strings.TrimSpace(p.Run("go", "env", "GOROOT"))
@@ -53,9 +53,10 @@ func workload(b *bench, scale int) *harness.Project {
 		p.Write(name+".go", functions(file, 0))
 		p.Write(name+"_test.go", tests)
 	}
-	p.Write("../agent.script", "on do-edit\nrun xargs sed -i '0~40s|$| // changed|' < ../changed\nsay Edited.\n"+
+	edit := fmt.Sprintf("run xargs sed -i '0~40s|$| // changed|' < %s/changed\n", p.Work)
+	p.Write("../agent.script", "on do-edit\n"+edit+"say Edited.\non do-task\n"+edit+reportDone+"on do-code\nrun sed -i '4s|$| + 1|' p0/f2.go\n"+
 		"on do-talk\n"+strings.Repeat("think Looking at the module.\nread go.mod\n", usualEntries*scale/2)+holdToken+"on\nsay Done.\n")
-	p.AddSettings("[testing]\nregimen = 'none'\n")
+	p.AddSettings("[testing]\nregimen = 'none'\n[commit]\nmode = 'generated'\n")
 	p.Env = p.Env.With("PATH=" + p.Env.Get("PATH") + ":" + filepath.Join(os.Getenv("LANEHAND_TOOLS"), "delve", "bin"))
 	p.Write(".gitignore", "token\n")
 	p.Run("git", "add", "-A")
