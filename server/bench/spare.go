@@ -2,11 +2,9 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"lanehand/agents/agenttest/model"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
 )
@@ -14,12 +12,7 @@ import (
 // benchSpare times an editor action until its prompt goes to real Claude Code, with and without a spare agent.
 func benchSpare(b *bench) {
 	p := harness.NewProject(b, "on\nsay Done.\n", map[string]string{"a.txt": "text\n"})
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(b, err)
-	defer server.Close()
-	setup, err := model.Configure("claude", filepath.Join(p.Work, "home"), server.URL)
-	harness.Must(b, err)
-	p.Env = setup.Apply(p.Env)
+	p.StartModel("claude")
 
 	click := func(editor *harness.Editor) timings {
 		var turn ext.Accepted

@@ -109,7 +109,7 @@ func (c *realConversation) checkConfinement(t *testing.T) {
 func TestE2EClaudeInATask(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, "on Work\n tool mcp__lanehand__task_report {\"summary\": \"Worked.\"}\n", nil)
-	server := startModel(t, p, "claude")
+	server := p.StartModel("claude")
 	p.Env = p.Env.With("ENABLE_TOOL_SEARCH=true")
 	p.Run("lanehand", "task", "add", "--queue", "q", "--agent", "claude", "Work")
 	if summary := gjson.Get(p.Run("lanehand", "task", "wait", "T1", "--json"), "0.result.summary").Str; summary != "Worked." {

@@ -15,7 +15,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"lanehand/agents/agenttest/model"
 	"lanehand/server/e2e/harness"
 	"lanehand/server/proc"
 )
@@ -226,12 +225,7 @@ func TestE2EDebugPython(t *testing.T) {
 func TestE2EDebugByRealAgent(t *testing.T) {
 	t.Parallel()
 	p := debugProject(t, "on wrong value\nmcp debug_start {\"program\": \".\", \"breakpoints\": [\"main.go:16\"], \"seconds\": 120}\nsay-result\n")
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(t, err)
-	defer server.Close()
-	setup, err := model.Configure("goose", filepath.Join(p.Work, "home"), server.URL)
-	harness.Must(t, err)
-	p.Env = setup.Apply(p.Env)
+	p.StartModel("goose")
 
 	found := p.Run("lanehand", "run", "--agent", "goose", "--mode", "auto", "Find the wrong value")
 	wantIn(t, found, "sum = 25")

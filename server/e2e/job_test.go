@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"lanehand/agents/agenttest/model"
 	"lanehand/server/e2e/harness"
 	"lanehand/server/proc"
 )
@@ -20,12 +18,7 @@ func TestE2EJobWithGoose(t *testing.T) {
 	const source = "package shop\n\nfunc Total(n int) int {\n\treturn cuont\n}\n\n// Fee is fixed.\n//\n// It is in cents.\nconst Fee = 495\n"
 	p := harness.NewProject(t, "on commit message\nsay Return the argument\n"+
 		"on undefined: cuont\nedit cart.go \"return cuont\" \"return n\"\nedit cart.go 495 695\nsay Fixed.\n", map[string]string{"cart.go": source})
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(t, err)
-	defer server.Close()
-	setup, err := model.Configure("goose", filepath.Join(p.Work, "home"), server.URL)
-	harness.Must(t, err)
-	p.Env = setup.Apply(p.Env)
+	p.StartModel("goose")
 
 	p.Run("lanehand", "session", "list")
 	ended := make(chan error, 1)

@@ -116,7 +116,7 @@ func newRealConversation(t *testing.T, id string) *realConversation {
 		}
 	}
 	p := harness.NewProject(t, "", files)
-	server := startModel(t, p, id)
+	server := p.StartModel(id)
 	p.Write(harness.UserSettings, `
 permissions = { edit = ["approved/**"], deny = ["tee *", "locked/**"] }
 plugins.note = { description = "Writes a note", command = ["sh", "-c", "echo new > $0", "{file}"], arguments.file = {} }

@@ -3,25 +3,12 @@
 package e2e
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"lanehand/agents/agenttest/model"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/e2e/harness"
 )
-
-// startModel has a real agent of a project talk to the scripted model, which follows the project's script.
-func startModel(t *testing.T, p *harness.Project, agent string) *model.Server {
-	server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-	harness.Must(t, err)
-	t.Cleanup(server.Close)
-	setup, err := model.Configure(agent, p.Env.Get("HOME"), server.URL)
-	harness.Must(t, err)
-	p.Env = setup.Apply(p.Env)
-	return server
-}
 
 const steeringScript = `
 on cue-first
@@ -41,7 +28,7 @@ func TestE2ESteerRewindAndFork(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
 			p := harness.NewProject(t, steeringScript, nil)
-			server, api := startModel(t, p, agent), p.Connect(ext.ClientScript)
+			server, api := p.StartModel(agent), p.Connect(ext.ClientScript)
 			id := harness.Call(t, api, ext.SessionNew, ext.NewSession{Agent: agent, Mode: ext.ModeAuto}).ID
 			finish := func(turn ext.Accepted) (sent string) {
 				if result := harness.Call(t, api, ext.SessionWait, turn); result.Outcome != ext.TurnDone {
@@ -99,7 +86,7 @@ func TestE2ELiveCheck(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
 			p := harness.NewProject(t, liveCheckScript, nil)
-			startModel(t, p, agent)
+			p.StartModel(agent)
 			report := p.Run("lanehand", "doctor", "--live", "--agent", agent)
 			for _, step := range []string{"task", "edit", "command", "tools", "report", "sandbox   the command could not write"} {
 				if !strings.Contains(report, "\nok    "+step) {

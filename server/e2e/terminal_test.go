@@ -14,7 +14,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"lanehand/agents/agenttest/model"
 	"lanehand/server/e2e/harness"
 	"lanehand/server/proc"
 )
@@ -42,12 +41,8 @@ func TestE2ETerminal(t *testing.T) {
 			t.Parallel()
 			p := harness.NewProject(t, "on first-prompt\nmcp vcs_status\nwrite made.txt made\nsay First answer.\non second-prompt\nsay Second answer.", nil)
 			home := p.Env.Get("HOME")
-			server, err := model.Start(filepath.Join(p.Work, "agent.script"), p.Dir)
-			harness.Must(t, err)
-			t.Cleanup(server.Close)
-			setup, err := model.Configure(c.agent, home, server.URL)
-			harness.Must(t, err)
-			p.Env = setup.Apply(p.Env).With("TERM=xterm-256color")
+			server := p.StartModel(c.agent)
+			p.Env = p.Env.With("TERM=xterm-256color")
 			for name, text := range c.files {
 				p.Run("sh", "-c", `mkdir -p "$(dirname "$0")" && printf %s "$1" >> "$0"`, filepath.Join(home, name), strings.ReplaceAll(text, "DIR", p.Dir))
 			}
