@@ -12,7 +12,7 @@ import (
 )
 
 func TestTableOfModesIsCurrent(t *testing.T) {
-	const page, start, end = "../../../../docs/permissions.md", "<!-- generated from agents/profiles -->\n", "<!-- end -->\n"
+	const page, start, end = "../../../../docs/reference/permissions.md", "<!-- generated from agents/profiles -->\n", "<!-- end -->\n"
 	before, rest, _ := strings.Cut(generated.Read(t, page), start)
 	_, after, _ := strings.Cut(rest, end)
 	generated.Check(t, page, before+start+tableOfModes()+end+after)
