@@ -15,6 +15,17 @@ export function joinWords(first: Words, second: Words): Words {
   return { text: [first.text, second.text].filter(Boolean).join("\n\n"), attachments: [...attachments.values()] };
 }
 
+/** Adds to a stored draft all that was typed before it had arrived. */
+export function joinDrafts(stored: Draft, typed: Draft): Draft {
+  const answers = new Map(stored.answers.map((answer) => [answer.question, answer]));
+  for (const answer of typed.answers) {
+    const earlier = answers.get(answer.question);
+    const text = [earlier?.text, answer.text].filter(Boolean).join(" ");
+    answers.set(answer.question, { ...answer, text, arguments: { ...earlier?.arguments, ...answer.arguments } });
+  }
+  return { ...stored, ...joinWords(stored, typed), answers: [...answers.values()] };
+}
+
 export function attachmentKey(attachment: Attachment): string {
   return attachment.path + lineSuffix(attachment);
 }

@@ -16,8 +16,15 @@ function daemonWith(text: string) {
 
 test("what is typed before the draft has arrived is added to it", async () => {
   const { daemon, copy } = daemonWith("stored");
+  daemon.stored.answers = [
+    { question: "Q1", text: "stored" },
+    { question: "Q2", text: "other" },
+  ];
   copy.edit({ text: "typed" });
+  copy.answer("Q1", { question: "Q1", text: "typed" });
+  copy.answer("Q3", { question: "Q3", text: "new" });
   await expect.poll(() => daemon.stored.text).toBe("stored\n\ntyped");
+  expect(daemon.stored.answers.map(({ text }) => text)).toEqual(["stored typed", "other", "new"]);
 });
 
 test("a change is sent again until the daemon has it", async () => {

@@ -1,5 +1,5 @@
 import type { Draft, DraftAnswer } from "@protocol";
-import { emptyDraft, joinWords, noWords, type Words } from "../../draft";
+import { emptyDraft, joinDrafts, joinWords, noWords, type Words } from "../../draft";
 import { Value } from "../value";
 
 /** How a draft reaches the daemon, which keeps it. */
@@ -117,6 +117,6 @@ export class DraftCopy {
     this.loaded = true;
     if (saving) this.saved = edits;
     if (this.edits === this.saved) this.draft.set(stored);
-    else if (!loaded) this.draft.set({ ...stored, ...joinWords(stored, this.draft.value) });
+    else if (!loaded) this.draft.set(joinDrafts(stored, this.draft.value));
   }
 }
