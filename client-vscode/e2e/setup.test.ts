@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { expect, retry, test } from "./harness";
+import { row } from "./harness/panel";
 import { webviewWith } from "./webviews";
 
 test("the walkthrough ends in a ready session, and another runs in a terminal", async ({ host, project, editor }) => {
@@ -73,7 +74,7 @@ test("the walkthrough ends in a ready session, and another runs in a terminal", 
   });
   await project.write({ "notes.txt": "two\n" });
   await editor.command("Lanehand: Focus on Sessions View");
-  await editor.hoverAction(editor.row("Claude Code"), "Review Changes");
+  await editor.hoverAction(row(editor, "Sessions", "Claude Code"), "Review Changes");
   await editor.lens("Accept").waitFor();
   await editor.screenshot("terminal");
 });

@@ -63,6 +63,7 @@ export async function startHost(): Promise<Host> {
     colorScheme: "dark",
   });
   browser.setDefaultTimeout(120_000);
+  await browser.addInitScript(clickThroughTooltips);
 
   const stop = async () => {
     await browser.close();
@@ -71,6 +72,13 @@ export async function startHost(): Promise<Host> {
   };
   return { url: server.announced, browser, home, bin, env, stop };
 }
+
+// A tooltip opens wherever the pointer has rested, and stays over the next row, since a test's pointer jumps and does not glide.
+const clickThroughTooltips = `{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(".context-view:has(.workbench-hover), .context-view:has(.workbench-hover) * { pointer-events: none !important }");
+  document.adoptedStyleSheets.push(sheet);
+}`;
 
 const settings = {
   "workbench.startupEditor": "none",
