@@ -1,17 +1,9 @@
 package review
 
 import (
-	"flag"
-	"os"
 	"testing"
+
+	"lanehand/server/seeded"
 )
 
-// The same cases run every time, unless -rapid.seed or -rapid.checks asks for others.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { seeded.Main(m, 1000) }
