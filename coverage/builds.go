@@ -8,13 +8,13 @@ import (
 	"lanehand/coverage/usual"
 )
 
-// Builds returns the suites of one build tool that can run, for a language that records them in their place.
+// Builds returns the suites of one build tool, for a language that records them in their place.
 func (w *Workspace) Builds(files []string, tool string) []usual.Suite {
 	found := usual.Find(usual.Checkout{
 		Files: files, Read: w.Text, Installed: w.Has, Getenv: w.Env.Get,
 		Exists: func(file string) bool { return Exists(w.Abs(file)) },
 	})
-	return slices.DeleteFunc(found, func(s usual.Suite) bool { return s.Tool != tool || s.Obstacle != "" })
+	return slices.DeleteFunc(found, func(s usual.Suite) bool { return s.Tool != tool })
 }
 
 // Text returns a file's content, or "" if it cannot be read.
@@ -59,5 +59,5 @@ func (s Settings) Records(framework string) bool {
 
 // replaces reports whether a language records the suite of a manifest.
 func (d *detection) replaces(manifest string) bool {
-	return slices.ContainsFunc(d.projects, func(p *project) bool { return p.Replaces == manifest })
+	return slices.ContainsFunc(d.all(), func(p *project) bool { return p.Replaces == manifest })
 }

@@ -26,11 +26,21 @@ func (p *project) String() string {
 // detection is the projects of a checkout, for as long as what they were derived from stays the same.
 type detection struct {
 	projects []*project
-	// problems are the languages that could not look. The others work without them.
+	blocked  []blockedProject
+	// problems say why some tests cannot be looked for, or cannot run. The others work without them.
 	problems  []string
 	workspace string
 	layout    int
 	watched   map[string]string
+}
+
+// all returns the projects, whether or not they can run.
+func (d *detection) all() []*project {
+	all := slices.Clone(d.projects)
+	for _, b := range d.blocked {
+		all = append(all, b.project)
+	}
+	return all
 }
 
 // detect returns the checkout's projects. A detection that is still valid is returned as the same pointer.
@@ -47,11 +57,11 @@ func (q *query) detect() (*detection, error) {
 	d := &detection{workspace: workspace, layout: q.tree.layout, watched: map[string]string{}}
 	for _, language := range q.languages {
 		found, err := language.Detect(q.ctx, q.w, q.tree.walk())
-		if err != nil {
-			d.problems = append(d.problems, err.Error())
-		}
 		for _, p := range found {
 			q.adopt(d, language, p)
+		}
+		if err != nil {
+			q.blockLost(d, language, err.Error())
 		}
 	}
 	q.detectSuites(d)
@@ -67,6 +77,10 @@ func (q *query) adopt(d *detection, language Language, found Project) {
 	p := &project{Project: found, language: language, revision: language.Name() + " " + language.Revision()}
 	settings := q.w.Settings
 	if p.Framework != commandFramework && !settings.Allows(p.Framework) || settings.displaced(found) {
+		return
+	}
+	if p.Obstacle != "" {
+		d.block(p, Test{File: p.Replaces}, fmt.Sprintf("cannot run %s: %s", p, p.Obstacle))
 		return
 	}
 	if p.TestCode == nil {

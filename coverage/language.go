@@ -19,6 +19,7 @@ type Language interface {
 	IsSource(path string) bool
 	// Detect finds the projects among files, which is sorted and omits hidden folders, node_modules and virtual
 	// environments. The answer is kept until the list, the workspace, or one of a project's Inputs or Watch changes.
+	// After an error, the tests of each project that was not returned are stale, with the error as their reason.
 	Detect(ctx context.Context, w *Workspace, files []string) ([]Project, error)
 	// Discover lists the tests in some of a project's TestFiles, through Listed and Broken. It is not called before a run.
 	Discover(ctx context.Context, w *Workspace, p Project, files []string, r Reporter) error
@@ -57,6 +58,8 @@ type Project struct {
 	Compiled bool
 	// Replaces is the manifest of the usual.Suite whose tests these are, which then does not run as one test.
 	Replaces string
+	// Obstacle, if set, says why the tests that it Replaces cannot run, and what to do about that. See Blocked.
+	Obstacle string
 	// Detail is the language's own, handed back with the project and never stored.
 	Detail any
 }

@@ -9,7 +9,7 @@ import (
 // Report is the tests of a checkout, by project and file. It is shared, so callers must not change it.
 type Report struct {
 	Tests []State
-	// Problems say why some kind of test could not be looked for.
+	// Problems say why some kind of test could not be looked for, or cannot run. Such tests are stale, as far as they are known.
 	Problems []string
 }
 
@@ -90,6 +90,9 @@ func (q *query) report() (*Report, error) {
 				fresh.report.Tests = append(fresh.report.Tests, state)
 			}
 		}
+	}
+	for _, b := range detected.blocked {
+		fresh.report.Tests = append(fresh.report.Tests, q.blockedTests(b, fresh.index)...)
 	}
 	q.answer = &fresh
 	return fresh.report, nil

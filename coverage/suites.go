@@ -19,14 +19,15 @@ func (q *query) detectSuites(d *detection) {
 			continue
 		}
 		run := newCommand(s.Manifest, s.Argv)
-		if s.Obstacle != "" {
-			d.problems = append(d.problems, fmt.Sprintf("cannot run %q for %s: %s", run.test.Name, s.Manifest, s.Obstacle))
-			continue
-		}
 		// Runners take this to mean that nobody is there, and so neither watch nor ask.
 		run.variables = []string{"CI=true"}
 		p := run.project(path.Dir(s.Manifest), s.Tool)
 		p.Inputs = s.Inputs
+		if s.Obstacle != "" {
+			problem := fmt.Sprintf("cannot run %q for %s: %s", run.test.Name, s.Manifest, s.Obstacle)
+			d.block(&project{Project: p, language: commandLanguage{}}, run.test, problem)
+			continue
+		}
 		q.adopt(d, commandLanguage{}, p)
 	}
 }

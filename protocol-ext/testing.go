@@ -1,5 +1,7 @@
 package ext
 
+import "slices"
+
 var (
 	// TestList lists tests, with their last results and why each is stale. It runs none, and is cheap enough to call
 	// after every change to a file.
@@ -58,6 +60,11 @@ type TestReport struct {
 	Stopped bool `json:"stopped,omitzero"`
 	// Notices say, for one, why a language's tests could not be looked for.
 	Notices []Notice `json:"notices"`
+}
+
+// Blocked reports whether some tests could not be looked for, or cannot run.
+func (r TestReport) Blocked() bool {
+	return slices.ContainsFunc(r.Notices, func(n Notice) bool { return n.Level == LevelError })
 }
 
 // TestCounts sum tests up.

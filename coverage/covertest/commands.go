@@ -31,6 +31,9 @@ type scenario struct {
 	initial proc.Env
 	// found has the faults of the last builds command.
 	found []coverage.Failure
+	// verdicts are what readPlain made of the plain command.
+	verdicts  []Verdict
+	readPlain func(Plain) ([]Verdict, error)
 	// undos holds the path and content that each replace overwrote.
 	undos [][2]string
 	// midRun holds the arguments of a during command.
@@ -69,6 +72,9 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
 	}),
 	"problems":  command(0, (*scenario).problems),
+	"blocked":   command(1, (*scenario).blocked),
+	"plain":     command(1, (*scenario).runPlain),
+	"agrees":    command(0, (*scenario).agrees),
 	"builds":    command(1, (*scenario).builds),
 	"faults":    command(0, (*scenario).faults),
 	"unchecked": command(1, (*scenario).unchecked),
@@ -121,6 +127,23 @@ func (s *scenario) problems(texts []string) {
 	s.Check(err)
 	if !slices.EqualFunc(report.Problems, texts, strings.Contains) {
 		s.Fatalf("the problems are %q", report.Problems)
+	}
+}
+
+func (s *scenario) blocked(args []string) {
+	s.problems(args[:1])
+	outcome, err := s.engine.Run(context.Background(), s.w, coverage.Selection{}, func(coverage.Event) {})
+	s.Check(err)
+	report, err := s.engine.List(context.Background(), s.w)
+	s.Check(err)
+	if len(outcome.Tests) > 0 || !slices.Equal(outcome.Problems, report.Problems) {
+		s.Fatalf("a run gave %d results, and the problems %q", len(outcome.Tests), outcome.Problems)
+	}
+	s.expect("listed", report.Tests, args[1:])
+	for _, test := range report.Tests {
+		if test.Status != "" || !strings.Contains(test.Stale, args[0]) {
+			s.Fatalf("%s has the status %q, and is stale because %q", test.ID(), test.Status, test.Stale)
+		}
 	}
 }
 

@@ -13,6 +13,9 @@
 //	stale [NAME...]          exactly these are stale
 //	reason NAME TEXT         why it is stale holds TEXT
 //	problems [TEXT...]       exactly so many problems are reported, and each holds its TEXT
+//	blocked TEXT NAME...     the one problem holds TEXT; exactly these exist, stale for that reason and with no status; none runs
+//	plain COMMAND...         run the project's own runner in a copy; it must have a pass, a failure and a skip
+//	agrees                   the last run had the same tests as that, with the same statuses
 //	covers FILE:LINE [NAME...]   exactly these run the line
 //	totals [FILE...]         exactly these count in the totals, in order
 //	builds FILE...           check these changed files; a check must apply, and leave the project's files alone
@@ -51,6 +54,8 @@ type Options struct {
 	// Env is the environment of the tests, to which a scenario's env commands add. Nil is our own.
 	Env      proc.Env
 	Settings coverage.Settings
+	// Plain reads the results of the project's own runner, for the plain command.
+	Plain func(Plain) ([]Verdict, error)
 	// Setup prepares the project's folder, once its files are there.
 	Setup func(t *testing.T, root string)
 }
@@ -63,7 +68,7 @@ func Run(t *testing.T, language coverage.Language, pattern string, options Optio
 		Files: files,
 		Cmds:  commands,
 		Setup: func(env *testscript.Env) error {
-			s := &scenario{language: language, base: options.Env, home: env.WorkDir}
+			s := &scenario{language: language, base: options.Env, readPlain: options.Plain, home: env.WorkDir}
 			s.initial = slices.Clone(env.Vars)
 			// The folder is named after the script.
 			s.script = filepath.Join(filepath.Dir(files[0]), strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+".txtar")

@@ -59,7 +59,8 @@ func (l *language) Check(ctx context.Context, w *coverage.Workspace, changed []s
 	for _, t := range tools {
 		for _, suite := range w.Builds(manifests, t.name) {
 			// An elaborate build may have no such goal.
-			if slices.ContainsFunc(manifests, func(file string) bool { return t.unsupported(w.Text(file)) }) {
+			elaborate := slices.ContainsFunc(manifests, func(file string) bool { return t.unsupported(w.Text(file)) })
+			if elaborate || suite.Obstacle != "" {
 				continue
 			}
 			checked = true

@@ -23,7 +23,7 @@ func TestE2EScenarios(t *testing.T) {
 	}
 	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo", "-Dsurefire.exitTimeout=1"}
 	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
-	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings})
+	covertest.Run(t, jvm.New(), "testdata/*.txtar", covertest.Options{Env: env, Settings: settings, Plain: readReports})
 }
 
 func TestE2EGradle(t *testing.T) {
@@ -33,5 +33,5 @@ func TestE2EGradle(t *testing.T) {
 		"PATH=" + covertest.Tool(t, "gradle") + "/bin:/usr/bin:/bin", "JAVA_HOME=" + covertest.Tool(t, "kotlin") + "/lib/jvm",
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 	}
-	covertest.Run(t, jvm.New(), "testdata/gradle/*.txtar", covertest.Options{Env: env})
+	covertest.Run(t, jvm.New(), "testdata/gradle/*.txtar", covertest.Options{Env: env, Plain: readReports})
 }

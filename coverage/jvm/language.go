@@ -7,6 +7,7 @@ package jvm
 import (
 	"context"
 	"embed"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -149,13 +150,19 @@ func (t *tool) detect(ctx context.Context, w *coverage.Workspace, suite usual.Su
 	if !usesJUnit {
 		return p, false
 	}
-	compiler, err := w.Env.LookPath(m.javac, w.Root)
-	if err != nil {
-		return p, false
+	if suite.Obstacle != "" {
+		return coverage.Blocked(suite, Framework, suite.Obstacle), true
 	}
-	p.Watch = []string{compiler}
-	p.Toolchain, err = version(ctx, w, compiler)
-	return p, err == nil
+	compiler, err := w.Env.LookPath(m.javac, w.Root)
+	if err == nil {
+		p.Watch = []string{compiler}
+		p.Toolchain, err = version(ctx, w, compiler)
+	}
+	if err != nil {
+		obstacle := fmt.Sprintf("%v; install a JDK, set JAVA_HOME, or set command under [testing]", err)
+		return coverage.Blocked(suite, Framework, obstacle), true
+	}
+	return p, true
 }
 
 // isOutput reports whether a file is in the build folder of a Gradle project, which need not have a manifest of its own.

@@ -7,6 +7,7 @@ package node
 import (
 	"context"
 	"embed"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -99,15 +100,24 @@ func (l language) Detect(ctx context.Context, w *coverage.Workspace, files []str
 		if s == nil || scripts.Get("pretest").Exists() || scripts.Get("posttest").Exists() {
 			continue
 		}
-		if p := l.project(ctx, w, suite.Manifest, s, files); len(p.TestFiles) > 0 {
+		p, err := l.project(ctx, w, suite.Manifest, s, files)
+		switch {
+		case err != nil:
+			obstacle := fmt.Sprintf("%v; install Node, or name it as node under [testing]", err)
+			projects = append(projects, coverage.Blocked(suite, framework, obstacle))
+		case suite.Obstacle != "":
+			projects = append(projects, coverage.Blocked(suite, framework, suite.Obstacle))
+		case len(p.TestFiles) > 0:
 			projects = append(projects, p)
 		}
 	}
 	return projects, nil
 }
 
-// project has no test files if Node is missing, or too old to take a reporter.
-func (l language) project(ctx context.Context, w *coverage.Workspace, manifest string, s *script, files []string) coverage.Project {
+// project has no test files if Node is too old to take a reporter.
+func (l language) project(
+	ctx context.Context, w *coverage.Workspace, manifest string, s *script, files []string,
+) (coverage.Project, error) {
 	p := coverage.Project{
 		Dir: path.Dir(manifest), Framework: framework, Replaces: manifest, ExactLoads: true, Detail: s,
 		Variables: []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "TZ"},
@@ -120,7 +130,7 @@ func (l language) project(ctx context.Context, w *coverage.Workspace, manifest s
 	out, err := proc.Output(ctx, w.Command(p.Dir, slices.Concat(s.node, s.options, []string{"-p", ask})...))
 	about := gjson.ParseBytes(out)
 	if err != nil || about.Get("major").Int() < 20 {
-		return p
+		return p, err
 	}
 	p.Toolchain, p.Watch = "Node "+about.Get("version").Str, []string{about.Get("path").Str}
 	p.Inputs = []string{manifest}
@@ -148,7 +158,7 @@ func (l language) project(ctx context.Context, w *coverage.Workspace, manifest s
 			p.TestFiles = append(p.TestFiles, file)
 		}
 	}
-	return p
+	return p, nil
 }
 
 // Discover has each file stand for its tests, since Node finds them only by running them.

@@ -3,6 +3,7 @@ package rust
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -44,19 +45,28 @@ func (t target) isLibrary() bool { return !t.is("bin", "test", "bench", "example
 
 func (m *member) dir() string { return filepath.Dir(m.Manifest) }
 
+var errNoCompiler = errors.New("they need a Rust toolchain that works")
+
 func describe(ctx context.Context, w *coverage.Workspace, dir string) (*cargo, error) {
+	c := &cargo{}
+	if err := c.askCompiler(ctx, w, dir); err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoCompiler, err)
+	}
 	out, err := proc.Output(ctx, w.Command(dir, "cargo", "metadata", "--no-deps", "--format-version=1"))
 	if err != nil {
 		return nil, err
 	}
-	c := &cargo{}
 	if err := json.Unmarshal(out, c); err != nil {
 		return nil, fmt.Errorf("cargo metadata did not answer in JSON: %w", err)
 	}
 	c.dir = w.Rel(c.Root)
-	out, err = proc.Output(ctx, w.Command(dir, "rustc", "--print=sysroot"))
+	return c, nil
+}
+
+func (c *cargo) askCompiler(ctx context.Context, w *coverage.Workspace, dir string) error {
+	out, err := proc.Output(ctx, w.Command(dir, "rustc", "--print=sysroot"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sysroot := strings.TrimSpace(string(out))
 	c.watch = []string{filepath.Join(sysroot, "lib"), filepath.Join(sysroot, "../../settings.toml")}
@@ -64,7 +74,7 @@ func describe(ctx context.Context, w *coverage.Workspace, dir string) (*cargo, e
 	c.version, _, _ = strings.Cut(string(out), "\n")
 	_, rest, _ := strings.Cut(string(out), "host: ")
 	c.host, _, _ = strings.Cut(rest, "\n")
-	return c, err
+	return err
 }
 
 // owner returns the innermost member whose folder holds an absolute path, or nil.

@@ -7,7 +7,6 @@ package rust
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"runtime"
@@ -48,10 +47,13 @@ func (l *language) Detect(ctx context.Context, w *coverage.Workspace, files []st
 		return nil, nil
 	}
 	var projects []coverage.Project
-	var problems []error
 	for _, suite := range w.Builds(files, "cargo") {
 		dir := path.Dir(suite.Manifest)
 		if !recordable(w, dir) {
+			continue
+		}
+		if suite.Obstacle != "" {
+			projects = append(projects, coverage.Blocked(suite, Framework, suite.Obstacle))
 			continue
 		}
 		c, err := describe(ctx, w, dir)
@@ -59,12 +61,12 @@ func (l *language) Detect(ctx context.Context, w *coverage.Workspace, files []st
 		case err == nil && c.dir == dir:
 			c.files = files
 			projects = append(projects, l.project(w, c))
-		case err != nil && len(w.Settings.Frameworks) > 0:
-			// Otherwise the project is one suite, whose run gives Cargo's own complaint.
-			problems = append(problems, fmt.Errorf("cannot run the Rust tests in %s: %w", w.Abs(dir), err))
+		// For any other error the project is one suite if it may be, whose run fails with Cargo's own complaint.
+		case errors.Is(err, errNoCompiler), err != nil && len(w.Settings.Frameworks) > 0:
+			projects = append(projects, coverage.Blocked(suite, Framework, err.Error()))
 		}
 	}
-	return projects, errors.Join(problems...)
+	return projects, nil
 }
 
 // elsewhere matches the settings with which Cargo builds for another machine, or starts tests through another program.

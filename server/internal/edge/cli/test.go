@@ -58,10 +58,10 @@ func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) erro
 				fmt.Fprintf(out, "%s  %s\n", green.paint(fmt.Sprintf("%-7s", test.Status)), plain(test.ID))
 			}
 		}
-		if report.Counts.Total == 0 {
-			fmt.Fprintln(out, noTests)
-		} else {
+		if report.Counts.Total > 0 {
 			fmt.Fprintf(out, "%s, %d stale\n", count(report.Counts.Total, "test"), report.Counts.Stale)
+		} else if !report.Blocked() {
+			fmt.Fprintln(out, noTests)
 		}
 	}), tellTestNotices(report.Notices))
 }
@@ -110,6 +110,8 @@ func (s *shell) runOnce(ctx context.Context, api ext.Client, selection ext.TestS
 		switch {
 		case report.Stopped || report.Counts.Total > 0:
 			fmt.Fprintf(out, "%s in %.1f s\n", sumUpTests(report), time.Since(started).Seconds())
+		case report.Blocked():
+			fmt.Fprintln(out, "No test ran.")
 		case selection.Stale:
 			fmt.Fprintln(out, "No test is stale.")
 		default:

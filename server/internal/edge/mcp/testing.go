@@ -100,6 +100,8 @@ func runTests(ctx context.Context, api ext.Client, in testRunInput) (string, err
 	switch {
 	case report.Stopped:
 		head = "The user stopped the run. Until then: " + head
+	case c.Total == 0 && report.Blocked():
+		head = "No test ran.\n"
 	case c.Total == 0 && in.Stale:
 		head = "No test is stale, so none ran.\n"
 	case c.Total == 0:
