@@ -2,6 +2,7 @@ package braces
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ type Syntax struct {
 
 // pairs are the signs that mean something else when they are apart.
 var pairs = []string{"->", "=>", "::", "&&", "||", "++", "--", "==", "!=", "<=", ">=", "+=", "-=", ".."}
+
+var docMarks = []string{"///", "//!", "/**", "/*!"}
 
 // maxDepth bounds the recursion of all that walks tokens.
 const maxDepth = 500
@@ -113,8 +116,8 @@ func (l *lexer) skipSpace() error {
 		if size < 0 {
 			return l.fault("a comment never ends")
 		}
-		if comment := l.take(size); strings.HasPrefix(comment, "///") || strings.HasPrefix(comment, "/**") {
-			l.doc += comment
+		if comment := l.take(size); slices.Contains(docMarks, comment[:min(3, size)]) {
+			l.doc += comment + "\n"
 		}
 	}
 }

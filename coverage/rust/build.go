@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,12 +21,8 @@ import (
 	"lanehand/server/proc"
 )
 
-var (
-	//go:embed scripts/compile.sh
-	compileScript []byte
-	//go:embed scripts/launch.sh
-	launchScript []byte
-)
+//go:embed scripts
+var scripts embed.FS
 
 // build is one use of the build folder, which it holds until close.
 type build struct {
@@ -83,7 +79,9 @@ func openBuild(ctx context.Context, w *coverage.Workspace, c *cargo) (*build, er
 	}
 	var err error
 	b.job, err = os.MkdirTemp(w.Scratch, "rust-run-")
-	err = errors.Join(err, b.install("compile.sh", compileScript), b.install("launch.sh", launchScript))
+	for _, script := range []string{"compile.sh", "document.sh", "example.sh", "launch.sh"} {
+		err = errors.Join(err, b.install(script))
+	}
 	if err != nil {
 		b.close()
 		return nil, err
@@ -91,10 +89,11 @@ func openBuild(ctx context.Context, w *coverage.Workspace, c *cargo) (*build, er
 	return b, nil
 }
 
-func (b *build) install(name string, script []byte) error {
+func (b *build) install(name string) error {
 	file := filepath.Join(b.own, name)
-	if b.w.Text(file) == string(script) {
-		return nil
+	script, err := scripts.ReadFile("scripts/" + name)
+	if err != nil || b.w.Text(file) == string(script) {
+		return err
 	}
 	return atomicfile.Write(file, script, 0o700)
 }
@@ -124,6 +123,11 @@ func (b *build) test(args ...string) proc.Cmd {
 		"LLVM_PROFILE_FILE="+os.DevNull,
 	)
 	return c
+}
+
+// through returns the option that has Cargo start each test program through one of our scripts.
+func (b *build) through(script string) string {
+	return fmt.Sprintf(`--config=target.%q.runner=["sh", %q]`, b.host, filepath.Join(b.own, script))
 }
 
 // compile runs Cargo and keeps its messages. It returns an error only for a failure that no fault accounts for.

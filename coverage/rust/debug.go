@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"lanehand/coverage"
@@ -37,10 +36,8 @@ func Program(ctx context.Context, w *coverage.Workspace, wanted coverage.Test) (
 		return proc.Cmd{}, fmt.Errorf("%s has no program to debug; copy an example in documentation into a #[test]", wanted.ID())
 	}
 	t := tests[at]
-	command := proc.Cmd{Argv: []string{t.program.Executable}, Dir: filepath.Dir(t.program.Manifest)}
-	if t.filter != "" {
-		command.Argv = append(command.Argv, "--exact", t.filter, "--nocapture", "--include-ignored")
+	if t.filter == "" {
+		return t.program.command(os.DevNull), nil
 	}
-	command.Env = append(slices.Clip(t.program.env), "LLVM_PROFILE_FILE="+os.DevNull)
-	return command, nil
+	return t.program.command(os.DevNull, "--exact", t.filter, "--nocapture", "--include-ignored"), nil
 }

@@ -3,6 +3,7 @@ package rust
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 var (
 	// docName is how rustdoc names an example: its file, its item and its line.
 	docName   = regexp.MustCompile(`^((.+?) - (.*?) ?\(line (\d+)\)).*: test$`)
-	docResult = regexp.MustCompile(`(?m)^test (.+ \(line \d+\))(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
+	docResult = regexp.MustCompile(`(?m)^test (.+ \(line \d+\))( - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
 )
 
 // docTests returns the examples that Cargo listed. Their names leave out the line, which any edit above would change.
@@ -49,53 +50,58 @@ func (r *run) includer(file string) string {
 	return root
 }
 
-// runDocs runs examples through Cargo. The stable toolchain keeps no program of theirs, and so no coverage.
+// runDocs runs examples through Cargo, which builds each as it runs.
 func (r *run) runDocs(ctx context.Context, tests []test) error {
 	if len(tests) == 0 {
 		return nil
 	}
-	_, args := r.arguments()
-	args = append([]string{"--doc", "--no-fail-fast", "--"}, args...)
-	for _, t := range tests {
-		// Rustdoc splits a filter at spaces, so one can name no less than a file.
-		if file, _, _ := strings.Cut(t.filter, " "); !slices.Contains(args, file) {
-			args = append(args, file)
-		}
+	out, err := r.document(ctx, tests)
+	endings := map[string]ending{}
+	for _, match := range docResult.FindAllStringSubmatch(out, -1) {
+		endings[match[1]] = ending{status: statuses[match[3]], builtOnly: strings.Contains(match[2], "compile")}
 	}
-	out, err := proc.Output(ctx, r.test(args...))
-	words := map[string]string{}
-	for _, match := range docResult.FindAllStringSubmatch(string(out), -1) {
-		words[match[1]] = match[2]
-	}
-	r.reporter.Shared(docsKey, coverage.Trace{Reads: r.libraryFiles(), Leans: []string{dataKey}})
+	examples := r.readExamples()
 	var unfinished error
 	for _, t := range tests {
-		result := coverage.Result{Test: t.Test, Status: statuses[words[t.filter]]}
+		result := coverage.Result{Test: t.Test, Status: endings[t.filter].status}
 		if result.Status == "" {
 			r.reporter.Started(t.Test)
 			unfinished = err
 			continue
 		}
 		if result.Status == coverage.Failed {
-			_, output, _ := strings.Cut(string(out), "---- "+t.filter)
+			_, output, _ := strings.Cut(out, "---- "+t.filter)
 			_, output, _ = strings.Cut(output, "\n")
 			output, _, _ = strings.Cut(output, "\n---- ")
 			output, _, _ = strings.Cut(output, "\nfailures:\n")
 			result.Failure = r.failure(t, output, nil)
 			result.Failure.File, result.Failure.Line = t.File, t.Line
 		}
-		r.reporter.Finished(result, &coverage.Trace{Leans: []string{docsKey}})
+		trace := &coverage.Trace{Leans: []string{surfaceKey}}
+		if result.Status != coverage.Skipped && !endings[t.filter].builtOnly {
+			trace.Leans = append(trace.Leans, programsOf(t, examples)...)
+		}
+		r.reporter.Finished(result, trace)
 	}
 	return unfinished
 }
 
-func (r *run) libraryFiles() []string {
-	var files []string
-	for _, artifact := range r.artifacts {
-		if artifact.Target.isLibrary() && !artifact.Profile.Test {
-			in, _ := r.inputsOf(artifact)
-			files = append(files, in.files...)
-		}
+// ending is what rustdoc says of an example. One that is no_run or compile_fail is builtOnly.
+type ending struct {
+	status    coverage.Status
+	builtOnly bool
+}
+
+// document has rustdoc run some examples, and perhaps a few others. It returns the output.
+func (r *run) document(ctx context.Context, tests []test) (string, error) {
+	_, args := r.arguments()
+	args = append([]string{r.through("example.sh"), "--doc", "--no-fail-fast", "--"}, args...)
+	for _, t := range tests {
+		// Rustdoc splits a filter at spaces. The last word of a name is its line, with a bracket.
+		args = append(args, t.filter[strings.LastIndexByte(t.filter, ' ')+1:])
 	}
-	return files
+	command := r.test(args...)
+	command.Env = command.Env.With("LANEHAND_RUSTDOC="+r.w.Env.Get("RUSTDOC"), "RUSTDOC="+filepath.Join(r.own, "document.sh"))
+	out, err := proc.Output(ctx, command)
+	return string(out), err
 }

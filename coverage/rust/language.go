@@ -38,7 +38,7 @@ func (*language) Name() string { return Framework }
 func (*language) Frameworks() []string { return []string{Framework} }
 
 // Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "1" }
+func (*language) Revision() string { return "2" }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".rs") }
 
@@ -69,8 +69,8 @@ func (l *language) Detect(ctx context.Context, w *coverage.Workspace, files []st
 	return projects, nil
 }
 
-// elsewhere matches the settings with which Cargo builds for another machine, or starts tests through another program.
-var elsewhere = regexp.MustCompile(`(?m)^\s*(build\.)?(target|runner|rustc-workspace-wrapper)\s*=`)
+// elsewhere matches the settings with which Cargo builds for another machine, or starts tests or tools through another program.
+var elsewhere = regexp.MustCompile(`(?m)^\s*(build\.)?(target|runner|rustdoc|rustc-workspace-wrapper)\s*=`)
 
 func recordable(w *coverage.Workspace, dir string) bool {
 	configured := func(file string) bool { return elsewhere.MatchString(w.Text(file)) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -42,9 +43,8 @@ func (l *language) Discover(
 
 // list builds the workspace, and asks each program for its tests. Cargo itself lists those in the documentation.
 func (r *run) list(ctx context.Context) ([]test, error) {
-	runner := fmt.Sprintf(`--config=target.%q.runner=["sh", %q]`, r.host, filepath.Join(r.own, "launch.sh"))
 	_, filters := r.arguments()
-	err := r.compile(ctx, append([]string{runner, "--", "--list"}, filters...)...)
+	err := r.compile(ctx, append([]string{r.through("launch.sh"), "--", "--list"}, filters...)...)
 	if err != nil || len(r.faults) > 0 {
 		return nil, err
 	}
@@ -71,7 +71,8 @@ func (r *run) testsOf(ctx context.Context, p *program) ([]test, error) {
 		return []test{{Test: coverage.Test{File: r.w.Rel(p.Target.Root), Name: p.Target.Name}, program: p}}, nil
 	}
 	_, filters := r.arguments()
-	out, err := proc.Output(ctx, r.start(p, os.DevNull, append([]string{"--list"}, filters...)...))
+	c := p.command(os.DevNull, append([]string{"--list"}, filters...)...)
+	out, err := proc.Output(ctx, r.w.CommandWith(c.Dir, c.Env, c.Argv...))
 	modules := r.modules(p)
 	var tests []test
 	for line := range strings.SplitSeq(string(out), "\n") {
@@ -82,18 +83,21 @@ func (r *run) testsOf(ctx context.Context, p *program) ([]test, error) {
 	return tests, err
 }
 
-// start prepares a test program as Cargo would.
-func (r *run) start(p *program, profile string, args ...string) proc.Cmd {
+// command starts a test program as Cargo would. It is not wrapped, and its Env has only what is added.
+func (p *program) command(profile string, args ...string) proc.Cmd {
 	env := append(slices.Clip(p.env), "LLVM_PROFILE_FILE="+profile)
-	return r.w.CommandWith(filepath.Dir(p.Manifest), env, append([]string{p.Executable}, args...)...)
+	return proc.Cmd{Argv: append([]string{p.Executable}, args...), Dir: filepath.Dir(p.Manifest), Env: env}
 }
 
-// added returns the entries that a command of ours would not have anyway. A shell has dropped those with odd names.
+var plainName = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+
+// added returns the entries that a launcher would not have anyway, among them those whose odd names a shell drops.
 func (r *run) added(entries []string) []string {
 	own := r.w.Command(r.dir, "cargo").Env.Without()
 	entries = slices.DeleteFunc(entries, func(entry string) bool {
 		return !strings.Contains(entry, "=") || slices.Contains(own, entry)
 	})
+	entries = append(entries, slices.DeleteFunc(own, plainName.MatchString)...)
 	for _, artifact := range r.artifacts {
 		if artifact.Target.is("bin") && !artifact.Profile.Test && artifact.Executable != "" {
 			entries = append(entries, "CARGO_BIN_EXE_"+artifact.Target.Name+"="+artifact.Executable)

@@ -47,11 +47,15 @@ type source struct {
 func parse(content []byte) *source {
 	s := &source{}
 	s.File = braces.NewFile(s)
-	tokens, err := syntax.Lex(content)
+	// The added sign takes the documentation at the end of the file.
+	tokens, err := syntax.Lex(slices.Concat(content, []byte("\n;")))
 	if err != nil {
 		s.Invalid = err.Error()
+		return s
 	}
-	s.items(-1, tokens)
+	s.items(-1, tokens[:len(tokens)-1])
+	s.markSurface()
+	s.addDocs(tokens)
 	return s
 }
 

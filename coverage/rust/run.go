@@ -15,8 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"lanehand/coverage"
 )
 
@@ -40,21 +38,35 @@ func (l *language) Run(
 	return l.withTests(ctx, w, p, targets, reporter, func(r *run, tests []test) error {
 		reporter.Shared(dataKey, data)
 		reporter.Shared(dataKey, r.data())
-		var docs []test
-		var group errgroup.Group
-		group.SetLimit(r.threads(tests))
-		for i, t := range tests {
-			if t.program == nil {
-				docs = append(docs, t)
-			} else if ctx.Err() == nil {
-				group.Go(func() error { return r.runTest(ctx, t, filepath.Join(r.job, strconv.Itoa(i))) })
-			}
+		isExample := func(t test) bool { return t.program == nil }
+		r.runTests(ctx, slices.DeleteFunc(slices.Clone(tests), isExample))
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
-		if err := cmp.Or(group.Wait(), context.Cause(ctx)); err != nil {
-			return err
-		}
-		return r.runDocs(ctx, docs)
+		return r.runDocs(ctx, slices.DeleteFunc(tests, func(t test) bool { return !isExample(t) }))
 	})
+}
+
+// runTests runs tests side by side, each thread through a launcher of its own.
+func (r *run) runTests(ctx context.Context, tests []test) {
+	pending := make(chan int, len(tests))
+	for i := range tests {
+		pending <- i
+	}
+	close(pending)
+	var threads sync.WaitGroup
+	for range min(r.threads(tests), len(tests)) {
+		threads.Go(func() {
+			l := &launcher{w: r.w}
+			defer l.close()
+			for i := range pending {
+				if ctx.Err() == nil {
+					r.runTest(ctx, l, tests[i], filepath.Join(r.job, strconv.Itoa(i)))
+				}
+			}
+		})
+	}
+	threads.Wait()
 }
 
 // withTests builds a project, reports its tests, and calls use with those that the targets ask for.
@@ -132,19 +144,18 @@ var (
 )
 
 // runTest runs one test in a process of its own. Its profiles are named after stem.
-func (r *run) runTest(ctx context.Context, t test, stem string) error {
+func (r *run) runTest(ctx context.Context, l *launcher, t test, stem string) {
 	var args []string
 	if t.filter != "" {
 		_, own := r.arguments()
 		own = slices.DeleteFunc(slices.Clone(own), func(arg string) bool { return !strings.HasSuffix(arg, "ignored") })
 		args = append(own, "--exact", t.filter, "--nocapture", "--color=never")
 	}
-	command := r.start(t.program, stem+"-%p.profraw", args...)
 	r.reporter.Started(t.Test)
 	started := time.Now()
-	output, exit := r.w.Capture(ctx, command)
+	output, exit := l.run(ctx, t.program.command(stem+"-%p.profraw", args...))
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return
 	}
 	result := coverage.Result{Test: t.Test, Status: coverage.Passed, Duration: time.Since(started)}
 	counts := summary.FindAllStringSubmatch(output, -1)
@@ -158,7 +169,6 @@ func (r *run) runTest(ctx context.Context, t test, stem string) error {
 		result.Status = coverage.Skipped
 	}
 	r.reporter.Finished(result, r.trace(t, stem, strings.Contains(output, "panicked at")))
-	return nil
 }
 
 var errNoResult = errors.New("it exited with no result")
