@@ -112,5 +112,6 @@ func (t Test) isExample() bool {
 
 // Debuggable reports whether a test can be named to the debugger.
 func (t Test) Debuggable() bool {
-	return t.Name != "" && slices.Contains([]string{"go", "pytest", "unittest", "django", "rust"}, t.Framework) && !t.isExample()
+	frameworks := []string{"go", "pytest", "unittest", "django", "rust", "node", "vitest", "jest"}
+	return t.Name != "" && slices.Contains(frameworks, t.Framework) && !t.isExample()
 }

@@ -169,9 +169,12 @@ func (r *run) close(e event, inner []coverage.Result, output string) []coverage.
 
 var frame = regexp.MustCompile(`(?m)^\s+at (?:.*? \()?(.+):(\d+):\d+\)?(?: \{)?$`)
 
+// ownFrame is a line of a stack that is there only because files are watched.
+var ownFrame = regexp.MustCompile(`(?m)^ +at .*recorder-\w+.watch\.cjs:.*\n`)
+
 // failure places a fault at the innermost frame that is the project's, or else at a line of the test file.
 func (r *run) failure(line int, message, output string) *coverage.Failure {
-	f := &coverage.Failure{Message: strings.TrimSpace(message), File: r.file, Line: line, Output: output}
+	f := &coverage.Failure{Message: strings.TrimSpace(message), File: r.file, Line: line, Output: ownFrame.ReplaceAllString(output, "")}
 	for _, match := range frame.FindAllStringSubmatch(output, -1) {
 		if file := pathOf(match[1]); r.owns(file) {
 			f.File = file

@@ -39,8 +39,11 @@ func (a *App) debugPlace(ctx context.Context) (debug.Place, error) {
 		Tests: func(ctx context.Context, spec string) (ext.TestReport, error) {
 			return a.tests.List(ctx, space, ext.TestSelection{Specs: []string{spec}})
 		},
-		Rust: func(ctx context.Context, test ext.Test) (proc.Cmd, string, error) {
-			return a.tests.Rust(ctx, space, test)
+		Run: func(ctx context.Context, spec string) (ext.TestReport, error) {
+			return a.tests.Run(ctx, space, ext.TestRequest{TestSelection: ext.TestSelection{Specs: []string{spec}}})
+		},
+		Alone: func(ctx context.Context, test ext.Test) (proc.Cmd, string, error) {
+			return a.tests.Alone(ctx, space, test)
 		},
 		Python: func(ctx context.Context, dir string) ([]string, error) { return a.tests.Python(ctx, space, dir) },
 	}, err

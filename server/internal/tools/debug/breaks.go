@@ -100,6 +100,10 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 		for _, b := range mine {
 			wire = append(wire, object{"line": b.line, "name": b.place, "condition": b.condition, "logMessage": b.log})
 		}
+		if file == "" && !d.offers.Get("supportsFunctionBreakpoints").Bool() {
+			d.refuseFunctions(mine)
+			continue
+		}
 		command := map[bool]string{true: "setFunctionBreakpoints", false: "setBreakpoints"}[file == ""]
 		set, err := d.conn.Call(ctx, command, object{"source": object{"path": file}, "breakpoints": wire})
 		if err != nil {
@@ -108,7 +112,7 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 		for i, b := range mine {
 			got := set.Get("breakpoints." + itoa(i))
 			switch line := int(got.Get("line").Int()); {
-			case b.told:
+			case b.told, d.plan.bindsLate && !got.Get("verified").Bool():
 			case !got.Get("verified").Bool():
 				d.notes = append(d.notes, fmt.Sprintf("The breakpoint %s is not set: %s", b.place, cmp.Or(got.Get("message").Str, "there is no code there, or not yet")))
 			case b.file != "" && line != 0 && line != b.line:
@@ -127,6 +131,14 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 	}
 	_, err := d.conn.Call(ctx, "setExceptionBreakpoints", object{"filters": filters})
 	return err
+}
+
+func (d *debuggee) refuseFunctions(breaks []breakpoint) {
+	for _, b := range breaks {
+		if !b.told {
+			d.notes = append(d.notes, fmt.Sprintf("The breakpoint %s is not set: this debugger needs FILE:LINE.", b.place))
+		}
+	}
 }
 
 func (d *debuggee) listBreaks() string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -41,6 +42,9 @@ type debuggee struct {
 	news chan struct{}
 
 	// These belong to whoever holds turn.
+	// conns has the adapter's first session, and then one for each process or thread that it has asked us to follow.
+	// conn is the one that has stopped last, or else the newest.
+	conns      []*dap.Conn
 	conn       *dap.Conn
 	port       int
 	offers     gjson.Result
@@ -54,11 +58,14 @@ type debuggee struct {
 	mu          sync.Mutex
 	cleanups    []func()
 	initialized bool
-	// stop is the event that the program is stopped at, and child a further session that the adapter asks for.
-	stop, child gjson.Result
-	ended       bool
-	exitCode    string
-	output      []byte
+	// stop is the event that the program is stopped at, and stoppedIn its place in conns.
+	stop      gjson.Result
+	stoppedIn int
+	// children are the further sessions that the adapter asks for.
+	children []gjson.Result
+	ended    bool
+	exitCode string
+	output   []byte
 }
 
 // launch starts the adapter and the program, with its breakpoints.
@@ -124,14 +131,14 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 		adapter.Stop()
 		_, _ = adapter.In.Close(), adapter.Out.Close()
 	})
-	d.conn = dap.New(adapter.Out, adapter.In, d.hear)
+	d.connect(adapter.Out, adapter.In)
 	return adapter.Process, nil
 }
 
 func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() string) error {
 	for {
 		if socket, err := d.Dial(d.port); err == nil {
-			d.conn = dap.New(socket, socket, d.hear)
+			d.connect(socket, socket)
 			d.atEnd(d.conn.Close)
 			return nil
 		}
@@ -143,6 +150,12 @@ func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() s
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+}
+
+func (d *debuggee) connect(in io.Reader, out io.WriteCloser) {
+	session := len(d.conns)
+	d.conn = dap.New(in, out, func(name string, body gjson.Result) bool { return d.hear(session, name, body) })
+	d.conns = append(d.conns, d.conn)
 }
 
 // configure works with adapters that answer launch before they are configured, and with those that answer after.
@@ -176,9 +189,10 @@ func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 // adoptChild follows an adapter that runs the program in a second session, as vscode-js-debug does.
 func (d *debuggee) adoptChild(ctx context.Context, configuration gjson.Result) error {
 	d.mu.Lock()
-	d.initialized, d.child = false, gjson.Result{}
+	d.initialized = false
+	d.children = d.children[1:]
 	d.mu.Unlock()
-	if err := d.dial(ctx, d.conn.Done(), func() string { return "it closed the connection" }); err != nil {
+	if err := d.dial(ctx, d.conns[0].Done(), func() string { return "it closed the connection" }); err != nil {
 		return err
 	}
 	return d.configure(ctx, configuration.Value())
@@ -187,7 +201,7 @@ func (d *debuggee) adoptChild(ctx context.Context, configuration gjson.Result) e
 // keptOutput is how much of the program's latest output an answer has.
 const keptOutput = 2 << 10
 
-func (d *debuggee) hear(name string, body gjson.Result) bool {
+func (d *debuggee) hear(session int, name string, body gjson.Result) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch name {
@@ -195,12 +209,13 @@ func (d *debuggee) hear(name string, body gjson.Result) bool {
 		d.initialized = true
 	case "stopped":
 		d.stop = body
+		d.stoppedIn = session
 	case "exited":
 		d.exitCode = body.Get("exitCode").Raw
 	case "terminated":
-		d.ended = true
+		d.ended = d.ended || session == 0
 	case "startDebugging":
-		d.child = body.Get("configuration")
+		d.children = append(d.children, body.Get("configuration"))
 	case "output":
 		if category := body.Get("category").Str; category != "telemetry" {
 			d.output = append(d.output, body.Get("output").Str...)
@@ -228,13 +243,16 @@ func (d *debuggee) until(ctx context.Context, holds func() bool) bool {
 		}
 		select {
 		case <-d.news:
-		case <-d.conn.Done():
+		case <-d.conns[0].Done():
 			over = true
 		case <-ctx.Done():
 			over = true
 		}
 	}
 }
+
+// chatter is how the lines start that Delve and Node print of their own accord.
+var chatter = []string{"Type 'dlv help'", "Building ", "Detaching", "Debugger attached.", "Waiting for the debugger"}
 
 func (d *debuggee) takeOutput() string {
 	d.mu.Lock()
@@ -245,8 +263,7 @@ func (d *debuggee) takeOutput() string {
 	}
 	var lines []string
 	for line := range strings.Lines(strings.ToValidUTF8(output, "")) {
-		// Delve's own chatter.
-		if !strings.HasPrefix(line, "Type 'dlv help'") && !strings.HasPrefix(line, "Building ") && !strings.HasPrefix(line, "Detaching") {
+		if !slices.ContainsFunc(chatter, func(start string) bool { return strings.HasPrefix(line, start) }) {
 			lines = append(lines, line)
 		}
 	}

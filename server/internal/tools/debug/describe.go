@@ -36,8 +36,8 @@ func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugSt
 			return ext.DebugState{}, err
 		}
 	}
-	trace, err := d.conn.Call(ctx, "stackTrace", object{"threadId": threadOf(stop), "levels": stackDepth})
-	d.frames = append([]gjson.Result{}, trace.Get("stackFrames").Array()...)
+	var err error
+	d.frames, err = d.stackAt(ctx, stop)
 	if err != nil || len(d.frames) == 0 {
 		return d.answer("It has stopped where the debugger has no stack to show; continue it."), nil //nolint:nilerr // the session is still of use
 	}
@@ -49,8 +49,8 @@ func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugSt
 		reason = "the test fails"
 	} else if top == "runtime.gopanic" {
 		reason = "panic"
-	} else if what := strings.Trim(stop.Get("text").Str+": "+stop.Get("description").Str, ": "); reason == "exception" {
-		reason = prompt.Clip(cmp.Or(what, reason), 3*valueBytes)
+	} else if reason == "exception" {
+		reason = prompt.Clip(cmp.Or(d.thrown(ctx, stop), reason), 3*valueBytes)
 	}
 	frame := d.frames[d.focus]
 	locals := d.locals(ctx, frame)
@@ -104,7 +104,14 @@ func source(file string, at int) string {
 
 func (d *debuggee) locals(ctx context.Context, frame gjson.Result) []ext.DebugVariable {
 	scopes, _ := d.conn.Call(ctx, "scopes", object{"frameId": frame.Get("id").Int()})
-	return d.members(ctx, scopes.Get("scopes.0"))
+	var values []ext.DebugVariable
+	// Each block around a line may have a scope of its own.
+	for i, scope := range scopes.Get("scopes").Array() {
+		if i == 0 || scope.Get("presentationHint").Str == "locals" {
+			values = append(values, d.members(ctx, scope)...)
+		}
+	}
+	return values
 }
 
 // members lists what a scope or a value holds.
@@ -117,7 +124,8 @@ func (d *debuggee) members(ctx context.Context, of gjson.Result) (values []ext.D
 	for _, variable := range listed.Get("variables").Array() {
 		name, kind, value := variable.Get("name").Str, variable.Get("type").Str, variable.Get("value").Str
 		// What a compiler or a test runner has made up.
-		if strings.HasPrefix(name, "@") || strings.HasPrefix(name, "~") || name == "__exception__" || kind == "*testing.T" {
+		if strings.HasPrefix(name, "@") || strings.HasPrefix(name, "~") || name == "__exception__" || kind == "*testing.T" ||
+			name == "this" && value == "undefined" {
 			continue
 		}
 		// Delve spells a table test's type out ahead of the value, which would leave no room for that.

@@ -38,7 +38,7 @@ func (d *debuggee) move(ctx context.Context, action string) error {
 		return nil
 	case action == "pause":
 		threads, _ := d.conn.Call(ctx, "threads", object{})
-		_, err := d.conn.Call(ctx, "pause", object{"threadId": max(threads.Get("threads.0.id").Int(), 1)})
+		_, err := d.conn.Call(ctx, "pause", object{"threadId": threadOr1(threads.Get("threads.0.id"))})
 		return err
 	case !stop.Exists():
 		return ext.Errorf(ext.Conflict, "the program is running; pause it first")
@@ -61,7 +61,15 @@ func (d *debuggee) resume(ctx context.Context, command string, stop gjson.Result
 	return nil
 }
 
-func threadOf(stop gjson.Result) int64 { return max(stop.Get("threadId").Int(), 1) }
+func threadOf(stop gjson.Result) int64 { return threadOr1(stop.Get("threadId")) }
+
+// threadOr1 guesses a thread where the adapter names none. Some count from 0.
+func threadOr1(id gjson.Result) int64 {
+	if id.Exists() {
+		return id.Int()
+	}
+	return 1
+}
 
 // await returns when the program has stopped or ended, or when the time is up.
 func (d *debuggee) await(ctx context.Context, seconds float64) (ext.DebugState, error) {
@@ -70,11 +78,18 @@ func (d *debuggee) await(ctx context.Context, seconds float64) (ext.DebugState, 
 	defer cancel()
 	for {
 		var stop, child gjson.Result
+		var stoppedIn int
 		var ended bool
 		happened := d.until(waiting, func() bool {
-			stop, child, ended = d.stop, d.child, d.ended
+			stop, stoppedIn, ended = d.stop, d.stoppedIn, d.ended
+			if len(d.children) > 0 {
+				child = d.children[0]
+			}
 			return stop.Exists() || child.Exists() || ended
 		})
+		if stop.Exists() {
+			d.conn = d.conns[stoppedIn]
+		}
 		var err error
 		switch {
 		case ctx.Err() != nil:
@@ -86,7 +101,7 @@ func (d *debuggee) await(ctx context.Context, seconds float64) (ext.DebugState, 
 			return d.answer(d.endText()), nil
 		case child.Exists():
 			err = d.adoptChild(ctx, child)
-		case d.exceptions == ext.StopNever && stop.Get("reason").Str == "exception":
+		case d.passesOver(ctx, stop):
 			err = d.resume(ctx, "continue", stop)
 		default:
 			return d.describe(ctx, stop)

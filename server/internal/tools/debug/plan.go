@@ -19,11 +19,11 @@ import (
 // Place is where a caller debugs.
 type Place struct {
 	workspace.Workspace
-	// Tests lists those that a spec names, and Python finds the interpreter for a folder.
-	Tests  func(ctx context.Context, spec string) (ext.TestReport, error)
-	Python func(ctx context.Context, dir string) ([]string, error)
-	// Rust builds a test, and returns the command that runs it and the folder of the build.
-	Rust func(ctx context.Context, test ext.Test) (proc.Cmd, string, error)
+	// Tests lists those that a spec names, and Run runs them. Python finds the interpreter for a folder.
+	Tests, Run func(ctx context.Context, spec string) (ext.TestReport, error)
+	Python     func(ctx context.Context, dir string) ([]string, error)
+	// Alone returns the command that runs a test, and the folder of its build.
+	Alone func(ctx context.Context, test ext.Test) (proc.Cmd, string, error)
 }
 
 // plan is how one adapter runs one program.
@@ -39,6 +39,12 @@ type plan struct {
 	builds bool
 	// holds is a folder outside the checkout that the adapter must be able to reach.
 	holds string
+	// bindsLate says that the adapter confirms a breakpoint only once its file has loaded.
+	bindsLate bool
+	// throwsWithin says that the runtime throws and catches exceptions of its own, which are of no interest.
+	throwsWithin bool
+	// failsAt, if known, is the innermost line of the project in the stack of the exception that fails the test.
+	failsAt sourceLine
 }
 
 // target is a program, or a test and its file.
@@ -55,6 +61,9 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 		return p, err
 	}
 	name := map[string]string{".go": "go", ".py": "python"}[filepath.Ext(t.path)]
+	if slices.Contains(nodeExtensions, filepath.Ext(t.path)) {
+		name = "node"
+	}
 	if sources, _ := filepath.Glob(filepath.Join(t.path, "*.go")); len(sources) > 0 {
 		name = "go"
 	}
@@ -69,12 +78,14 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 		p, err = planGo(place, t, launch.Args, own.Command)
 	case name == "python":
 		p, err = planPython(ctx, place, t, launch.Args, own.Command)
+	case name == "node":
+		p, err = planNode(ctx, place, t, launch, own.Command)
 	case t.test.Framework == "rust":
 		p, err = planRust(ctx, place, t, launch, place.Settings.Debug["rust"].Command)
 	case len(own.Command) == 0:
-		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go, Python and Rust's tests are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
+		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go, Python, JavaScript and Rust's tests are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
 	case launch.Test != "":
-		err = ext.Errorf(ext.Invalid, "only Go, Python and Rust tests can be named; give the test's runner as the program, with its arguments")
+		err = ext.Errorf(ext.Invalid, "only Go, Python, JavaScript and Rust tests can be named; give the test's runner as the program, with its arguments")
 	default:
 		p = plan{
 			adapter: own.Command, dir: place.Dir, launch: map[string]any{"program": t.path, "args": append([]string{}, launch.Args...)},

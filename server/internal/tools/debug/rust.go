@@ -16,7 +16,7 @@ func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 		}
 		adapter = []string{program}
 	}
-	command, folder, err := place.Rust(ctx, t.test)
+	command, folder, err := place.Alone(ctx, t.test)
 	if err != nil {
 		return plan{}, err
 	}

@@ -10,15 +10,8 @@ import (
 	"lanehand/server/proc"
 )
 
-// Program builds a test, and returns the command that runs it alone, for a debugger to start. The command is not
-// wrapped, and its Env has only what Cargo adds.
-func Program(ctx context.Context, w *coverage.Workspace, wanted coverage.Test) (proc.Cmd, error) {
-	dir, _ := w.Nearest(wanted.File, manifestFile)
-	c, err := describe(ctx, w, dir)
-	if err != nil {
-		return proc.Cmd{}, err
-	}
-	b, err := openBuild(ctx, w, c)
+func (*language) Alone(ctx context.Context, w *coverage.Workspace, p coverage.Project, wanted coverage.Test) (proc.Cmd, error) {
+	b, err := openBuild(ctx, w, p.Detail.(*cargo))
 	if err != nil {
 		return proc.Cmd{}, err
 	}

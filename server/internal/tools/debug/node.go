@@ -1,0 +1,75 @@
+package debug
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	ext "lanehand/protocol-ext"
+	"lanehand/server/proc"
+)
+
+var nodeExtensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
+
+// planNode has vscode-js-debug run a program or a test.
+func planNode(ctx context.Context, place Place, t target, launch ext.DebugLaunch, adapter []string) (plan, error) {
+	if adapter == nil {
+		program, err := place.Env.LookPath("js-debug-adapter", "")
+		if err != nil {
+			return plan{}, ext.Errorf(ext.NeedsSetup, "js-debug-adapter is not on PATH; unpack the js-debug-dap release of "+
+				`vscode-js-debug, and set command = ["node", "FOLDER/src/dapDebugServer.js", "{port}", "127.0.0.1"] under [debug.node]`)
+		}
+		adapter = []string{program, portMark, "127.0.0.1"}
+	}
+	p := plan{
+		adapter: adapter, bindsLate: true, throwsWithin: true,
+		filters: map[ext.Exceptions][]string{ext.StopAlways: {"all", "uncaught"}, ext.StopUncaught: {"uncaught"}},
+	}
+	node := place.Settings.Testing.Node
+	if len(node) == 0 {
+		node = []string{"node"}
+	}
+	command := proc.Cmd{Argv: append(slices.Clip(node), t.path), Dir: place.Dir}
+	if t.test.ID != "" {
+		var err error
+		if command, err = p.aimAtFailure(ctx, place, t); err != nil {
+			return plan{}, err
+		}
+	}
+	variables := map[string]string{"NO_COLOR": "1"}
+	for _, entry := range command.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	maps.Copy(variables, launch.Env)
+	p.dir = command.Dir
+	p.launch = object{
+		"type": "pwa-node", "runtimeExecutable": command.Argv[0], "runtimeArgs": slices.Concat(command.Argv[1:], launch.Args),
+		"env": variables, "outputCapture": "std", "skipFiles": []string{}, "outFiles": []string{}, "showAsyncStacks": false,
+		"resolveSourceMapLocations": []string{"**", "!**/node_modules/**"},
+	}
+	return p, nil
+}
+
+// aimAtFailure returns the command that runs a test. Its runner catches every error, so the debugger cannot tell which
+// one fails the test. A run ahead shows where that one is thrown.
+func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (proc.Cmd, error) {
+	ran, err := place.Run(ctx, t.test.ID)
+	if err != nil {
+		return proc.Cmd{}, err
+	}
+	for _, test := range ran.Tests {
+		// A file that has not run stands for its tests.
+		if test.Failure != nil && (test.ID == t.test.ID || test.Name == "" || t.test.Name == "") {
+			t.test = test
+			p.failsAt = sourceLine{file: filepath.Join(t.root, test.Failure.File), line: test.Failure.Line}
+			p.filters[ext.StopUncaught] = p.filters[ext.StopAlways]
+			break
+		}
+	}
+	p.entry = t.path + ":" + itoa(max(1, t.test.Line))
+	command, _, err := place.Alone(ctx, t.test)
+	return command, err
+}
