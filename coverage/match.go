@@ -91,7 +91,8 @@ func (d *delta) replace(oldParent, nowParent int32, gap lcs.Diff) {
 	case gap.ReplStart < len(nows):
 		line = d.now.Nodes[nows[gap.ReplStart]].Start
 	case len(nows) > 0:
-		line = d.now.Nodes[nows[len(nows)-1]].End
+		last := d.now.Nodes[nows[len(nows)-1]]
+		line = max(last.Start, last.End)
 	case nowParent != d.now.root():
 		line = d.now.Nodes[nowParent].Start
 	}

@@ -44,6 +44,14 @@ func (f *File) Add(node coverage.Node, span, own Tokens) int {
 	return f.addFlat(node, span, own.Flat())
 }
 
+// AddDirective adds a statement that is for the compiler, such as a package's name. A change to it selects all who load
+// its file. It spans no line, so that it never counts as code that no test runs.
+func (f *File) AddDirective(node coverage.Node, span, own Tokens) {
+	node.Kind = coverage.Statement
+	at := f.Add(node, span, own)
+	f.Nodes[at].End = 0
+}
+
 func (f *File) addFlat(node coverage.Node, span, flat Tokens) int {
 	sum := sha256.New()
 	fmt.Fprint(sum, node.Hash)

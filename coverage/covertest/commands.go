@@ -81,6 +81,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"near":      command(1, (*scenario).near),
 	"ran-on":    command(1, (*scenario).ranOn),
 	"covers":    command(1, (*scenario).covers),
+	"inert":     command(1, (*scenario).inert),
 	"totals":    command(0, (*scenario).totals),
 	"replace":   command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
 	"windows":   command(1, (*scenario).windows),
@@ -111,7 +112,7 @@ func (s *scenario) variables() []string {
 	var set []string
 	for line := range strings.Lines(string(script)) {
 		if assignment, ok := strings.CutPrefix(line, "env "); ok {
-			name, _, _ := strings.Cut(assignment, "=")
+			name, _, _ := strings.Cut(strings.TrimPrefix(assignment, "'"), "=")
 			if value := s.Getenv(name); value != "" && value != s.initial.Get(name) {
 				set = append(set, name+"="+value)
 			}
@@ -174,11 +175,22 @@ func (s *scenario) run(selection coverage.Selection) []coverage.State {
 	return outcome.Tests
 }
 
-func (s *scenario) covers(args []string) {
-	file, line := coverage.SplitLine(args[0])
+// coverageAt returns a file's coverage, and where in its Lines a line is, or -1.
+func (s *scenario) coverageAt(place string) (*coverage.FileCoverage, int) {
+	file, line := coverage.SplitLine(place)
 	covered, err := s.engine.Coverage(context.Background(), s.w, file)
 	s.Check(err)
-	at := slices.IndexFunc(covered.Lines, func(l coverage.LineCoverage) bool { return l.Line == line })
+	return covered, slices.IndexFunc(covered.Lines, func(l coverage.LineCoverage) bool { return l.Line == line })
+}
+
+func (s *scenario) inert(args []string) {
+	if _, at := s.coverageAt(args[0]); at >= 0 {
+		s.Fatalf("a statement is at %s", args[0])
+	}
+}
+
+func (s *scenario) covers(args []string) {
+	covered, at := s.coverageAt(args[0])
 	if at < 0 {
 		s.Fatalf("no statement is at %s", args[0])
 	}

@@ -11,6 +11,9 @@ import (
 	"lanehand/server/proc"
 )
 
+// unverified starts a build tool sooner. The tests' own JVM still verifies the classes that get probes.
+const unverified = "-Xverify:none"
+
 // Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start, and the ten seconds
 // for which Debian's Surefire waits at its end.
 func TestE2EScenarios(t *testing.T) {
@@ -19,7 +22,7 @@ func TestE2EScenarios(t *testing.T) {
 	env := proc.Env{
 		"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + tools + "/bin:/usr/bin:/bin",
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", "JAVA_HOME=" + tools + "/lib/jvm",
-		"CONDA_PREFIX=" + tools,
+		"CONDA_PREFIX=" + tools, "MAVEN_OPTS=" + unverified,
 	}
 	offline := []string{"--offline", "-Dmaven.repo.local=/usr/share/maven-repo", "-Dsurefire.exitTimeout=1"}
 	settings := coverage.Settings{Args: map[string][]string{jvm.Framework: offline}}
@@ -32,6 +35,7 @@ func TestE2EGradle(t *testing.T) {
 		"HOME=" + t.TempDir(), "GRADLE_USER_HOME=" + t.TempDir(), "LANG=C.UTF-8",
 		"PATH=" + covertest.Tool(t, "gradle") + "/bin:/usr/bin:/bin", "JAVA_HOME=" + covertest.Tool(t, "kotlin") + "/lib/jvm",
 		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+		"GRADLE_OPTS=-Dorg.gradle.vfs.watch=false -Dorg.gradle.jvmargs=" + unverified,
 	}
 	covertest.Run(t, jvm.New(), "testdata/gradle/*.txtar", covertest.Options{Env: env, Plain: readReports})
 }

@@ -94,7 +94,7 @@ func (s *source) header(item, core braces.Tokens) {
 	if core[0].Is("package") {
 		s.pkg = strings.Join(core[1:].Words(), ".")
 	}
-	s.Add(coverage.Node{Kind: coverage.Statement, Parent: -1, Hash: spelling(item)}, item, nil)
+	s.AddDirective(coverage.Node{Parent: -1, Hash: spelling(item)}, item, nil)
 }
 
 func (s *source) imported(item braces.Tokens) {

@@ -32,7 +32,7 @@ var embedded embed.FS
 // The folder is embedded, so this cannot fail.
 var recorder, _ = fs.Sub(embedded, "recorder")
 
-var revision = sync.OnceValue(func() string { return "1 " + js.New().Revision() + " " + coverage.Digest(recorder) })
+var revision = sync.OnceValue(func() string { return "2 " + js.New().Revision() + " " + coverage.Digest(recorder) })
 
 // New returns the language of Node's own test runner.
 func New() coverage.Language { return language{js.New()} }

@@ -79,10 +79,13 @@ func (l loaded) addHits(hits coverage.Hits, text string) coverage.Hits {
 	units := utf16.Encode([]rune(text))
 	ran := make([]bool, len(units))
 	entered := map[int]bool{}
+	// Node blanks types out, which moves nothing, and then adds a line that names the file.
+	const note = "\n\n//# sourceURL="
+	lengths := []int{len(units), len(units) + unitsIn(note+l.URL), len(units) + unitsIn(note+pathOf(l.URL))}
 	exact := false
 	for _, function := range l.Functions {
 		for i, span := range function.Ranges {
-			exact = exact || span.StartOffset == 0 && span.EndOffset == len(units)
+			exact = exact || span.StartOffset == 0 && slices.Contains(lengths, span.EndOffset)
 			entered[span.StartOffset] = entered[span.StartOffset] || i == 0 && span.Count > 0
 			for at := max(0, span.StartOffset); at < min(span.EndOffset, len(units)); at++ {
 				ran[at] = span.Count > 0
@@ -103,6 +106,8 @@ func (l loaded) addHits(hits coverage.Hits, text string) coverage.Hits {
 	}
 	return hits
 }
+
+func unitsIn(text string) int { return len(utf16.Encode([]rune(text))) }
 
 func appendOnce(lines []int, line int) []int {
 	if len(lines) > 0 && lines[len(lines)-1] == line {

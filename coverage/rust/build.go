@@ -92,8 +92,15 @@ func openBuild(ctx context.Context, w *coverage.Workspace, c *cargo) (*build, er
 func (b *build) install(name string) error {
 	file := filepath.Join(b.own, name)
 	script, err := scripts.ReadFile("scripts/" + name)
-	if err != nil || b.w.Text(file) == string(script) {
+	if err != nil {
 		return err
+	}
+	// Debian's sh drops variables with odd names, such as the CARGO_BIN_EXE_my-tool that a test is compiled with.
+	if bash, err := b.w.Env.LookPath("bash", b.w.Root); err == nil {
+		script = bytes.Replace(script, []byte("/bin/sh"), []byte(bash+" -p"), 1)
+	}
+	if b.w.Text(file) == string(script) {
+		return nil
 	}
 	return atomicfile.Write(file, script, 0o700)
 }
@@ -127,7 +134,7 @@ func (b *build) test(args ...string) proc.Cmd {
 
 // through returns the option that has Cargo start each test program through one of our scripts.
 func (b *build) through(script string) string {
-	return fmt.Sprintf(`--config=target.%q.runner=["sh", %q]`, b.host, filepath.Join(b.own, script))
+	return fmt.Sprintf(`--config=target.%q.runner=[%q]`, b.host, filepath.Join(b.own, script))
 }
 
 // compile runs Cargo and keeps its messages. It returns an error only for a failure that no fault accounts for.

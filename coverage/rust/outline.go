@@ -53,20 +53,24 @@ func parse(content []byte) *source {
 		s.Invalid = err.Error()
 		return s
 	}
+	s.addDocs(tokens)
 	s.items(-1, tokens[:len(tokens)-1])
 	s.markSurface()
-	s.addDocs(tokens)
 	return s
 }
 
 func (s *source) items(parent int, tokens braces.Tokens) {
 	for tokens.At(0).Is("#") && tokens.At(1).Is("!") && tokens.At(2).Is("[") {
-		s.Add(coverage.Node{Kind: coverage.Statement, Parent: parent}, tokens[:3], tokens[:3])
+		s.AddDirective(coverage.Node{Parent: parent}, tokens[:3], tokens[:3])
 		tokens = tokens[3:]
 	}
 	for _, item := range tokens.Terminated() {
-		// What is not understood, such as a macro's call, may declare anything.
-		if !s.Item(parent, item) {
+		switch keyword := item.At(keywordOf(item)); {
+		case s.Item(parent, item):
+		case keyword.Is("use", "crate"), keyword.Is("mod") && item.Last().Is(";"):
+			s.AddDirective(coverage.Node{Parent: parent}, item, item)
+		default:
+			// What is not understood, such as a macro's call, may declare anything.
 			s.Add(coverage.Node{Kind: coverage.Statement, Parent: parent}, item, item)
 		}
 	}

@@ -171,11 +171,15 @@ func (r *run) runTest(ctx context.Context, l *launcher, t test, stem string) {
 	r.reporter.Finished(result, r.trace(t, stem, strings.Contains(output, "panicked at")))
 }
 
+// harness matches what the standard runner prints around a test's own words.
+var harness = regexp.MustCompile(`(?m)^(running 1 test$|test \S+ (- should panic )?\.\.\. (FAILED)?|FAILED$|failures:(\n    \S+)?$|` +
+	`---- .* ----$|test result: .*)\n*`)
+
 var errNoResult = errors.New("it exited with no result")
 
 func (r *run) failure(t test, output string, cause error) *coverage.Failure {
 	f := &coverage.Failure{File: t.File, Line: t.Line, Output: strings.TrimSpace(output)}
-	f.Message, _, _ = strings.Cut(f.Output, "\ntest result: ")
+	f.Message = strings.TrimSpace(harness.ReplaceAllString(f.Output, ""))
 	if panics := panicked.FindAllStringSubmatch(output, -1); panics != nil {
 		last := panics[len(panics)-1]
 		f.Message = strings.TrimSpace(last[3])

@@ -49,7 +49,7 @@ func (s *source) addDocs(tokens braces.Tokens) {
 		}
 		s.Nodes = append(s.Nodes, coverage.Node{
 			Kind: coverage.Declaration, Parent: -1, Start: max(1, t.Start.Line-strings.Count(t.Doc, "\n")),
-			Hash: fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.Doc))), Defines: []string{surface},
+			Hash: fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.Doc))),
 		})
 		s.Own = append(s.Own, nil)
 	}

@@ -34,7 +34,7 @@ fn sums() {
     assert_eq!(got, 13);
 }
 `)
-	wantIn(t, p.Run("lanehand", "run", "--mode", "auto", "look"), "src/lib.rs:4", "got = 12")
+	wantIn(t, p.Run("lanehand", "run", "--mode", "auto", "look"), "src/lib.rs:4", "(panic)", "got = 12")
 }
 
 func TestE2ERustCodeTools(t *testing.T) {

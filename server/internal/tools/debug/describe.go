@@ -47,7 +47,7 @@ func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugSt
 	}
 	if top := d.frames[0].Get("name").Str; strings.HasSuffix(top, "(*common).Fail") {
 		reason = "the test fails"
-	} else if top == "runtime.gopanic" {
+	} else if top == "runtime.gopanic" || strings.HasSuffix(top, "rust_panic") {
 		reason = "panic"
 	} else if reason == "exception" {
 		reason = prompt.Clip(cmp.Or(d.thrown(ctx, stop), reason), 3*valueBytes)
