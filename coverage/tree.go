@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"lanehand/coverage/usual"
 )
 
 // tree knows the version of each path that was ever asked about, and rereads one only when its stamp moves.
@@ -124,8 +126,11 @@ func (e *entry) read() {
 		e.version = missing
 		return
 	case e.stamp.mode.IsDir():
-		e.children, err = os.ReadDir(e.abs)
-		e.children = slices.DeleteFunc(e.children, func(c fs.DirEntry) bool { return slices.Contains(litter, c.Name()) })
+		var all []fs.DirEntry
+		all, err = os.ReadDir(e.abs)
+		e.children = slices.DeleteFunc(slices.Clone(all), func(c fs.DirEntry) bool {
+			return slices.Contains(litter, c.Name()) || c.IsDir() && usual.IsOutput(c.Name(), all)
+		})
 		for _, child := range e.children {
 			fmt.Fprintln(sum, child.Name(), child.IsDir())
 		}

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
-	"lanehand/coverage/usual"
 )
 
 const ignoreFile = ".gitignore"
@@ -45,7 +43,7 @@ func (t *tree) walkFolder(files, folder []string, ignored []gitignore.Pattern) [
 		case matcher.Match(parts, child.IsDir()):
 		case !child.IsDir():
 			files = append(files, path.Join(dir, name))
-		case name != "node_modules" && !strings.HasPrefix(name, ".") && !usual.IsOutput(name, children):
+		case name != "node_modules" && !strings.HasPrefix(name, "."):
 			files = t.walkFolder(files, parts, ignored)
 		}
 	}

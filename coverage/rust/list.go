@@ -131,7 +131,10 @@ func (r *run) place(modules map[string]string, name string) coverage.Test {
 	}
 	file := modules[strings.Join(parts[:depth], "::")]
 	t := coverage.Test{File: r.w.Rel(file), Name: strings.Join(parts[depth:], "::")}
-	t.Line = r.source(file).functions()[t.Name]
+	// A macro may make a module of cases out of one function.
+	for end := len(parts); end > depth && t.Line == 0; end-- {
+		t.Line = r.source(file).functions()[strings.Join(parts[depth:end], "::")]
+	}
 	return t
 }
 

@@ -27,7 +27,7 @@ const (
 // parsed is a source as a run needs it.
 type parsed struct {
 	*source
-	// functions gives the line of each function, by its path from the file's module.
+	// functions gives the line of each function, and of each word in a macro's call that may become one, by its path from the file's module.
 	functions func() map[string]int
 }
 
@@ -41,15 +41,19 @@ func (r *run) source(file string) *parsed {
 
 func (s *source) functionLines() map[string]int {
 	lines := map[string]int{}
-	for _, node := range s.Nodes {
-		if node.Kind != coverage.Function {
-			continue
-		}
-		name := node.Name
+	for i, node := range s.Nodes {
+		module := ""
 		for outer := node.Parent; outer >= 0; outer = s.Nodes[outer].Parent {
-			name = s.Nodes[outer].Name + "::" + name
+			module = s.Nodes[outer].Name + "::" + module
 		}
-		lines[name] = node.Start
+		if node.Kind == coverage.Function {
+			lines[module+node.Name] = node.Start
+		}
+		for _, t := range s.Own[i] {
+			if node.Kind == coverage.Statement && t.Kind == braces.Word && lines[module+t.Text] == 0 {
+				lines[module+t.Text] = t.Start.Line
+			}
+		}
 	}
 	return lines
 }
