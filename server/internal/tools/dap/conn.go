@@ -82,10 +82,22 @@ func (c *Conn) send(message map[string]any, reply chan gjson.Result) error {
 
 // Call makes a request, and returns the body of its reply.
 func (c *Conn) Call(ctx context.Context, command string, arguments any) (gjson.Result, error) {
+	return c.Begin(command, arguments)(ctx)
+}
+
+// Begin sends a request, ahead of all later ones, and returns a function that waits for the body of its reply.
+func (c *Conn) Begin(command string, arguments any) func(context.Context) (gjson.Result, error) {
 	reply := make(chan gjson.Result, 1)
-	if err := c.send(map[string]any{"type": "request", "command": command, "arguments": arguments}, reply); err != nil {
-		return gjson.Result{}, err
+	err := c.send(map[string]any{"type": "request", "command": command, "arguments": arguments}, reply)
+	return func(ctx context.Context) (gjson.Result, error) {
+		if err != nil {
+			return gjson.Result{}, err
+		}
+		return c.await(ctx, command, reply)
 	}
+}
+
+func (c *Conn) await(ctx context.Context, command string, reply chan gjson.Result) (gjson.Result, error) {
 	var message gjson.Result
 	select {
 	case message = <-reply:

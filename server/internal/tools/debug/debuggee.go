@@ -169,9 +169,11 @@ func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 	}
 	failed, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	launched, conn := make(chan error, 1), d.conn
+	launched := make(chan error, 1)
+	// An adapter may say that it is ready before it has this request, and yet refuse a breakpoint that comes first.
+	awaitLaunch := d.conn.Begin("launch", arguments)
 	go func() {
-		_, err := conn.Call(ctx, "launch", arguments)
+		_, err := awaitLaunch(ctx)
 		if launched <- err; err != nil {
 			fail(err)
 		}
