@@ -31,6 +31,9 @@ type scenario struct {
 	initial proc.Env
 	// found has the faults of the last builds command.
 	found []coverage.Failure
+	// verdicts are what readPlain made of the plain command.
+	verdicts  []Verdict
+	readPlain func(Plain) ([]Verdict, error)
 	// undos holds the path and content that each replace overwrote.
 	undos [][2]string
 	// midRun holds the arguments of a during command.
@@ -69,12 +72,16 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		s.expect("stale", slices.DeleteFunc(s.list(), func(t coverage.State) bool { return t.Stale == "" }), names)
 	}),
 	"problems":  command(0, (*scenario).problems),
+	"blocked":   command(1, (*scenario).blocked),
+	"plain":     command(1, (*scenario).runPlain),
+	"agrees":    command(0, (*scenario).agrees),
 	"builds":    command(1, (*scenario).builds),
 	"faults":    command(0, (*scenario).faults),
 	"unchecked": command(1, (*scenario).unchecked),
 	"near":      command(1, (*scenario).near),
 	"ran-on":    command(1, (*scenario).ranOn),
 	"covers":    command(1, (*scenario).covers),
+	"inert":     command(1, (*scenario).inert),
 	"totals":    command(0, (*scenario).totals),
 	"replace":   command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
 	"windows":   command(1, (*scenario).windows),
@@ -105,7 +112,7 @@ func (s *scenario) variables() []string {
 	var set []string
 	for line := range strings.Lines(string(script)) {
 		if assignment, ok := strings.CutPrefix(line, "env "); ok {
-			name, _, _ := strings.Cut(assignment, "=")
+			name, _, _ := strings.Cut(strings.TrimPrefix(assignment, "'"), "=")
 			if value := s.Getenv(name); value != "" && value != s.initial.Get(name) {
 				set = append(set, name+"="+value)
 			}
@@ -121,6 +128,23 @@ func (s *scenario) problems(texts []string) {
 	s.Check(err)
 	if !slices.EqualFunc(report.Problems, texts, strings.Contains) {
 		s.Fatalf("the problems are %q", report.Problems)
+	}
+}
+
+func (s *scenario) blocked(args []string) {
+	s.problems(args[:1])
+	outcome, err := s.engine.Run(context.Background(), s.w, coverage.Selection{}, func(coverage.Event) {})
+	s.Check(err)
+	report, err := s.engine.List(context.Background(), s.w)
+	s.Check(err)
+	if len(outcome.Tests) > 0 || !slices.Equal(outcome.Problems, report.Problems) {
+		s.Fatalf("a run gave %d results, and the problems %q", len(outcome.Tests), outcome.Problems)
+	}
+	s.expect("listed", report.Tests, args[1:])
+	for _, test := range report.Tests {
+		if test.Status != "" || !strings.Contains(test.Stale, args[0]) {
+			s.Fatalf("%s has the status %q, and is stale because %q", test.ID(), test.Status, test.Stale)
+		}
 	}
 }
 
@@ -151,11 +175,22 @@ func (s *scenario) run(selection coverage.Selection) []coverage.State {
 	return outcome.Tests
 }
 
-func (s *scenario) covers(args []string) {
-	file, line := coverage.SplitLine(args[0])
+// coverageAt returns a file's coverage, and where in its Lines a line is, or -1.
+func (s *scenario) coverageAt(place string) (*coverage.FileCoverage, int) {
+	file, line := coverage.SplitLine(place)
 	covered, err := s.engine.Coverage(context.Background(), s.w, file)
 	s.Check(err)
-	at := slices.IndexFunc(covered.Lines, func(l coverage.LineCoverage) bool { return l.Line == line })
+	return covered, slices.IndexFunc(covered.Lines, func(l coverage.LineCoverage) bool { return l.Line == line })
+}
+
+func (s *scenario) inert(args []string) {
+	if _, at := s.coverageAt(args[0]); at >= 0 {
+		s.Fatalf("a statement is at %s", args[0])
+	}
+}
+
+func (s *scenario) covers(args []string) {
+	covered, at := s.coverageAt(args[0])
 	if at < 0 {
 		s.Fatalf("no statement is at %s", args[0])
 	}
