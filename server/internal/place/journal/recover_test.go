@@ -10,15 +10,15 @@ import (
 func (f *fixture) intend(p *Plan) {
 	f.Helper()
 	p.Pending = true
-	f.must(f.Store.Update(f.ctx, "test", p.Record))
+	f.Must(f.Store.Update(f.Ctx, "test", p.Record))
 }
 
 func TestRecoveryDropsAStepWhoseBranchHasNotMoved(t *testing.T) {
 	f := newFixture(t)
-	before := f.sh(everything)
+	before := f.Words(everything)
 	f.intend(f.landing("T1", "two"))
-	f.must(f.Recover(f.ctx))
-	f.want(everything, before)
+	f.Must(f.Recover(f.Ctx))
+	f.Want(everything, before)
 	f.wantTask("T1", ext.TaskReview)
 	f.wantSteps("")
 }
@@ -39,15 +39,15 @@ func TestRecoveryCompletesAStepFromEachLaterStage(t *testing.T) {
 			p := f.landing("T1", "two")
 			f.intend(p)
 			if stage.staged {
-				f.must(p.stage(f.ctx, p.Staging))
+				f.Must(p.stage(f.Ctx, p.Staging))
 			}
-			f.sh("git update-ref HEAD two\n" + stage.files + "\necho mine >> b")
-			f.must(f.Recover(f.ctx))
-			f.want("git status -s; cat b; find .git -name index.lock", "M b one 2 3 mine")
+			f.Sh("git update-ref HEAD two\n" + stage.files + "\necho mine >> b")
+			f.Must(f.Recover(f.Ctx))
+			f.Want("git status -s; cat b; find .git -name index.lock", "M b one 2 3 mine")
 			f.wantTask("T1", ext.TaskDone)
 			f.wantSteps("U1")
-			f.must(f.undo("U1"))
-			f.want("git log --format=%s; git status -s; cat b", "start M b 1 2 3 mine")
+			f.Must(f.undo("U1"))
+			f.Want("git log --format=%s; git status -s; cat b", "start M b 1 2 3 mine")
 		})
 	}
 }
@@ -55,32 +55,32 @@ func TestRecoveryCompletesAStepFromEachLaterStage(t *testing.T) {
 func TestRecoveryLeavesTheFilesOfACheckoutThatHasGoneOn(t *testing.T) {
 	f := newFixture(t)
 	f.intend(f.landing("T1", "one"))
-	f.sh("rm .git/index.lock; git update-ref HEAD one; git commit -qm 'as it was'")
-	before := f.sh(everything)
-	f.must(f.Recover(f.ctx))
-	f.want(everything, before)
+	f.Sh("rm .git/index.lock; git update-ref HEAD one; git commit -qm 'as it was'")
+	before := f.Words(everything)
+	f.Must(f.Recover(f.Ctx))
+	f.Want(everything, before)
 	f.wantTask("T1", ext.TaskDone)
 	f.wantSteps("U1")
 }
 
 func TestRecoveryLeavesGitsOwnLockAndWritesTheRestLater(t *testing.T) {
 	f := newFixture(t)
-	f.sh("echo mine > dir; : > .git/index.lock")
+	f.Sh("echo mine > dir; : > .git/index.lock")
 	f.intend(f.writing("dir/new"))
-	if f.Recover(f.ctx) == nil {
+	if f.Recover(f.Ctx) == nil {
 		t.Fatal("a file that cannot be written went unreported")
 	}
 	f.wantSteps("U1 U1+:pending")
-	f.sh("rm dir")
-	f.must(f.Recover(f.ctx))
-	f.want("cat dir/new; ls .git/index.lock", "new .git/index.lock")
+	f.Sh("rm dir")
+	f.Must(f.Recover(f.Ctx))
+	f.Want("cat dir/new; ls .git/index.lock", "new .git/index.lock")
 	f.wantSteps("U1")
 }
 
 func TestHasMoved(t *testing.T) {
 	f := newFixture(t)
-	start, one, two := f.sh("git rev-parse main"), f.sh("git rev-parse one"), f.sh("git rev-parse two")
-	beside := f.sh("git commit-tree -p main -m beside main^{tree}")
+	start, one, two := f.Words("git rev-parse main"), f.Words("git rev-parse one"), f.Words("git rev-parse two")
+	beside := f.Words("git commit-tree -p main -m beside main^{tree}")
 	for _, c := range []struct {
 		name, from, to, tip string
 		want                bool
@@ -97,8 +97,8 @@ func TestHasMoved(t *testing.T) {
 		{"first commit overtaken", "", one, beside, false},
 		{"overtaken before the first commit went", start, "", one, false},
 	} {
-		f.sh("git update-ref refs/heads/moving " + c.tip)
-		got, err := hasMoved(f.ctx, f.at.Repo(f.ctx), RefMove{"refs/heads/moving", c.from, c.to})
+		f.Sh("git update-ref refs/heads/moving " + c.tip)
+		got, err := hasMoved(f.Ctx, f.at.Repo(f.Ctx), RefMove{"refs/heads/moving", c.from, c.to})
 		if got != c.want || err != nil {
 			t.Errorf("%s: got %t, %v", c.name, got, err)
 		}
@@ -107,14 +107,14 @@ func TestHasMoved(t *testing.T) {
 
 func TestRecoveryDoesNotWriteTheRestOfAStepThatWasUndone(t *testing.T) {
 	f := newFixture(t)
-	f.sh("echo mine > dir")
+	f.Sh("echo mine > dir")
 	f.intend(f.writing("dir/new"))
-	if f.Recover(f.ctx) == nil {
+	if f.Recover(f.Ctx) == nil {
 		t.Fatal("a file that cannot be written went unreported")
 	}
-	f.must(f.undo("U1"))
-	f.sh("rm dir")
-	f.must(f.Recover(f.ctx))
-	f.want("ls", "a b")
+	f.Must(f.undo("U1"))
+	f.Sh("rm dir")
+	f.Must(f.Recover(f.Ctx))
+	f.Want("ls", "a b")
 	f.wantSteps("U1:undone U2")
 }

@@ -12,22 +12,22 @@ func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	const work = "swap a.txt 1 good; swap a.txt 3 bad; echo new > new.txt"
 	f := newFixture(t, "")
 	f.offer(work, "Do the task.")
-	if tree, err := f.Changes.Reviewed(f.ctx, "T1"); tree != "" || err != nil {
+	if tree, err := f.Changes.Reviewed(f.Ctx, "T1"); tree != "" || err != nil {
 		t.Fatalf("an untouched desk gave %q, %v", tree, err)
 	}
 	f.judge("T1", ext.VerdictAccepted, "H1")
 	f.reject("T1", "H2")
-	f.must(f.Changes.Follow(f.ctx, "T1"))
-	f.sh("swap a.txt 9 moved; git commit -qam Moved; rm -r .git/lanehand/desks")
+	f.Must(f.Changes.Follow(f.Ctx, "T1"))
+	f.Sh("swap a.txt 9 moved; git commit -qam Moved; rm -r .git/lanehand/desks")
 	f.restart()
 	base, head := f.work(work)
 	f.apply(task.Restacked{Base: base, Head: head})
-	f.must(f.Changes.Follow(f.ctx, "T1"))
-	f.sh("swap .git/lanehand/desks/T1/a.txt 5 hand")
+	f.Must(f.Changes.Follow(f.Ctx, "T1"))
+	f.Sh("swap .git/lanehand/desks/T1/a.txt 5 hand")
 	f.wantReview("T1", "a.txt modified H1:accepted H2:rejected H4:yours new.txt added H3:pending")
-	tree, err := f.Changes.Reviewed(f.ctx, "T1")
-	f.must(err)
-	f.want(ownObjects+"git show "+tree+":a.txt", "good 2 3 4 hand 6 7 8 moved")
+	tree, err := f.Changes.Reviewed(f.Ctx, "T1")
+	f.Must(err)
+	f.Want(ownObjects+"git show "+tree+":a.txt", "good 2 3 4 hand 6 7 8 moved")
 
 	f.finish(ext.Finish{ID: "T1", Feedback: "More"}, ext.FinishSent)
 	f.wantTask(ext.TaskQueued)
@@ -41,20 +41,20 @@ func TestDeskKeepsVerdictsThroughRestackAndRework(t *testing.T) {
 	}
 
 	f.finish(ext.Finish{ID: "T1", NoCommit: true}, ext.FinishKept)
-	f.want("git status -s", "M a.txt ?? new.txt")
+	f.Want("git status -s", "M a.txt ?? new.txt")
 	f.wantTask(ext.TaskDone)
 	f.undo("")
 	f.wantTask(ext.TaskReview)
 	f.commitReview("T1")
 	f.wantTask(ext.TaskDone)
-	f.want("git log -1 --format=%s; git status -s; cat a.txt new.txt; ls .git/lanehand/desks",
+	f.Want("git log -1 --format=%s; git status -s; cat a.txt new.txt; ls .git/lanehand/desks",
 		"Do the task good 2 3 4 hand 6 more 8 moved new")
 }
 
 func (f *fixture) stepIDs() (ids []string) {
 	f.Helper()
 	all, err := f.Journal.Steps()
-	f.must(err)
+	f.Must(err)
 	for _, s := range all {
 		ids = append(ids, s.ID)
 	}
@@ -69,7 +69,7 @@ func TestWithdrawingADeskTakesOnlyItsOwnSteps(t *testing.T) {
 	f.turn("S1", "swap a.txt 9 after")
 	all := f.stepIDs()
 	f.apply(task.Command{Action: ext.DoDismiss})
-	f.must(f.Changes.Follow(f.ctx, "T1"))
+	f.Must(f.Changes.Follow(f.Ctx, "T1"))
 	if kept := f.stepIDs(); len(all) != 3 || all[1] != verdict || !slices.Equal(kept, []string{all[0], all[2]}) {
 		t.Errorf("of %v, kept %v", all, kept)
 	}

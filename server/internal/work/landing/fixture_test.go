@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,10 +19,8 @@ import (
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/board"
-	"lanehand/server/internal/storage/git"
-	"lanehand/server/internal/storage/store"
+	"lanehand/server/internal/storage/repotest"
 	"lanehand/server/internal/work/change"
-	"lanehand/server/proc"
 )
 
 // Worktrees, and git calls that have no caller, go by the environment of the process.
@@ -39,66 +36,47 @@ func TestMain(m *testing.M) {
 // fixture is a real repository whose a.txt has the lines 1 to 9, under the real layers. It has the sessions S1 and S2.
 // A shell script stands for each turn of an agent.
 type fixture struct {
-	*testing.T
+	*repotest.Repo
 	*Lander
-	ctx context.Context
-	dir string
-	env proc.Env
 	// prompts are those that sessions have been sent.
 	prompts chan string
 }
 
-// editFunctions lets scripts say `swap FILE OLD NEW` and `hook NAME BODY`.
-const editFunctions = `set -e
-swap() { sed "s/^$2\$/$3/" "$1" > "$HOME/swapped"; cat "$HOME/swapped" > "$1"; }
-hook() { mkdir -p .git/hooks; printf '#!/bin/sh\n%s\n' "$2" > ".git/hooks/$1"; chmod +x ".git/hooks/$1"; }
-`
-
 // The agent is never started, since the fixture conducts every turn.
-const newRepository = `printf '[user]\nname = Test\nemail = test@example.com\n' > ~/.gitconfig
-printf '[maintenance]\nauto = false\n' >> ~/.gitconfig
-mkdir -p ~/.config/lanehand
+const newRepository = `mkdir -p ~/.config/lanehand
 printf '[agents.script]\ncommand = ["false"]\n[commit]\nmode = "generated"\n[sandbox]\nenabled = false\n' \
 	> ~/.config/lanehand/config.toml
-git init -q -b main --template=; seq 9 > a.txt
+seq 9 > a.txt
 `
 
 // newFixture commits what setup leaves.
 func newFixture(t *testing.T, setup string) *fixture {
-	t.Parallel()
-	home, _ := filepath.EvalSymlinks(t.TempDir())
-	f := &fixture{T: t, dir: filepath.Join(home, "my projét"), prompts: make(chan string, 1)}
-	f.env = proc.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
-	f.ctx = ext.WithCaller(context.Background(), ext.Caller{Role: ext.RoleUser, Dir: f.dir, Env: f.env})
-	f.must(os.Mkdir(f.dir, 0o755))
-	f.sh(newRepository + setup + "\ngit add -A; git commit -q --no-verify -m Start")
+	f := &fixture{Repo: repotest.New(t), prompts: make(chan string, 1)}
+	f.Sh(newRepository + setup + "\ngit add -A; git commit -q --no-verify -m Start")
 	f.open()
 	t.Cleanup(f.close)
 	for range 2 {
-		_, err := f.Sessions.New(f.ctx, ext.NewSession{})
-		f.must(err)
+		_, err := f.Sessions.New(f.Ctx, ext.NewSession{})
+		f.Must(err)
 	}
 	return f
 }
 
 func (f *fixture) open() {
-	place, err := git.Locate(f.ctx, f.dir, f.env)
-	f.must(err)
-	db, err := store.Open(filepath.Join(f.dir, "..", "state.db"))
-	f.must(err)
+	place, db := f.Open()
 	log := zaptest.NewLogger(f.T, zaptest.Level(zap.WarnLevel))
 	spaces := &workspace.Host{Place: place, Worktrees: worktree.New(place)}
-	core, err := change.Assemble(f.ctx, db, spaces, f, log)
-	f.must(err)
+	core, err := change.Assemble(f.Ctx, db, spaces, f, log)
+	f.Must(err)
 	core.Sessions, err = session.Open(session.Config{
 		Store: db, Events: f, Log: log, Spaces: spaces, IdleRelease: time.Hour,
 	})
-	f.must(err)
+	f.Must(err)
 	core.Sessions.Conductor = f
 	changes, err := change.Open(core)
-	f.must(err)
+	f.Must(err)
 	f.Lander = &Lander{Config: core, Changes: changes}
-	changes.Recover(f.ctx)
+	changes.Recover(f.Ctx)
 	// With no look in the background, none can catch a script's edit half written.
 	changes.Close()
 }
@@ -106,7 +84,7 @@ func (f *fixture) open() {
 func (f *fixture) close() {
 	f.Evidence.Tests.Close()
 	f.Sessions.Close()
-	f.must(f.Store.Close())
+	f.Must(f.Store.Close())
 }
 
 // restart is a new daemon on the same state.
@@ -115,7 +93,6 @@ func (f *fixture) restart() {
 	f.open()
 }
 
-func (f *fixture) Publish(string, any)                   {}
 func (f *fixture) Reviewable(string, string) (int, bool) { return 0, false }
 
 func (f *fixture) AgentEnded(string)                                         {}
@@ -127,13 +104,6 @@ func (f *fixture) Conduct(turn *session.Turn) (agents.Result, error) {
 	return agents.Result{Stop: agents.StopFinished}, nil
 }
 
-func (f *fixture) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
 func (f *fixture) fails(err error, with string) {
 	f.Helper()
 	if err == nil || !strings.Contains(err.Error(), with) {
@@ -141,28 +111,12 @@ func (f *fixture) fails(err error, with string) {
 	}
 }
 
-func (f *fixture) sh(script string) string {
-	f.Helper()
-	cmd := proc.Cmd{Argv: []string{"sh", "-c", editFunctions + script}, Dir: f.dir, Env: f.env}
-	out, err := proc.Output(f.ctx, cmd)
-	f.must(err)
-	return string(out)
-}
-
 // ownObjects lets a script's git read the objects that Lanehand has not published.
 const ownObjects = `export GIT_ALTERNATE_OBJECT_DIRECTORIES="$HOME/my projét/.git/lanehand/objects"; `
 
-// want compares a script's output, in which every run of white space counts as one space.
-func (f *fixture) want(script, words string) {
-	f.Helper()
-	if got := strings.Join(strings.Fields(f.sh(script)), " "); got != words {
-		f.Fatalf("%s\n got: %s\nwant: %s", script, got, words)
-	}
-}
-
 func (f *fixture) wantBytes(script, want string) {
 	f.Helper()
-	if got := f.sh(script); got != want {
+	if got := f.Sh(script); got != want {
 		f.Fatalf("%s\n got: %q\nwant: %q", script, got, want)
 	}
 }
@@ -170,44 +124,44 @@ func (f *fixture) wantBytes(script, want string) {
 func (f *fixture) session(id string) *session.Session {
 	f.Helper()
 	s, err := f.Sessions.Get(id)
-	f.must(err)
+	f.Must(err)
 	return s
 }
 
 func (f *fixture) ref(id string) change.Ref {
 	f.Helper()
 	ref, err := f.Changes.Resolve(id)
-	f.must(err)
+	f.Must(err)
 	return ref
 }
 
 func (f *fixture) turn(id, script string) {
 	f.Helper()
-	turn, err := f.Changes.Begin(f.ctx, f.session(id).View(), 1)
-	f.must(err)
-	f.sh(script)
-	f.must(turn.End(f.ctx, "Did it."))
+	turn, err := f.Changes.Begin(f.Ctx, f.session(id).View(), 1)
+	f.Must(err)
+	f.Sh(script)
+	f.Must(turn.End(f.Ctx, "Did it."))
 }
 
 func (f *fixture) show(id string) ext.Review {
 	f.Helper()
-	shown, err := f.Changes.Show(f.ctx, f.ref(id), ext.ReviewQuery{})
-	f.must(err)
+	shown, err := f.Changes.Show(f.Ctx, f.ref(id), ext.ReviewQuery{})
+	f.Must(err)
 	return shown
 }
 
 func (f *fixture) tryJudge(request ext.Judgement) (ext.Judged, error) {
-	return f.Changes.Judge(f.ctx, f.ref(request.ID), request)
+	return f.Changes.Judge(f.Ctx, f.ref(request.ID), request)
 }
 
 func (f *fixture) tryFinish(request ext.Finish) (ext.Finished, error) {
-	return f.Finish(f.ctx, f.ref(request.ID), request, Terms{Hooks: workspace.User()})
+	return f.Finish(f.Ctx, f.ref(request.ID), request, Terms{Hooks: workspace.User()})
 }
 
 func (f *fixture) finish(request ext.Finish, want ext.FinishOutcome) ext.Finished {
 	f.Helper()
 	done, err := f.tryFinish(request)
-	f.must(err)
+	f.Must(err)
 	if done.Outcome != want {
 		f.Fatalf("got %+v, want %s", done, want)
 	}
@@ -238,7 +192,7 @@ func (f *fixture) wantReview(id, want string) {
 func (f *fixture) judge(id string, verdict ext.Verdict, hunks ...string) ext.Judged {
 	f.Helper()
 	judged, err := f.tryJudge(ext.Judgement{ID: id, Verdict: verdict, Hunks: hunks})
-	f.must(err)
+	f.Must(err)
 	return judged
 }
 
@@ -254,14 +208,14 @@ func (f *fixture) commitReview(id string) {
 
 func (f *fixture) undo(id string) {
 	f.Helper()
-	_, err := f.Undo(f.ctx, ext.UndoRef{ID: id})
-	f.must(err)
+	_, err := f.Undo(f.Ctx, ext.UndoRef{ID: id})
+	f.Must(err)
 }
 
 // work commits what a script does on top of main in a worktree, as a task would.
 func (f *fixture) work(script string) (base, head string) {
 	f.Helper()
-	ids := strings.Fields(f.sh(`[ -e ../task ] || git worktree add -q --detach ../task
+	ids := strings.Fields(f.Sh(`[ -e ../task ] || git worktree add -q --detach ../task
 cd ../task; git checkout -qf --detach main; git rev-parse HEAD
 ` + script + "\ngit add -Af; git commit -qm Work; git rev-parse HEAD"))
 	return ids[0], ids[1]
@@ -275,7 +229,7 @@ func (f *fixture) offer(script, summary string) {
 		if e.Task("T1") == nil {
 			e.PutTask(&task.Task{ID: "T1", Number: 1, Prompt: "The task", State: ext.TaskDraft})
 			e.PutQueue(task.Queue{ID: "q"})
-			origin := task.Origin{Root: f.dir, Ref: "refs/heads/main"}
+			origin := task.Origin{Root: f.Dir, Ref: "refs/heads/main"}
 			err = e.Apply("T1", task.Command{Action: ext.DoQueue, Queue: *e.Queue("q"), Origin: origin})
 		}
 		err = errors.Join(err, e.Apply("T1", task.Started{Order: 1}))
@@ -292,7 +246,7 @@ func (f *fixture) offer(script, summary string) {
 
 func (f *fixture) edit(edit func(*board.Edit) error) {
 	f.Helper()
-	f.must(f.Board.Edit(f.ctx, "test", edit))
+	f.Must(f.Board.Edit(f.Ctx, "test", edit))
 }
 
 // apply has an event happen to T1.

@@ -9,38 +9,38 @@ import (
 
 func TestIgnoredFilesAreShownRestoredAndNeverCommitted(t *testing.T) {
 	f := newFixture(t, `printf '.env\ndata/\nnode_modules\n*.pyc\n*.log\n' > .gitignore`)
-	f.sh("echo SECRET=mine > .env; mkdir -p data/raw node_modules; echo rows > data/raw/db; echo old | tee node_modules/x a.pyc > run.log")
+	f.Sh("echo SECRET=mine > .env; mkdir -p data/raw node_modules; echo rows > data/raw/db; echo old | tee node_modules/x a.pyc > run.log")
 	f.turn("S1", "echo SECRET=lost > .env; rm -r data; swap a.txt 1 agent; echo new | tee node_modules/x a.pyc >> run.log")
 	f.wantReview("S1", ".env modified H1:pending a.txt modified H2:pending data/raw/db deleted H3:pending")
 	f.undo("")
-	f.want("cat .env data/raw/db", "SECRET=mine rows")
+	f.Want("cat .env data/raw/db", "SECRET=mine rows")
 	f.undo("")
 	f.judge("S1", ext.VerdictRejected, "H6")
-	f.want("cat data/raw/db", "rows")
+	f.Want("cat data/raw/db", "rows")
 	if done := f.finish(ext.Finish{ID: "S1"}, ext.FinishCommitted); !strings.Contains(done.Text, "git ignores it: .env.") {
 		t.Errorf("got %q", done.Text)
 	}
-	f.want("git show --format= --name-only; git status -s; cat .env", "a.txt SECRET=lost")
-	f.want("git cat-file --batch-all-objects --batch | grep -c SECRET || true", "0")
+	f.Want("git show --format= --name-only; git status -s; cat .env", "a.txt SECRET=lost")
+	f.Want("git cat-file --batch-all-objects --batch | grep -c SECRET || true", "0")
 }
 
 func TestIgnoredFileStaysOutOfTheCommitWhenTheAgentStopsIgnoringIt(t *testing.T) {
 	f := newFixture(t, "echo .env > .gitignore")
-	f.sh("echo SECRET=mine > .env")
+	f.Sh("echo SECRET=mine > .env")
 	f.turn("S1", ": > .gitignore; echo MORE=1 >> .env")
 	f.commitReview("S1")
-	f.want("git show --format= --name-only", ".gitignore")
+	f.Want("git show --format= --name-only", ".gitignore")
 }
 
 func TestLinesOfAnIgnoredFileStayOutOfPrompts(t *testing.T) {
 	f := newFixture(t, "echo '.env*' > .gitignore")
-	f.sh("echo SECRET=mine | tee .env > .env.local")
+	f.Sh("echo SECRET=mine | tee .env > .env.local")
 	f.turn("S1", "echo MORE=1 | tee -a .env >> .env.local")
 	f.reject("S1", "H1")
 	for _, on := range []ext.NewComment{{Hunk: "H2"}, {Path: ".env.local", Line: 1}} {
 		on.Text = "Why?"
-		_, err := f.Changes.Comment(f.ctx, f.ref("S1"), on)
-		f.must(err)
+		_, err := f.Changes.Comment(f.Ctx, f.ref("S1"), on)
+		f.Must(err)
 	}
 	f.finish(ext.Finish{ID: "S1"}, ext.FinishSent)
 	if prompt := <-f.prompts; strings.Contains(prompt, "=") || !strings.Contains(prompt, ".env.local") {
@@ -50,21 +50,21 @@ func TestLinesOfAnIgnoredFileStayOutOfPrompts(t *testing.T) {
 
 func TestProgramThatKeepsWritingToAnIgnoredFileHoldsNothingUp(t *testing.T) {
 	f := newFixture(t, `echo dev.db > .gitignore; hook pre-commit 'printf "\0later" > "$HOME/my projét/dev.db"'`)
-	f.sh(`printf '\0mine' > dev.db`)
+	f.Sh(`printf '\0mine' > dev.db`)
 	f.turn("S1", `printf '\0wiped' > dev.db; swap a.txt 1 agent`)
 	seen := f.show("S1").Revision
-	f.sh(`printf '\0server' > dev.db`)
+	f.Sh(`printf '\0server' > dev.db`)
 	f.finish(ext.Finish{ID: "S1", Revision: seen}, ext.FinishCommitted)
 	f.undo("")
-	undo, err := f.Undo(f.ctx, ext.UndoRef{ID: "U1"})
-	f.must(err)
+	undo, err := f.Undo(f.Ctx, ext.UndoRef{ID: "U1"})
+	f.Must(err)
 	_, folder, _ := strings.Cut(strings.TrimSuffix(undo.Note, "."), "are in ")
-	f.want(`head -1 a.txt; cat dev.db '`+folder+`/dev.db' | tr '\0' ' '`, "1 later mine")
+	f.Want(`head -1 a.txt; cat dev.db '`+folder+`/dev.db' | tr '\0' ' '`, "1 later mine")
 }
 
 func TestIgnoredFolderPastTheLimitIsNamedAndWhatItHadIsRestored(t *testing.T) {
 	f := newFixture(t, "printf 'data\nsmall\n' > .gitignore")
-	f.sh("mkdir data; echo mine | tee data/notes > small")
+	f.Sh("mkdir data; echo mine | tee data/notes > small")
 	f.turn("S1", "echo lost > data/notes; for i in 1 2 3 4 5 6 7 8 9; do truncate -s 31M data/$i; done")
 	f.wantReview("S1", "data/notes modified H1:pending")
 	if skipped := f.show("S1").Skipped; len(skipped) != 1 || skipped[0].Path != "data" {
@@ -72,7 +72,7 @@ func TestIgnoredFolderPastTheLimitIsNamedAndWhatItHadIsRestored(t *testing.T) {
 	}
 	f.turn("S2", "echo lost > small")
 	f.wantReview("S2", "small modified H1:pending")
-	if unkept := f.Snapshots.Unkept(f.dir); len(unkept) != 1 || unkept[0].Name != "data" {
+	if unkept := f.Snapshots.Unkept(f.Dir); len(unkept) != 1 || unkept[0].Name != "data" {
 		t.Fatalf("got %v", unkept)
 	}
 }
@@ -82,10 +82,10 @@ git -c protocol.file.allow=always submodule -q add ../lib module`
 
 func TestNestedRepositoriesAreReviewedLikeAnyFolder(t *testing.T) {
 	f := newFixture(t, withSubmodule)
-	f.sh("echo mine >> module/x; echo mine > module/a.local; git clone -q ../lib clone")
+	f.Sh("echo mine >> module/x; echo mine > module/a.local; git clone -q ../lib clone")
 	f.turn("S1", "swap a.txt 1 agent; echo lost | tee module/x > module/a.local; rm -rf clone; git init -q fresh; echo z > fresh/z")
 	f.undo("")
-	f.want("cat module/x module/a.local clone/x; ls fresh", "1 2 3 mine mine 1 2 3")
+	f.Want("cat module/x module/a.local clone/x; ls fresh", "1 2 3 mine mine 1 2 3")
 	f.undo("")
 	var outside []string
 	for _, file := range f.show("S1").Files {
@@ -96,17 +96,17 @@ func TestNestedRepositoriesAreReviewedLikeAnyFolder(t *testing.T) {
 		t.Fatalf("got %s", got)
 	}
 	f.commitReview("S1")
-	f.want("git show --format= --name-only; git -C module status -s", "a.txt M x")
+	f.Want("git show --format= --name-only; git -C module status -s", "a.txt M x")
 }
 
 func TestReviewOfWhatIsUncommittedHasTheSubmodulesFiles(t *testing.T) {
 	f := newFixture(t, withSubmodule)
-	f.sh("swap module/x 1 one; swap module/x 3 three")
-	_, err := f.Changes.Start(f.ctx, ext.NewReview{})
-	f.must(err)
+	f.Sh("swap module/x 1 one; swap module/x 3 three")
+	_, err := f.Changes.Start(f.Ctx, ext.NewReview{})
+	f.Must(err)
 	f.reject("R1", "H1")
-	f.want("cat module/x", "1 2 three")
-	f.sh("git -C module commit -qam Three")
+	f.Want("cat module/x", "1 2 three")
+	f.Sh("git -C module commit -qam Three")
 	f.wantReview("R1", "")
 }
 

@@ -14,11 +14,11 @@ const manyFiles = "mkdir many; for i in $(seq 50); do echo \"file $i\" > many/$i
 func TestSnapshotsAreInNoRefAndNoObjectOfTheRepository(t *testing.T) {
 	f := newFixture(t, manyFiles)
 	const repository = "git for-each-ref; git cat-file --batch-all-objects --batch-check; git worktree list"
-	before := f.sh(repository)
-	f.sh("echo untracked > notes; swap a.txt 9 mine")
+	before := f.Sh(repository)
+	f.Sh("echo untracked > notes; swap a.txt 9 mine")
 	f.turn("S1", "swap a.txt 1 agent; mv many/1 one")
-	_, err := f.Changes.WorkOf(f.ctx, "S1")
-	f.must(err)
+	_, err := f.Changes.WorkOf(f.Ctx, "S1")
+	f.Must(err)
 	f.wantReview("S1", "a.txt modified H1:pending one renamed H3:pending")
 	f.wantBytes(repository, before)
 }
@@ -28,17 +28,17 @@ func TestNoGarbageCollectionHarmsASnapshot(t *testing.T) {
 	for name, setup := range map[string]string{"loose": "true", "packed": "git gc -q"} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, manyFiles)
-			f.sh(setup)
+			f.Sh(setup)
 			f.turn("S1", "echo lost > many/7; "+forget)
 			f.undo("")
-			f.want("cat many/7", "file 7")
+			f.Want("cat many/7", "file 7")
 			// What the camera knew of a file may be gone by the next turn.
-			f.sh("git rm -q --cached many/8; " + forget)
+			f.Sh("git rm -q --cached many/8; " + forget)
 			f.Changes.EndRest("S1")
 			f.restart()
 			f.turn("S2", "echo lost > many/8")
 			f.undo("")
-			f.want("cat many/8", "file 8")
+			f.Want("cat many/8", "file 8")
 		})
 	}
 }
@@ -55,8 +55,8 @@ func TestNoGitSettingChangesWhatASnapshotHolds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, manyFiles+setup)
-			f.sh("touch -r many/2 ../time; sed s/file/mine/ many/2 > ../2; cat ../2 > many/2; touch -r ../time many/2")
-			before := f.sh("cat many/1 many/2")
+			f.Sh("touch -r many/2 ../time; sed s/file/mine/ many/2 > ../2; cat ../2 > many/2; touch -r ../time many/2")
+			before := f.Sh("cat many/1 many/2")
 			f.turn("S1", "echo lost | tee many/1 > many/2")
 			f.undo("")
 			f.wantBytes("cat many/1 many/2", before)
@@ -68,29 +68,29 @@ func TestGarbageCollectionDuringAHookHarmsNoCommit(t *testing.T) {
 	f := newFixture(t, `hook commit-msg 'cd "$HOME/my projét"; env -u GIT_DIR -u GIT_INDEX_FILE -u GIT_WORK_TREE -u GIT_ALTERNATE_OBJECT_DIRECTORIES git gc -q --prune=now'`)
 	f.turn("S1", "swap a.txt 1 agent; mkdir new; echo new > new/file")
 	f.commitReview("S1")
-	f.want("git fsck --no-dangling 2>&1; git show HEAD:new/file", "new")
+	f.Want("git fsck --no-dangling 2>&1; git show HEAD:new/file", "new")
 }
 
 func TestObjectsGoIntoAPackWhileGitCollects(t *testing.T) {
 	f := newFixture(t, "")
 	f.turn("S1", "swap a.txt 1 agent")
-	f.sh("git gc -q; echo 1 > .git/gc.pid")
+	f.Sh("git gc -q; echo 1 > .git/gc.pid")
 	f.commitReview("S1")
 	// This is what a gc does that had listed the reachable objects before the branch moved.
-	f.want("rm -rf .git/objects/?? .git/gc.pid; git fsck --no-dangling 2>&1; git show HEAD:a.txt | head -1; find .git -name '*.keep'", "agent")
+	f.Want("rm -rf .git/objects/?? .git/gc.pid; git fsck --no-dangling 2>&1; git show HEAD:a.txt | head -1; find .git -name '*.keep'", "agent")
 }
 
 func TestPruningKeepsWhatATurnIsCountedFrom(t *testing.T) {
 	f := newFixture(t, "")
-	f.sh("seq 300000 > large; echo mine > small")
-	_, err := f.Changes.Begin(f.ctx, ext.Session{ID: "S1", Kind: ext.KindTerminal, Dir: f.dir}, 1)
-	f.must(err)
-	f.sh("echo lost | tee large > small")
+	f.Sh("seq 300000 > large; echo mine > small")
+	_, err := f.Changes.Begin(f.Ctx, ext.Session{ID: "S1", Kind: ext.KindTerminal, Dir: f.Dir}, 1)
+	f.Must(err)
+	f.Sh("echo lost | tee large > small")
 	f.turn("S2", "true")
 	f.restart()
 	f.wantReview("S1", "large modified H1:pending small modified H2:pending")
 	f.reject("S1")
-	f.want("tail -n 1 large; cat small", "300000 mine")
+	f.Want("tail -n 1 large; cat small", "300000 mine")
 }
 
 func TestHugeAndGeneratedChangesAreFolded(t *testing.T) {
@@ -98,8 +98,8 @@ func TestHugeAndGeneratedChangesAreFolded(t *testing.T) {
 	f.turn("S1", "seq 2000 | sed s/$/x/ > go.sum; seq 100000 | tr '\\n' ' ' > line; swap a.txt 1 agent")
 	var sizes []string
 	for _, whole := range []bool{false, true} {
-		shown, err := f.Changes.Show(f.ctx, f.ref("S1"), ext.ReviewQuery{Whole: whole})
-		f.must(err)
+		shown, err := f.Changes.Show(f.Ctx, f.ref("S1"), ext.ReviewQuery{Whole: whole})
+		f.Must(err)
 		for _, file := range shown.Files {
 			sizes = append(sizes, fmt.Sprint(file.Folded != "", len(file.Hunks[0].Patch) > 1000))
 		}
