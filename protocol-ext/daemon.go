@@ -1,7 +1,7 @@
 package ext
 
 // Revision changes whenever a client and a daemon of different builds can no longer understand each other.
-const Revision = 1
+const Revision = 2
 
 // The variables through which a command in an agent's shell speaks as that agent.
 const (

@@ -81,7 +81,7 @@ func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error)
 		return nil, err
 	}
 	c, err := l.attach(ctx, stateDir, visit)
-	if err == nil && c.Info.Built < builtAt() {
+	if err == nil && c.isOlder() {
 		if _, refused := ext.DaemonRetire.Call(ctx, c, ext.None{}); refused == nil {
 			err = ErrNotRunning
 			_ = c.Close()
@@ -98,6 +98,14 @@ func (l Launcher) Connect(ctx context.Context, visit Visit) (*Connection, error)
 		return nil, fmt.Errorf("the running daemon (version %s, pid %d) is in use and speaks another protocol; let its work end, then run `lanehand daemon stop`", c.Info.Version, c.Info.PID)
 	}
 	return c, err
+}
+
+// isOlder goes by the protocol too, since the time of a binary says only when it was built or copied.
+func (c *Connection) isOlder() bool {
+	if c.Info.Revision != ext.Revision {
+		return c.Info.Revision < ext.Revision
+	}
+	return c.Info.Built < builtAt()
 }
 
 // attach waits for a daemon that has the lock, for as long as that shows life: it may be starting, or on its way out.

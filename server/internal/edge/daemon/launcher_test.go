@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"math"
 	"net"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,16 @@ func TestAnotherProtocolIsRefusedWithTheNextStep(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("revision %d: got %v, want %q", revision, err, want)
 		}
+	}
+}
+
+func TestAnEarlierProtocolIsOlderWheneverItWasBuilt(t *testing.T) {
+	const firstRelease = 1
+	if c := (Connection{Info: ext.DaemonInfo{Revision: firstRelease, Built: math.MaxInt64}}); !c.isOlder() {
+		t.Error("a daemon of the first release is taken for a current one")
+	}
+	if c := (Connection{Info: ext.DaemonInfo{Revision: ext.Revision + 1}}); c.isOlder() {
+		t.Error("a daemon of a later protocol would be replaced")
 	}
 }
 
