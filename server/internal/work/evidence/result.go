@@ -77,6 +77,11 @@ func (r *Result) addFailures(failed []ext.Test) {
 // Fails reports whether the change breaks a test or the build.
 func (r Result) Fails() bool { return r.Failed+len(r.Faults) > 0 }
 
+// CannotTell reports whether some tests could not be run, or all were failing already.
+func (r Result) CannotTell() bool {
+	return r.Problem != "" || len(r.Before) > 0 && r.Passed+r.Unaffected == 0
+}
+
 // Tree is the one that the tests ran on, if they ran on any.
 func (r Result) Tree() string {
 	_, tree, _ := strings.Cut(r.Key, "..")
@@ -181,7 +186,7 @@ func named(ids []string, count int) string {
 // OnNewTests says how the change's new tests go without it, or is empty.
 func (r Result) OnNewTests() []string {
 	if count := len(r.FailWithout); count > 0 {
-		return []string{fmt.Sprintf("New tests: %d of %d fail without this change, as a test of it should%s",
+		return []string{fmt.Sprintf("New tests: %d of %d fail without this change, as they should%s",
 			count, count+len(r.PassWithout), named(r.FailWithout, count))}
 	}
 	if count := len(r.PassWithout); count > 0 {

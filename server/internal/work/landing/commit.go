@@ -81,6 +81,9 @@ func (j *job) commit(ctx context.Context, at *checkout.Checkout, offer change.Pr
 	}
 	j.afterCommit(ctx, hooks, git.Tip{Ref: offer.Tip.Ref, Commit: made.id})
 	said := fmt.Sprintf("Committed %s as %.7s on %s: %s", prompt.Count(len(offer.Paths), "file"), made.id, nameOf(offer.Tip), made.title())
+	if made.tests.State == ext.EvidenceIncomplete && !made.overridden {
+		said += "\nIts tests are incomplete: " + made.tests.Text
+	}
 	return ext.Finished{Outcome: ext.FinishCommitted, Text: said, Commit: made.id, Branch: made.branch, Message: made.message, Undo: undo}, nil
 }
 

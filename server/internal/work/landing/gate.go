@@ -47,7 +47,9 @@ func (j *job) test(ctx context.Context, parent, commit string) (ext.Evidence, er
 	}
 	j.progress.Stage("running the tests")
 	result, err := j.Evidence.TestCommit(ctx, worktree.Landing, subject)
-	if err == nil && (result.Fails() || result.OverBudget) {
+	// A user may commit although the tests cannot tell, and is told so. Nobody is there to decide that for an agent.
+	unvouched := result.CannotTell() && !j.space.Policy.IsUser()
+	if err == nil && (result.Fails() || result.OverBudget || unvouched) {
 		err = &testsRefused{result}
 	}
 	return result.Summary(), err
