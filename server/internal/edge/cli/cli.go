@@ -62,40 +62,26 @@ func newRoot(config Config) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(
-		s.statusCommand(),
-		s.setupCommand(),
-		s.doctorCommand(),
-		s.runCommand(),
-		s.chatCommand(),
-		s.sessionCommand(),
-		s.reviewCommand(),
-		s.undoCommand(),
-		s.actionCommand(),
-		s.findingsCommand(),
-		s.debugCommand(),
-		s.taskCommand(),
-		s.goalCommand(),
-		s.queueCommand(),
-		s.publishCommand(),
-		s.pullCommand(),
-		s.historyCommand(),
-		s.managerCommand(),
-		s.reportCommand(),
-		s.questionsCommand(),
-		s.answerCommand(),
-		s.testCommand(),
-		s.coverageCommand(),
-		s.trustCommand(),
-		s.permissionsCommand(),
-		s.toolsCommand(),
-		s.settingsCommand(),
-		s.cleanCommand(),
-		s.daemonCommand(),
-		s.lspCommand(),
-		s.mcpCommand(),
-		s.workerCommand(),
-	)
+	addSection(root, "Start", s.setupCommand(), s.doctorCommand(), s.statusCommand())
+	addSection(root, "Work with your agent",
+		s.runCommand(), s.chatCommand(), s.actionCommand(), s.findingsCommand(), s.sessionCommand(),
+		s.questionsCommand(), s.answerCommand())
+	addSection(root, "Review and test",
+		s.reviewCommand(), s.undoCommand(), s.testCommand(), s.coverageCommand(), s.debugCommand())
+	addSection(root, "Hand work over",
+		s.taskCommand(), s.goalCommand(), s.queueCommand(), s.managerCommand(), s.reportCommand(), s.historyCommand(),
+		s.publishCommand(), s.pullCommand())
+	addSection(root, "Configure", s.settingsCommand(), s.trustCommand(), s.permissionsCommand(), s.toolsCommand())
+	root.AddCommand(s.cleanCommand(), s.daemonCommand(), s.lspCommand(), s.mcpCommand(), s.workerCommand())
 	s.completeIDs(root)
 	return root
+}
+
+// addSection adds commands under a heading of the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +23,21 @@ func command(use, short string, args cobra.PositionalArgs, run body) *cobra.Comm
 
 // group is a command that only holds others. Unlike cobra's own, it fails on a word that it does not know.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := command(use, short, cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() })
+	cmd := command(use, short, knownWord, func(cmd *cobra.Command, _ []string) error { return cmd.Help() })
+	cmd.SuggestionsMinimumDistance = 2
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+func knownWord(cmd *cobra.Command, args []string) error {
+	err := cobra.NoArgs(cmd, args)
+	if err == nil {
+		return nil
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("%w; did you mean %s?", err, strings.Join(near, " or "))
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
 func aliased(alias string, cmd *cobra.Command) *cobra.Command {

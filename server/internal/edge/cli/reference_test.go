@@ -26,6 +26,9 @@ func describeBelow(page *strings.Builder, parent *cobra.Command, level string) {
 			continue
 		}
 		fmt.Fprintf(page, "\n%s `%s %s`\n\n%s\n", level, parent.CommandPath(), cmd.Use, cmp.Or(cmd.Long, cmd.Short+"."))
+		for _, alias := range cmd.Aliases {
+			fmt.Fprintf(page, "`%s %s` is the same.\n", parent.CommandPath(), alias)
+		}
 		if flags := cmd.LocalFlags().FlagUsages(); flags != "" {
 			fmt.Fprintf(page, "\n```text\n%s```\n", flags)
 		}

@@ -120,9 +120,10 @@ func printHunk(out io.Writer, path string, hunk ext.Hunk, round int) {
 	fmt.Fprint(out, paintUntested(path, hunk))
 }
 
-// isOn reports whether a comment is about a hunk, or about one of its lines.
+// isOn reports whether a comment is about a hunk, or about one of its lines. Only its line is left once the agent has
+// rewritten its hunk.
 func isOn(comment ext.Comment, file ext.ReviewFile, hunk ext.Hunk) bool {
-	if comment.Hunk != "" {
+	if slices.ContainsFunc(file.Hunks, func(each ext.Hunk) bool { return each.ID == comment.Hunk }) {
 		return comment.Hunk == hunk.ID
 	}
 	offset := comment.Line - hunk.Current.Start

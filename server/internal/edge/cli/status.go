@@ -19,6 +19,10 @@ func (s *shell) statusCommand() *cobra.Command {
 	var watch bool
 	cmd := command("status", "Show what needs you, what runs, and what has ended since you last looked", cobra.NoArgs,
 		func(cmd *cobra.Command, args []string) error {
+			// "Nothing needs you" would be taken to hold for the project that the user has in mind.
+			if !s.Launcher.InProject(cmd.Context(), s.dir) {
+				return fmt.Errorf("%s is in no project; run this in your project's folder, or name that with -C", s.dir)
+			}
 			if watch {
 				return s.watchStatus(cmd.Context())
 			}

@@ -93,7 +93,7 @@ func printTools(out io.Writer, box ext.Toolbox) {
 			fmt.Fprint(out, indent(yellow.paint(g.Detail)))
 		}
 		for _, tool := range g.Tools {
-			purpose := fmt.Sprintf("%.80s", tool.Description)
+			purpose := fit(tool.Description, 80)
 			fmt.Fprint(out, indent(mark[tool.Enabled]+plain(tool.ID)+"  "+faint.paint(purpose)))
 		}
 	}

@@ -15,8 +15,9 @@ import (
 func (s *shell) undoCommand() *cobra.Command {
 	var list bool
 	cmd := &cobra.Command{
-		Use: "undo [ID]", Short: "Take back a turn, a reject, a finish or an undo", Args: arguments(0, 1),
-		Long: "Takes back the latest step, or the one with this ID, or the latest of this session. Edits made since then stay. An undo is a step too.",
+		Use: "undo [ID]", Short: "Take back a turn, a reject, a commit or an undo", Args: arguments(0, 1),
+		Long: "Takes back the latest step. An ID names a step, or a session, task, goal or queue whose latest step is meant.\n" +
+			"Edits made since then stay. An undo is a step too, so a second one redoes.",
 		RunE: s.withProgress(func(ctx context.Context, api ext.Client, args []string) error {
 			if list {
 				return show(ctx, s, api, ext.UndoList, ext.None{}, printSteps)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	ext "lanehand/protocol-ext"
 )
 
@@ -170,7 +172,7 @@ func typed(change ext.SettingChange) (any, error) {
 	_, current, ok := lookUp(Settings{}, change.Key)
 	switch {
 	case !ok:
-		return nil, ext.Errorf(ext.NotFound, "there is no setting %q that can be set this way; edit the file", change.Key)
+		return nil, unsettable(change.Key)
 	case change.Value == nil:
 		return nil, nil
 	case current.Kind() == reflect.Slice:
@@ -190,6 +192,19 @@ func typed(change ext.SettingChange) (any, error) {
 		return nil, ext.Errorf(ext.Invalid, "%s must be %s, not %q", change.Key, describe(current.Type()), change.Value[0])
 	}
 	return value, nil
+}
+
+// unsettable explains a key that Set does not take. It is a slip of the hand, or else one that only the file can hold.
+func unsettable(key string) error {
+	const slip = 2
+	for _, section := range page {
+		for _, field := range section.Fields {
+			if levenshtein.ComputeDistance(key, field.Key) <= slip {
+				return ext.Errorf(ext.NotFound, "there is no setting %q; did you mean %q?", key, field.Key)
+			}
+		}
+	}
+	return ext.Errorf(ext.NotFound, "there is no setting %q that can be set this way; edit the file", key)
 }
 
 func (s Scope) fileOf(which ext.SettingsScope) (string, error) {

@@ -74,6 +74,13 @@ func TestSetRefusesWhatWouldBreakTheFile(t *testing.T) {
 	}
 }
 
+func TestSetNamesTheKeyThatWasMeant(t *testing.T) {
+	err := Set(projectWith(t, ""), ext.SettingChange{Scope: ext.ScopeProject, Key: "testing.budgt", Value: []string{"5m"}})
+	if err == nil || !strings.Contains(err.Error(), `did you mean "testing.budget"?`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnyTextSurvivesBeingSet(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := "[sandbox]\nwritable = [\n  'x', # kept\n]\n"

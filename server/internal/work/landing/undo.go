@@ -82,7 +82,7 @@ func (l *Lander) stepMeant(ctx context.Context, id string) (journal.Step, error)
 	if id == "" {
 		return journal.Step{}, ext.Errorf(ext.NotFound, "there is nothing to undo")
 	}
-	return journal.Step{}, ext.Errorf(ext.NotFound, "there is no step %s; `lanehand undo --list` shows those there are", id)
+	return journal.Step{}, ext.Errorf(ext.NotFound, "there is nothing to undo for %s; `lanehand undo --list` shows the steps", id)
 }
 
 // landedFor reports whether a step has landed, or undone, a task of the queue or the goal with a name.
