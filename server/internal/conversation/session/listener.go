@@ -67,7 +67,7 @@ func (l *listener) Event(event agents.Event) {
 func (r *record) apply(event agents.Event) {
 	switch event := event.(type) {
 	case agents.Title:
-		if title := oneLine(string(event)); !r.Named && title != r.Opening {
+		if title := oneLine(string(event)); !r.Named && !r.isEcho(title) {
 			r.Title = cmp.Or(title, r.Title)
 		}
 	case agents.Context:

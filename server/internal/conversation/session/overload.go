@@ -28,7 +28,12 @@ func (s *Session) prompt(t *Turn, agent *link, text agents.Prompt) (agents.Resul
 }
 
 func (s *Session) promptOnce(t *Turn, agent *link, text agents.Prompt) (agents.Result, error) {
-	s.note(func(*record) { t.prompted = true })
+	s.note(func(r *record) {
+		t.prompted = true
+		if !t.isCommand() {
+			r.notePrompt(text.Text)
+		}
+	})
 	result, err := agent.Prompt(t.ctx, text)
 	s.note(func(r *record) { t.prompted, r.Cursor = false, result.Cursor })
 	return result, err

@@ -115,6 +115,8 @@ type conversation struct {
 	Before string `json:"before,omitzero"`
 	// Opening is how its first prompt began. Some agents give that back as the title, with our instructions in it.
 	Opening string `json:"opening,omitzero"`
+	// Recent is how its latest prompts began. Those are given back too, some prompts later.
+	Recent []string `json:"recent,omitzero"`
 	// Told is the read-only mode that the agent was last told of, if any.
 	Told        ext.Mode `json:"told,omitzero"`
 	ToldRegimen bool     `json:"toldRegimen,omitzero"`

@@ -106,7 +106,6 @@ func (s *Session) markSent(t *Turn, agent *link) (agents.Prompt, error) {
 		if !t.isCommand() {
 			next.Text, r.Preface = strings.Join(append(r.Preface[:len(r.Preface):len(r.Preface)], next.Text), "\n\n"), nil
 			next.Text += r.tellMode(t.began) + r.tellRegimen(t.began)
-			r.Opening = cmp.Or(r.Opening, oneLine(strings.Join(strings.Fields(prompt.Clip(next.Text, 1<<10)), " ")))
 		}
 	})
 }
