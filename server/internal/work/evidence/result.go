@@ -186,11 +186,11 @@ func named(ids []string, count int) string {
 // OnNewTests says how the change's new tests go without it, or is empty.
 func (r Result) OnNewTests() []string {
 	if count := len(r.FailWithout); count > 0 {
-		return []string{fmt.Sprintf("New tests: %d of %d fail without this change, as they should%s",
+		return []string{fmt.Sprintf("New tests check the change: %d of %d fail without it%s",
 			count, count+len(r.PassWithout), named(r.FailWithout, count))}
 	}
 	if count := len(r.PassWithout); count > 0 {
-		return []string{"New tests: all pass without this change too, so they may not test it" + named(r.PassWithout, count)}
+		return []string{"New tests may not check the change: all pass without it" + named(r.PassWithout, count)}
 	}
 	return nil
 }
