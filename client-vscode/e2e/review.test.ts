@@ -74,6 +74,7 @@ test("a comment on a hunk brings a second round, which is edited by hand and com
   await editor.notification("Committed").getByRole("button", { name: "Undo" }).click();
   await expect.poll(() => project.git("log", "--format=%s")).toBe("Start\n");
   expect(await project.read("limits.ini")).toBe(result);
+  await editor.notification("Undo: Commit").getByRole("button", { name: "Redo" }).waitFor();
 });
 
 test("a double click on Commit asks for one message, and makes one commit", async ({ project, editor }) => {

@@ -73,6 +73,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await editor.hoverAction(row(editor, "Review", /^main.*2 tasks/), "Commit Queue Without Review");
   await page.locator(".monaco-dialog-box", { hasText: "Commit 2 tasks" }).getByRole("button", { name: "Commit" }).click();
   await row(editor, "Plan", /CSV export.*3 of 3 done/).waitFor();
+  await page.locator('.activitybar .action-label[aria-label="Lanehand Tasks"]').waitFor();
   expect(await project.git("ls-tree", "--name-only", "HEAD")).toBe("EXPORT.md\nREADME.md\nheader.csv\ntotals.csv\n");
   expect(await project.git("status", "--porcelain")).toBe("");
 

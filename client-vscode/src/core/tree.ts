@@ -15,6 +15,7 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   private rows: Row[] = [];
   private drawn = "";
+  private highlighted?: string;
   private firstRows?: Promise<Row[]>;
   private release?: (rows: Row[]) => void;
   private readonly byId = new Map<string | undefined, Row>();
@@ -46,17 +47,23 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     this.rows = rows;
     this.byId.clear();
     this.index(rows);
+    if (!this.byId.has(this.highlighted)) this.highlighted = undefined;
     if (this.firstRows) this.release?.(rows);
     else this.changed.fire();
     this.firstRows = undefined;
   }
 
-  /** Moves the selection without opening the view or taking the focus. */
+  /**
+   * Moves the selection without opening the view or taking the focus. It does so once for a row: the editor reveals
+   * only after a redraw, and would then open the view over whichever the user has switched to meanwhile.
+   */
   highlight(id: string): void {
     const row = this.byId.get(id);
-    if (!row || !this.view.visible || this.view.selection[0]?.id === id) return;
+    if (!row || !this.view.visible || this.highlighted === id) return;
+    this.highlighted = id;
+    if (this.view.selection[0]?.id === id) return;
     // Rows that are redrawn meanwhile make this fail, and the caller then highlights again.
-    this.view.reveal(row).then(undefined, () => undefined);
+    this.view.reveal(row).then(undefined, () => (this.highlighted = undefined));
   }
 
   getTreeItem(row: Row): vscode.TreeItem {

@@ -42,3 +42,8 @@ export function money(amount: number, currency = ""): string {
   const figure = amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2);
   return currency === "USD" ? `$${figure}` : `${figure} ${currency}`.trim();
 }
+
+/** A view's badge. VS Code lists every badge's tooltip on the view's icon, so there is none for nothing. */
+export function badge(value: number, tooltip: string): { value: number; tooltip: string } | undefined {
+  return value > 0 ? { value, tooltip } : undefined;
+}

@@ -34,13 +34,17 @@ export async function offerUndo(
   repository: Repository,
   text: string,
   steps: (string | undefined)[],
+  button: Button = "Undo",
 ): Promise<void> {
   const ids = steps.filter((step) => step !== undefined);
-  if (await notify("info", text, ...(ids.length > 0 ? [{ title: "Undo" }] : [])))
-    await context.attempt(() => undo(context, repository, ids));
+  if (await notify("info", text, ...(ids.length > 0 ? [{ title: button }] : [])))
+    await context.attempt(() => undo(context, repository, ids, button === "Undo" ? "Redo" : "Undo"));
 }
 
-async function undo(context: Context, repository: Repository, ids: string[]): Promise<void> {
+type Button = "Undo" | "Redo";
+
+/** `back` names the button that takes this back in its turn. */
+async function undo(context: Context, repository: Repository, ids: string[], back: Button = "Redo"): Promise<void> {
   const made: UndoStep[] = [];
   try {
     for (const id of ids.toReversed()) made.push(await repository.request("lanehand/undo", { id }));
@@ -52,6 +56,7 @@ async function undo(context: Context, repository: Repository, ids: string[]): Pr
         repository,
         text,
         made.map(({ id }) => id),
+        back,
       );
   }
 }

@@ -3,7 +3,7 @@ import type { Context, SessionHandle } from "../core/context";
 import { remedies } from "../core/remedies";
 import type { Repository } from "../core/repository";
 import { byRepository, icon, type Row, RowTree } from "../core/tree";
-import { count, dotted, withQuotes } from "../core/words";
+import { badge, count, dotted, withQuotes } from "../core/words";
 
 export function registerSessionTree(context: Context): void {
   const tree = context.own(new RowTree("lanehand.sessions"));
@@ -15,7 +15,7 @@ export function registerSessionTree(context: Context): void {
   context.onDidChange(() => {
     tree.show(byRepository(context.repositories.map((repository) => ({ repository, rows: rowsOf(repository) }))));
     const questions = context.questions.length;
-    tree.view.badge = { value: questions, tooltip: count(questions, "question") };
+    tree.view.badge = badge(questions, count(questions, "question"));
     highlight();
   });
 }

@@ -1,7 +1,7 @@
 import type { Queue, Task } from "@protocol";
 import type { Context } from "../core/context";
 import type { Row } from "../core/tree";
-import { count, dotted, firstLine } from "../core/words";
+import { badge, count, dotted, firstLine } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
 import { queueRow, taskRow, workerRow } from "./rows";
@@ -20,7 +20,7 @@ export function registerExecute(context: Context, boards: Boards): void {
     const open = boards.count("execute");
     section.view.description = layout() === "upNext" ? "Up Next" : dotted(open > 0 && count(open, "task"));
     const stuck = boards.listed("failed").filter(({ item }) => item.task).length + boards.listed("stalled").length;
-    section.view.badge = { value: stuck, tooltip: `${stuck} failed or paused` };
+    section.view.badge = badge(stuck, `${stuck} failed or paused`);
   };
   const layout = layouts(context, "execute", ["byQueue", "upNext"], () => {
     describe();

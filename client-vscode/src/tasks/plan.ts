@@ -3,7 +3,7 @@ import type { Goal, SharedPlan, SharedTask, TaskQuery } from "@protocol";
 import type { Context } from "../core/context";
 import { messageOf, type Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
-import { clip, count, dotted } from "../core/words";
+import { badge, clip, count, dotted } from "../core/words";
 import type { Boards, Overview } from "./boards";
 import { dragging } from "./dragging";
 import { pullRow } from "./pulls";
@@ -17,7 +17,7 @@ export function registerPlan(context: Context, boards: Boards): void {
   boards.onDidChange(() => {
     const [planned, incoming] = [boards.count("plan"), boards.listed("incoming").length];
     section.view.description = dotted(planned > 0 && count(planned, "task"), incoming > 0 && `${incoming} incoming`);
-    section.view.badge = { value: incoming, tooltip: count(incoming, "incoming task") };
+    section.view.badge = badge(incoming, count(incoming, "incoming task"));
   });
 
   // Shared plans are files, which the board's changes say nothing about.

@@ -1,7 +1,7 @@
 import type { Option, QuestionKind, Reply } from "@protocol";
 import type { Asked, Context } from "../core/context";
 import { icon, type Row, RowTree } from "../core/tree";
-import { clip, count, dotted, firstLine, visible } from "../core/words";
+import { badge, clip, count, dotted, firstLine, visible } from "../core/words";
 import { replyFromRow, showQuestion } from "./answer";
 import { pickFrom } from "./pick";
 import { warning } from "./rows";
@@ -12,7 +12,7 @@ export function registerQuestions(context: Context): void {
   const draw = () => {
     const open = context.questions;
     context.questionsInView = tree.view.visible;
-    tree.view.badge = { value: open.length, tooltip: count(open.length, "question") };
+    tree.view.badge = badge(open.length, count(open.length, "question"));
     tree.view.description = open.length > 0 ? `${open.length} waiting` : "";
     tree.show(open.map((asked) => questionRow(context, asked)));
   };

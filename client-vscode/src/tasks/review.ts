@@ -4,7 +4,7 @@ import type { Finished, Task } from "@protocol";
 import type { Context } from "../core/context";
 import type { Repository } from "../core/repository";
 import { icon, type Row } from "../core/tree";
-import { count, dotted } from "../core/words";
+import { badge, count, dotted } from "../core/words";
 import type { ReviewFeature } from "../review";
 import { evidenceIcon, isDoubtful } from "../review/evidence";
 import { finish } from "../review/finish";
@@ -27,7 +27,7 @@ export function registerTaskReview(context: Context, boards: Boards, { reviews, 
     const waiting = boards.listed("review").filter(({ item }) => item.task).length;
     const pulls = boards.listed("pull").length;
     section.view.description = dotted(waiting > 0 && count(waiting, "task"), pulls > 0 && count(pulls, "pull request"));
-    section.view.badge = { value: waiting + pulls, tooltip: `${section.view.description} to review` };
+    section.view.badge = badge(waiting + pulls, `${section.view.description} to review`);
   });
 
   async function rowsOf(overview: Overview): Promise<Row[]> {
