@@ -48,3 +48,13 @@ test("the daemon keeps a prompt until it has been sent, and a failure puts it ba
   await copy.sendWords(() => Promise.resolve());
   await expect.poll(() => daemon.stored.text).toBe("");
 });
+
+test("an answer that is typed before the draft has arrived is kept, with the stored ones", async () => {
+  const { daemon, copy } = daemonWith("");
+  daemon.stored.answers = [
+    { question: "Q1", text: "stored" },
+    { question: "Q2", text: "other" },
+  ];
+  copy.answer("Q1", { question: "Q1", text: "typed" });
+  await expect.poll(() => daemon.stored.answers.map(({ text }) => text)).toEqual(["other", "stored\n\ntyped"]);
+});

@@ -117,6 +117,17 @@ export class DraftCopy {
     this.loaded = true;
     if (saving) this.saved = edits;
     if (this.edits === this.saved) this.draft.set(stored);
-    else if (!loaded) this.draft.set({ ...stored, ...joinWords(stored, this.draft.value) });
+    else if (!loaded) this.draft.set(withTyped(stored, this.draft.value));
   }
+}
+
+/** Adds what was typed before the stored draft arrived. */
+function withTyped(stored: Draft, typed: Draft): Draft {
+  const untouched = stored.answers.filter(({ question }) => !typed.answers.some((answer) => answer.question === question));
+  const joined = typed.answers.map((answer) => {
+    const earlier = stored.answers.find(({ question }) => question === answer.question);
+    const { text } = joinWords({ ...noWords, text: earlier?.text ?? "" }, { ...noWords, text: answer.text });
+    return { ...earlier, ...answer, text };
+  });
+  return { ...stored, ...joinWords(stored, typed), answers: [...untouched, ...joined] };
 }
