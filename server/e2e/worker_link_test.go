@@ -19,6 +19,7 @@ import (
 //	down           no link can be made
 //	before-METHOD  the link drops, once, in place of carrying this request
 //	after-METHOD   it carries the request, and drops in place of the reply
+//	swap           holds two words of one length, and replies have the second in place of the first
 //	pid            is written by each link
 const linkVariable = "LANEHAND_TEST_LINK"
 
@@ -52,7 +53,13 @@ func carry(folder string, argv []string) int {
 			return !due(folder, "before-", request)
 		})
 	}()
-	pump(replies, os.Stdout, func([]byte) bool { return !deaf.Load() })
+	pump(replies, os.Stdout, func(reply []byte) bool {
+		swap, _ := os.ReadFile(filepath.Join(folder, "swap"))
+		if from, to, wanted := bytes.Cut(swap, []byte(" ")); wanted {
+			copy(reply, bytes.ReplaceAll(reply, from, to))
+		}
+		return !deaf.Load()
+	})
 	return 255
 }
 

@@ -41,6 +41,8 @@ func TestE2EWorkerOverSSH(t *testing.T) {
 		"workers.far = { ssh = 'far', env = ['ANTHROPIC_API_KEY'] }\nworkers.stranger.ssh = 'stranger'\n")
 
 	p.once(p.Fail("lanehand", "doctor", "--worker", "stranger"), "run `ssh stranger` once, and check the key")
+	binaries := filepath.Join(sshd.Home, ".cache/lanehand/bin")
+	p.Run("sh", "-c", `mkdir -p "$0"; cd "$0"; for n in 1 2 3 3.77; do touch -d "2020-01-0${n%.*}" lanehand-$n; done`, binaries)
 	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
 	p.Run("lanehand", "task", "add", "Add doubling", "--queue", "q")
 	p.Run("lanehand", "task", "wait", "T1")
@@ -52,8 +54,8 @@ func TestE2EWorkerOverSSH(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(sshd.Home, "escaped")); err == nil {
 		t.Error("the agent has written outside its worktree")
 	}
-	if copies, _ := filepath.Glob(filepath.Join(sshd.Home, ".cache/lanehand/bin/*")); len(copies) != 1 {
-		t.Errorf("the worker has the binaries %q", copies)
+	if kept := strings.Fields(p.Run("ls", "-t", binaries)); len(kept) != 3 || kept[1] != "lanehand-3" || kept[2] != "lanehand-2" {
+		t.Errorf("the worker has the binaries %q", kept)
 	}
 	p.Run("lanehand", "task", "commit", "T1")
 	p.once(p.Run("git", "show", "main:double.go"), "2 * n")

@@ -16,11 +16,11 @@ import (
 // workerScript logs each prompt, and stops in the middle of its first turn until ../go exists.
 const workerScript = `on Also this
 log-prompt WORK/prompts
-run echo second > second.txt
+run echo second > second.txt; echo built > build.log
 mcp task_report {"summary": "Did both."}
 on Twice
 log-prompt WORK/prompts
-run echo first > first.txt
+run echo first > first.txt; echo built > build.log
 say Stopping early.
 on
 log-prompt WORK/prompts
@@ -37,7 +37,7 @@ type farProject struct{ *harness.Project }
 
 func newFarProject(t *testing.T, settings string) farProject {
 	t.Parallel()
-	p := harness.NewProject(t, "", map[string]string{"notes.txt": "notes\n"})
+	p := harness.NewProject(t, "", map[string]string{"notes.txt": "notes\n", ".gitignore": "*.log\n"})
 	p.Write("../agent.script", strings.ReplaceAll(workerScript, "WORK", p.Work))
 	addWorker(p, settings)
 	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
@@ -74,12 +74,17 @@ func (p farProject) question() (id string) {
 	return id
 }
 
-func (p farProject) pidIn(pattern string) int {
+// only returns the one file that a pattern has.
+func (p farProject) only(pattern string) string {
 	found, _ := filepath.Glob(filepath.Join(p.Work, pattern))
 	if len(found) != 1 {
 		p.T.Fatalf("%s is %q", pattern, found)
 	}
-	text, err := os.ReadFile(found[0])
+	return found[0]
+}
+
+func (p farProject) pidIn(pattern string) int {
+	text, err := os.ReadFile(p.only(pattern))
 	harness.Must(p.T, err)
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	return pid
@@ -122,7 +127,7 @@ func TestWorkerLinkDropsAtEachRequest(t *testing.T) {
 	for _, when := range []string{"before", "after"} {
 		t.Run(when, func(t *testing.T) {
 			p := newFarProject(t, "")
-			for _, method := range []string{"keep", "commits", "piece", "begin", "watch", "work"} {
+			for _, method := range []string{"keep", "commits", "piece", "take", "begin", "watch", "work", "blobs", "received"} {
 				p.Write(fmt.Sprintf("../link/%s-%s", when, method), "")
 			}
 			p.begin()
@@ -140,6 +145,7 @@ func TestWorkerLinkDropsAtEachRequest(t *testing.T) {
 			p.land("Beginning.", "Ending.")
 			p.once(p.Read("../prompts"), "Also this")
 			p.once(p.Read("second.txt"), "second")
+			p.once(p.Read("build.log"), "built")
 			if left, _ := filepath.Glob(filepath.Join(p.Work, "link", when+"-*")); len(left) > 0 {
 				t.Fatalf("these cuts were never made: %q", left)
 			}
@@ -190,6 +196,18 @@ func TestWorkerIsKilled(t *testing.T) {
 	p.land("Beginning.", "Resumed.")
 }
 
+// The second turn waits for ever, and would hold the queue there if it were not called off.
+func TestWorkerIsNotBelievedAboutPaths(t *testing.T) {
+	p := newFarProject(t, "")
+	p.Write("../link/swap", "build.log .git/evil")
+	p.Run("lanehand", "task", "add", "Twice", "--queue", "q")
+	p.await("detail", "has sent .git/evil, which is no file of the project")
+	p.Write("../link/swap", "build.log notes.txt")
+	p.Write("../agent.script", "on\nrun echo built > build.log\nmcp task_report {\"summary\": \"Built.\"}\n")
+	p.Run("lanehand", "task", "retry", "T1")
+	p.await("detail", "has sent notes.txt beside its commit")
+}
+
 func TestWorkerTakesAShallowClone(t *testing.T) {
 	p := newFarProject(t, "")
 	p.Run("git", "commit", "-q", "--allow-empty", "-m", "Second")
@@ -203,6 +221,12 @@ func TestWorkerTakesAShallowClone(t *testing.T) {
 	if log := p.Read("log.txt"); log != "Second\n" {
 		t.Fatalf("the history there is %q", log)
 	}
+
+	// A commit from before that is in the history of one that the worker has, but only here.
+	p.Run("sh", "-c", "git fetch -q --unshallow && git switch -qc old origin/main^")
+	p.Run("lanehand", "task", "add", "Log", "--queue", "q")
+	p.Run("lanehand", "task", "wait", "T2")
+	p.once(p.Run("lanehand", "review", "show", "T2"), "+Start")
 }
 
 func TestWorkerHandsBackALargeChange(t *testing.T) {
@@ -292,4 +316,13 @@ func TestWorkerStopsWhatWasCancelledMeanwhile(t *testing.T) {
 	p.Run("lanehand", "task", "wait", "T2")
 	p.Run("lanehand", "task", "commit", "T2")
 	p.once(p.Run("git", "show", "--name-only", "--format=", "main"), ".txt")
+
+	// The worker lets go of T2, and keeps what T1 did, which never arrived.
+	station := filepath.Dir(filepath.Dir(filepath.Dir(p.only(farDaemon))))
+	pins := func() string { return p.Run("git", "-C", station, "for-each-ref", "--format=%(refname)") }
+	harness.Until(t, "the end of T2 there", func() bool { return !strings.Contains(pins(), "tasks/T2") })
+	p.Write("../agent.script", "on\nmcp task_report {\"summary\": \"Nothing.\"}\n")
+	p.Run("lanehand", "task", "retry", "T1")
+	p.await("notes", "Its last run ended out of touch")
+	p.once(p.Run("sh", "-c", strings.Split(p.task(`notes.#(%"*ended out of touch*")`), "`")[1]), "+first")
 }

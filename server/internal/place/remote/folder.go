@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/storage/git"
@@ -32,6 +33,7 @@ func Settle(ctx context.Context, id, format string) (dir string, err error) {
 			return "", err
 		}
 	}
+	_ = os.Chtimes(spareMark(dir), time.Time{}, time.Now())
 	return realpath.Existing(dir)
 }
 

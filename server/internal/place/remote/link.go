@@ -13,6 +13,7 @@ import (
 	"time"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/lock"
 	"lanehand/server/proc"
 	"lanehand/server/wire"
 )
@@ -34,7 +35,8 @@ type Link struct {
 	// First is for what has to be done on each new link before anything else.
 	First sync.Once
 
-	conn *wire.Conn
+	conn  *wire.Conn
+	turns lock.Set
 	// ended closes once the process has, with exit as its error.
 	ended chan struct{}
 	exit  error
@@ -62,6 +64,9 @@ func (l *Link) Call(ctx context.Context, method string, params, result any) erro
 	l.Close()
 	return ErrDropped
 }
+
+// Turn waits until nobody else has one.
+func (l *Link) Turn(ctx context.Context) (release func(), err error) { return l.turns.Take(ctx, "") }
 
 // Close ends the link.
 func (l *Link) Close() { _ = l.conn.Close() }

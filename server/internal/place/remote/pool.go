@@ -5,7 +5,6 @@ package remote
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,14 +64,25 @@ func (p *Pool) Hold(target Target) (*Station, error) {
 	return s, nil
 }
 
+// Live returns the link to a target if that is up, or else nil.
+func (p *Pool) Live(target Target) *Link {
+	p.mu.Lock()
+	id, _ := p.idOf(target)
+	s := p.stations[id]
+	p.mu.Unlock()
+	if s == nil {
+		return nil
+	}
+	return s.Live()
+}
+
 // idOf names a station's folder or Job. No other machine or repository that uses the worker has the same.
 func (p *Pool) idOf(target Target) (string, error) {
 	machine, err := Identity(filepath.Join(userdir.Data(target.Caller), "machine"))
 	if target.Kubernetes == nil {
 		target.Queue = ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", machine, p.Place.CommonDir, target.Name, target.Queue))
-	return fmt.Sprintf("%.8x", sum), err
+	return Digest(fmt.Sprintf("%q %q %q %q", machine, p.Place.CommonDir, target.Name, target.Queue)), err
 }
 
 // Identity returns the random name in a file, which it makes if need be.

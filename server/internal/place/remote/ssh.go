@@ -23,9 +23,11 @@ const (
 	// runScript takes the platform, and then the arguments. On another platform only a Lanehand on PATH will do.
 	runScript = inFolder + `p=$1; shift; [ -x "$d/$0" ] && exec "$d/$0" "$@"; ` +
 		`case "$(uname -sm)" in "$p") exit 42;; esac; exec lanehand "$@"`
-	// putScript takes the size, so that a copy which was cut short is never used.
-	putScript = inFolder + `t="$d/$0.$$"; mkdir -p "$d" && cat >"$t" && [ $(wc -c <"$t") -eq "$1" ] && ` +
-		`chmod 700 "$t" && mv "$t" "$d/$0" || { rm -f "$t"; exit 1; }`
+	// putScript takes the size, so that a copy which was cut short is never used. It first removes such copies that are
+	// a day old, and all but the two latest binaries. A daemon outlasts the removal of its own.
+	putScript = inFolder + `mkdir -p "$d" && cd "$d" || exit; find . -name "lanehand-*.*" -mtime +0 -exec rm -f {} +; ` +
+		`ls -t | grep "^lanehand-[0-9a-f]*$" | tail -n +3 | xargs rm -f; ` +
+		`t="$0.$$"; cat >"$t" && [ $(wc -c <"$t") -eq "$1" ] && chmod 700 "$t" && mv "$t" "$0" || { rm -f "$t"; exit 1; }`
 	missingStatus = 42
 )
 

@@ -55,12 +55,15 @@ func (t *Tree) clear(ctx context.Context) (notes []string, err error) {
 	return append(notes, moved...), t.relabel(label)
 }
 
+// KeptPins is the folder of the commits that hold work which is no task's.
+const KeptPins = "kept/"
+
 func (t *Tree) keepStray(ctx context.Context, repo git.Repo, tree string) (note string, err error) {
 	kept, err := repo.Note(ctx, tree, "HEAD", "Found in the worktree "+filepath.Base(t.Root))
 	if err != nil {
 		return "", err
 	}
-	name := fmt.Sprintf("kept/%.12s", kept)
+	name := fmt.Sprintf("%s%.12s", KeptPins, kept)
 	note = fmt.Sprintf("The worktree held edits that were no task's. They are kept: `git show refs/lanehand/%s`.", name)
 	return note, repo.Pin(ctx, map[string]string{name: kept})
 }

@@ -32,6 +32,8 @@ type Label struct {
 	// Submodules has the commit of each.
 	Submodules map[string]string `json:"submoduleCommits,omitzero"`
 	Sparsity   git.Sparsity      `json:"sparsity,omitzero"`
+	// Lacks names what its commit calls for, and it could not be given.
+	Lacks []string `json:"lacks,omitzero"`
 
 	// Began is when it was last made ready, by the file system's clock, or 0. An ignored file that is newer is the task's.
 	Began int64 `json:"began,omitzero"`

@@ -5,13 +5,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/snapshot"
+	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/proc"
@@ -45,12 +48,9 @@ func (t *Tree) Provide(ctx context.Context, want Contents, with Provision) (note
 		return nil, err
 	}
 	defer root.Close()
-	if !repo.HasLFS() && found.usesLFS(root) {
-		notes = append(notes, "git-lfs is not installed, so files kept in LFS are only pointers in the worktree. Install it, and run `git lfs install`.")
+	if notes, err = t.fillIn(ctx, repo, root, &label); err != nil {
+		return nil, err
 	}
-	var unfilled []string
-	label.Submodules, unfilled = repo.FillSubmodules(ctx, label.Origin, found.submodules)
-	notes = append(notes, unfilled...)
 	err = t.provideDependencies(root, &label, found.projects(), with.CanShare)
 	if err == nil {
 		err = t.copyFiles(ctx, repo, root, &label, want, with.Settings)
@@ -71,6 +71,32 @@ func (t *Tree) Provide(ctx context.Context, want Contents, with Provision) (note
 		return nil, errors.Join(err, t.relabel(label))
 	}
 	return notes, t.relabel(label)
+}
+
+// fillIn gives the worktree the submodules and the files of LFS that its commit names, and labels it with what it lacks.
+func (t *Tree) fillIn(ctx context.Context, repo git.Repo, root *os.Root, label *Label) (notes []string, err error) {
+	found := &t.memory().found
+	var pointers []string
+	if found.usesLFS(root) {
+		if !repo.HasLFS() {
+			notes = append(notes, "git-lfs is not installed, so files kept in LFS are only pointers in the worktree. "+
+				"Install it, and run `git lfs install`.")
+		}
+		if pointers, err = repo.FillPointers(ctx); err != nil {
+			return nil, err
+		}
+	}
+	filled := repo.FillSubmodules(ctx, label.Origin, found.submodules)
+	label.Submodules, label.Lacks = filled.Commits, nil
+	for _, path := range slices.Sorted(maps.Keys(filled.Missing)) {
+		label.Lacks = append(label.Lacks, "the submodule "+ext.PathText(path))
+		notes = append(notes, fmt.Sprintf("The submodule %s is not checked out as it should be; "+
+			"run `git submodule update --init --recursive` in your checkout (%v).", path, filled.Missing[path]))
+	}
+	if pointers = append(pointers, filled.Pointers...); len(pointers) > 0 {
+		label.Lacks = append(label.Lacks, "what LFS holds for "+prompt.Listed(pointers))
+	}
+	return notes, nil
 }
 
 // setUp runs the setup command, if anything that it depends on has changed.

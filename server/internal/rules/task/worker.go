@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	ext "lanehand/protocol-ext"
 )
@@ -25,6 +26,36 @@ type Guest struct {
 	Errand string `json:"errand"`
 	Heard  int    `json:"heard,omitzero"`
 	Brief  Brief  `json:"brief"`
+	// Worker is this machine's name there, and Filters are those of git which decode files there, and cannot here.
+	Worker  string   `json:"worker,omitzero"`
+	Filters []string `json:"filters,omitzero"`
+	// Received is true once that daemon has stored all that the errand has made.
+	Received bool `json:"received,omitzero"`
+}
+
+// Blind words what tests on the worker go without, beside what its worktree lacks. It is "" for nothing, and for no guest.
+func (g *Guest) Blind(lacks []string) string {
+	if g == nil {
+		return ""
+	}
+	for _, filter := range g.Filters {
+		lacks = append(slices.Clip(lacks), "git's filter "+filter)
+	}
+	if len(lacks) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the worker %s lacks %s", g.Worker, strings.Join(lacks, " and "))
+}
+
+// Placed has notes say which machine they speak of, if that is a worker.
+func (g *Guest) Placed(notes []string) (placed []string) {
+	if g == nil {
+		return notes
+	}
+	for _, note := range notes {
+		placed = append(placed, "On the worker "+g.Worker+": "+note)
+	}
+	return placed
 }
 
 // Brief is what a task's first prompt says of the board.

@@ -22,17 +22,50 @@ func (p Place) ShareKeys() {
 
 // Filtered returns those of the paths that git stores in a form which nobody could review, such as encrypted.
 // A pointer of LFS can be read, and its file may be huge.
-func (r Repo) Filtered(ctx context.Context, paths []string) (filtered []string, err error) {
+func (r Repo) Filtered(ctx context.Context, paths []string) ([]string, error) {
+	return r.filteredBut(ctx, paths, lfs)
+}
+
+func (r Repo) filteredBut(ctx context.Context, paths []string, passedOver ...string) (filtered []string, err error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
+	passedOver = append(passedOver, "unspecified", "unset", "set")
 	out, err := r.run(ctx, nulList(paths), "check-attr", "-z", "--stdin", "filter")
 	for fields := strings.Split(out, "\x00"); len(fields) > 3; fields = fields[3:] {
-		if !slices.Contains([]string{"unspecified", "unset", "set", "lfs"}, fields[2]) {
+		if !slices.Contains(passedOver, fields[2]) {
 			filtered = append(filtered, fields[0])
 		}
 	}
 	return filtered, err
+}
+
+// Refilter returns the tree of a commit from a machine that may lack this repository's filters, with each changed file
+// stored as its filter would have it here, such as encrypted. One that was only moved is in that form already, and so is
+// one that is as in the commit which the machine was given.
+func (r Repo) Refilter(ctx context.Context, commit string, changed Difference, given string) (tree string, err error) {
+	paths, err1 := r.filteredBut(ctx, changed.Paths())
+	had, err2 := r.TreeEntries(ctx, given, paths)
+	stored := map[string]bool{"": true}
+	for _, path := range paths {
+		stored[had[path].ID], stored[changed.Old[path].ID] = true, true
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return stored[changed.New[path].ID] })
+	if err := errors.Join(err1, err2); err != nil || len(paths) == 0 {
+		return commit + "^{tree}", err
+	}
+	files, err := r.ReadTree(ctx, commit, paths)
+	if err != nil {
+		return "", err
+	}
+	if files, err = r.withoutMissingLFS().Clean(ctx, given, files); err != nil {
+		return "", err
+	}
+	entries, err := r.Write(ctx, files)
+	if err != nil {
+		return "", err
+	}
+	return r.EditTree(ctx, commit, entries)
 }
 
 // Readable is ReadTree with the filtered files as a checkout would have them.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +21,12 @@ import (
 func IsID(text string) bool {
 	matches, _ := regexp.MatchString(`^([0-9a-f]{40}|[0-9a-f]{64})$`, text)
 	return matches
+}
+
+// IsPlainPath reports whether a path from another machine, with forward slashes, stays among a checkout's own files.
+func IsPlainPath(name string) bool {
+	inGit := slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git")
+	return filepath.IsLocal(name) && path.Clean(name) == name && name != "." && !inGit
 }
 
 // ObjectFormat is the repository's hash function.
@@ -45,10 +52,17 @@ func (r Repo) Pinned(ctx context.Context, folder string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// Pack writes what a repository that has some commits lacks of others. Those that it has may be unknown here.
-func (r Repo) Pack(ctx context.Context, wanted, had []string, out io.Writer) error {
-	revisions := slices.Clone(wanted)
-	had = slices.DeleteFunc(slices.Clone(had), func(id string) bool { return !IsID(id) })
+// Stock is what a repository has: some commits, with their history as far back as the commits Shallow.
+type Stock struct{ Commits, Shallow []string }
+
+// Pack writes what another repository lacks of some commits. Those that it has may be unknown here.
+func (r Repo) Pack(ctx context.Context, wanted []string, stock Stock, out io.Writer) error {
+	var revisions []string
+	for _, end := range onlyIDs(stock.Shallow) {
+		revisions = append(revisions, "--shallow "+end)
+	}
+	revisions = append(revisions, wanted...)
+	had := onlyIDs(stock.Commits)
 	if len(had) > 0 {
 		known, err := r.guarded().run(ctx, strings.Join(had, "\n")+"\n", "cat-file", "--batch-check=%(objecttype) %(objectname)")
 		if err != nil {
@@ -62,6 +76,10 @@ func (r Repo) Pack(ctx context.Context, wanted, had []string, out io.Writer) err
 	}
 	input := strings.Join(revisions, "\n") + "\n"
 	return r.stream(ctx, input, out, "pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout")
+}
+
+func onlyIDs(texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !IsID(text) })
 }
 
 // TakePack adds a pack from the user's own repository.

@@ -34,7 +34,7 @@ func TestUnpackRefusesATreeThatWouldWriteIntoGit(t *testing.T) {
 		commit, err := there.Note(ctx, tree, "", "Work")
 		must(err)
 		var pack bytes.Buffer
-		must(there.Pack(ctx, []string{commit}, nil, &pack))
+		must(there.Pack(ctx, []string{commit}, Stock{}, &pack))
 		err = here.Unpack(ctx, pack.Bytes())
 		if errors.Is(err, ErrMalformed) != refused || here.Has(ctx, commit) == refused {
 			t.Errorf("a tree with %s: %v", name, err)

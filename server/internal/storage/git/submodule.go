@@ -13,26 +13,40 @@ import (
 // Paths lists the entries' paths, sorted.
 func (e Entries) Paths() []string { return slices.Sorted(maps.Keys(e)) }
 
+// Filled is how far a worktree's submodules, and those within them, could be checked out.
+type Filled struct {
+	// Commits has that of each which is, and Missing says why each of the others is not. Both are by path.
+	Commits map[string]string
+	Missing map[string]error
+	// Pointers are their files of LFS that are no more than that.
+	Pointers []string
+}
+
 // FillSubmodules checks a worktree's submodules out from those in the user's checkout, so that no network is needed.
-// It returns the commit of each, those within others too, and a note for each that it could not check out.
-func (r Repo) FillSubmodules(ctx context.Context, origin string, submodules Entries) (filled map[string]string, notes []string) {
-	filled = map[string]string{}
+func (r Repo) FillSubmodules(ctx context.Context, origin string, submodules Entries) Filled {
+	filled := Filled{Commits: map[string]string{}, Missing: map[string]error{}}
+	r.fillSubmodules(ctx, origin, "", submodules, &filled)
+	return filled
+}
+
+func (r Repo) fillSubmodules(ctx context.Context, origin, prefix string, submodules Entries, filled *Filled) {
 	for _, path := range submodules.Paths() {
-		theirs := filepath.Join(origin, path)
+		theirs, sub := filepath.Join(origin, path), r.submodule(path)
 		nested, err := r.fillSubmodule(ctx, theirs, path, submodules[path].ID)
+		var pointers []string
+		if err == nil {
+			pointers, err = sub.FillPointers(ctx)
+		}
 		if err != nil {
-			notes = append(notes, fmt.Sprintf("The submodule %s is not checked out as it should be; "+
-				"run `git submodule update --init --recursive` in your checkout (%v).", path, err))
+			filled.Missing[prefix+path] = err
 			continue
 		}
-		filled[path] = submodules[path].ID
-		inner, more := r.submodule(path).FillSubmodules(ctx, theirs, nested)
-		for below, commit := range inner {
-			filled[path+"/"+below] = commit
+		filled.Commits[prefix+path] = submodules[path].ID
+		for _, file := range pointers {
+			filled.Pointers = append(filled.Pointers, prefix+path+"/"+file)
 		}
-		notes = append(notes, more...)
+		sub.fillSubmodules(ctx, theirs, prefix+path+"/", nested, filled)
 	}
-	return filled, notes
 }
 
 func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (nested Entries, err error) {
@@ -46,6 +60,12 @@ func (r Repo) fillSubmodule(ctx context.Context, theirs, path, commit string) (n
 		clone.env = clone.env.Without("GIT_DIR", "GIT_WORK_TREE")
 		_, err := clone.run(ctx, "", "clone", "--quiet", "--shared", "--no-checkout", "--separate-git-dir", sub.GitDir, "--", theirs, sub.Root)
 		if err != nil {
+			return nil, err
+		}
+	}
+	// A shallow repository lends no objects, so a later commit has to be fetched.
+	if exists(filepath.Join(sub.GitDir, "shallow")) && !sub.Has(ctx, commit) {
+		if _, err := sub.run(ctx, "", "fetch", "--quiet", "--update-shallow", "--no-recurse-submodules", "--", theirs, commit); err != nil {
 			return nil, err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -86,22 +85,6 @@ func (r Repo) Tracked(ctx context.Context, keep func(path string, entry Entry) b
 		}
 	}
 	return tracked, err
-}
-
-// HasLFS reports whether git-lfs is installed.
-func (r Repo) HasLFS() bool {
-	_, err := r.env.LookPath("git-lfs", "")
-	return err == nil
-}
-
-// withoutMissingLFS leaves files as pointers where git is set to use a git-lfs that is not there, and would fail.
-func (r Repo) withoutMissingLFS() Repo {
-	if !r.HasLFS() {
-		r.options = slices.Concat(r.options, []string{
-			"-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
-		})
-	}
-	return r
 }
 
 // StartBranch puts HEAD on a new branch at the commit that it is at. A name that is taken gets a number.

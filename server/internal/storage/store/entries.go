@@ -9,7 +9,7 @@ import (
 	ext "lanehand/protocol-ext"
 )
 
-// Entry is an item of a conversation. Entries are never dropped, so they stay out of the operation log.
+// Entry is an item of a conversation. Only a worker ever drops entries, so they stay out of the operation log.
 type Entry struct {
 	Shown ext.Entry
 	// Whole is set when Shown is cut.
@@ -45,6 +45,11 @@ func (tx *Tx) PutEntries(session string, entries []Entry) error {
 func (tx *Tx) MoveEntries(from, to string) error {
 	_, err := tx.tx.Exec("UPDATE entries SET session = ? WHERE session = ?", to, from)
 	return err
+}
+
+// DropEntries removes a conversation.
+func (tx *Tx) DropEntries(session string) error {
+	return tx.exec("DELETE FROM entries WHERE session = ?", session)
 }
 
 // CopyEntries gives a session that has no conversation the entries of another before an index, or all of them for 0.

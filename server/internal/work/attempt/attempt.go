@@ -57,7 +57,7 @@ func Test(ctx context.Context, changes *change.Manager, s *session.Session, work
 	regimen := s.Regimen()
 	found.Tests, err = changes.Evidence.Test(ctx, evidence.Subject{
 		Space: space, Session: s, Base: work.Base, Head: work.Head, Files: work.Files, Beside: work.Beside,
-		InPlace: work.InPlace(), Choices: []task.Tests{regimen.End, regimen.Review},
+		Blind: work.Blind, InPlace: work.InPlace(), Choices: []task.Tests{regimen.End, regimen.Review},
 	})
 	if found.Tests.Fails() {
 		found.Feedback = found.Tests.Feedback()

@@ -31,16 +31,22 @@ func StoreBeside(t *task.Task, beside []review.Beside, blobs store.Blobs) (store
 	return stored
 }
 
-// offeredBeside reads those back.
-func (m *Manager) offeredBeside(t *task.Task) (beside []review.Beside, err error) {
-	for _, stored := range t.Run.Beside {
-		path, err1 := strconv.Unquote(stored.Name)
-		before, err2 := m.Store.Content(stored.Before)
-		after, err3 := m.Store.Content(stored.After)
-		if err := errors.Join(err1, err2, err3); err != nil {
-			return nil, fmt.Errorf("cannot read what %s did to %s: %w", t.ID, stored.Name, err)
+// ReadBeside reads those back, from the store or from blobs that are on their way there.
+func (m *Manager) ReadBeside(stored []task.Beside, blobs store.Blobs) (beside []review.Beside, err error) {
+	read := func(version review.Version) (review.Content, error) {
+		if data, given := blobs[version.Blob]; given {
+			return review.Content{Mode: version.Mode, Data: data}, nil
 		}
-		beside = append(beside, review.Beside{Path: path, Outside: stored.Outside, Before: before, After: after})
+		return m.Store.Content(version)
+	}
+	for _, change := range stored {
+		path, err1 := strconv.Unquote(change.Name)
+		before, err2 := read(change.Before)
+		after, err3 := read(change.After)
+		if err := errors.Join(err1, err2, err3); err != nil {
+			return nil, fmt.Errorf("cannot read what the task did to %s: %w", change.Name, err)
+		}
+		beside = append(beside, review.Beside{Path: path, Outside: change.Outside, Before: before, After: after})
 	}
 	return beside, nil
 }
@@ -52,7 +58,7 @@ func (m *Manager) Beside(ctx context.Context, t *task.Task) (beside []review.Bes
 	}
 	err = m.withChange(ctx, RefOf(t), func(c *change) error {
 		if beside = c.beside(); c.Desk == nil || !t.Run.Offered {
-			beside, err = m.offeredBeside(t)
+			beside, err = m.ReadBeside(t.Run.Beside, nil)
 		}
 		return err
 	})

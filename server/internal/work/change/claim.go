@@ -179,7 +179,7 @@ func (claims Claims) Close(ctx context.Context, p *journal.Plan, landed Landed, 
 		return err
 	}
 	claims.Release()
-	m.background(ctx, "prune", m.prune)
+	m.background(ctx, "prune", m.Prune)
 	return nil
 }
 

@@ -50,8 +50,8 @@ func (m *Manager) unfinished() error {
 	return nil
 }
 
-// prune removes, now and then, old steps and the bytes that nothing refers to.
-func (m *Manager) prune(ctx context.Context) (err error) {
+// Prune removes, now and then, old steps and the bytes that nothing refers to.
+func (m *Manager) Prune(ctx context.Context) (err error) {
 	m.pruning.Do(func() { err = errors.Join(m.pruneStore(ctx), m.Checkouts.Main.PruneOwnObjects(git.OwnObjectsLast)) })
 	return err
 }

@@ -70,7 +70,7 @@ func (m *Manager) takeOffer(ctx context.Context, draft *change, t *task.Task) (m
 	}
 	meanwhile := cmp.Or(draft.Desk, &reviews.Desk{}).Meanwhile
 	draft.Desk = &reviews.Desk{Base: t.Run.Base, Head: t.Run.Head, Offers: t.Run.Offers, Offered: map[store.Name]string{}, Meanwhile: meanwhile}
-	beside, err := m.offeredBeside(t)
+	beside, err := m.ReadBeside(t.Run.Beside, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -123,7 +123,7 @@ func (m *Manager) Recover(ctx context.Context) {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(firstPrune):
-			return m.prune(ctx)
+			return m.Prune(ctx)
 		}
 	})
 }

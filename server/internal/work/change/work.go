@@ -19,6 +19,8 @@ type Work struct {
 	Files            []git.LineChanges
 	// Beside is the rest of it, which no commit holds.
 	Beside []review.Beside
+	// Blind says what the place that holds it lacks, so that tests there may go otherwise than in the user's checkout.
+	Blind string
 	// Epoch and mark are those of the review which holds it.
 	Epoch string
 	mark  string

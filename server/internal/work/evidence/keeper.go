@@ -45,6 +45,8 @@ type Subject struct {
 	Files      []git.LineChanges
 	// Beside is the rest of the change. What of it is in submodules is tested with it.
 	Beside []review.Beside
+	// Blind says what Space lacks. A result that is taken there is incomplete.
+	Blind string
 	// InPlace says that Space is the user's checkout, which may hold other uncommitted work beside the change.
 	InPlace bool
 	// Choices are run together. NoBudget lets them take as long as they need.
@@ -166,6 +168,7 @@ func (k *Keeper) Test(ctx context.Context, subject Subject) (Result, error) {
 	if err := t.run(ctx, listed); err != nil {
 		return Result{}, err
 	}
+	t.result.Problem = cmp.Or(t.result.Problem, subject.Blind)
 	return k.Keep(ctx, t.result)
 }
 

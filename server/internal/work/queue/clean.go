@@ -57,7 +57,12 @@ func (m *Manager) unpin(ctx context.Context, age time.Duration) error {
 		return nil
 	}
 	return m.repo(ctx).Unpin(ctx, "tasks/", func(pin string) bool {
-		t := m.task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
+		t := m.pinned(pin)
 		return t == nil || t.State != ext.TaskDone || !closedFor(t, age)
 	})
+}
+
+// pinned returns the task that a pin under tasks/ belongs to, or nil.
+func (m *Manager) pinned(pin string) *task.Task {
+	return m.task(strings.TrimSuffix(strings.TrimPrefix(pin, "tasks/"), "-before"))
 }

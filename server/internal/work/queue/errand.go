@@ -98,9 +98,13 @@ func (e *errand) plan() (ending, error) {
 	if end != nil || err != nil {
 		return end, err
 	}
+	beside, blobs, err := e.settleBeside()
+	if err != nil {
+		return nil, err
+	}
 	first := r.task().Run.Base == ""
-	err = r.begin(placed, func(t *task.Task) {
-		t.Run.Worktree = ""
+	err = r.begin(placed, blobs, func(t *task.Task) {
+		t.Run.Worktree, t.Run.Beside = "", beside
 		t.Run.Errand = &task.Errand{ID: rand.Text(), Worker: e.target.Name, Instance: link.Instance}
 	})
 	e.unsent = true
@@ -133,6 +137,7 @@ func (e *errand) follow() (ending, error) {
 		case e.ctx.Err() != nil:
 			return nil, e.abandon()
 		case refused:
+			e.callOff()
 			return nil, err
 		case errors.Is(err, remote.ErrGone):
 			return nil, fmt.Errorf("%w. %s", err, keptAndRetry)
@@ -166,6 +171,15 @@ func (e *errand) abandon() error {
 	return errors.Join(errCancelled, e.m.amend(context.WithoutCancel(e.ctx), "task/note", e.id, func(t *task.Task) { t.Note(note) }))
 }
 
+// callOff stops an errand that is no longer followed, if the link is up. Otherwise the next link does.
+func (e *errand) callOff() {
+	ctx, cancel := context.WithTimeout(e.ctx, cancelWaits)
+	defer cancel()
+	if link := e.station.Live(); link != nil {
+		_, _ = farCancel.Call(ctx, link, e.task().Run.Errand.ID)
+	}
+}
+
 // refusal is a failure that another try would not mend.
 type refusal struct{ error }
 
@@ -183,7 +197,10 @@ func (e *errand) attend() (ending, error) {
 	if link.Instance != stored.Instance {
 		return nil, fmt.Errorf("the worker %s %w: it no longer has its files", e.target.Name, remote.ErrGone)
 	}
-	link.First.Do(func() { _, _ = farKeep.Call(e.m.ctx, link, e.m.Board.Now().Errands()) })
+	link.First.Do(func() {
+		_, _ = farKeep.Call(e.m.ctx, link, keeping{Errands: e.m.Board.Now().Errands(), Patience: span(e.target.Wait())})
+		go e.m.tidy(link, e.target.Name)
+	})
 	if err := e.handOver(link); err != nil {
 		return nil, err
 	}

@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	ext "lanehand/protocol-ext"
-	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/place/remote"
-	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
-	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/work/evidence"
 )
 
@@ -24,12 +19,11 @@ func (e *errand) conclusion(link *remote.Link, now report) (ending, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, err := e.keepIgnored(link, far)
-	if err != nil {
+	e.file(now.Filed)
+	if _, err := farReceived.Call(e.ctx, link, far.Guest.Errand); errors.Is(err, remote.ErrDropped) {
 		return nil, err
 	}
-	e.leftOut = slices.Concat(far.Run.LeftOut, kept)
-	e.file(now.Filed)
+	e.leftOut = far.Run.LeftOut
 	progress := func(t *task.Task) {
 		unheard := t.Run.Messages[min(max(far.Guest.Heard, 0), len(t.Run.Messages)):]
 		t.Run.TakeProgress(far.Run)
@@ -79,32 +73,11 @@ func (e *errand) keepTests(tests evidence.Result) (evidence.Result, error) {
 		}
 		return evidence.Result{}, nil
 	}
-	key, err := evidence.Key(e.ctx, e.m.repo(e.ctx), e.work.Base, e.work.Head, nil)
+	key, err := evidence.Key(e.ctx, e.m.repo(e.ctx), e.work.Base, e.work.Head, e.work.Beside)
 	if err != nil || key != tests.Key {
 		return evidence.Result{}, err
 	}
 	return e.m.Evidence.Keep(e.ctx, tests)
-}
-
-// keepIgnored puts the files that no commit holds into a folder of their own, since the worker's disk may not last.
-func (e *errand) keepIgnored(link *remote.Link, far task.Task) (notes []string, err error) {
-	if len(far.Run.Beside) == 0 {
-		return nil, nil
-	}
-	loose, err := farIgnored.Call(e.ctx, link, far.Guest.Errand)
-	if err != nil || len(loose) == 0 {
-		return nil, err
-	}
-	files := git.Files{}
-	for _, file := range loose {
-		path := string(file.Path)
-		if !filepath.IsLocal(path) || slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(path)), "/"), ".git") {
-			return nil, e.refuse("has sent the file %s, which is not in the project", ext.PathText(path))
-		}
-		files[path] = review.Content{Mode: review.Regular, Data: string(file.Data)}
-	}
-	folder, err := checkout.SetAside(e.m.Spaces.Place, e.id, files)
-	return []string{keptNote(e.id, files, folder)}, err
 }
 
 // file puts the problems that the agent has found into Incoming, unless the board has had them.

@@ -1,9 +1,7 @@
 package queue
 
 import (
-	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -15,9 +13,6 @@ import (
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/secret"
 )
-
-// pieceSize is small enough for a slow link to answer its probes between two pieces.
-const pieceSize = 256 << 10
 
 // handOver sends the commits that the worker lacks, and then the order, unless it has that.
 func (e *errand) handOver(link *remote.Link) error {
@@ -39,10 +34,11 @@ func (e *errand) handOver(link *remote.Link) error {
 	o.Task.Origin.Folder = t.Origin.Folder
 	o.Task.Run = task.Run{Base: t.Run.Base, Head: t.Run.Head, Approved: t.Run.Approved}
 	o.Task.Run.TakeProgress(t.Run)
-	if o.Shallow, err = e.m.Spaces.Place.Shallow(); err != nil {
+	o.Task.Run.Beside = slices.DeleteFunc(slices.Clone(t.Run.Beside), isUsers)
+	if o.Blobs, err = e.m.readBlobs(blobsOf(o.Task.Run.Beside)); err != nil {
 		return &refusal{err}
 	}
-	err = e.sendCommits(link, o)
+	o.Filters, err = e.supply(link, t)
 	if err == nil {
 		_, err = farBegin.Call(e.ctx, link, o)
 	}
@@ -54,7 +50,7 @@ func (e *errand) handOver(link *remote.Link) error {
 
 // orderFor returns an order with all that a worker gets of the user's, beside the task and the repository.
 func orderFor(origin workspace.Workspace, target remote.Target, agent string) (o order, err error) {
-	o = order{Agent: cmp.Or(agent, origin.Settings.Agent), Patience: span(target.Wait())}
+	o = order{Worker: target.Name, Agent: cmp.Or(agent, origin.Settings.Agent), Patience: span(target.Wait())}
 	for _, name := range target.Env {
 		value := origin.Env.Get(name)
 		if value == "" {
@@ -68,31 +64,19 @@ func orderFor(origin workspace.Workspace, target remote.Target, agent string) (o
 	return o, err
 }
 
-func (e *errand) sendCommits(link *remote.Link, o order) error {
-	had, err := farCommits.Call(e.ctx, link, ext.None{})
-	wanted := []string{o.Task.Run.Base, o.Task.Run.Head}
-	if err != nil || slices.Contains(had, wanted[0]) && slices.Contains(had, wanted[1]) {
-		return err
+// supply has the errands of a link take turns, so that two do not send the same commits. It returns the filters that
+// decode some of the files here.
+func (e *errand) supply(link *remote.Link, t *task.Task) (filters []string, err error) {
+	release, err := link.Turn(e.ctx)
+	if err != nil {
+		return nil, err
 	}
-	sender := &packSender{ctx: e.ctx, link: link, next: piece{Errand: o.Errand}}
-	buffered := bufio.NewWriterSize(sender, pieceSize)
-	err = e.m.repo(e.ctx).Pack(e.ctx, wanted, had, buffered)
-	// A piece that was not taken is the cause of whatever git then says.
-	return cmp.Or(buffered.Flush(), err)
-}
-
-// packSender sends each write as a piece.
-type packSender struct {
-	ctx  context.Context
-	link *remote.Link
-	next piece
-}
-
-func (s *packSender) Write(data []byte) (int, error) {
-	s.next.Data = data
-	if _, err := farPiece.Call(s.ctx, s.link, s.next); err != nil {
-		return 0, err
+	defer release()
+	repo, err := e.origin.Checkout(e.ctx)
+	if err != nil {
+		return nil, err
 	}
-	s.next.Offset += int64(len(data))
-	return len(data), nil
+	s := &supplier{ctx: e.ctx, link: link, errand: t.Run.Errand.ID, queue: t.Queue}
+	err = s.supply(repo, repository{}, []string{t.Run.Base, t.Run.Head})
+	return slices.Compact(slices.Sorted(slices.Values(s.filters))), err
 }

@@ -3,15 +3,18 @@ package queue
 import (
 	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/remote"
+	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/task"
 	"lanehand/server/internal/storage/settings"
 	"lanehand/server/lock"
@@ -25,8 +28,10 @@ type Host struct {
 	Examine func(ctx context.Context, scope settings.Scope, agent string) []ext.Check
 
 	m *Manager
-	// orders has a lock for each task, by its id at home, and one for the settings.
-	orders lock.Set
+	// orders is held for each order and for the settings, and against them while a worktree or a task's pin is removed.
+	// tidying comes before it. repositories has a lock for each, by its path.
+	orders, tidying sync.Mutex
+	repositories    lock.Set
 
 	// mu guards the rest. stirred is closed, and dropped, by each event.
 	mu        sync.Mutex
@@ -44,32 +49,32 @@ func (h *Host) Route(router ext.Router, m *Manager) {
 		instance, err := h.instance()
 		return remote.Greeting{Version: m.Workers.Version, Revision: ext.Revision, Instance: instance}, err
 	})
-	ext.Handle(router, farKeep, func(ctx context.Context, errands []string) (ext.None, error) {
-		return ext.None{}, h.stop(ctx, func(guest *task.Guest) bool { return !slices.Contains(errands, guest.Errand) })
-	})
+	ext.Handle(router, farKeep, h.keep)
+	ext.Handle(router, farTidy, h.tidy)
 	ext.Handle(router, farCancel, func(ctx context.Context, errand string) (ext.None, error) {
-		return ext.None{}, h.stop(ctx, func(guest *task.Guest) bool { return guest.Errand == errand })
+		return ext.None{}, h.stop(ctx, func(t *task.Task) bool { return t.Guest.Errand == errand })
 	})
-	ext.Handle(router, farCommits, func(ctx context.Context, _ ext.None) ([]string, error) {
-		return m.repo(ctx).Pinned(ctx, givenPins)
-	})
+	ext.Handle(router, farCommits, h.stock)
+	ext.Handle(router, farTake, h.take)
+	ext.Handle(router, farTakeLarge, h.takeLarge)
 	ext.Handle(router, farPiece, h.takePiece)
 	ext.Handle(router, farBegin, h.begin)
 	ext.Handle(router, farWatch, h.watch)
 	ext.Handle(router, farTell, h.tell)
 	ext.Handle(router, farWork, h.pack)
-	ext.Handle(router, farIgnored, h.ignored)
+	ext.Handle(router, farObject, h.object)
+	ext.Handle(router, farBlobs, func(_ context.Context, keys []string) (contents, error) { return m.readBlobs(keys) })
+	ext.Handle(router, farReceived, h.received)
 	ext.Handle(router, farDoctor, func(ctx context.Context, o order) ([]ext.Check, error) {
+		h.orders.Lock()
 		scope, err := h.adopt(ctx, o)
+		h.orders.Unlock()
 		if err != nil {
 			return nil, err
 		}
 		return h.Examine(ctx, scope, o.Agent), nil
 	})
 }
-
-// givenPins is the folder that keeps the commits which each queue was last given.
-const givenPins = "given/"
 
 func (h *Host) instance() (string, error) {
 	h.mu.Lock()
@@ -93,33 +98,16 @@ func (h *Host) taskOf(errand string) (*task.Task, error) {
 	return nil, ext.Errorf(ext.NotFound, "it no longer has the task")
 }
 
-func (h *Host) packFile(errand string) string {
-	return filepath.Join(h.m.Spaces.Place.StateDir(), "scratch", filepath.Base(errand)+".pack")
-}
-
-func (h *Host) takePiece(_ context.Context, p piece) (none ext.None, err error) {
-	path := h.packFile(p.Errand)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return none, err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return none, err
-	}
-	err = file.Truncate(p.Offset)
-	if err == nil {
-		_, err = file.WriteAt(p.Data, p.Offset)
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(path)
-	}
-	return none, err
+// keep is the first request of a link that carries errands.
+func (h *Host) keep(ctx context.Context, k keeping) (ext.None, error) {
+	h.heardFrom(k.Patience)
+	isOver := func(errand string) bool { return !slices.Contains(k.Errands, errand) }
+	h.dropParcels(isOver)
+	return ext.None{}, h.stop(ctx, func(t *task.Task) bool { return isOver(t.Guest.Errand) })
 }
 
 // adopt puts an order's settings in force, and returns their scope.
 func (h *Host) adopt(ctx context.Context, o order) (settings.Scope, error) {
-	release, _ := h.orders.Take(context.Background(), "")
-	defer release()
 	place := h.m.Spaces.Place
 	scope := settings.Scope{Dir: filepath.Join(place.Root, o.Project), Root: place.Root, Repository: place.CommonDir}
 	scope.Env = proc.Env(ext.CallerOf(ctx).Env).With(o.Env...)
@@ -133,29 +121,33 @@ func (h *Host) adopt(ctx context.Context, o order) (settings.Scope, error) {
 func (h *Host) begin(ctx context.Context, o order) (none ext.None, err error) {
 	// An order is seen through, so that one which is sent again finds it either done or not begun.
 	ctx = context.WithoutCancel(ctx)
-	release, _ := h.orders.Take(ctx, o.Brief.ID)
-	defer release()
-	defer os.Remove(h.packFile(o.Errand))
+	h.orders.Lock()
+	defer h.orders.Unlock()
 	h.heardFrom(o.Patience)
 	if t, _ := h.taskOf(o.Errand); t != nil {
 		return none, nil
 	}
 	same := func(guest *task.Guest) bool { return guest.Brief.ID == o.Brief.ID }
-	if err := h.stop(ctx, same); err != nil {
+	// A queue has one errand at a time, so any other has been given up.
+	if err := h.stop(ctx, func(t *task.Task) bool { return same(t.Guest) || t.Queue == o.Task.Queue }); err != nil {
 		return none, err
 	}
 	scope, err := h.adopt(ctx, o)
 	if err != nil {
 		return none, err
 	}
-	if err := h.takeCommits(ctx, o); err != nil {
+	earlier := h.find(same)
+	notes, err := h.keepUnreceived(ctx, earlier, o)
+	if err != nil {
 		return none, err
 	}
 	caller := ext.CallerOf(ctx)
 	caller.Env = scope.Env
-	earlier := h.find(same)
 	goesOn := earlier != nil && o.Conversation != "" && h.conversationOf(earlier) == o.Conversation
 	return none, h.m.Edit(ext.WithCaller(ctx, caller), "task/handed", func(e *Edit) error {
+		if err := errors.Join(remote.UnmarkSpare(scope.Root), e.Tx.PutBlobs(o.Blobs.blobs())); err != nil {
+			return err
+		}
 		t := &task.Task{State: ext.TaskDraft}
 		if earlier == nil {
 			t.ID, t.Number = e.NewID()
@@ -163,6 +155,7 @@ func (h *Host) begin(ctx context.Context, o order) (none ext.None, err error) {
 			*t = *e.Task(earlier.ID)
 		}
 		o.describe(t, scope.Root, goesOn)
+		t.Note(notes...)
 		e.PutTask(t)
 		q := task.Queue{ID: t.Queue}
 		if known := e.Queue(t.Queue); known != nil {
@@ -183,35 +176,46 @@ func (o order) describe(t *task.Task, root string, goesOn bool) {
 	given, own := o.Task, t.Run
 	t.Prompt, t.Options, t.Queue, t.Result, t.Run = given.Prompt, given.Options, given.Queue, given.Result, given.Run
 	t.Origin = task.Origin{Root: root, Folder: given.Origin.Folder}
-	t.Guest = &task.Guest{Errand: o.Errand, Heard: len(given.Run.Messages), Brief: o.Brief}
-	t.Run.Order, t.Run.Beside = t.Number, own.Beside
+	t.Guest = &task.Guest{Errand: o.Errand, Heard: len(given.Run.Messages), Brief: o.Brief, Worker: o.Worker, Filters: o.Filters}
+	t.Run.Order = t.Number
 	if goesOn {
 		t.Run.Session, t.Run.Prompt, t.Run.Turn = own.Session, own.Prompt, own.Turn
 	}
 }
 
-func (h *Host) takeCommits(ctx context.Context, o order) error {
-	repo := h.m.repo(ctx)
-	if err := repo.AddShallow(o.Shallow); err != nil {
-		return err
+// keepUnreceived saves what a task's last errand did out of touch, since the next starts from what the user has.
+func (h *Host) keepUnreceived(ctx context.Context, t *task.Task, o order) (notes []string, err error) {
+	if t == nil || t.Guest.Received {
+		return nil, nil
 	}
-	pack, err := os.Open(h.packFile(o.Errand))
-	if err == nil {
-		defer pack.Close()
-		err = repo.TakePack(ctx, pack)
+	repo, given := h.m.repo(ctx), o.Task.Run
+	if t.Run.Head != t.Run.Base {
+		trees, err := repo.Trees(ctx, t.Run.Head, given.Head)
+		if err != nil {
+			return nil, err
+		}
+		if pin := fmt.Sprintf("%s%.12s", worktree.KeptPins, t.Run.Head); trees[0] != trees[1] {
+			const note = "Its last run ended out of touch. All that it had done by then is kept: `git -C %s show refs/lanehand/%s`."
+			notes = append(notes, fmt.Sprintf(note, shellquote.Join(repo.Root), pin))
+			if err := repo.Pin(ctx, map[string]string{pin: t.Run.Head}); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if !slices.Equal(t.Run.Beside, given.Beside) {
+		more, err := h.m.setBesideAside(ctx, t)
+		if notes = append(notes, more...); err != nil {
+			return nil, err
+		}
 	}
-	pin := givenPins + remote.Digest(o.Task.Queue)
-	return repo.Pin(ctx, map[string]string{pin + "-base": o.Task.Run.Base, pin + "-head": o.Task.Run.Head})
+	return t.Guest.Placed(notes), nil
 }
 
 // stop cancels the errands of some guests, and waits until they are at rest.
-func (h *Host) stop(ctx context.Context, meant func(*task.Guest) bool) error {
+func (h *Host) stop(ctx context.Context, meant func(*task.Task) bool) error {
 	for {
 		board, changed := h.m.Board.Watch()
-		active := func(t *task.Task) bool { return t.Guest != nil && meant(t.Guest) && !t.AtRest() }
+		active := func(t *task.Task) bool { return t.Guest != nil && meant(t) && !t.AtRest() }
 		if !slices.ContainsFunc(board.Tasks, active) {
 			return nil
 		}
@@ -246,6 +250,6 @@ func (h *Host) heardFrom(patience span) {
 		h.abandoned.Stop()
 	}
 	h.abandoned = time.AfterFunc(time.Duration(patience), func() {
-		h.m.warn("cannot stop abandoned tasks", h.stop(h.m.ctx, func(*task.Guest) bool { return true }))
+		h.m.warn("cannot stop abandoned tasks", h.stop(h.m.ctx, func(*task.Task) bool { return true }))
 	})
 }

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/remote"
-	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/git"
 )
 
 const (
@@ -75,10 +76,8 @@ func (h *Host) report(w watching) (now report, err error) {
 		back += len(w.Versions)
 		now.Tests, _ = h.m.Evidence.Get(t.Run.Evidence)
 		now.Paused = l.board.Queue(t.Queue).Paused
-		for _, draft := range l.board.Tasks {
-			if draft.FiledBy == t.ID {
-				now.Filed = append(now.Filed, draft.Prompt)
-			}
+		for _, draft := range filedBy(l.board, t.ID) {
+			now.Filed = append(now.Filed, draft.Prompt)
 		}
 	} else {
 		now.Questions = h.m.Questions.Blocking(t.ID)
@@ -130,20 +129,22 @@ func (h *Host) tell(ctx context.Context, told telling) (joined ext.Accepted, err
 
 func (h *Host) pack(ctx context.Context, commits [2]string) ([]byte, error) {
 	var pack bytes.Buffer
-	err := h.m.repo(ctx).Pack(ctx, commits[1:], commits[:1], &pack)
+	err := h.m.repo(ctx).Pack(ctx, commits[1:], git.Stock{Commits: commits[:1]}, &pack)
 	return pack.Bytes(), err
 }
 
-func (h *Host) ignored(ctx context.Context, errand string) (files []looseFile, err error) {
-	t, err := h.taskOf(errand)
+func (h *Host) object(ctx context.Context, id string) ([]byte, error) {
+	store, err := h.m.repo(ctx).LargeStore(ctx)
 	if err != nil {
 		return nil, err
 	}
-	beside, err := h.m.Changes.Beside(ctx, t)
-	for _, change := range beside {
-		if change.After.Mode == review.Regular || change.After.Mode == review.Executable {
-			files = append(files, looseFile{Path: []byte(change.Path), Data: []byte(change.After.Data)})
-		}
+	if !store.Has(id) {
+		return nil, ext.Errorf(ext.NotFound, "it has no such object")
 	}
-	return files, err
+	file, err := store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
 }

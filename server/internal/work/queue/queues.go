@@ -25,7 +25,7 @@ func (m *Manager) SaveQueue(ctx context.Context, changes ext.QueueChanges) (view
 			return view, err
 		}
 		if old := m.Board.Now().Queue(changes.ID); old != nil {
-			defer m.dismissJob(ctx, origin, *old)
+			defer m.relieve(ctx, origin, *old)
 		}
 	}
 	meant := func(t *task.Task) bool { return strings.EqualFold(t.Queue, changes.ID) }
@@ -111,7 +111,7 @@ func (m *Manager) RemoveQueue(ctx context.Context, ref ext.TaskRef) (removed ext
 		return removed, err
 	}
 	if origin, invalid := m.callerSpace(ctx); invalid == nil {
-		m.dismissJob(ctx, origin, *q)
+		defer m.relieve(ctx, origin, *q)
 	}
 	return removed, m.Edit(ctx, "queue/remove", func(e *Edit) error {
 		if q, err = removable(e.Board); err != nil {

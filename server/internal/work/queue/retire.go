@@ -22,7 +22,7 @@ func (m *Manager) retire(t *task.Task) {
 	if q := m.Board.Now().Queue(t.Queue); q != nil && q.Worker != "" && m.ctx.Err() == nil {
 		m.work.Go(func() {
 			origin, _ := m.originOf(ctx, t)
-			m.dismissJob(ctx, origin, *q)
+			m.relieve(ctx, origin, *q)
 		})
 	}
 	if t.Run.Session == "" || m.ctx.Err() != nil {
@@ -52,21 +52,28 @@ func (m *Manager) endSession(ctx context.Context, id string) error {
 
 // keepBeside writes out the part of a dismissed task's work that its commit does not hold.
 func (m *Manager) keepBeside(ctx context.Context, t *task.Task) error {
+	notes, err := m.setBesideAside(ctx, t)
+	if err != nil || len(notes) == 0 {
+		return err
+	}
+	return m.tell(ctx, t.ID, notes)
+}
+
+// setBesideAside returns a note that says where they are.
+func (m *Manager) setBesideAside(ctx context.Context, t *task.Task) (notes []string, err error) {
 	beside, err := m.Changes.Beside(ctx, t)
 	if err != nil || len(beside) == 0 {
-		return err
+		return nil, err
 	}
 	files := git.Files{}
 	for _, change := range beside {
 		files[change.Path] = change.After
 	}
-	folder, err := checkout.SetAside(m.Spaces.Place, t.ID, files)
-	if err != nil {
-		return err
+	id := t.ID
+	if t.Guest != nil {
+		id = t.Guest.Brief.ID
 	}
-	return m.tell(ctx, t.ID, []string{keptNote(t.ID, files, folder)})
-}
-
-func keptNote(id string, files git.Files, folder string) string {
-	return fmt.Sprintf("What %s did to %s is in no commit. It is kept in %s.", id, prompt.Listed(slices.Sorted(maps.Keys(files))), folder)
+	folder, err := checkout.SetAside(m.Spaces.Place, id, files)
+	listed := prompt.Listed(slices.Sorted(maps.Keys(files)))
+	return []string{fmt.Sprintf("What %s did to %s is in no commit. It is kept in %s.", id, listed, folder)}, err
 }

@@ -12,6 +12,7 @@ import (
 	"lanehand/server/internal/place/worktree"
 	"lanehand/server/internal/rules/prompt"
 	"lanehand/server/internal/rules/task"
+	"lanehand/server/internal/storage/store"
 	"lanehand/server/internal/work/change"
 )
 
@@ -149,9 +150,9 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 		a.noted = sync.OnceFunc(r.noteUncommitted)
 		time.AfterFunc(time.Second, a.noted)
 	}
-	err = r.begin(placed, func(t *task.Task) {
+	err = r.begin(placed, nil, func(t *task.Task) {
 		t.Run.Worktree = t.Queue
-		t.Note(notes...)
+		t.Note(t.Guest.Placed(notes)...)
 	})
 	if err != nil {
 		return "", nil, err
@@ -159,7 +160,7 @@ func (a *apart) prepare(r *runner) (string, ending, error) {
 	// The session takes its environment from its caller.
 	r.ctx = ext.WithCaller(r.ctx, ext.Caller{Role: ext.RoleDaemon, Dir: a.Dir, Env: a.Env})
 	notes, err = a.Prepare(r.ctx)
-	return a.Dir, nil, cmp.Or(err, r.note(notes...))
+	return a.Dir, nil, cmp.Or(err, r.note(t.Guest.Placed(notes)...))
 }
 
 // place works out the commits that the task starts from. An ending means that it cannot start after all.
@@ -175,22 +176,34 @@ func (r *runner) place() (placement, ending, error) {
 }
 
 // begin stores a placement, together with whatever else is to be stored.
-func (r *runner) begin(placed placement, also func(*task.Task)) error {
-	needed := r.m.Board.Now().Dismissed(r.task())
-	return r.amend("task/prepare", func(t *task.Task) {
-		also(t)
-		t.Need(needed...)
-		t.Run.Base, t.Run.Head, t.Run.Stack = placed.base, placed.head, placed.stack
-		t.Run.Offered, t.Run.Reviewed = false, ""
-		t.Note(placed.notes...)
-		if len(placed.conflicts) > 0 {
-			t.Run.Conflicts, t.Run.Waived = placed.conflicts, false
-			t.Tell(prompt.Render("task-conflict", placed.conflicts))
-		}
-		if len(t.Run.Needed) > 0 && len(t.Run.Messages) > 0 {
-			t.Tell(prompt.Render("task-needed", t.Run.Needed))
-		}
+func (r *runner) begin(placed placement, blobs store.Blobs, also func(*task.Task)) error {
+	var needed []string
+	// A worker dismisses the tasks that it has no more use for, which says nothing of those that follow.
+	if r.task().Guest == nil {
+		needed = r.m.Board.Now().Dismissed(r.task())
+	}
+	return r.m.Edit(r.ctx, "task/prepare", func(e *Edit) error {
+		e.Amend(r.id, func(t *task.Task) {
+			also(t)
+			t.Need(needed...)
+			placed.describe(t)
+		})
+		return e.Tx.PutBlobs(blobs)
 	})
+}
+
+// describe has a task start from a placement.
+func (p placement) describe(t *task.Task) {
+	t.Run.Base, t.Run.Head, t.Run.Stack = p.base, p.head, p.stack
+	t.Run.Offered, t.Run.Reviewed = false, ""
+	t.Note(p.notes...)
+	if len(p.conflicts) > 0 {
+		t.Run.Conflicts, t.Run.Waived = p.conflicts, false
+		t.Tell(prompt.Render("task-conflict", p.conflicts))
+	}
+	if len(t.Run.Needed) > 0 && len(t.Run.Messages) > 0 {
+		t.Tell(prompt.Render("task-needed", t.Run.Needed))
+	}
 }
 
 func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task, record func(sealed) error) error {
@@ -199,10 +212,11 @@ func (a *apart) seal(ctx context.Context, m *Manager, t *task.Task, record func(
 		return err
 	}
 	work := change.Work{Base: found.Base, Head: found.Head, Tree: found.Tree, Beside: found.Beside}
+	work.Blind = t.Guest.Blind(a.Label().Lacks)
 	if work.Files, err = m.repo(ctx).Lines(ctx, work.Base, work.Head); err != nil {
 		return err
 	}
-	if err := record(sealed{work, found.Notes, found.Known}); err != nil || !found.Known {
+	if err := record(sealed{work, t.Guest.Placed(found.Notes), found.Known}); err != nil || !found.Known {
 		return err
 	}
 	return a.Stored(found.Beside)

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -62,18 +63,37 @@ func (m *Manager) DescribeWorkers(given settings.Settings) (views []ext.Worker) 
 	return views
 }
 
-// dismissJob deletes the Job of a queue that has nothing more for it to do.
-func (m *Manager) dismissJob(ctx context.Context, origin workspace.Workspace, q task.Queue) {
-	board := m.Board.Now()
-	if now := board.Queue(q.ID); q.Worker == "" || now != nil && now.Worker == q.Worker && len(board.Lanes()[q.ID]) > 0 {
+// relieve has a queue's worker let go of what is no longer needed. That is the whole Job, if it has nothing more to do.
+func (m *Manager) relieve(ctx context.Context, origin workspace.Workspace, q task.Queue) {
+	if q.Worker == "" {
 		return
 	}
 	ctx = context.WithoutCancel(ctx)
 	target, err := m.targetOf(ctx, origin, q.Worker, q.ID)
-	if err == nil {
+	board := m.Board.Now()
+	if now := board.Queue(q.ID); err == nil && (now == nil || now.Worker != q.Worker || len(board.Lanes()[q.ID]) == 0) {
 		err = m.Workers.Dismiss(ctx, target)
 	}
 	m.warn("cannot delete the Job of "+q.ID, err)
+	if link := m.Workers.Live(target); link != nil {
+		go m.tidy(link, q.Worker)
+	}
+}
+
+// tidy tells a worker what is still in use. If the link drops, the next one does.
+func (m *Manager) tidy(link *remote.Link, worker string) {
+	var used inUse
+	board := m.Board.Now()
+	lanes := board.Lanes()
+	for _, q := range board.Queues {
+		if q.Worker == worker {
+			used.Queues = append(used.Queues, q.ID)
+			used.Tasks = append(used.Tasks, task.IDs(lanes[q.ID])...)
+		}
+	}
+	if _, err := farTidy.Call(m.ctx, link, used); !errors.Is(err, remote.ErrDropped) {
+		m.warn("cannot tidy the worker "+worker, err)
+	}
 }
 
 // Examine checks each step on the way to a worker, and then has that check itself.
