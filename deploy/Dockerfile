@@ -1,12 +1,12 @@
 # An image for a worker. Build it from the top of a checkout of the version that you run:
 #
-#   make build && docker build -f deploy/Dockerfile -t lanehand-worker bin
+#   GOOS=linux make build && docker build -f deploy/Dockerfile -t lanehand-worker bin
 #
-# Add what your project's tests need.
+# Set GOARCH too if the worker has another processor than you. Add what your project's tests need.
 FROM node:22-bookworm-slim
 
 RUN apt-get update \
-	&& apt-get install -y --no-install-recommends bubblewrap ca-certificates git ripgrep \
+	&& apt-get install -y --no-install-recommends bubblewrap ca-certificates git git-lfs ripgrep \
 	&& rm -rf /var/lib/apt/lists/*
 
 ARG AGENT=@agentclientprotocol/claude-agent-acp@0.117.1
