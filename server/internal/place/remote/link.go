@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	ext "lanehand/protocol-ext"
 	"lanehand/server/lock"
 	"lanehand/server/proc"
@@ -108,11 +110,7 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 		return nil, err
 	}
 	fromThem, theirOutput := io.Pipe()
-	output := &lively{ReadCloser: fromThem}
-	link := &Link{ended: make(chan struct{}), conn: wire.New(pipes{output, input}, s.pool.Log)}
-	link.conn.Serve(func(context.Context, *wire.Message) (any, error) {
-		return nil, ext.Errorf(ext.Forbidden, "a worker makes no requests")
-	})
+	link := newLink(fromThem, input, s.pool.Log)
 	running, kill := context.WithCancel(context.Background())
 	context.AfterFunc(link.conn.Context(), func() { time.AfterFunc(exitGrace, kill) })
 	go func() {
@@ -124,7 +122,6 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 			Argv: argv, Dir: s.pool.Place.Root, Env: target.Caller, Stdin: theirInput, Stdout: theirOutput,
 		})
 	}()
-	go link.probe(output)
 	link.Greeting, err = Hello.Call(ctx, link, ext.None{})
 	if err == nil {
 		return link, nil
@@ -141,6 +138,17 @@ func (s *Station) start(ctx context.Context, target Target, argv []string) (*Lin
 		err = link.exit
 	}
 	return nil, err
+}
+
+// newLink speaks to a process through its output and its input.
+func newLink(from io.ReadCloser, to io.WriteCloser, log *zap.Logger) *Link {
+	output := &lively{ReadCloser: from}
+	link := &Link{ended: make(chan struct{}), conn: wire.New(pipes{output, to}, log)}
+	link.conn.Serve(func(context.Context, *wire.Message) (any, error) {
+		return nil, ext.Errorf(ext.Forbidden, "a worker makes no requests")
+	})
+	go link.probe(output)
+	return link
 }
 
 var errNoWorker = errors.New("what answered is not `lanehand worker`; see that nothing else there writes to standard output")
