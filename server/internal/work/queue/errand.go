@@ -128,7 +128,8 @@ func (e *errand) unusable(why error) ending {
 // follow outlasts dropped links, for as long as the worker's settings say.
 func (e *errand) follow() (ending, error) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		before := e.heard
+		// A cancelled task gets one more try.
+		before, isLast := e.heard, e.runner.ctx.Err() != nil
 		end, err := e.attend()
 		_, refused := errors.AsType[*refusal](err)
 		switch {
@@ -139,6 +140,8 @@ func (e *errand) follow() (ending, error) {
 		case refused:
 			e.callOff()
 			return nil, err
+		case isLast:
+			return nil, e.abandon()
 		case errors.Is(err, remote.ErrGone):
 			return nil, fmt.Errorf("%w. %s", err, keptAndRetry)
 		case time.Since(e.heard) > e.target.Wait():
@@ -155,7 +158,7 @@ func (e *errand) follow() (ending, error) {
 		}
 		select {
 		case <-time.After(pause):
-		case <-e.ctx.Done():
+		case <-e.runner.ctx.Done():
 		}
 	}
 }
