@@ -135,7 +135,9 @@ func fromIssueToMerge(c forgeCase) {
 	c.Run("git", "config", "push.followTags", "true")
 	c.refuses("publish G1", "Push 2 commits to totals on origin, and open a pull request into main", "Closes #1", "--yes")
 	wantText(c.t, c.published("totals"), "")
-	c.says("publish G1 --yes", "Opened #6")
+	// Of two at once, the second waits for the first and finds nothing to do.
+	both := c.Run("sh", "-c", "lanehand publish G1 --yes & lanehand publish totals --yes && wait $!")
+	wantIn(c.t, both, "Opened #6", "already. Nothing changed in #6")
 	wantText(c.t, c.published("totals"), c.tip("totals"))
 	wantText(c.t, c.Run("git", "ls-remote", "--tags", "origin"), "")
 	wantIn(c.t, c.text(6), "Totals\n## Summary", "Closes #1", "Totals add up now", "Added more.", "- [ ] Docs", "## Tests")
