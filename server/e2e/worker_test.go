@@ -208,17 +208,18 @@ func TestWorkerIsNotBelievedAboutPaths(t *testing.T) {
 	p.await("detail", "has sent notes.txt beside its commit")
 }
 
-func TestWorkerTakesAShallowClone(t *testing.T) {
+func TestWorkerTakesAShallowCloneAndItsLineEnds(t *testing.T) {
 	p := newFarProject(t, "")
 	p.Run("git", "commit", "-q", "--allow-empty", "-m", "Second")
 	p.Run("git", "clone", "-q", "--depth=1", "--no-local", ".", "../clone")
 	p.Dir = filepath.Join(p.Work, "clone")
-	p.Write("../agent.script", "on\nrun git log --format=%s > log.txt\nmcp task_report {\"summary\": \"Logged.\"}\n")
+	p.Run("git", "config", "core.autocrlf", "true")
+	p.Write("../agent.script", "on\nrun git log --format=%s%x0d > log.txt\nmcp task_report {\"summary\": \"Logged.\"}\n")
 	p.Run("lanehand", "queue", "set", "q", "--worker", "far")
 	p.Run("lanehand", "task", "add", "Log", "--queue", "q")
 	p.Run("lanehand", "task", "wait", "T1")
 	p.Run("lanehand", "task", "commit", "T1")
-	if log := p.Read("log.txt"); log != "Second\n" {
+	if log := p.Run("git", "show", "HEAD:log.txt"); log != "Second\n" {
 		t.Fatalf("the history there is %q", log)
 	}
 

@@ -30,6 +30,18 @@ type Beside struct {
 	Before, After Content
 }
 
+// EndedLike returns a change that was made to text with LF as it would be with CRLF, if that is what a copy of the file has.
+func (b Beside) EndedLike(copied Content) Beside {
+	isLF := func(c Content) bool { return c.IsText() && !strings.Contains(c.Data, "\r") }
+	ends := strings.Count(copied.Data, "\n")
+	hasCRLF := copied.IsText() && ends > 0 && strings.Count(copied.Data, "\r\n") == ends
+	if hasCRLF && isLF(b.Before) && (isLF(b.After) || b.After.Mode == Absent) {
+		b.Before.Data = strings.ReplaceAll(b.Before.Data, "\n", "\r\n")
+		b.After.Data = strings.ReplaceAll(b.After.Data, "\n", "\r\n")
+	}
+	return b
+}
+
 // Mode is a file's kind, as git spells it.
 type Mode string
 

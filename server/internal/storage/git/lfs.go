@@ -46,16 +46,6 @@ func (r Repo) withoutMissingLFS() Repo {
 	return r.configured("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.clean=", "filter.lfs.required=false")
 }
 
-// TolerateMissingLFS has a checkout leave a pointer for an object that cannot be had, where it would fail.
-func (r Repo) TolerateMissingLFS(ctx context.Context) error {
-	const name = "lfs.skipDownloadErrors"
-	if set, err := r.setting(ctx, name, "false"); set || err != nil {
-		return err
-	}
-	_, err := r.run(ctx, "", "config", name, "true")
-	return err
-}
-
 // PointedTo lists the objects of LFS that any of the files is a pointer to.
 func (r Repo) PointedTo(ctx context.Context, files []Entry) ([]string, error) {
 	var ids strings.Builder

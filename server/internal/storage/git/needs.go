@@ -80,3 +80,9 @@ func (r Repo) Decoding(ctx context.Context, filters []string) (decoding []string
 	}
 	return decoding, nil
 }
+
+// NormalizesLineEnds reports whether git's settings have it store text with LF, whatever a file has.
+func (r Repo) NormalizesLineEnds(ctx context.Context) (bool, error) {
+	value, err := r.line(ctx, "", "config", "--type=bool-or-str", "--default=false", "core.autocrlf")
+	return value != "false", err
+}

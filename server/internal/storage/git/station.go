@@ -45,6 +45,28 @@ func (r Repo) Modules() (modules []Repo) {
 	return modules
 }
 
+// SetLineEnds has git store text with LF or as it is. It checks files out as they are stored either way, since the
+// user may have another system.
+func (r Repo) SetLineEnds(ctx context.Context, normalize bool) error {
+	if normalize {
+		return r.set(ctx, "core.autocrlf", "input")
+	}
+	return r.set(ctx, "core.autocrlf", "false")
+}
+
+// TolerateMissingLFS has a checkout leave a pointer for an object that cannot be had, where it would fail.
+func (r Repo) TolerateMissingLFS(ctx context.Context) error {
+	return r.set(ctx, "lfs.skipDownloadErrors", "true")
+}
+
+func (r Repo) set(ctx context.Context, name, value string) error {
+	if now, err := r.optional(ctx, "config", "--local", name); err != nil || now == value {
+		return err
+	}
+	_, err := r.run(ctx, "", "config", "--local", name, value)
+	return err
+}
+
 // Collect has git pack the objects and drop those that nothing needs, if it finds that due. It also drops the objects
 // of LFS that no pin needs, once they are so old.
 func (r Repo) Collect(ctx context.Context, age time.Duration) error {

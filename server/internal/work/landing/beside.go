@@ -74,6 +74,8 @@ func (d *delivery) carry(p *journal.Plan, claim *change.Claim, beside review.Bes
 		return false, nil
 	}
 	now, err := p.Checkout.ReadAll([]string{beside.Path})
+	// A worker checks text out with LF, whatever the user's git does.
+	beside = beside.EndedLike(now[beside.Path])
 	// An earlier task of the same commit may have changed the file too.
 	isSame := func(move journal.Move) bool { return move.Path == beside.Path }
 	var moves []journal.Move

@@ -74,6 +74,9 @@ func (s *supplier) sendCommits(repo git.Repo, d delivery) ([]string, error) {
 	if d.Shallow, err = repo.Shallow(); err != nil {
 		return nil, err
 	}
+	if d.Normalize, err = repo.NormalizesLineEnds(s.ctx); err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(d.Commits, func(commit string) bool { return !slices.Contains(stock.Commits, commit) }) {
 		d.Parcel, err = s.send(func(out io.Writer) error { return repo.Pack(s.ctx, d.Commits, stock, out) })
 	}

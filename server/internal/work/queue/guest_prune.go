@@ -57,15 +57,12 @@ func (h *Host) markSpare() error {
 
 // forget leaves only a task's id and errand, by which an order that comes again does nothing.
 func (e *Edit) forget(t *task.Task) error {
-	if err := e.Apply(t.ID, task.Command{Action: ext.DoDismiss}); err != nil {
-		return err
-	}
-	rest := &task.Task{ID: t.ID, Number: t.Number, State: ext.TaskDismissed, Origin: t.Origin}
+	rest := &task.Task{ID: t.ID, Number: t.Number, State: t.State, Origin: t.Origin}
 	if t.Guest != nil {
 		rest.Guest = &task.Guest{Errand: t.Guest.Errand, Brief: task.Brief{ID: t.Guest.Brief.ID}, Received: true}
 	}
 	e.PutTask(rest)
-	return nil
+	return e.Apply(t.ID, task.Command{Action: ext.DoDismiss})
 }
 
 // tidy lets go of all that the user's daemon has no more use for.

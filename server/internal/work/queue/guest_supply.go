@@ -51,7 +51,7 @@ func (h *Host) stock(ctx context.Context, at repository) (git.Stock, error) {
 // take adds a delivery's commits, and returns the objects of LFS that those lack, if they could be used here.
 func (h *Host) take(ctx context.Context, d delivery) ([]string, error) {
 	return within(ctx, h, d.To, func(ctx context.Context, repo git.Repo) ([]string, error) {
-		if err := repo.AddShallow(d.Shallow); err != nil {
+		if err := errors.Join(repo.AddShallow(d.Shallow), repo.SetLineEnds(ctx, d.Normalize)); err != nil {
 			return nil, err
 		}
 		if err := h.unwrap(d.Parcel, func(pack io.Reader) error { return repo.TakePack(ctx, pack) }); err != nil {

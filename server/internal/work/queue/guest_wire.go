@@ -66,8 +66,8 @@ type delivery struct {
 	Parcel           parcel
 	Queue            string
 	Commits, Shallow []string
-	// LFS is true if they may have files there.
-	LFS bool
+	// LFS is true if they may have files there, and Normalize if the user's git stores text with LF.
+	LFS, Normalize bool
 }
 
 // contents are those of blobs.
