@@ -71,6 +71,8 @@ test("issues become a pull request, which is followed up and merged", async ({ p
   await row(editor, "Plan", "2 of 2 done").waitFor();
   await editor.hoverAction(goal, "Publish…");
   await page.locator(".monaco-editor", { hasText: /Closes\s#1/ }).waitFor();
+  await editor.notification("Asking the remote").waitFor({ state: "hidden" });
+  await editor.notification("Finishing the review").waitFor({ state: "hidden" });
   await editor.screenshot("publish");
   await editor.dialog("Push 1 commit to totals on origin, and open a pull request into main", "Publish");
   await editor.notification("Opened #3").waitFor();
@@ -95,5 +97,19 @@ test("issues become a pull request, which is followed up and merged", async ({ p
   await pane(editor, "Plan").getByText("1 check passed.").waitFor();
   await gitea.must("owner", `${shop}/pulls/3/merge`, { Do: "merge" });
   await row(editor, "Plan", /#3.*Merged/).waitFor();
+
+  // The command line's --new, --base and --push-only.
+  await project.git("push", "origin", "main:release");
+  await editor.command("Lanehand: Publish…");
+  await editor.pick("totals");
+  await editor.notification("#3 has been merged").getByRole("button", { name: "Options…" }).click();
+  await editor.pick("Open Another Pull Request");
+  await editor.notification("no commit that main lacks").getByRole("button", { name: "Options…" }).click();
+  await editor.pick("Merge Into Another Branch…");
+  await editor.enter("Base Branch", "release");
+  await editor.dialog("open a pull request into release", "Options…");
+  await editor.pick("Push Only");
+  await editor.dialog("is up to date.", "Publish");
+  await editor.notification("already").waitFor();
   expect(await project.git("status", "--short", "--branch")).toBe("## main\n");
 });

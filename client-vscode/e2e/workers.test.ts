@@ -37,4 +37,5 @@ test("a queue is given a worker in the panel, which shows how each link stands",
   await project.lanehand("queue", "set", "main", "--worker", "broken");
   await project.lanehand("task", "add", "Greet again", "--queue", "main");
   await row(editor, "Execute", /^broken.*unreachable.*cannot reach the worker/).waitFor();
+  await editor.screenshot("workers");
 });

@@ -13,9 +13,12 @@ export async function showNotice({ level, text, remedy }: Notice, ...args: unkno
 
 export async function showError(error: unknown): Promise<void> {
   if (failedWith(error, "Cancelled")) return;
-  // The server words errors for a terminal, where they follow a prefix. A first word that is a name or a path stays as it is.
-  const text = messageOf(error).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
-  await showNotice({ level: "error", text, remedy: failedWith(error, "NeedsSetup") ? "setup" : undefined });
+  await showNotice({ level: "error", text: sentenceOf(error), remedy: failedWith(error, "NeedsSetup") ? "setup" : undefined });
+}
+
+/** The server words errors for a terminal, where they follow a prefix. A first word that is a name or a path stays as it is. */
+export function sentenceOf(error: unknown): string {
+  return messageOf(error).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 }
 
 export function failedWith(error: unknown, code: keyof typeof ErrorCode): boolean {

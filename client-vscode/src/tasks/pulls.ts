@@ -3,11 +3,11 @@ import type { CheckState, Pull } from "@protocol";
 import type { Context } from "../core/context";
 import { notify } from "../core/messages";
 import type { Repository } from "../core/repository";
-import { showText } from "../core/texts";
 import { icon, type Row } from "../core/tree";
-import { clip, count, dotted, firstLine } from "../core/words";
+import { count, dotted, firstLine } from "../core/words";
 import { pickBranch } from "./branches";
 import { pickFrom, pickRepository, subjectCommand } from "./pick";
+import { asking, browse, publish } from "./publish";
 import { noteRow, type Subject, warning } from "./rows";
 
 /** From a forge's issues to its pull requests. */
@@ -33,29 +33,6 @@ export function registerPulls(context: Context): void {
     const repository = given?.repository ?? (await pickRepository(context));
     if (repository) await importIssues(repository, given?.goal);
   });
-}
-
-function asking<T>(work: () => Promise<T>, title = "Asking the remote…"): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, work);
-}
-
-/** The address comes from the forge, and other schemes can run commands. */
-async function browse(address: string): Promise<void> {
-  if (/^https?:\/\//.test(address)) await vscode.env.openExternal(vscode.Uri.parse(address));
-}
-
-async function publish({ repository, branch: target }: Subject): Promise<void> {
-  const preview = await asking(() => repository.request("lanehand/publish/preview", { target }));
-  const { text, title, body, commits, notes, version, opens } = preview;
-  const listed = commits.map(({ id, subject, author }) => `${id.slice(0, 7)} ${subject} (${author})`);
-  if (title) await showText("Pull request.md", `# ${title}\n\n${body ?? ""}\n`);
-  const detail = [clip(listed.join("\n"), 2000), ...notes].join("\n\n");
-  const choices = ["Publish", ...(opens ? ["Publish as Draft"] : [])];
-  const choice = await vscode.window.showInformationMessage(text, { modal: true, detail }, ...choices);
-  if (!choice) return;
-  const request = { target, version, draft: choice !== "Publish" };
-  const done = await asking(() => repository.request("lanehand/publish", request), "Publishing…");
-  void notify("info", done.text, ...(done.url ? [{ title: "Open" }] : [])).then((open) => open && browse(done.url));
 }
 
 async function pickPull(repository: Repository): Promise<Subject | undefined> {
