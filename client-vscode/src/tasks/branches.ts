@@ -5,7 +5,7 @@ import type { Repository } from "../core/repository";
 /** Offers the local branches. Given what having none means, it offers that too, as "", and a new one. */
 export async function pickBranch(repository: Repository, placeHolder: string, none?: string): Promise<string | undefined> {
   const existing = (await repository.request("lanehand/branch/list", {})).map((name) => ({ label: name, name }));
-  const fresh = { label: "$(add) New Branch…", name: "" };
+  const fresh = { label: "$(add) New Branch…", name: "", alwaysShow: true };
   const items = none === undefined ? existing : [fresh, ...existing, { label: `$(close) ${none}`, name: "" }];
   const picked = await vscode.window.showQuickPick(items, { placeHolder });
   if (picked !== fresh) return picked?.name;
