@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -62,7 +63,7 @@ func (p *Publisher) plan(ctx context.Context, h here, branch string, request ext
 	if n.base == branch || n.baseTip == "" && (n.to != nil || request.Base != "") {
 		return n, ext.Errorf(ext.Invalid, "%s has no other branch %q to merge into; name one with --base, or use --push-only", h.remote.Name, n.base)
 	}
-	if err := n.compare(ctx, p.record(branch).Pushed); err != nil {
+	if err := n.compare(ctx, remote.Tips, p.record(branch).Pushed); err != nil {
 		return n, err
 	}
 	if n.to != nil {
@@ -119,7 +120,7 @@ func (p *Publisher) findPull(ctx context.Context, n *plan) error {
 }
 
 // compare lists what would be pushed, and refuses to drop a commit that we did not put there ourselves.
-func (n *plan) compare(ctx context.Context, pushed string) error {
+func (n *plan) compare(ctx context.Context, tips map[string]string, pushed string) error {
 	if err := n.repo.Obtain(ctx, n.remote, n.Branch, n.theirs); err != nil {
 		return err
 	}
@@ -138,7 +139,18 @@ func (n *plan) compare(ctx context.Context, pushed string) error {
 			n.Notes = append(n.Notes, fmt.Sprintf("It takes off %.7s %s, which you published earlier.", commit.ID, commit.Subject))
 		}
 	}
-	commits, err := n.repo.Log(ctx, n.tip, n.theirs, n.baseTip)
+	had := []string{n.theirs, n.baseTip}
+	// With no base, any branch there may hold the start of this one.
+	if n.baseTip == "" {
+		known, err := n.repo.Describe(ctx, slices.Collect(maps.Values(tips)))
+		if err != nil {
+			return err
+		}
+		for _, commit := range known {
+			had = append(had, commit.ID)
+		}
+	}
+	commits, err := n.repo.Log(ctx, n.tip, had...)
 	for _, commit := range commits {
 		n.Commits = append(n.Commits, commit.Commit)
 	}
