@@ -15,7 +15,7 @@ import (
 func nodeProject(t *testing.T, script string, files map[string]string) *harness.Project {
 	t.Helper()
 	p := harness.NewProject(t, script, files)
-	host, err := os.ReadFile("testdata/js-debug/host.cjs")
+	host, err := os.ReadFile("testdata/e2e-debug/host.cjs")
 	harness.Must(t, err)
 	bin := filepath.Join(p.Work, "adapter")
 	extension := filepath.Join(os.Getenv("LANEHAND_TOOLS"), "code-server/share/code-server/lib/vscode/extensions/ms-vscode.js-debug")
