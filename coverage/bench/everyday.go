@@ -67,8 +67,13 @@ func (s *seeder) everydayEdits() (edits []fault, err error) {
 		}
 	}
 	fix, tests := s.timely[0], s.baseline[s.random.IntN(len(s.baseline))].File
+	fix.kind = "a new test and a fix"
+	if tests == fix.file {
+		fix.content = append(slices.Clip(fix.content), dialectOf(tests).test...)
+		return append(edits, fix), nil
+	}
 	content, err := os.ReadFile(s.w.Abs(tests))
-	fix.kind, fix.others = "a new test and a fix", map[string][]byte{tests: append(content, dialectOf(tests).test...)}
+	fix.others = map[string][]byte{tests: append(content, dialectOf(tests).test...)}
 	return append(edits, fix), err
 }
 
