@@ -14,6 +14,8 @@ type Testing struct {
 	Rounds int `toml:"rounds" check:"count"`
 	// Budget bounds the time that one testing of a change may take.
 	Budget string `toml:"budget" check:"duration"`
+	// RecordLater lets tests run twice: plainly for their results, and then for their coverage.
+	RecordLater bool `toml:"record_later"`
 	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
 	Frameworks []string `toml:"frameworks" names:"frameworks" trust:"needed"`
 	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
@@ -29,6 +31,7 @@ type Testing struct {
 
 var defaultTesting = Testing{
 	Regimen: "thorough", Write: true, TaskEnd: "new", BeforeReview: "nothing", BeforeCommit: "nothing", Rounds: 3, Budget: "10m",
+	RecordLater: true,
 }
 
 // TimeLimit is the budget as a duration.

@@ -36,7 +36,8 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 	if err == nil {
 		defer release()
 		news.announce(ext.TestRunRunning)
-		outcome, err = s.runInTurn(ctx, w, coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale, Quick: true}, news)
+		selection := coverage.Selection{Specs: specsIn(space, request.Specs), Stale: request.Stale, Quick: space.Settings.Testing.RecordLater}
+		outcome, err = s.runInTurn(ctx, w, selection, news)
 	}
 	if err == nil {
 		s.owe(ctx, space, outcome.Unrecorded)
