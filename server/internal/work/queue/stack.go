@@ -104,7 +104,8 @@ func (s *stacker) placeBase(t *task.Task) (p placement, err error) {
 			return p, err
 		case len(work.conflicts) == 0:
 			p.base, p.stack = work.commit, append(p.stack, under.ID)
-		case t.Run.Briefed || tasks.Needs(t, under):
+		// One that is meant for another branch may fit that, and would then come back unchanged for ever.
+		case under.Origin.Ref == t.Origin.Ref && (t.Run.Briefed || tasks.Needs(t, under)):
 			p.clash = &clash{under.ID, s.conflictText(under.ID, p.base, work.conflicts)}
 			return p, nil
 		default:
