@@ -94,7 +94,7 @@ type App struct {
 
 // Open loads the repository's state, and mends what a crash left half done.
 func Open(config Config) (*App, error) {
-	db, err := store.Open(filepath.Join(config.Place.StateDir(), "state.db"), upgrade.All...)
+	db, err := store.Open(filepath.Join(config.Place.StateDir(), databaseFile), upgrade.All...)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +208,7 @@ func (a *App) Close() error {
 	a.changes.Close()
 	a.fixes.Close()
 	a.tools.Servers.Close()
-	return a.store.Close()
+	return errors.Join(a.store.Close(), a.clearOldPlace())
 }
 
 // state reads the event number first: an event that the snapshot already includes is harmless to apply again.

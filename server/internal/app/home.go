@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 
@@ -25,7 +27,10 @@ type home struct {
 
 var homes = store.Table[home]("home")
 
-const homeID = "home"
+const (
+	homeID       = "home"
+	databaseFile = "state.db"
+)
 
 // settleIn comes before anything reads the records. It has them follow a repository that has been moved or copied.
 // The first time in a copy, it returns where the original is.
@@ -89,3 +94,21 @@ func skipPinned(tx *store.Tx, pins []string) (err error) {
 
 // Displaced closes once the repository has been moved or deleted under the daemon.
 func (a *App) Displaced() <-chan struct{} { return a.store.Displaced() }
+
+// clearOldPlace removes the folders that work under way has made again where the repository was before a move. The next
+// daemon would take them for an original, and itself for a copy.
+func (a *App) clearOldPlace() error {
+	for _, sign := range []string{filepath.Join(a.Place.CommonDir, "HEAD"), filepath.Join(a.Place.StateDir(), databaseFile)} {
+		if _, err := os.Lstat(sign); !errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	if err := os.RemoveAll(a.Place.StateDir()); err != nil {
+		return err
+	}
+	// These go only if they are empty.
+	if os.Remove(a.Place.CommonDir) == nil && filepath.Dir(a.Place.CommonDir) == a.Place.Root {
+		_ = os.Remove(a.Place.Root)
+	}
+	return nil
+}
