@@ -71,8 +71,6 @@ test("issues become a pull request, which is followed up and merged", async ({ p
   await row(editor, "Plan", "2 of 2 done").waitFor();
   await editor.hoverAction(goal, "Publish…");
   await page.locator(".monaco-editor", { hasText: /Closes\s#1/ }).waitFor();
-  await editor.notification("Asking the remote").waitFor({ state: "hidden" });
-  await editor.notification("Finishing the review").waitFor({ state: "hidden" });
   await editor.screenshot("publish");
   await editor.dialog("Push 1 commit to totals on origin, and open a pull request into main", "Publish");
   await editor.notification("Opened #3").waitFor();

@@ -36,6 +36,19 @@ export function unlinked(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }
 
+/** Work that is over sooner gets no message. The editor shows three a second at most, and would drop the one with the result. */
+const quickWork = 1000;
+
+/** Shows progress, if the work takes a while. */
+export async function waiting<T>(title: string, work: Promise<T>): Promise<T> {
+  const ended = work.catch(() => undefined);
+  const show = () => void vscode.window.withProgress({ title, location: vscode.ProgressLocation.Notification }, () => ended);
+  const timer = setTimeout(show, quickWork);
+  await ended;
+  clearTimeout(timer);
+  return work;
+}
+
 /** Shows progress that the user can cancel. `ours` follows the title, and may hold links. */
 export async function working<T>(title: string, work: (cancel: vscode.CancellationToken) => Promise<T>, ours = ""): Promise<T> {
   const options = {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Finish, Finished } from "@protocol";
 import type { Context } from "../core/context";
-import { failedWith } from "../core/messages";
+import { failedWith, waiting } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { count } from "../core/words";
 import { askInDialog } from "../tasks/answer";
@@ -69,13 +69,8 @@ function registerFinishButton(context: Context, reviews: Reviews): void {
 
 /** Finishes a review, and follows the user's choices until it is done or they stop. Returns the outcome if the review closed. */
 export async function finish(context: Context, repository: Repository, request: Finish): Promise<Finished | undefined> {
-  const finished = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: "Finishing the review…" },
-    () =>
-      repository
-        .request("lanehand/review/finish", request)
-        .catch((error: unknown) => offerRework(context, repository, request, error)),
-  );
+  const finishing = waiting("Finishing the review…", repository.request("lanehand/review/finish", request));
+  const finished = await finishing.catch((error: unknown) => offerRework(context, repository, request, error));
   if (!finished) return undefined;
   if (finished.sent) {
     await context.reveal(repository, finished.sent.session);

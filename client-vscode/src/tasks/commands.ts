@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { TaskAction, TaskCommand } from "@protocol";
 import type { Context } from "../core/context";
+import { waiting } from "../core/messages";
 import type { Repository } from "../core/repository";
 import { addTask } from "./add";
 import { pickBranch, tellMade } from "./branches";
@@ -95,8 +96,8 @@ async function moveBefore({ repository, task: id = "" }: Subject, offset: number
 
 async function workOf({ repository, task, queue }: Subject): Promise<string> {
   if (task) {
-    const progress = { location: vscode.ProgressLocation.Notification, title: `Getting the work of ${task} ready…` };
-    return (await vscode.window.withProgress(progress, () => repository.request("lanehand/task/open", { id: task }))).dir;
+    const opened = await waiting(`Getting the work of ${task} ready…`, repository.request("lanehand/task/open", { id: task }));
+    return opened.dir;
   }
   const dir = (await repository.request("lanehand/board", {})).queues.find(({ id }) => id === queue)?.dir;
   if (!dir) throw new Error(`The queue ${queue} has no worktree yet. It gets one with its first task.`);

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Preview, Publication } from "@protocol";
-import { notify, sentenceOf } from "../core/messages";
+import { notify, sentenceOf, waiting } from "../core/messages";
 import { showText } from "../core/texts";
 import { clip } from "../core/words";
 import type { Subject } from "./rows";
@@ -56,8 +56,8 @@ async function withOption(wanted: Publication): Promise<Publication | undefined>
   }
 }
 
-export function asking<T>(work: () => Promise<T>, title = "Asking the remote…"): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, work);
+export function asking<T>(work: () => Promise<T>, title = "Asking the remote…"): Promise<T> {
+  return waiting(title, work());
 }
 
 /** The address comes from the forge, and other schemes can run commands. */
