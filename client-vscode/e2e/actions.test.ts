@@ -54,10 +54,10 @@ test("an exception in VS Code's own debugger goes to the agent with its stack an
   await editor.command("View: Show Run and Debug");
   // The rows move while the view is laid out, so a click can miss.
   await retry(() => editor.row("Uncaught Exceptions").getByRole("checkbox").check({ timeout: 3000 }));
-  // The editor's own widget shows that its debugger has stopped, which is when our button is due.
+  // The editor's own call stack shows that its debugger has stopped, which is when our button is due.
   await retry(async () => {
     if (await toolbar.isHidden()) await editor.command("Debug: Start Debugging");
-    await page.locator(".exception-widget").waitFor({ timeout: 15_000 });
+    await page.locator(".debug-call-stack").getByText("Paused on exception").waitFor({ timeout: 15_000 });
   }, 6);
 
   await toolbar.getByRole("button", { name: "Fix Exception with Agent" }).click();
