@@ -14,8 +14,7 @@ import (
 // unverified starts a build tool sooner. The tests' own JVM still verifies the classes that get probes.
 const unverified = "-Xverify:none"
 
-// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start, and the ten seconds
-// for which Debian's Surefire waits at its end.
+// Maven takes its plugins and JUnit from Debian's packages. The options shorten a JVM's start and its end.
 func TestE2EScenarios(t *testing.T) {
 	t.Parallel()
 	tools := covertest.Tool(t, "kotlin")

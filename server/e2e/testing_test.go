@@ -10,6 +10,7 @@ import (
 )
 
 func TestE2ETesting(t *testing.T) {
+	t.Parallel()
 	params := scriptParams("testdata/e2e-testing")
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
