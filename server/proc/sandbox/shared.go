@@ -36,9 +36,15 @@ func withoutShared(c proc.Cmd, named string, m mounts) (args []string) {
 			continue
 		}
 		args = append(args, hidden, folder)
+		// A folder can have thousands of entries, so the text is searched only once.
+		tails := strings.Split(named, folder+"/")[1:]
 		for _, entry := range entries {
+			isNamed := slices.ContainsFunc(tails, func(tail string) bool { return strings.HasPrefix(tail, entry.Name()) })
+			if !isNamed && folder != "/run" {
+				continue
+			}
 			path := filepath.Join(folder, entry.Name())
-			wanted := folder != "/run" && path != Temp && m[path] == "" && strings.Contains(named, path)
+			wanted := folder != "/run" && path != Temp && m[path] == ""
 			if target, err := os.Readlink(path); err == nil && (wanted || folder == "/run") {
 				args = append(args, "--symlink", target, path)
 			} else if wanted && entry.Type()&os.ModeSocket == 0 {
