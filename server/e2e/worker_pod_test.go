@@ -29,7 +29,7 @@ cp "$BUILT"/lanehand "$BUILT"/scripted-agent "$BUILT"/bwrap "$debian"/bin/busybo
 cp "$TEST" bin/e2e.test
 cp "$SOURCE/.ci/cluster" "$SOURCE/deploy/rbac.yaml" .
 cp bin/busybox bin/lanehand bin/scripted-agent /usr/bin/git image/bin/
-for tool in sh sleep test; do ln -s busybox image/bin/$tool; done
+for tool in head sh sleep test; do ln -s busybox image/bin/$tool; done
 ldd /usr/bin/git | grep -o '/[^ ]*' | xargs cp -L --parents -t image
 printf 'agent = "scripted"\n[agents.scripted]\ncommand = ["scripted-agent", "/agent.script"]\n' >image/home/.config/lanehand/config.toml
 printf %s "$SCRIPT" >image/agent.script
@@ -45,6 +45,7 @@ exec "$LANEHAND_TOOLS/bwrap/bin/bwrap" --unshare-net --die-with-parent --ro-bind
 
 const podScript = `on Greet
 run echo "$GREETING" > hello.txt
+run head -c 40000000 /dev/zero > huge && echo end >> huge
 mcp task_report {"summary": "Greeted."}
 on Twice
 run echo first > first.txt
@@ -136,6 +137,9 @@ func testInCluster(t *testing.T, folder string) {
 		p.Run("lanehand", "task", "commit", "T1")
 		p.once(p.Read("hello.txt"), "hello")
 		harness.Until(t, "the end of the Job and its Pod", func() bool { return !strings.Contains(admin(p, "get", "jobs,pods"), job) })
+		_, said, _ := strings.Cut(p.Run("lanehand", "task", "show", "T1"), "has been copied to ")
+		kept, _, _ := strings.Cut(said, ".\n")
+		p.once(p.Run("sh", "-c", `wc -c < "$0" && tail -c 4 "$0"`, filepath.Join(kept, "huge")), "40000004\nend")
 	})
 	t.Run("deleted", func(t *testing.T) {
 		p := project(t, "")

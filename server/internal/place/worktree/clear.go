@@ -51,7 +51,7 @@ func (t *Tree) clear(ctx context.Context) (notes []string, err error) {
 		// The task may have changed what the setup command made.
 		label.Beside, label.Outputs, label.Setup = nil, nil, ""
 	}
-	label.Began = 0
+	label.Began, label.Skipped = 0, nil
 	return append(notes, moved...), t.relabel(label)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
 // Label says what a worktree holds. It is a file beside the worktree, out of an agent's reach.
@@ -41,6 +42,8 @@ type Label struct {
 	// them that no submodule tracks.
 	Beside  map[string]string `json:"beside,omitzero"`
 	Outputs []string          `json:"outputs,omitzero"`
+	// Skipped are the files and folders that the last seal had to leave out.
+	Skipped []store.Name `json:"skipped,omitzero"`
 }
 
 // Label is empty for a worktree that has not been made.

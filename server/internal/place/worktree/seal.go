@@ -13,6 +13,7 @@ import (
 	"lanehand/server/internal/place/checkout"
 	"lanehand/server/internal/rules/review"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/internal/storage/store"
 )
 
 // Sealed is a task's work as the worktree holds it.
@@ -48,7 +49,9 @@ func (t *Tree) Seal(ctx context.Context, message, pin string) (sealed Sealed, er
 	if err != nil {
 		return sealed, fmt.Errorf("cannot read the worktree %s: %w", t.Root, err)
 	}
+	label.Skipped = nil
 	for _, path := range slices.Sorted(maps.Keys(captured.Skipped)) {
+		label.Skipped = append(label.Skipped, store.Name(path))
 		note := fmt.Sprintf("%s %s, so it is not part of the change. It is in %s, and moves to a folder in %s when the queue goes on.",
 			ext.PathText(path), captured.Skipped[path].Reason, t.Root, checkout.DataFolder(t.pool.place, "kept"))
 		sealed.Notes = append(sealed.Notes, note)

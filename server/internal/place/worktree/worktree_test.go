@@ -1,6 +1,9 @@
 package worktree
 
 import (
+	"archive/tar"
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -138,6 +141,35 @@ func TestRemoveKeepsAllThatIsStoredNowhereElse(t *testing.T) {
 	f.want(checkout.DataFolder(f.pool.place, "kept"), "ls -d */huge */nested/.git; cat */nested/x */notes; find . -name z", "T1-2/nested/.git T1/huge x y")
 	f.want(f.pool.place.Root, showKept+"; git worktree list | wc -l", "mine 1")
 	f.want(f.pool.dir, "ls", "")
+}
+
+func TestSkippedFilesTravelWhole(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.tree.Root, "truncate -s 40M 'dir/é huge'; echo end >> 'dir/é huge'; chmod +x dir/*huge; echo small > small")
+	_, err := f.tree.Seal(t.Context(), "work", "tasks/T1")
+	f.must(err)
+	var archive bytes.Buffer
+	f.must(f.tree.WriteSkipped(&archive))
+	cut := bytes.NewReader(archive.Bytes()[:1<<20])
+	if err := ReadSkipped(cut, t.TempDir()); err == nil {
+		t.Error("a part passed for the whole")
+	}
+	there := t.TempDir()
+	f.must(ReadSkipped(&archive, there))
+	f.want(there, "cmp dir/* "+f.tree.Root+"/dir/*huge; test -x dir/*; find . -type f", "./dir/é huge")
+}
+
+func TestSkippedFilesStayInTheirFolder(t *testing.T) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	if err := errors.Join(writer.WriteHeader(&tar.Header{Name: "../out"}), writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	there := t.TempDir()
+	err := ReadSkipped(&archive, there)
+	if _, absent := os.Stat(filepath.Join(there, "..", "out")); err == nil || absent == nil {
+		t.Errorf("got %v and %v", err, absent)
+	}
 }
 
 func TestWorktreeThatGitHasForgottenIsSetAside(t *testing.T) {

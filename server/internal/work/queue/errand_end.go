@@ -19,11 +19,15 @@ func (e *errand) conclusion(link *remote.Link, now report) (ending, error) {
 	if err != nil {
 		return nil, err
 	}
+	rescued, err := e.rescueSkipped(link, far)
+	if err != nil {
+		return nil, err
+	}
 	e.file(now.Filed)
 	if _, err := farReceived.Call(e.ctx, link, far.Guest.Errand); errors.Is(err, remote.ErrDropped) {
 		return nil, err
 	}
-	e.leftOut = far.Run.LeftOut
+	e.leftOut = slices.Concat(far.Run.LeftOut, rescued)
 	progress := func(t *task.Task) {
 		unheard := t.Run.Messages[min(max(far.Guest.Heard, 0), len(t.Run.Messages)):]
 		t.Run.TakeProgress(far.Run)

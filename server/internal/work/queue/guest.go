@@ -64,6 +64,8 @@ func (h *Host) Route(router ext.Router, m *Manager) {
 	ext.Handle(router, farWork, h.pack)
 	ext.Handle(router, farObject, h.object)
 	ext.Handle(router, farBlobs, func(_ context.Context, keys []string) (contents, error) { return m.readBlobs(keys) })
+	ext.Handle(router, farSkipped, h.wrapSkipped)
+	ext.Handle(router, farUnwrap, h.givePiece)
 	ext.Handle(router, farReceived, h.received)
 	ext.Handle(router, farDoctor, func(ctx context.Context, o order) ([]ext.Check, error) {
 		h.orders.Lock()

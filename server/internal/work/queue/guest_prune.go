@@ -24,6 +24,7 @@ const largeFor = 24 * time.Hour
 
 // received takes the word that all of an errand has arrived.
 func (h *Host) received(ctx context.Context, errand string) (none ext.None, err error) {
+	h.dropParcels(func(of string) bool { return of == errand })
 	err = h.m.Edit(ctx, "task/received", func(e *Edit) (err error) {
 		t := h.find(func(guest *task.Guest) bool { return guest.Errand == errand })
 		if t == nil || !t.AtRest() {

@@ -4,12 +4,8 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/remote"
@@ -99,54 +95,4 @@ func unarchive(store git.LargeStore, archive io.Reader) error {
 			return err
 		}
 	}
-}
-
-func (h *Host) parcelDir() string { return filepath.Join(h.m.Spaces.Place.StateDir(), "parcels") }
-
-func (h *Host) parcelFile(p parcel) string {
-	return filepath.Join(h.parcelDir(), filepath.Base(p.Errand+"."+p.Name))
-}
-
-// dropParcels removes those of some errands, which a dropped link has cut short.
-func (h *Host) dropParcels(meant func(errand string) bool) {
-	files, _ := os.ReadDir(h.parcelDir())
-	for _, file := range files {
-		if errand, _, _ := strings.Cut(file.Name(), "."); meant(errand) {
-			_ = os.Remove(filepath.Join(h.parcelDir(), file.Name()))
-		}
-	}
-}
-
-func (h *Host) takePiece(_ context.Context, p piece) (none ext.None, err error) {
-	flags := os.O_WRONLY
-	if p.Offset == 0 {
-		h.dropParcels(func(errand string) bool { return errand == p.Of.Errand })
-		flags |= os.O_CREATE
-	}
-	if err := os.MkdirAll(h.parcelDir(), 0o700); err != nil {
-		return none, err
-	}
-	file, err := os.OpenFile(h.parcelFile(p.Of), flags, 0o600)
-	if err != nil {
-		return none, err
-	}
-	_, err = file.WriteAt(p.Data, p.Offset)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return none, err
-}
-
-// unwrap reads a parcel, if one is named, and removes it.
-func (h *Host) unwrap(p parcel, read func(io.Reader) error) error {
-	if p == (parcel{}) {
-		return nil
-	}
-	file, err := os.Open(h.parcelFile(p))
-	if err != nil {
-		return fmt.Errorf("what was sent is gone: %w", err)
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	return read(file)
 }

@@ -30,6 +30,9 @@ var (
 	// farObject reads an object of LFS, and farBlobs the files that a task has changed beside its commit.
 	farObject = ext.Method[string, []byte]{Name: "lanehand/worker/object"}
 	farBlobs  = ext.Method[[]string, contents]{Name: "lanehand/worker/blobs"}
+	// farSkipped wraps the files that an errand's work leaves out, if there are any, and farUnwrap reads a piece of that tar.
+	farSkipped = ext.Method[string, parcel]{Name: "lanehand/worker/skipped"}
+	farUnwrap  = ext.Method[piece, []byte]{Name: "lanehand/worker/unwrap"}
 	// farReceived says that all of an errand that is at rest has been stored.
 	farReceived = ext.Method[string, ext.None]{Name: "lanehand/worker/received"}
 	// farDoctor checks the worker's machine as an order would find it.
