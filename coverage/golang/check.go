@@ -25,7 +25,7 @@ func isModuleFile(file string) bool {
 	return path.Base(file) == moduleFile || path.Base(file) == "go.sum"
 }
 
-// Check compiles each changed module with its tests, and vets the changed packages and those that import them.
+// Check compiles and vets the changed packages and those that import them, with their tests.
 func (l *language) Check(
 	ctx context.Context, w *coverage.Workspace, changed []string,
 ) (bool, []coverage.Failure, error) {
@@ -60,48 +60,57 @@ func (l *language) Check(
 func (l *language) checkModule(
 	ctx context.Context, w *coverage.Workspace, p coverage.Project, changed []string,
 ) ([]coverage.Failure, error) {
-	// With the overlay, what the tests have just built is in the cache.
 	o, err := l.prepare(ctx, w, p, []string{allPackages})
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(o.dir)
-	failed, err := compile(ctx, w, p, "-overlay="+o.manifest())
-	if len(failed) > 0 {
-		// This gives the errors on the user's own text, and all of them, so that ten old ones hide no new one.
-		failed, err = compile(ctx, w, p, "-gcflags=-e")
+	affected := o.affected(changed)
+	// With the overlay, the tests find in the cache what is built here.
+	complaints, err := o.vet(ctx, affected, o.flags()...)
+	if err != nil {
+		return nil, err
 	}
+	if len(complaints) == 0 {
+		return missingMains(affected), nil
+	}
+	return o.faults(ctx, affected)
+}
+
+// faults gives the errors on the user's own text, and all of them, so that ten old ones hide no new one.
+func (o *overlay) faults(ctx context.Context, affected []*localPackage) ([]coverage.Failure, error) {
+	listed, err := listPackages(ctx, o.w, o.p, "-gcflags=-e", "-deps", "-export", allPackages)
 	if err != nil {
 		return nil, err
 	}
 	var faults []coverage.Failure
 	broken := map[string]bool{}
-	for _, pkg := range failed {
+	for _, pkg := range listed {
+		if pkg.Error == nil {
+			continue
+		}
 		broken[plainPath(pkg.ImportPath)] = true
 		broken[pkg.ForTest] = true
 		output := strings.TrimPrefix(pkg.Error.Pos+": "+pkg.Error.Err, ": ")
-		faults = append(faults, diagnostics(w.Abs(p.Dir), cmp.Or(pkg.Dir, p.Dir), output)...)
+		faults = append(faults, diagnostics(o.w.Abs(o.p.Dir), cmp.Or(pkg.Dir, o.p.Dir), output)...)
 	}
-	affected := o.affected(changed, broken)
-	for _, pkg := range affected {
-		if pkg.lacksMain() {
-			faults = append(faults, coverage.Failure{File: pkg.Dir, Message: "function main is undeclared in the main package"})
-		}
+	compiled := slices.DeleteFunc(affected, func(pkg *localPackage) bool { return o.needs(pkg, broken) })
+	complaints, err := o.vet(ctx, compiled)
+	for _, text := range complaints {
+		faults = append(faults, diagnostics(o.w.Abs(o.p.Dir), o.p.Dir, text)...)
 	}
-	found, err := o.vet(ctx, affected)
-	return append(faults, found...), err
+	return append(faults, missingMains(compiled)...), err
 }
 
 var mainFunction = regexp.MustCompile(`(?m)^\s*func\s+main\s*\(`)
 
-// lacksMain finds what otherwise only linking the program would.
-func (p *localPackage) lacksMain() bool {
+// missingMains finds what otherwise only linking the programs would.
+func missingMains(packages []*localPackage) (faults []coverage.Failure) {
 	declares := func(u *unit) bool { return u.variant == packageVariant && mainFunction.Match(u.content) }
-	return p.Name == "main" && len(p.GoFiles) > 0 && !slices.ContainsFunc(p.units, declares)
-}
-
-// compile returns the packages that fail to build.
-func compile(ctx context.Context, w *coverage.Workspace, p coverage.Project, flag string) ([]*listedPackage, error) {
-	listed, err := listPackages(ctx, w, p, flag, "-deps", "-export", allPackages)
-	return slices.DeleteFunc(listed, func(pkg *listedPackage) bool { return pkg.Error == nil }), err
+	for _, pkg := range packages {
+		if pkg.Name == "main" && len(pkg.GoFiles) > 0 && !slices.ContainsFunc(pkg.units, declares) {
+			faults = append(faults, coverage.Failure{File: pkg.Dir, Message: "function main is undeclared in the main package"})
+		}
+	}
+	return faults
 }

@@ -46,7 +46,10 @@ func (l *language) packagesOf(ctx context.Context, w *coverage.Workspace, p cove
 	if whole && before == basisOf(w, p, patterns, packages) {
 		listed.basis = before
 	}
-	l.graphs.Store(w.Abs(p.Dir), listed)
+	// One of all packages is never reused, and must not displace one that can be.
+	if !slices.Contains(patterns, allPackages) {
+		l.graphs.Store(w.Abs(p.Dir), listed)
+	}
 	return packages, nil
 }
 

@@ -22,11 +22,13 @@ type listedPackage struct {
 	IgnoredGoFiles, InvalidGoFiles                    []string
 	CFiles, CXXFiles, HFiles, SFiles, SysoFiles       []string
 	EmbedFiles, TestEmbedFiles, XTestEmbedFiles, Deps []string
+	TestImports, XTestImports                         []string
 	Error                                             *struct{ Err, Pos string }
 }
 
 const listedFields = "ImportPath,Name,Dir,ForTest,Standard,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles," +
-	"InvalidGoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Deps,Error"
+	"InvalidGoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Deps," +
+	"TestImports,XTestImports,Error"
 
 // listPackages runs "go list -test" with the build flags that the tests get.
 func listPackages(ctx context.Context, w *coverage.Workspace, p coverage.Project, args ...string) ([]*listedPackage, error) {

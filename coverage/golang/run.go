@@ -76,7 +76,7 @@ func (l *language) Prebuild(ctx context.Context, w *coverage.Workspace, p covera
 		return
 	}
 	defer os.RemoveAll(o.dir)
-	_, _ = stream(ctx, goTest(w, p, packages, append(o.flags(), "-c", "-o", os.DevNull)...), nil)
+	_, _ = o.compile(ctx, packages, o.flags()...)
 }
 
 // runPlain runs, as they are, the packages that did not build. That gives the compiler's errors on the user's own

@@ -7,34 +7,47 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
+	"runtime"
 	"slices"
-
-	"lanehand/coverage"
 )
 
-// affected returns the module's packages that hold a changed file or import one that does, if they compile.
-func (o *overlay) affected(changed []string, broken map[string]bool) []*localPackage {
-	edited := map[string]bool{}
-	everything := slices.ContainsFunc(changed, isModuleFile)
+// affected returns the module's packages that hold a changed file, or need one that does.
+func (o *overlay) affected(changed []string) []*localPackage {
+	byFolder := map[string]string{}
 	for name, pkg := range o.packages {
-		dir := o.w.Rel(pkg.Dir)
-		edited[name] = everything || slices.ContainsFunc(changed, func(file string) bool { return path.Dir(file) == dir })
+		byFolder[o.w.Rel(pkg.Dir)] = name
+	}
+	edited := map[string]bool{}
+	everything := false
+	for _, file := range changed {
+		name, listed := byFolder[path.Dir(file)]
+		edited[name] = true
+		// No listing says who imported a package that has gone.
+		everything = everything || !listed || isModuleFile(file)
 	}
 	var affected []*localPackage
 	for _, name := range slices.Sorted(maps.Keys(o.packages)) {
 		pkg := o.packages[name]
-		uses := func(set map[string]bool) bool {
-			return set[name] || slices.ContainsFunc(pkg.Deps, func(imported string) bool { return set[imported] })
-		}
-		if pkg.Module.GoMod == o.p.Detail.(*toolchain).GOMOD && uses(edited) && !uses(broken) {
+		if pkg.Module.GoMod == o.p.Detail.(*toolchain).GOMOD && (everything || o.needs(pkg, edited)) {
 			affected = append(affected, pkg)
 		}
 	}
 	return affected
 }
 
+// needs reports whether a package or its tests are built from any of a set, which may hold the package itself.
+func (o *overlay) needs(pkg *localPackage, set map[string]bool) bool {
+	inSet := func(name string) bool { return set[name] }
+	return slices.ContainsFunc(slices.Concat([]string{pkg.ImportPath}, pkg.TestImports, pkg.XTestImports), func(name string) bool {
+		imported := o.packages[name]
+		return set[name] || imported != nil && slices.ContainsFunc(imported.Deps, inSet)
+	})
+}
+
 // vet builds tests without running them, which applies just the checks that the toolchain and the flags ask for.
-func (o *overlay) vet(ctx context.Context, packages []*localPackage) ([]coverage.Failure, error) {
+// It returns nothing if all is well.
+func (o *overlay) vet(ctx context.Context, packages []*localPackage, flags ...string) (buildOutput, error) {
 	var patterns []string
 	for _, pkg := range packages {
 		if !o.isVetted(pkg) {
@@ -44,23 +57,24 @@ func (o *overlay) vet(ctx context.Context, packages []*localPackage) ([]coverage
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	// The second attempt gives the errors on the user's own text.
-	var output buildOutput
-	for _, flags := range [][]string{o.flags(), nil} {
-		var err error
-		output, err = stream(ctx, goTest(o.w, o.p, patterns, append(flags, "-c", "-o", os.DevNull)...), nil)
-		if _, failed := output[""]; err != nil || !failed {
-			return nil, err
-		}
+	output, err := o.compile(ctx, patterns, flags...)
+	if _, failed := output[""]; !failed {
+		return nil, err
 	}
-	var faults []coverage.Failure
-	for _, text := range output {
-		faults = append(faults, diagnostics(o.w.Abs(o.p.Dir), o.p.Dir, text)...)
-	}
-	return faults, nil
+	return output, err
 }
 
-// isVetted reports whether a run of a package's tests has vetted it as it is. To ask again would link them again.
+// withoutLinking has the go command run every tool but the linker, which would take most of the time.
+const withoutLinking = `-toolexec=/bin/sh -c 'case $1$2 in */link-o) : >"$3";; *) exec "$@";; esac' sh`
+
+func (o *overlay) compile(ctx context.Context, patterns []string, flags ...string) (buildOutput, error) {
+	if _, own := flagValue(o.w, o.p, "toolexec"); !own && runtime.GOOS != "windows" {
+		flags = append(flags, withoutLinking)
+	}
+	return stream(ctx, goTest(o.w, o.p, patterns, append(flags, "-c", "-o", os.DevNull)...), nil)
+}
+
+// isVetted reports whether a run of a package's tests has vetted it as it is.
 func (o *overlay) isVetted(pkg *localPackage) bool {
 	at := slices.IndexFunc(o.binaries, func(b *binary) bool { return b.localPackage == pkg })
 	last, ok := o.vetted.Load(pkg.Dir)
@@ -71,7 +85,8 @@ func (o *overlay) fingerprint(b *binary) string {
 	sum := sha256.New()
 	// An unreadable module would not have been listed.
 	module, _ := os.ReadFile(b.Module.GoMod)
-	fmt.Fprintf(sum, "%q %q %q", o.p.Toolchain, o.w.Settings.Args[framework], module)
+	sums, _ := os.ReadFile(filepath.Join(filepath.Dir(b.Module.GoMod), "go.sum"))
+	fmt.Fprintf(sum, "%q %q %q %q", o.p.Toolchain, o.w.Settings.Args[framework], module, sums)
 	for _, u := range b.units() {
 		fmt.Fprintln(sum, u.path, len(u.content))
 		sum.Write(u.content)
