@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -29,14 +30,19 @@ func (r Repo) Hidden(ctx context.Context, paths []string) (map[string][]string, 
 // SkipWorktree is also how a sparse checkout leaves files out.
 const SkipWorktree = "--skip-worktree"
 
-func (r Repo) setEntries(ctx context.Context, entries Entries) error {
+func (r Repo) setEntries(ctx context.Context, entries Entries) (err error) {
 	if len(entries) == 0 {
 		return nil
 	}
 	// Even a removal takes an id, of the right length for the repository's hash.
-	anyID, err := r.line(ctx, "", "hash-object", "--stdin")
-	if err != nil {
-		return err
+	var anyID string
+	for _, e := range entries {
+		anyID = cmp.Or(anyID, e.ID)
+	}
+	if anyID == "" {
+		if anyID, err = r.line(ctx, "", "hash-object", "--stdin"); err != nil {
+			return err
+		}
 	}
 	var removals, additions strings.Builder
 	for path, e := range entries {

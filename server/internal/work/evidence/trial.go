@@ -8,6 +8,7 @@ import (
 
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
+	"lanehand/server/internal/storage/git"
 	"lanehand/server/internal/tools/testrun"
 )
 
@@ -30,25 +31,35 @@ func (t *trial) locate(ctx context.Context) error {
 		return err
 	}
 	if t.InPlace {
-		now, err := repo.Uncommitted(ctx)
-		if err != nil {
+		if err := t.takeUncommitted(ctx, repo); err != nil {
 			return err
 		}
-		t.committed = t.Base
-		without, err := repo.Carry(ctx, t.Head, t.Base, now.Tree)
-		if err == nil && len(without.Conflicts) == 0 {
-			t.Base, err = repo.Note(ctx, without.Tree, t.Base, "The checkout without the agent's change")
-		}
-		if err != nil {
-			return err
-		}
-		t.Head = now.Tree
-		if t.Files, err = repo.Lines(ctx, t.Base, t.Head); err != nil {
-			return err
-		}
-		t.Files = t.withNested(t.Files)
 	}
 	t.result.Key, err = Key(ctx, repo, t.Base, t.Head, t.Beside)
+	return err
+}
+
+// takeUncommitted puts the user's own uncommitted work on both sides of the change.
+func (t *trial) takeUncommitted(ctx context.Context, repo git.Repo) error {
+	now, err1 := repo.Uncommitted(ctx)
+	offered, err2 := repo.Trees(ctx, t.Head)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	head := t.Head
+	t.committed, t.Head = t.Base, now.Tree
+	if now.Tree == offered[0] {
+		return nil
+	}
+	without, err := repo.Carry(ctx, head, t.Base, now.Tree)
+	if err == nil && len(without.Conflicts) == 0 {
+		t.Base, err = repo.Note(ctx, without.Tree, t.Base, "The checkout without the agent's change")
+	}
+	if err != nil {
+		return err
+	}
+	files, err := repo.Lines(ctx, t.Base, t.Head)
+	t.Files = t.withNested(files)
 	return err
 }
 
