@@ -55,8 +55,9 @@ func (q *query) detect() (*detection, error) {
 		}
 	}
 	d := &detection{workspace: workspace, layout: q.tree.layout, watched: map[string]string{}}
+	files := q.tree.searchable()
 	for _, language := range q.languages {
-		found, err := language.Detect(q.ctx, q.w, q.tree.walk())
+		found, err := language.Detect(q.ctx, q.w, files)
 		for _, p := range found {
 			q.adopt(d, language, p)
 		}

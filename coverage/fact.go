@@ -33,6 +33,8 @@ const (
 	variableFact
 	toolchainFact
 	setupFact
+	// hiddenFact is the names of all files in hidden folders.
+	hiddenFact
 )
 
 // editedMidRun is the value of a file that changed while its tests ran. It equals no version.
@@ -53,6 +55,8 @@ func (q *query) valueOf(p *project, kind factKind, name string) string {
 		return sourcesAmong(p, name, q.tree.load(name).children)
 	case treeFact:
 		return digest(q.tree.filesUnder(name))
+	case hiddenFact:
+		return digest(q.tree.unsearched())
 	case variableFact:
 		if name == AnyName {
 			names := q.w.Env.Steady()
@@ -95,6 +99,8 @@ func (q *query) explain(f fact, now string) string {
 		return fmt.Sprintf("it ran with %s, not %s", f.Value, now)
 	case f.Kind == setupFact:
 		return "the runner's configuration changed"
+	case f.Kind == hiddenFact:
+		return "files were added or removed in a hidden folder"
 	case f.Value == editedMidRun:
 		return f.Name + " changed while the test ran"
 	case now == missing:

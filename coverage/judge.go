@@ -114,6 +114,7 @@ func (j *judge) weigh(file string, index int32) {
 		j.condemn(index, file+" changed, and it may use any file there")
 	default:
 		j.follow([]int32{index}, file, compare(old, now))
+		j.relink([]int32{index}, file, old, now)
 	}
 }
 
@@ -121,7 +122,9 @@ func (j *judge) weigh(file string, index int32) {
 func (j *judge) weighNew(file string, now *shape) {
 	siblings := j.folders()[path.Dir(file)]
 	if now != nil && now.Invalid == "" {
-		j.follow(siblings, file, compare(newShape(Outline{}), now))
+		empty := newShape(Outline{})
+		j.follow(siblings, file, compare(empty, now))
+		j.relink(siblings, file, empty, now)
 		return
 	}
 	for _, sibling := range siblings {

@@ -53,6 +53,9 @@ type Project struct {
 	// ExactLoads promises that a test's traces name every source that it could have used, as a linker's list does.
 	// An edit then never selects a test that merely uses the same name.
 	ExactLoads bool
+	// UnseenReads says that the recorder cannot see which files a test opens. Its traces name those that Detect was
+	// given (see Data), and the engine adds the files in hidden folders.
+	UnseenReads bool
 	// Compiled says that its runner refuses code that does not build, even code that no test reaches. A run of the
 	// stale tests then ends with the language's Checker, so that it fails where a full run would.
 	Compiled bool

@@ -33,6 +33,10 @@ type Node struct {
 	// without being named (an operator, a field read by reflection) also defines its type's names. Locals are in neither.
 	Defines []string `json:"defines,omitempty"`
 	Uses    []string `json:"uses,omitempty"`
+	// Links marks a Declaration at the top level that brings the package Name into a program, where that may act by
+	// itself. It is hit in each program that is built with it. Adding or removing one selects the tests of those that
+	// do not get the package through another file.
+	Links bool `json:"links,omitempty"`
 }
 
 // AnyName, in Node.Uses, matches every changed name with a leading dot, except a language's own (".__doc__"). It is

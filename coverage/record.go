@@ -146,6 +146,13 @@ func (r *recorder) setupTrace() storedTrace {
 		t.Facts = append(t.Facts, r.fact(variableFact, name))
 	}
 	t.Facts = append(t.Facts, r.fact(setupFact, ""))
+	if r.project.UnseenReads {
+		t.Facts = append(t.Facts, r.fact(hiddenFact, ""))
+		for _, file := range r.tree.unsearched() {
+			r.noteOutput(file)
+			t.Facts = append(t.Facts, r.fact(contentFact, file))
+		}
+	}
 	return t
 }
 

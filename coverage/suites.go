@@ -35,7 +35,7 @@ func (q *query) detectSuites(d *detection) {
 // searched describes the checkout, and has d watch what is then read of it.
 func (q *query) searched(d *detection) usual.Checkout {
 	c := usual.Checkout{
-		Files:     q.tree.walk(),
+		Files:     q.tree.searchable(),
 		Exists:    func(file string) bool { return Exists(q.w.Abs(file)) },
 		Installed: q.w.Has,
 		Getenv:    q.w.Env.Get,

@@ -42,6 +42,7 @@ func TestWalkKeepsToTheProjectsOwnFiles(t *testing.T) {
 	for file, content := range map[string]string{
 		".gitignore": "\uFEFF/build\r\n*.log\r\n", "a/.gitignore": "!keep.log\n", "a/keep.log": "", "a/drop.txt": "", "b.log": "",
 		"build/x": "", "a/build/x": "", "node_modules/x": "", ".hidden/x": "", "env/pyvenv.cfg": "", "a/__pycache__/x": "",
+		".idea/x": "", ".env.log": "",
 	} {
 		write(t, filepath.Join(root, file), content)
 	}
@@ -50,7 +51,11 @@ func TestWalkKeepsToTheProjectsOwnFiles(t *testing.T) {
 	write(t, filepath.Join(root, "a/.gitignore"), "!keep.log\ndrop.txt\n")
 	write(t, filepath.Join(root, "new/é f.txt"), "")
 	files.refresh()
-	if got, want := files.walk(), []string{".gitignore", "a/.gitignore", "a/build/x", "a/keep.log", "new/é f.txt"}; !slices.Equal(got, want) {
+	want := []string{".env.log", ".gitignore", ".hidden/x", "a/.gitignore", "a/build/x", "a/keep.log", "new/é f.txt"}
+	if got := files.walk(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := files.searchable(); !slices.Equal(got, slices.Delete(want, 2, 3)) {
+		t.Errorf("it searches %q", got)
 	}
 }

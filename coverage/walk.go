@@ -14,8 +14,15 @@ import (
 
 const ignoreFile = ".gitignore"
 
-// walk returns the project's own files, sorted: not what git ignores, hidden folders, installed packages,
-// or the folders that build tools own.
+// toolFolders belong to editors, agents, version control and package managers, which change them as they please.
+var toolFolders = []string{
+	".idea", ".vs", ".vscode", ".history", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".qwen",
+	".hg", ".jj", ".sl", ".svn", ".worktrees",
+	"node_modules", ".yarn", ".pnpm-store", ".gradle", ".kotlin", ".direnv", ".terraform", ".next", ".turbo",
+}
+
+// walk returns the project's own files, sorted. It leaves out the folders of tools, installed packages and what git
+// ignores, but for files of variables, which tests often load.
 func (t *tree) walk() []string {
 	if t.filesAt != t.layout {
 		t.files, t.filesAt = t.walkFolder(nil, nil, nil), t.layout
@@ -41,14 +48,33 @@ func (t *tree) walkFolder(files, folder []string, ignored []gitignore.Pattern) [
 		name := child.Name()
 		parts := append(slices.Clip(folder), name)
 		switch {
+		case !child.IsDir() && holdsVariables(name):
+			files = append(files, path.Join(dir, name))
 		case matcher.Match(parts, child.IsDir()):
 		case !child.IsDir():
 			files = append(files, path.Join(dir, name))
-		case name != "node_modules" && !strings.HasPrefix(name, "."):
+		case !slices.Contains(toolFolders, name):
 			files = t.walkFolder(files, parts, ignored)
 		}
 	}
 	return files
+}
+
+func holdsVariables(name string) bool { return name == ".env" || strings.HasPrefix(name, ".env.") }
+
+// searchable returns the walked files among which projects and tests are looked for.
+func (t *tree) searchable() []string {
+	return slices.DeleteFunc(slices.Clone(t.walk()), inHiddenFolder)
+}
+
+// unsearched returns the others.
+func (t *tree) unsearched() []string {
+	return slices.DeleteFunc(slices.Clone(t.walk()), func(file string) bool { return !inHiddenFolder(file) })
+}
+
+func inHiddenFolder(file string) bool {
+	folder, _ := path.Split(file)
+	return strings.HasPrefix(folder, ".") || strings.Contains(folder, "/.")
 }
 
 func readIgnored(file string, folder []string) []gitignore.Pattern {

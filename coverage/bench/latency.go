@@ -23,15 +23,31 @@ func (b *bench) editor(name string) (*contender, error) {
 	w := *b.w
 	w.Spares = &coverage.Spares{}
 	b.cleanups = append(b.cleanups, w.Spares.Close)
-	run := func(string) error {
-		_, err := engine.Run(b.ctx, &w, coverage.Selection{Stale: true, Quick: true, Specs: b.specs}, func(coverage.Event) {})
+	c := &contender{name: name}
+	c.run = func(string) error {
+		outcome, err := engine.Run(b.ctx, &w, coverage.Selection{Stale: true, Quick: true, Specs: b.specs}, func(coverage.Event) {})
+		if err == nil {
+			c.ran = outcome.Tests
+		}
 		return err
 	}
-	record := func() error {
+	c.settle = func() error {
 		_, err := engine.Record(b.ctx, b.w, coverage.State.AwaitsRecording)
 		return err
 	}
-	return &contender{name: name, run: run, settle: record}, err
+	return c, err
+}
+
+// chiefReason is the one for which most of the tests were chosen.
+func chiefReason(tests []coverage.State) (chief string, count int) {
+	counts := map[string]int{}
+	for _, test := range tests {
+		counts[test.Stale]++
+		if counts[test.Stale] > count {
+			chief, count = test.Stale, counts[test.Stale]
+		}
+	}
+	return chief, count
 }
 
 // copyOfSelector returns an engine that knows the first full run, and nothing since.
@@ -70,6 +86,8 @@ func (b *bench) editToResult(s *seeder) error {
 		last := len(ours.wall) - 1
 		fmt.Fprintf(os.Stderr, "%s:%d %s: %.2f s, and %.2f s for all; of CPU time, %.2f s and %.2f s\n",
 			f.file, f.line, f.kind, ours.wall[last], others[0].wall[last], ours.cpu[last], others[0].cpu[last])
+		reason, count := chiefReason(ours.ran)
+		fmt.Fprintf(os.Stderr, "  %d tests ran, %d of them as %q\n", len(ours.ran), count, reason)
 	}
 	fmt.Printf("\nFrom an edit to the results, over %d edits: elapsed means; lanehand's over that, and its worst edit's\n", len(edits))
 	for _, other := range others {

@@ -18,6 +18,8 @@ type contender struct {
 	cpu, wall []float64
 	// settle, for ours, records what has run plainly.
 	settle func() error
+	// ran, for ours, has the tests of the last run.
+	ran []coverage.State
 }
 
 // measure counts our own CPU time, and that of every process that we wait for.

@@ -6,7 +6,6 @@ import (
 	"go/doc"
 	"go/token"
 	"go/types"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,54 +37,6 @@ func (w *walker) declarations() {
 	}
 }
 
-// header notes the imports. An ordinary one becomes part of the hash of each node that uses it, so that adding one
-// selects nothing. Those that act by themselves make one statement, without lines.
-func (w *walker) header() {
-	qualifiers := map[string]bool{}
-	ast.Inspect(w.file, func(n ast.Node) bool {
-		if selector, ok := n.(*ast.SelectorExpr); ok {
-			if id, ok := selector.X.(*ast.Ident); ok {
-				qualifiers[id.Name] = true
-			}
-		}
-		return true
-	})
-	var effects []string
-	for _, spec := range w.file.Imports {
-		imported, _ := strconv.Unquote(spec.Path.Value)
-		name := importName(spec, imported)
-		w.aliases[name] = spec.Name != nil
-		if w.imports[name] = imported; !qualifiers[name] && imported != "embed" && imported != "unsafe" || slices.Contains(registering, imported) {
-			effects = append(effects, name+" "+imported)
-		}
-	}
-	for _, group := range w.file.Comments {
-		for _, comment := range group.List {
-			// With cgo, comments are code.
-			if strings.HasPrefix(comment.Text, "//go:debug ") || w.imports["C"] != "" {
-				effects = append(effects, comment.Text)
-			}
-		}
-	}
-	if slices.Sort(effects); effects != nil {
-		node := w.add(coverage.Statement, -1, w.file.Name)
-		w.node(node).End, w.salts[node] = 0, strings.Join(effects, "\n")
-	}
-}
-
-// registering lists the standard packages that others depend on for their init, and that also have names to use.
-var registering = []string{"expvar", "image/gif", "image/jpeg", "image/png", "net/http/pprof"}
-
-var versionSuffix = regexp.MustCompile(`[/.]v\d+$`)
-
-// importName guesses as goimports does. A wrong guess is never used as a qualifier, which header notices.
-func importName(spec *ast.ImportSpec, imported string) string {
-	if spec.Name != nil {
-		return spec.Name.Name
-	}
-	return strings.TrimPrefix(path.Base(versionSuffix.ReplaceAllString(imported, "")), "go-")
-}
-
 func (w *walker) topFunction(decl *ast.FuncDecl, example *doc.Example) {
 	name, parent := decl.Name.Name, -1
 	if decl.Recv == nil && (name == "init" || name == "TestMain") {
@@ -96,7 +47,7 @@ func (w *walker) topFunction(decl *ast.FuncDecl, example *doc.Example) {
 	w.node(node).Name, w.node(node).Defines = name, w.definedAs(name)
 	if decl.Recv != nil && len(decl.Recv.List) > 0 {
 		receiver, _, _ := strings.Cut(strings.Trim(types.ExprString(decl.Recv.List[0].Type), "(*)"), "[")
-		w.node(node).Name, w.node(node).Defines = receiver+"."+name, []string{"." + name}
+		w.node(node).Name, w.node(node).Defines = receiver+"."+name, []string{member(name)}
 		// An exported method may satisfy an interface that we never see, or be found by reflection.
 		if ast.IsExported(name) {
 			w.node(node).Defines = w.definedAs(receiver)
@@ -261,12 +212,20 @@ func (w *walker) definedAs(name string) []string {
 	}
 }
 
-// exportOf names a member of another package. A qualifier that is no alias is that package's own name.
-func (w *walker) exportOf(qualifier, member string) string {
-	if w.aliases[qualifier] {
-		return exportPrefix + member
+// member names a field or method, of whichever type. One that is not exported cannot be meant in another folder.
+func member(name string) string {
+	if ast.IsExported(name) {
+		return "." + name
 	}
-	return exportPrefix + qualifier + "." + member
+	return "the member " + name
+}
+
+// exportOf names a member of another package. A qualifier that is no alias is that package's own name.
+func (w *walker) exportOf(qualifier, name string) string {
+	if w.aliases[qualifier] {
+		return exportPrefix + name
+	}
+	return exportPrefix + qualifier + "." + name
 }
 
 func mentions(syntax ast.Node, name string) bool {

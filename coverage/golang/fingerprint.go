@@ -109,7 +109,7 @@ func (w *walker) eachUse(use func(id *ast.Ident, name string)) {
 		case *ast.InterfaceType:
 			for _, method := range n.Methods.List {
 				for _, name := range method.Names {
-					use(name, "."+name.Name)
+					use(name, member(name.Name))
 				}
 			}
 		case *ast.SelectorExpr:
@@ -118,7 +118,7 @@ func (w *walker) eachUse(use func(id *ast.Ident, name string)) {
 				use(n.Sel, w.exportOf(id.Name, n.Sel.Name))
 			}
 			if w.qualified(n) == "" {
-				use(n.Sel, "."+n.Sel.Name)
+				use(n.Sel, member(n.Sel.Name))
 			}
 		case *ast.Ident:
 			if spoken[n] || w.isLocal(n) || n.Name == "_" {

@@ -186,11 +186,12 @@ func (w *walker) keepOnceFunc(call *ast.CallExpr, name string, stack []ast.Node)
 	switch holder := stack[len(stack)-1].(type) {
 	case *ast.KeyValueExpr:
 		if id, ok := holder.Key.(*ast.Ident); ok {
-			k.names = []string{"." + id.Name}
+			k.names = []string{member(id.Name)}
 		}
 	case *ast.AssignStmt:
-		if k.names = w.globalNames(holder.Lhs[0]); k.names == nil && strings.HasPrefix(w.slot(holder.Lhs[0]), ".") {
-			k.names = []string{w.slot(holder.Lhs[0])}
+		k.names = w.globalNames(holder.Lhs[0])
+		if field, isField := strings.CutPrefix(w.slot(holder.Lhs[0]), "."); isField && k.names == nil {
+			k.names = []string{member(field)}
 		}
 	}
 	if w.node(k.guard).Parent < 0 {

@@ -46,7 +46,7 @@ func (*language) Name() string { return framework }
 func (*language) Frameworks() []string { return []string{framework} }
 
 // Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "4" }
+func (*language) Revision() string { return "5" }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".go") }
 

@@ -166,7 +166,7 @@ func (b *binary) units() []*unit {
 func (u *unit) alwaysHit() []int {
 	var nodes []int
 	for i, node := range u.outline.Nodes {
-		if u.opaque || node.Parent < 0 && node.Kind == coverage.Statement && node.End > 0 {
+		if u.opaque || node.Links || node.Parent < 0 && node.Kind == coverage.Statement && node.End > 0 {
 			nodes = append(nodes, i)
 		}
 	}

@@ -38,7 +38,7 @@ func (*language) Name() string { return Framework }
 func (*language) Frameworks() []string { return []string{Framework} }
 
 // Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "2" }
+func (*language) Revision() string { return "3" }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".rs") }
 
@@ -89,7 +89,7 @@ func settingsFiles(dir string) []string {
 func (l *language) project(w *coverage.Workspace, c *cargo) coverage.Project {
 	p := coverage.Project{
 		Dir: c.dir, Framework: Framework, Toolchain: c.version, Replaces: path.Join(c.dir, manifestFile), Detail: c,
-		ExactLoads: true, Compiled: true, TestCode: []string{},
+		ExactLoads: true, Compiled: true, UnseenReads: true, TestCode: []string{},
 		Inputs: append(settingsFiles(c.dir), path.Join(c.dir, manifestFile)),
 		Watch:  append(c.watch, path.Join(c.dir, "rust-toolchain.toml"), path.Join(c.dir, "rust-toolchain")),
 		Variables: []string{
