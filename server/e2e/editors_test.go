@@ -29,7 +29,6 @@ say Nothing else reads it.
 )
 
 func TestE2ENeovim(t *testing.T) {
-	t.Parallel()
 	p := shopProject(t)
 	p.Write("../home/.config/nvim/init.lua", documented(t, "lua")[0]+"vim.lsp.config('gopls', { cmd = { 'gopls' }, root_markers = { 'go.mod' } })\nvim.lsp.enable('gopls')\n")
 	e := startInTerminal(t, p, "nvim")
@@ -48,7 +47,6 @@ func TestE2ENeovim(t *testing.T) {
 }
 
 func TestE2EHelix(t *testing.T) {
-	t.Parallel()
 	p := shopProject(t)
 	p.Write("../home/.config/helix/languages.toml", documented(t, "toml")[0])
 	p.Write("../home/.config/helix/config.toml", documented(t, "toml")[1])
