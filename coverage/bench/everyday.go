@@ -66,7 +66,8 @@ func (s *seeder) everydayEdits() (edits []fault, err error) {
 			edits = append(edits, edit)
 		}
 	}
-	fix, tests := s.timely[0], s.baseline[s.random.IntN(len(s.baseline))].File
+	// No earlier edit has had this fault, so none of its results is known.
+	fix, tests := s.timely[len(s.timely)-1], s.baseline[s.random.IntN(len(s.baseline))].File
 	fix.kind = "a new test and a fix"
 	if tests == fix.file {
 		fix.content = append(slices.Clip(fix.content), dialectOf(tests).test...)

@@ -53,7 +53,7 @@ func (b *bench) share(sum, counts int) string {
 // selection seeds faults, and compares what is selected with what fails in a full run.
 func (b *bench) selection(s *seeder) error {
 	tallies, missed := map[string]*tally{inFunction: {}, topLevel: {}, inData: {}}, 0
-	for done := 0; done < b.faults || len(s.timely) < b.edits; {
+	for done := 0; done < b.faults || b.edits > 0 && len(s.timely) <= b.edits; {
 		f, err := s.next(mix[done%len(mix)])
 		if err != nil {
 			return err

@@ -13,10 +13,12 @@ type guards struct {
 	bySlot map[string][]*ast.IfStmt
 	// copies gives the slot that each local was read from, as in "value, ok := cache[key]".
 	copies map[string]string
+	// restored has the variables that a deferred function gives such a copy back to.
+	restored map[string]bool
 }
 
 func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
-	g := &guards{walker: w, bySlot: map[string][]*ast.IfStmt{}, copies: map[string]string{}}
+	g := &guards{walker: w, bySlot: map[string][]*ast.IfStmt{}, copies: map[string]string{}, restored: map[string]bool{}}
 	ast.Inspect(block, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -34,6 +36,11 @@ func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
 		}
 		return true
 	})
+	for _, statement := range block.List {
+		if deferred, ok := statement.(*ast.DeferStmt); ok {
+			g.noteRestores(deferred.Call.Fun)
+		}
+	}
 	return g
 }
 
@@ -61,6 +68,24 @@ func (g *guards) noteCopies(assignment *ast.AssignStmt) {
 	}
 }
 
+func (g *guards) noteRestores(deferred ast.Expr) {
+	literal, ok := deferred.(*ast.FuncLit)
+	if !ok {
+		return
+	}
+	for _, statement := range literal.Body.List {
+		assignment, assigns := statement.(*ast.AssignStmt)
+		if !assigns || len(assignment.Lhs) != 1 {
+			continue
+		}
+		target, isVariable := assignment.Lhs[0].(*ast.Ident)
+		saved, isName := assignment.Rhs[0].(*ast.Ident)
+		if isVariable && isName && g.isLocal(saved) && g.copies[saved.Name] == target.Name {
+			g.restored[target.Name] = true
+		}
+	}
+}
+
 func (g *guards) noteTests(statement *ast.IfStmt, condition ast.Expr) {
 	switch e := ast.Unparen(condition).(type) {
 	case *ast.UnaryExpr:
@@ -82,13 +107,13 @@ func (g *guards) noteTests(statement *ast.IfStmt, condition ast.Expr) {
 	}
 }
 
-// slot names the variable ("cache") or field (".cache") that e reads or writes, or is "".
+// slot names the variable ("cache") or field (".cache") that e reads or writes, or is "". A field may have a mark.
 func (w *walker) slot(e ast.Expr) string {
 	switch e := unindexed(e).(type) {
 	case *ast.Ident:
 		return e.Name
 	case *ast.SelectorExpr:
-		return "." + e.Sel.Name
+		return "." + e.Sel.Name + w.fields[w.positions.Offset(e.Sel.Pos())]
 	case *ast.TypeAssertExpr:
 		return w.slot(e.X)
 	case *ast.CallExpr:

@@ -29,9 +29,23 @@ func (w *walker) insertInTests(pos token.Pos, text string) {
 
 // flag starts a basic block at pos.
 func (w *walker) flag(pos token.Pos) int {
-	w.inserts = append(w.inserts, insert{offset: w.positions.Offset(pos), flag: len(w.blocks)})
+	w.flags[pos] = len(w.blocks)
 	w.blocks = append(w.blocks, nil)
-	return len(w.blocks) - 1
+	w.setFlag(pos)
+	return w.flags[pos]
+}
+
+// setFlag sets the flag of the basic block that starts at pos, if one does.
+func (w *walker) setFlag(pos token.Pos) {
+	if flag, starts := w.flags[pos]; starts {
+		w.inserts = append(w.inserts, insert{offset: w.positions.Offset(pos), flag: flag})
+	}
+}
+
+// openSpan inserts text that opens one. A block that starts there is within it, and so sets its flag again.
+func (w *walker) openSpan(pos token.Pos, text string) {
+	w.insert(pos, text)
+	w.setFlag(pos)
 }
 
 // The ways to set a flag. The race detector would report the plain store, so there it goes through a function.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 )
@@ -103,7 +104,11 @@ func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.N
 			return
 		}
 	}
+	if id, whole := target.(*ast.Ident); whole && all.restored[id.Name] {
+		return
+	}
 	guards := all.of(w.slot(target), stack)
+	w.ambiguous = w.ambiguous || mayAskForAnother(guards, target)
 	if len(guards) == 1 && slices.Contains(stack, ast.Node(guards[0].Body)) {
 		k.guard = w.nodeOf[guards[0]]
 		w.spanBody(k, guards[0])
@@ -125,8 +130,15 @@ func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.N
 	decl, _ := stack[1].(*ast.FuncDecl)
 	arranges := decl != nil && (isTest(decl) || decl == function && decl.Name.Name == "init")
 	if k.guard >= 0 || k.names != nil && !arranges {
-		w.insert(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
+		w.openSpan(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
 	}
+}
+
+func mayAskForAnother(guards []*ast.IfStmt, target ast.Expr) bool {
+	field, isField := unindexed(target).(*ast.SelectorExpr)
+	return isField && slices.ContainsFunc(guards, func(guard *ast.IfStmt) bool {
+		return !strings.Contains(types.ExprString(guard.Cond), types.ExprString(field))
+	})
 }
 
 // spanBody spans all of a guard's body, since a value may be stored first and built afterwards. A span that is left
@@ -134,7 +146,7 @@ func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.N
 func (w *walker) spanBody(k keeper, guard *ast.IfStmt) {
 	span := w.span(k)
 	closing := fmt.Sprintf("$_span(%s, -1);", span)
-	w.insert(guard.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
+	w.openSpan(guard.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
 	ast.PreorderStack(guard.Body, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -168,7 +180,7 @@ func (w *walker) keepOnce(once, f ast.Expr, stack []ast.Node) {
 	k := keeper{names: w.globalNames(once), guard: w.enclosingNode(stack), fill: -1}
 	if literal, ok := f.(*ast.FuncLit); ok {
 		k.fill = w.nodeOf[literal]
-		w.insert(literal.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
+		w.openSpan(literal.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
 		return
 	}
 	// Without types we cannot tell that f is a function, so the span goes round the statement.
@@ -190,8 +202,8 @@ func (w *walker) keepOnceFunc(call *ast.CallExpr, name string, stack []ast.Node)
 		}
 	case *ast.AssignStmt:
 		k.names = w.globalNames(holder.Lhs[0])
-		if field, isField := strings.CutPrefix(w.slot(holder.Lhs[0]), "."); isField && k.names == nil {
-			k.names = []string{member(field)}
+		if field, isField := unindexed(holder.Lhs[0]).(*ast.SelectorExpr); isField && k.names == nil {
+			k.names = []string{member(field.Sel.Name)}
 		}
 	}
 	if w.node(k.guard).Parent < 0 {

@@ -26,6 +26,8 @@ func New() coverage.Language { return &language{} }
 type language struct {
 	// parsed holds the latest *source of each absolute path that was built.
 	parsed sync.Map
+	// typed holds the latest typed of each package's variant, by the absolute path of a file of it.
+	typed sync.Map
 	// graphs holds the latest graph of each project, by absolute folder.
 	graphs sync.Map
 	// vetted holds the fingerprint of the test program that last passed vet in each absolute folder.
@@ -133,7 +135,7 @@ func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Pr
 
 // forgetRemoved frees what is held for files and projects that are gone, as those of a removed worktree are.
 func (l *language) forgetRemoved() {
-	for _, held := range []*sync.Map{&l.parsed, &l.graphs, &l.vetted} {
+	for _, held := range []*sync.Map{&l.parsed, &l.typed, &l.graphs, &l.vetted} {
 		for path := range held.Range {
 			if !coverage.Exists(path.(string)) {
 				held.Delete(path)

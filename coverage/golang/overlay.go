@@ -41,6 +41,8 @@ type localPackage struct {
 // unit is one Go file of a package.
 type unit struct {
 	*source
+	// plain is its source as that is parsed without types.
+	plain                  *source
 	path, dir, id, variant string
 	// opaque is set if it is built as it is, so that all of it must count as hit.
 	opaque bool
@@ -150,15 +152,24 @@ func (o *overlay) writeVariant(pkg *localPackage, variant, name, stubName string
 	if usesRace(o.w, o.p) {
 		store = raceStore
 	}
-	var declared []map[string]any
+	var units []*unit
 	for _, file := range pkg.paths(files) {
 		u, err := o.add(pkg, variant, file)
 		if err != nil {
 			return err
 		}
+		units = append(units, u)
+	}
+	if variant == externalVariant {
+		o.tellFieldsApart(units, units)
+	} else {
+		o.tellFieldsApart(units, pkg.units)
+	}
+	var declared []map[string]any
+	for _, u := range units {
 		declared = append(declared, map[string]any{"ID": u.id, "Flags": (len(u.blocks) + 7) / 8 * 8, "Spans": len(u.keepers)})
 		if len(u.inserts) > 0 {
-			if err := o.put(file, u.instrument(store)); err != nil {
+			if err := o.put(u.path, u.instrument(store)); err != nil {
 				return err
 			}
 		}
@@ -179,7 +190,7 @@ func (o *overlay) add(pkg *localPackage, variant, file string) (*unit, error) {
 		return nil, err
 	}
 	// The id is the same in every checkout and run, so that the build cache is hit.
-	u := &unit{source: s, path: file, dir: pkg.Dir, id: identify(pkg.ImportPath + "/" + filepath.Base(file)), variant: variant}
+	u := &unit{source: s, plain: s, path: file, dir: pkg.Dir, id: identify(pkg.ImportPath + "/" + filepath.Base(file)), variant: variant}
 	pkg.units, o.units[u.id] = append(pkg.units, u), u
 	return u, nil
 }

@@ -21,6 +21,8 @@ type source struct {
 	tests   []testFunc
 	keepers []keeper
 	embeds  []embedded
+	// ambiguous is set if a keeper's guard may ask for another field than the one of that name which is stored.
+	ambiguous bool
 }
 
 type testFunc struct {
@@ -50,9 +52,14 @@ type walker struct {
 	aliases map[string]bool
 	// repeats gives, for a constant without a value, the node whose value it repeats.
 	repeats map[int]int
+	fields  fieldMarks
+	// flags gives the flag of the basic block that starts at a position.
+	flags map[token.Pos]int
 }
 
-func parse(content []byte) *source {
+func parse(content []byte) *source { return parseMarked(content, nil) }
+
+func parseMarked(content []byte, fields fieldMarks) *source {
 	s := &source{content: content, outline: coverage.Outline{FolderScope: true}}
 	set := token.NewFileSet()
 	file, err := parser.ParseFile(set, "", content, parser.ParseComments)
@@ -64,7 +71,7 @@ func parse(content []byte) *source {
 		return s
 	}
 	w := &walker{
-		source: s, file: file, positions: set.File(file.FileStart),
+		source: s, file: file, positions: set.File(file.FileStart), fields: fields, flags: map[token.Pos]int{},
 		nodeOf: map[ast.Node]int{}, imports: map[string]string{}, aliases: map[string]bool{}, repeats: map[int]int{},
 	}
 	w.declarations()
