@@ -2,23 +2,32 @@ package golang
 
 import (
 	"go/ast"
-	"go/token"
-	"go/types"
 	"slices"
 )
 
-// guards are the if statements of one function that ask whether a variable or field is filled yet.
-type guards struct {
-	*walker
-	bySlot map[string][]*ast.IfStmt
-	// copies gives the slot that each local was read from, as in "value, ok := cache[key]".
-	copies map[string]string
-	// restored has the variables that a deferred function gives such a copy back to.
-	restored map[string]bool
+// guard is an if statement, or a case of a switch, that may ask whether a value has been kept.
+type guard struct {
+	statement ast.Stmt
+	body      *ast.BlockStmt
+	// hasOthers is set if the statement has further arms.
+	hasOthers bool
+	questions []question
+	// inBody and inFunction are the keepers that span those for it, once there are any.
+	inBody, inFunction *keeper
 }
 
-func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
-	g := &guards{walker: w, bySlot: map[string][]*ast.IfStmt{}, copies: map[string]string{}, restored: map[string]bool{}}
+// guards are those of one function.
+type guards struct {
+	*walker
+	function ast.Node
+	block    *ast.BlockStmt
+	all      []*guard
+	// copies gives what each local was last assigned from, as in "value, ok := cache[key]".
+	copies map[string]ast.Expr
+}
+
+func (w *walker) guardsIn(function ast.Node, block *ast.BlockStmt) *guards {
+	g := &guards{walker: w, function: function, block: block, copies: map[string]ast.Expr{}}
 	ast.Inspect(block, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -26,135 +35,97 @@ func (w *walker) guardsIn(block *ast.BlockStmt) *guards {
 		case *ast.AssignStmt:
 			g.noteCopies(n)
 		case *ast.IfStmt:
-			if init, ok := n.Init.(*ast.AssignStmt); ok {
-				g.noteCopies(init)
-			}
-			// A labelled statement is not a node of its own.
-			if _, listed := w.nodeOf[n]; listed {
-				g.noteTests(n, n.Cond)
-			}
+			g.noteCopies(n.Init)
+			g.add(&guard{statement: n, body: n.Body, hasOthers: n.Else != nil, questions: g.questionsIn(n.Cond, false)})
+		case *ast.SwitchStmt:
+			g.noteCopies(n.Init)
+			g.addCases(n)
 		}
 		return true
 	})
-	for _, statement := range block.List {
-		if deferred, ok := statement.(*ast.DeferStmt); ok {
-			g.noteRestores(deferred.Call.Fun)
-		}
-	}
 	return g
 }
 
-// of returns the guards that may decide on a store to slot, at the end of stack. Beside a guard round the store, one
-// that only fills the slot for itself does not.
-func (g *guards) of(slot string, stack []ast.Node) []*ast.IfStmt {
-	deciding := slices.DeleteFunc(slices.Clone(g.bySlot[slot]), func(guard *ast.IfStmt) bool {
-		if guard.Else != nil || len(guard.Body.List) != 1 || slices.Contains(stack, ast.Node(guard)) {
-			return false
-		}
-		only, assigns := guard.Body.List[0].(*ast.AssignStmt)
-		return assigns && len(only.Lhs) == 1 && g.slot(only.Lhs[0]) == slot
-	})
-	if len(deciding) == 1 && slices.Contains(stack, ast.Node(deciding[0].Body)) {
-		return deciding
-	}
-	return g.bySlot[slot]
-}
-
-func (g *guards) noteCopies(assignment *ast.AssignStmt) {
-	for _, target := range assignment.Lhs {
-		if id, ok := target.(*ast.Ident); ok && len(assignment.Rhs) == 1 {
-			g.copies[id.Name] = g.slot(assignment.Rhs[0])
-		}
+func (g *guards) add(found *guard) {
+	// A labelled statement is not a node of its own.
+	if _, listed := g.nodeOf[found.statement]; listed && len(found.body.List) > 0 {
+		g.all = append(g.all, found)
 	}
 }
 
-func (g *guards) noteRestores(deferred ast.Expr) {
-	literal, ok := deferred.(*ast.FuncLit)
-	if !ok {
+func (g *guards) addCases(statement *ast.SwitchStmt) {
+	for _, clause := range statement.Body.List {
+		clause := clause.(*ast.CaseClause)
+		body := &ast.BlockStmt{Lbrace: clause.Colon, List: clause.Body, Rbrace: clause.End() - 1}
+		found := &guard{statement: statement, body: body, hasOthers: true}
+		for _, condition := range clause.List {
+			if statement.Tag != nil {
+				condition = equality(statement.Tag, condition)
+			}
+			found.questions = append(found.questions, g.questionsIn(condition, false)...)
+		}
+		g.add(found)
+	}
+}
+
+func (g *guards) noteCopies(statement ast.Stmt) {
+	assignment, assigns := statement.(*ast.AssignStmt)
+	if !assigns || len(assignment.Rhs) != 1 {
 		return
 	}
-	for _, statement := range literal.Body.List {
+	for _, target := range assignment.Lhs {
+		if id, ok := target.(*ast.Ident); ok {
+			g.copies[id.Name] = assignment.Rhs[0]
+		}
+	}
+}
+
+// restores reports whether the function defers giving a variable back the value that it had.
+func (g *guards) restores(variable ast.Expr) bool {
+	id, isVariable := variable.(*ast.Ident)
+	givesBack := func(statement ast.Stmt) bool {
 		assignment, assigns := statement.(*ast.AssignStmt)
-		if !assigns || len(assignment.Lhs) != 1 {
-			continue
+		if !assigns || !isName(assignment.Lhs[0], id.Name) {
+			return false
 		}
-		target, isVariable := assignment.Lhs[0].(*ast.Ident)
-		saved, isName := assignment.Rhs[0].(*ast.Ident)
-		if isVariable && isName && g.isLocal(saved) && g.copies[saved.Name] == target.Name {
-			g.restored[target.Name] = true
-		}
+		saved, ok := assignment.Rhs[0].(*ast.Ident)
+		return ok && g.isLocal(saved) && isName(g.copies[saved.Name], id.Name)
 	}
+	return isVariable && slices.ContainsFunc(g.block.List, func(statement ast.Stmt) bool {
+		deferred, defers := statement.(*ast.DeferStmt)
+		if !defers {
+			return false
+		}
+		literal, ok := deferred.Call.Fun.(*ast.FuncLit)
+		return ok && slices.ContainsFunc(literal.Body.List, givesBack)
+	})
 }
 
-func (g *guards) noteTests(statement *ast.IfStmt, condition ast.Expr) {
-	switch e := ast.Unparen(condition).(type) {
-	case *ast.UnaryExpr:
-		g.noteTests(statement, e.X)
-	case *ast.BinaryExpr:
-		if e.Op == token.LAND || e.Op == token.LOR {
-			g.noteTests(statement, e.X)
-			g.noteTests(statement, e.Y)
-		} else if slices.Contains([]string{"nil", "0", `""`}, types.ExprString(e.Y)) {
-			g.noteTests(statement, e.X)
-		}
-	default:
-		slot := g.slot(e)
-		for _, slot := range []string{slot, g.copies[slot]} {
-			if slot != "" && !slices.Contains(g.bySlot[slot], statement) {
-				g.bySlot[slot] = append(g.bySlot[slot], statement)
-			}
-		}
-	}
+func isName(e ast.Expr, name string) bool {
+	id, ok := e.(*ast.Ident)
+	return ok && id.Name == name
 }
 
-// slot names the variable ("cache") or field (".cache") that e reads or writes, or is "". A field may have a mark.
-func (w *walker) slot(e ast.Expr) string {
-	switch e := unindexed(e).(type) {
-	case *ast.Ident:
-		return e.Name
-	case *ast.SelectorExpr:
-		return "." + e.Sel.Name + w.fields[w.positions.Offset(e.Sel.Pos())]
-	case *ast.TypeAssertExpr:
-		return w.slot(e.X)
-	case *ast.CallExpr:
-		if receiver, method, _ := methodCall(e); method == "Load" || method == "Get" {
-			return w.slot(receiver)
-		}
-		if id, ok := e.Fun.(*ast.Ident); ok && id.Name == "len" && len(e.Args) == 1 {
-			return w.slot(e.Args[0])
-		}
-	}
-	return ""
+func holds(outer, inner ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.Pos() < outer.End()
 }
 
-// unindexed strips indexes, parentheses and dereferences.
-func unindexed(e ast.Expr) ast.Expr {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.IndexExpr:
-		return unindexed(e.X)
-	case *ast.StarExpr:
-		return unindexed(e.X)
-	default:
-		return e
-	}
+// returnsEarly reports whether a guard's body ends its function, other than with a new error.
+func (w *walker) returnsEarly(g *guard) bool {
+	last, returns := g.body.List[len(g.body.List)-1].(*ast.ReturnStmt)
+	return returns && !slices.ContainsFunc(last.Results, func(result ast.Expr) bool {
+		call, isCall := result.(*ast.CallExpr)
+		return isCall && slices.Contains([]string{"errors.New", "fmt.Errorf"}, w.qualified(call.Fun))
+	})
 }
 
-func returnsEarly(guard *ast.IfStmt) bool {
-	if list := guard.Body.List; len(list) > 0 {
-		_, returns := list[len(list)-1].(*ast.ReturnStmt)
-		return returns
-	}
-	return false
-}
-
-// opensWithLookup reports whether all who call a function run the same code up to the end of guard's condition.
-func opensWithLookup(function *ast.BlockStmt, guard *ast.IfStmt) bool {
-	at := slices.Index(function.List, ast.Stmt(guard))
-	if at < 0 || guard.Else != nil {
+// opens reports whether all who call a function run the same code up to the end of the guard's condition.
+func (g *guard) opens(function *ast.BlockStmt) bool {
+	if !slices.Contains(function.List, g.statement) || g.hasOthers {
 		return false
 	}
 	for n := range ast.Preorder(function) {
-		if n.Pos() >= guard.Body.Pos() || n == function || n == guard {
+		if n.Pos() >= g.body.Pos() || n == function || n == g.statement {
 			continue
 		}
 		switch n := n.(type) {

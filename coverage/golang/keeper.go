@@ -21,133 +21,136 @@ type keeper struct {
 	unheld bool
 }
 
-// storing are the methods that put a value in a container, with the arguments that each takes at least.
-var storing = map[string]int{"Store": 1, "Swap": 1, "LoadOrStore": 2, "CompareAndSwap": 2, "Put": 2, "Set": 2, "Add": 2}
-
 func (w *walker) findKeepers() {
 	guards, setters := map[ast.Node]*guards{}, w.setters()
-	ast.PreorderStack(w.file, nil, func(n ast.Node, stack []ast.Node) bool {
-		var targets []ast.Expr
-		keyed := false
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			if n.Tok != token.DEFINE {
-				targets = n.Lhs
-			}
-		case *ast.CallExpr:
-			receiver, method, args := methodCall(n)
-			_, alone := stack[len(stack)-1].(*ast.ExprStmt)
-			switch name := w.qualified(n.Fun); {
-			case strings.HasPrefix(name, "sync.Once") && len(n.Args) == 1:
-				w.keepOnceFunc(n, name, stack)
-			case name != "":
-			case method == "Do" && len(args) == 1 && alone:
-				w.keepOnce(receiver, args[0], stack)
-			case storing[method] > 0 && len(args) >= storing[method]:
-				targets, keyed = []ast.Expr{receiver}, len(args) > 1
-			default:
-				// As in "if !c.loaded { c.load() }".
-				targets = setters[strings.TrimPrefix(w.slot(n.Fun), ".")]
-			}
-		}
-		for _, target := range targets {
-			function, block := enclosingFunction(stack)
-			if function == nil {
-				break
-			}
-			if guards[function] == nil {
-				guards[function] = w.guardsIn(block)
-			}
-			_, indexed := target.(*ast.IndexExpr)
-			fill := w.enclosingNode(append(stack, n))
-			if keyed || indexed {
-				// Computing one key says nothing of the others.
-				fill = -1
-			}
-			w.keepStore(target, fill, guards[function], append(stack, n))
-		}
-		return true
-	})
-}
-
-// setters gives the fields that each function or method of the file assigns, by its name.
-func (w *walker) setters() map[string][]ast.Expr {
-	fields := map[string][]ast.Expr{}
-	ast.PreorderStack(w.file, nil, func(n ast.Node, stack []ast.Node) bool {
-		assignment, assigns := n.(*ast.AssignStmt)
-		if !assigns {
+	ast.PreorderStack(w.file, nil, func(n ast.Node, above []ast.Node) bool {
+		if w.keepLazy(n, above) {
 			return true
 		}
-		for _, target := range assignment.Lhs {
-			decl, inFunction := stack[1].(*ast.FuncDecl)
-			if slot := w.slot(target); inFunction && strings.HasPrefix(slot, ".") && w.globalNames(target) == nil &&
-				!slices.ContainsFunc(fields[decl.Name.Name], func(other ast.Expr) bool { return w.slot(other) == slot }) {
-				fields[decl.Name.Name] = append(fields[decl.Name.Name], target)
+		function, block := enclosingFunction(above)
+		if function == nil {
+			return true
+		}
+		for _, s := range w.storesOf(n, above, setters) {
+			if guards[function] == nil {
+				guards[function] = w.guardsIn(function, block)
 			}
+			guards[function].keep(s, above)
 		}
 		return true
 	})
-	return fields
 }
 
-// keepStore handles a store to target, which is kept if it is global, or if the function looks there first.
-func (w *walker) keepStore(target ast.Expr, fill int, all *guards, stack []ast.Node) {
-	function, block := enclosingFunction(stack)
-	k := keeper{names: w.globalNames(target), guard: -1, fill: fill}
-	if id, ok := unindexed(target).(*ast.Ident); ok {
-		// What a parameter points to may outlast the call, but the parameter itself does not.
-		own := block.Pos()
-		if _, assigned := stack[len(stack)-1].(*ast.AssignStmt); assigned && target == id {
-			own = function.Pos()
-		}
-		if declared, local := w.declaration(id); local && declared >= own {
-			return
-		}
-	}
-	if id, whole := target.(*ast.Ident); whole && all.restored[id.Name] {
+// keep spans the code that leads to a store, if that is to a package variable, or if the function looks there first.
+func (g *guards) keep(s store, above []ast.Node) {
+	if g.isOwn(s) || g.restores(s.target) {
 		return
 	}
-	guards := all.of(w.slot(target), stack)
-	w.ambiguous = w.ambiguous || mayAskForAnother(guards, target)
-	if len(guards) == 1 && slices.Contains(stack, ast.Node(guards[0].Body)) {
-		k.guard = w.nodeOf[guards[0]]
-		w.spanBody(k, guards[0])
-		return
+	var names []string
+	if !s.unseen {
+		names = g.globalNames(s.target)
 	}
-	start := block.Lbrace + 1
-	if at := slices.IndexFunc(guards, func(g *ast.IfStmt) bool { return returnsEarly(g) || slices.Contains(stack, ast.Node(g)) }); at >= 0 {
-		k.guard = w.nodeOf[guards[at]]
-		if body := guards[at].Body.List; len(guards) == 1 && returnsEarly(guards[at]) && stack[len(stack)-1].Pos() > guards[at].End() {
-			// Whoever does not turn back there goes on to compute the value.
-			k.guard = w.nodeOf[body[0]]
-		}
-		if stack[len(stack)-1].Pos() > guards[at].End() && opensWithLookup(block, guards[at]) {
-			// Finding the value is the hot path, and needs no span.
-			start = guards[at].End()
+	guarded := false
+	for _, asking := range g.all {
+		if k := g.keeperFor(asking, s); k != nil {
+			guarded = true
+			k.names = append(k.names, names...)
+			// Computing one key says nothing of the others.
+			if s.keyed {
+				k.fill = -1
+			}
 		}
 	}
 	// A test that sets a global is arranging its own run.
-	decl, _ := stack[1].(*ast.FuncDecl)
-	arranges := decl != nil && (isTest(decl) || decl == function && decl.Name.Name == "init")
-	if k.guard >= 0 || k.names != nil && !arranges {
-		w.openSpan(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
+	decl, _ := above[1].(*ast.FuncDecl)
+	arranges := decl != nil && (isTest(decl) || decl == g.function && decl.Name.Name == "init")
+	if !guarded && names != nil && !arranges {
+		g.spanRest(&keeper{names: names, guard: -1, fill: -1}, g.block.Lbrace+1)
 	}
 }
 
-func mayAskForAnother(guards []*ast.IfStmt, target ast.Expr) bool {
-	field, isField := unindexed(target).(*ast.SelectorExpr)
-	return isField && slices.ContainsFunc(guards, func(guard *ast.IfStmt) bool {
-		return !strings.Contains(types.ExprString(guard.Cond), types.ExprString(field))
-	})
+// isOwn reports whether a store is to what does not outlast the call. What a parameter points to may.
+func (g *guards) isOwn(s store) bool {
+	id, ok := unindexed(s.target).(*ast.Ident)
+	if !ok {
+		return false
+	}
+	own := g.block.Pos()
+	if _, assigned := s.at.(*ast.AssignStmt); assigned && s.target == id && !s.unseen {
+		own = g.function.Pos()
+	}
+	declared, local := g.declaration(id)
+	return local && declared >= own
+}
+
+// keeperFor returns nil unless the guard decides whether the stored value is computed.
+func (g *guards) keeperFor(asking *guard, s store) *keeper {
+	inBody, follows := holds(asking.body, s.at), s.at.Pos() >= asking.statement.End()
+	skips := follows && g.returnsEarly(asking) || !inBody && holds(asking.statement, s.at)
+	if !inBody && !skips && (!follows || s.unseen) {
+		return nil
+	}
+	// What the body computes may also be stored after it.
+	isAnswer := func(q question) bool {
+		return g.answers(s, q) && (q.empty == !skips || !s.unseen && (inBody || skips))
+	}
+	if !slices.ContainsFunc(asking.questions, isAnswer) {
+		return nil
+	}
+	if !skips {
+		if asking.inBody == nil {
+			asking.inBody = &keeper{guard: g.nodeOf[asking.statement], fill: g.firstIn(asking)}
+			g.spanBody(asking.inBody, asking)
+		}
+		return asking.inBody
+	}
+	if asking.inFunction == nil {
+		asking.inFunction = &keeper{guard: g.firstIn(asking), fill: s.node}
+		start := g.block.Lbrace + 1
+		// Finding the value is the hot path, and needs no span.
+		if asking.opens(g.block) {
+			start = asking.statement.End()
+		}
+		g.spanRest(asking.inFunction, start)
+	}
+	return asking.inFunction
+}
+
+// firstIn returns a node that all run who enter a guard's body.
+func (g *guards) firstIn(asking *guard) int {
+	if node, listed := g.nodeOf[asking.body.List[0]]; listed {
+		return node
+	}
+	return g.nodeOf[asking.statement]
+}
+
+// answers reports whether a store may change the answer to a question.
+func (g *guards) answers(s store, q question) bool {
+	if s.unseen {
+		_, callsMethod := unindexed(q.asked).(*ast.CallExpr)
+		_, assigns := s.at.(*ast.AssignStmt)
+		return g.ownerOf(q.asked) == s.owner && (callsMethod || !assigns)
+	}
+	if slot := g.slot(s.target); slot == "" || slot != g.slot(q.asked) {
+		return false
+	}
+	field, isField := unindexed(s.target).(*ast.SelectorExpr)
+	g.ambiguous = g.ambiguous || isField && !strings.Contains(types.ExprString(q.asked), types.ExprString(field))
+	return true
+}
+
+// spanRest spans a function from start until it returns.
+func (w *walker) spanRest(k *keeper, start token.Pos) {
+	w.openSpan(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
 }
 
 // spanBody spans all of a guard's body, since a value may be stored first and built afterwards. A span that is left
 // open ends with the test.
-func (w *walker) spanBody(k keeper, guard *ast.IfStmt) {
+func (w *walker) spanBody(k *keeper, asking *guard) {
 	span := w.span(k)
 	closing := fmt.Sprintf("$_span(%s, -1);", span)
-	w.openSpan(guard.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
-	ast.PreorderStack(guard.Body, nil, func(n ast.Node, stack []ast.Node) bool {
+	w.openSpan(asking.body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
+	ast.PreorderStack(asking.body, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
 			return false
@@ -160,11 +163,25 @@ func (w *walker) spanBody(k keeper, guard *ast.IfStmt) {
 		}
 		return true
 	})
-	// With an else, the compiler may need the body to end as it does.
-	last := guard.Body.List[len(guard.Body.List)-1]
-	if _, assigns := last.(*ast.AssignStmt); assigns || guard.Else == nil {
+	// Beside other arms, the compiler may need the body to end as it does.
+	last := asking.body.List[len(asking.body.List)-1]
+	if !asking.hasOthers || goesOn(last) {
 		w.insert(last.End(), ";"+closing)
 	}
+}
+
+// goesOn reports whether a statement is of a kind that cannot end a function.
+func goesOn(s ast.Stmt) bool {
+	switch s := s.(type) {
+	case *ast.ExprStmt:
+		call, isCall := ast.Unparen(s.X).(*ast.CallExpr)
+		return !isCall || !isName(ast.Unparen(call.Fun), "panic")
+	case *ast.AssignStmt, *ast.IncDecStmt, *ast.RangeStmt:
+		return true
+	case *ast.IfStmt:
+		return s.Else == nil
+	}
+	return false
 }
 
 func isLoop(n ast.Node) bool {
@@ -175,50 +192,8 @@ func isLoop(n ast.Node) bool {
 	return false
 }
 
-// keepOnce handles "once.Do(f)".
-func (w *walker) keepOnce(once, f ast.Expr, stack []ast.Node) {
-	k := keeper{names: w.globalNames(once), guard: w.enclosingNode(stack), fill: -1}
-	if literal, ok := f.(*ast.FuncLit); ok {
-		k.fill = w.nodeOf[literal]
-		w.openSpan(literal.Body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
-		return
-	}
-	// Without types we cannot tell that f is a function, so the span goes round the statement.
-	statement := stack[len(stack)-1]
-	if _, listed := w.nodeOf[statement]; listed {
-		span := w.span(k)
-		w.insert(statement.Pos(), fmt.Sprintf("$_span(%s, 1);", span))
-		w.insert(statement.End(), fmt.Sprintf(";$_span(%s, -1)", span))
-	}
-}
-
-// keepOnceFunc handles sync.OnceFunc, OnceValue and OnceValues, whose result is held by whatever it is assigned to.
-func (w *walker) keepOnceFunc(call *ast.CallExpr, name string, stack []ast.Node) {
-	k := keeper{guard: w.enclosingNode(stack), fill: -1}
-	switch holder := stack[len(stack)-1].(type) {
-	case *ast.KeyValueExpr:
-		if id, ok := holder.Key.(*ast.Ident); ok {
-			k.names = []string{member(id.Name)}
-		}
-	case *ast.AssignStmt:
-		k.names = w.globalNames(holder.Lhs[0])
-		if field, isField := unindexed(holder.Lhs[0]).(*ast.SelectorExpr); isField && k.names == nil {
-			k.names = []string{member(field.Sel.Name)}
-		}
-	}
-	if w.node(k.guard).Parent < 0 {
-		k.names = append(k.names, w.node(k.guard).Defines...)
-	}
-	if k.unheld = k.names == nil; !k.unheld {
-		k.guard = -1
-	}
-	results := map[string]int{"sync.OnceFunc": 0, "sync.OnceValue": 1, "sync.OnceValues": 2}[name]
-	w.insert(call.Lparen+1, fmt.Sprintf("$_keep%d(%s, ", results, w.span(k)))
-	w.insert(call.Rparen, ")")
-}
-
 // span adds a keeper, and returns the arguments that name it to the recorder.
-func (w *walker) span(k keeper) string {
+func (w *walker) span(k *keeper) string {
 	w.keepers = append(w.keepers, k)
 	return fmt.Sprintf(`&_lhk_@[%d], "span @ %[1]d"`, len(w.keepers)-1)
 }

@@ -19,7 +19,7 @@ type source struct {
 	blocks  [][]int
 	inserts []insert
 	tests   []testFunc
-	keepers []keeper
+	keepers []*keeper
 	embeds  []embedded
 	// ambiguous is set if a keeper's guard may ask for another field than the one of that name which is stored.
 	ambiguous bool

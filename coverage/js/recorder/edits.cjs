@@ -39,11 +39,12 @@ class Edits {
    * @param {Site} fn
    * @param {string} before
    * @param {string} after
+   * @param {number} [depth] Less than 1 puts them round the function's own probe.
    */
-  inside(fn, before, after) {
+  inside(fn, before, after, depth = 1) {
     const { body, end } = fn.node.body;
     const first = body.find((/** @type {{ directive?: string }} */ statement) => !statement.directive);
-    this.around({ start: first?.start ?? end - 1, end: end - 1 }, fn.depth + 1, `;${before}`, after);
+    this.around({ start: first?.start ?? end - 1, end: end - 1 }, fn.depth + depth, `;${before}`, after);
   }
 
   /**

@@ -219,7 +219,7 @@ function followUnseenReaders(stores, edits, api) {
     else if (getter && fn.node.body.type === "BlockStatement" && (how === "define" || (how === "assign" && target.object)))
       getters.add(fn);
   }
-  for (const fn of getters) edits.inside(fn, `${api}.open();try{`, `}finally{${api}.close()}`);
+  for (const fn of getters) edits.inside(fn, `${api}.open();try{`, `}finally{${api}.close()}`, 0.5);
 }
 
 /**
