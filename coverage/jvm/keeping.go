@@ -44,13 +44,15 @@ func (s *source) storesOf(file string) map[int][]store {
 			assigns := own.At(at + 1).Is("=")
 			empties := assigns && own.At(at+2).Is("null", "false")
 			puts := call.Is(putters...) && (!call.Is("[") || own[at:].Has("="))
+			// A class of the project's own may call its way to store anything.
+			hands := at == 0 && own.At(1).Is(".") && own.At(3).Is("(") && !own.At(4).Is(")")
 			function, guarded := s.guard(i, t.Text)
 			found := store{file: file, field: t.Text, filler: -1}
 			switch {
 			case call.Is(memoisers...), static && (puts || call.Is(adders...)):
 				found.keyed = true
-			case guarded && !empties && (assigns || puts || call.Is(adders...)):
-				found.keyed = puts
+			case guarded && !empties && (assigns || puts || hands || call.Is(adders...)):
+				found.keyed = puts || hands && own.Has(",")
 				found.filler = function
 			case !static || !assigns:
 				continue
