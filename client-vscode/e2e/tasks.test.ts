@@ -69,7 +69,7 @@ test("goose takes a goal of three tasks through Plan, Execute, Questions, Review
   await page.locator(".tab", { hasText: "header.csv (Review)" }).waitFor();
   await editor.lensButton("Accept").waitFor();
   await editor.screenshot("tasks review");
-  await page.locator(".activitybar").getByLabel("Lanehand Tasks").first().click();
+  await editor.activity("Lanehand Tasks").click();
   await editor.hoverAction(row(editor, "Review", /^main.*2 tasks/), "Commit Queue Without Review");
   await page.locator(".monaco-dialog-box", { hasText: "Commit 2 tasks" }).getByRole("button", { name: "Commit" }).click();
   await row(editor, "Plan", /CSV export.*3 of 3 done/).waitFor();

@@ -39,6 +39,11 @@ export class Editor {
     return this.page.locator("iframe.webview.ready:visible").contentFrame().frameLocator("#active-frame");
   }
 
+  /** An icon of the activity bar, with the badge that may cover it. */
+  activity(name: string): Locator {
+    return this.page.locator(".activitybar .action-item", { has: this.page.getByLabel(name) }).first();
+  }
+
   /** A row of any tree in the side bar. */
   row(text: string | RegExp): Locator {
     return this.page.locator(".part.sidebar .monaco-list-row", { hasText: text });

@@ -13,5 +13,5 @@ export function row(editor: Editor, section: string, text: string | RegExp): Loc
 
 export async function openPanel(editor: Editor): Promise<void> {
   await editor.open();
-  await editor.page.locator(".activitybar").getByLabel("Lanehand Tasks").first().click();
+  await editor.activity("Lanehand Tasks").click();
 }
