@@ -34,8 +34,36 @@ func (e *Engine) Coverage(ctx context.Context, w *Workspace, file string) (*File
 		return nil, err
 	}
 	defer q.end()
-	file = w.Rel(file)
-	if s := stampOf(w.Abs(file)); s == (stamp{}) || !s.mode.IsRegular() {
+	return q.coverageOf(file)
+}
+
+// CoverageOfEach is Coverage for many files, in one look at the checkout. It leaves out those that have none.
+func (e *Engine) CoverageOfEach(ctx context.Context, w *Workspace, files []string) (map[string]*FileCoverage, error) {
+	q, err := e.begin(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer q.end()
+	detected, err := q.detect()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range detected.projects {
+		// A file that cannot be analysed has none.
+		_ = q.analyse(p, slices.DeleteFunc(q.relative(files), func(file string) bool { return !p.language.IsSource(file) }))
+	}
+	all := map[string]*FileCoverage{}
+	for _, file := range files {
+		if covered, err := q.coverageOf(file); err == nil {
+			all[file] = covered
+		}
+	}
+	return all, context.Cause(ctx)
+}
+
+func (q *query) coverageOf(file string) (*FileCoverage, error) {
+	file = q.w.Rel(file)
+	if s := stampOf(q.w.Abs(file)); s == (stamp{}) || !s.mode.IsRegular() {
 		return nil, fmt.Errorf("%s is not a file; give the path of a source file", file)
 	}
 	report, err := q.report()

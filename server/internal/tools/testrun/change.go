@@ -2,7 +2,6 @@ package testrun
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"lanehand/coverage"
@@ -53,20 +52,27 @@ func (s *Service) AnyUnrecorded(ctx context.Context, space workspace.Workspace) 
 	return slices.ContainsFunc(listed.Tests, func(test coverage.State) bool { return test.Unrecorded && test.Status != coverage.Failed }), nil
 }
 
-// PassingByLine has, for each line of a file that can run, the tests that run it and pass on the files as they are.
-func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, file string) (map[int][]string, error) {
+// Passing has, for each line of a file that can run, the tests that run it and pass on the files as they are.
+type Passing map[int][]string
+
+// PassingByLine leaves out the files that have no coverage, and all while some tests have passed and are yet to be recorded.
+func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, files []string) (map[string]Passing, error) {
 	w, err := s.project(space)
 	if err != nil {
 		return nil, err
 	}
-	covered, err := s.engine.Coverage(ctx, w, file)
-	if err != nil {
-		return nil, err
+	all, err := s.engine.CoverageOfEach(ctx, w, files)
+	byFile := map[string]Passing{}
+	for file, covered := range all {
+		if !covered.Incomplete {
+			byFile[file] = passingIn(covered)
+		}
 	}
-	if covered.Incomplete {
-		return nil, errors.New("some tests have passed, and are yet to be recorded")
-	}
-	passing := map[int][]string{}
+	return byFile, err
+}
+
+func passingIn(covered *coverage.FileCoverage) Passing {
+	passing := Passing{}
 	for _, line := range covered.Lines {
 		passing[line.Line] = nil
 		for _, index := range line.Tests {
@@ -75,5 +81,5 @@ func (s *Service) PassingByLine(ctx context.Context, space workspace.Workspace, 
 			}
 		}
 	}
-	return passing, nil
+	return passing
 }

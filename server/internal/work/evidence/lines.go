@@ -33,12 +33,16 @@ func (t *trial) traceLines(ctx context.Context, listed ext.TestReport) error {
 	if err != nil || len(t.result.Faults) > 0 || t.result.Untestable {
 		return err
 	}
+	var sources []string
 	for _, file := range t.Files {
-		if len(file.AddedAt) == 0 || task.IsTestFile(file.Path) {
-			continue
+		if len(file.AddedAt) > 0 && !task.IsTestFile(file.Path) {
+			sources = append(sources, t.inProject(file.Path))
 		}
-		passing, err := t.Tests.PassingByLine(ctx, t.Space, t.inProject(file.Path))
-		if err != nil {
+	}
+	byFile, err := t.Tests.PassingByLine(ctx, t.Space, sources)
+	for _, file := range t.Files {
+		passing, known := byFile[t.inProject(file.Path)]
+		if !known {
 			continue
 		}
 		lines := []Line{}
@@ -49,7 +53,7 @@ func (t *trial) traceLines(ctx context.Context, listed ext.TestReport) error {
 		}
 		t.result.Lines[store.Name(file.Path)] = lines
 	}
-	return nil
+	return err
 }
 
 // Of returns the evidence for the lines of one hunk.
