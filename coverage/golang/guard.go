@@ -11,9 +11,15 @@ type guard struct {
 	body      *ast.BlockStmt
 	// hasOthers is set if the statement has further arms.
 	hasOthers bool
-	questions []question
+	// returnsEarly is set if its body ends the function, other than with a new error.
+	returnsEarly bool
 	// inBody and inFunction are the keepers that span those for it, once there are any.
 	inBody, inFunction *keeper
+}
+
+type guardsQuestion struct {
+	*guard
+	question
 }
 
 // guards are those of one function.
@@ -21,13 +27,20 @@ type guards struct {
 	*walker
 	function ast.Node
 	block    *ast.BlockStmt
-	all      []*guard
+	// Questions are found by what they read, by whose that is, and by whose method or function they call.
+	bySlot, byOwner, byCalled map[string][]guardsQuestion
+	// whole is the first keeper that spans all of the function.
+	whole *keeper
 	// copies gives what each local was last assigned from, as in "value, ok := cache[key]".
-	copies map[string]ast.Expr
+	copies   map[string]ast.Expr
+	restored []string
 }
 
 func (w *walker) guardsIn(function ast.Node, block *ast.BlockStmt) *guards {
-	g := &guards{walker: w, function: function, block: block, copies: map[string]ast.Expr{}}
+	g := &guards{
+		walker: w, function: function, block: block, copies: map[string]ast.Expr{},
+		bySlot: map[string][]guardsQuestion{}, byOwner: map[string][]guardsQuestion{}, byCalled: map[string][]guardsQuestion{},
+	}
 	ast.Inspect(block, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -36,20 +49,37 @@ func (w *walker) guardsIn(function ast.Node, block *ast.BlockStmt) *guards {
 			g.noteCopies(n)
 		case *ast.IfStmt:
 			g.noteCopies(n.Init)
-			g.add(&guard{statement: n, body: n.Body, hasOthers: n.Else != nil, questions: g.questionsIn(n.Cond, false)})
+			g.add(&guard{statement: n, body: n.Body, hasOthers: n.Else != nil}, g.questionsIn(n.Cond, false))
 		case *ast.SwitchStmt:
 			g.noteCopies(n.Init)
 			g.addCases(n)
 		}
 		return true
 	})
+	for _, statement := range block.List {
+		if deferred, ok := statement.(*ast.DeferStmt); ok {
+			g.noteRestores(deferred)
+		}
+	}
 	return g
 }
 
-func (g *guards) add(found *guard) {
+func (g *guards) add(found *guard, questions []question) {
 	// A labelled statement is not a node of its own.
-	if _, listed := g.nodeOf[found.statement]; listed && len(found.body.List) > 0 {
-		g.all = append(g.all, found)
+	if _, listed := g.nodeOf[found.statement]; !listed || len(found.body.List) == 0 {
+		return
+	}
+	found.returnsEarly = g.returnsFound(found.body)
+	for _, q := range questions {
+		asked := guardsQuestion{found, q}
+		if slot := g.slot(q.asked); slot != "" {
+			g.bySlot[slot] = append(g.bySlot[slot], asked)
+		}
+		owner := g.ownerOf(q.asked)
+		g.byOwner[owner] = append(g.byOwner[owner], asked)
+		if _, calls := unindexed(q.asked).(*ast.CallExpr); calls {
+			g.byCalled[owner] = append(g.byCalled[owner], asked)
+		}
 	}
 }
 
@@ -57,14 +87,14 @@ func (g *guards) addCases(statement *ast.SwitchStmt) {
 	for _, clause := range statement.Body.List {
 		clause := clause.(*ast.CaseClause)
 		body := &ast.BlockStmt{Lbrace: clause.Colon, List: clause.Body, Rbrace: clause.End() - 1}
-		found := &guard{statement: statement, body: body, hasOthers: true}
+		var questions []question
 		for _, condition := range clause.List {
 			if statement.Tag != nil {
 				condition = equality(statement.Tag, condition)
 			}
-			found.questions = append(found.questions, g.questionsIn(condition, false)...)
+			questions = append(questions, g.questionsIn(condition, false)...)
 		}
-		g.add(found)
+		g.add(&guard{statement: statement, body: body, hasOthers: true}, questions)
 	}
 }
 
@@ -80,25 +110,27 @@ func (g *guards) noteCopies(statement ast.Stmt) {
 	}
 }
 
-// restores reports whether the function defers giving a variable back the value that it had.
-func (g *guards) restores(variable ast.Expr) bool {
-	id, isVariable := variable.(*ast.Ident)
-	givesBack := func(statement ast.Stmt) bool {
-		assignment, assigns := statement.(*ast.AssignStmt)
-		if !assigns || !isName(assignment.Lhs[0], id.Name) {
-			return false
-		}
-		saved, ok := assignment.Rhs[0].(*ast.Ident)
-		return ok && g.isLocal(saved) && isName(g.copies[saved.Name], id.Name)
+// noteRestores finds the variables to which a deferred function gives back the value that they had.
+func (g *guards) noteRestores(deferred *ast.DeferStmt) {
+	literal, ok := deferred.Call.Fun.(*ast.FuncLit)
+	if !ok {
+		return
 	}
-	return isVariable && slices.ContainsFunc(g.block.List, func(statement ast.Stmt) bool {
-		deferred, defers := statement.(*ast.DeferStmt)
-		if !defers {
-			return false
+	for _, statement := range literal.Body.List {
+		assignment, assigns := statement.(*ast.AssignStmt)
+		if !assigns {
+			continue
 		}
-		literal, ok := deferred.Call.Fun.(*ast.FuncLit)
-		return ok && slices.ContainsFunc(literal.Body.List, givesBack)
-	})
+		variable, isVariable := assignment.Lhs[0].(*ast.Ident)
+		saved, isCopy := assignment.Rhs[0].(*ast.Ident)
+		if isVariable && isCopy && g.isLocal(saved) && isName(g.copies[saved.Name], variable.Name) {
+			g.restored = append(g.restored, variable.Name)
+		}
+	}
+}
+
+func (g *guards) restores(target ast.Expr) bool {
+	return slices.ContainsFunc(g.restored, func(name string) bool { return isName(target, name) })
 }
 
 func isName(e ast.Expr, name string) bool {
@@ -110,9 +142,8 @@ func holds(outer, inner ast.Node) bool {
 	return outer.Pos() <= inner.Pos() && inner.Pos() < outer.End()
 }
 
-// returnsEarly reports whether a guard's body ends its function, other than with a new error.
-func (w *walker) returnsEarly(g *guard) bool {
-	last, returns := g.body.List[len(g.body.List)-1].(*ast.ReturnStmt)
+func (w *walker) returnsFound(body *ast.BlockStmt) bool {
+	last, returns := body.List[len(body.List)-1].(*ast.ReturnStmt)
 	return returns && !slices.ContainsFunc(last.Results, func(result ast.Expr) bool {
 		call, isCall := result.(*ast.CallExpr)
 		return isCall && slices.Contains([]string{"errors.New", "fmt.Errorf"}, w.qualified(call.Fun))

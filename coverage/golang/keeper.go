@@ -1,9 +1,7 @@
 package golang
 
 import (
-	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -17,6 +15,8 @@ type keeper struct {
 	// guard is the statement that looks for the kept value, or -1. Whoever runs it leans on the span, unless they also
 	// run fill (-1 if that proves nothing) and so computed the value for themselves.
 	guard, fill int
+	// span is the index of the keeper that its span is named for: its own, unless several span one function.
+	span int
 	// unheld marks a sync.OnceValue whose holder is unknown. Its guard is the statement that makes it.
 	unheld bool
 }
@@ -41,6 +41,9 @@ func (w *walker) findKeepers() {
 	})
 }
 
+// mostQuestions bounds those about one place that are told apart. Past it, as in a generated parser, all callers lean on each other.
+const mostQuestions = 100
+
 // keep spans the code that leads to a store, if that is to a package variable, or if the function looks there first.
 func (g *guards) keep(s store, above []ast.Node) {
 	if g.isOwn(s) || g.restores(s.target) {
@@ -50,23 +53,53 @@ func (g *guards) keep(s store, above []ast.Node) {
 	if !s.unseen {
 		names = g.globalNames(s.target)
 	}
-	guarded := false
-	for _, asking := range g.all {
-		if k := g.keeperFor(asking, s); k != nil {
-			guarded = true
-			k.names = append(k.names, names...)
-			// Computing one key says nothing of the others.
-			if s.keyed {
-				k.fill = -1
-			}
+	questions := g.askedOf(s)
+	if len(questions) > mostQuestions {
+		g.spanFunction(&keeper{names: names, guard: g.nodeOf[g.function], fill: -1})
+		return
+	}
+	spanned := false
+	for _, asked := range questions {
+		k := g.keeperFor(asked, s)
+		if k == nil {
+			continue
+		}
+		// Computing one key says nothing of the others.
+		if s.keyed {
+			k.fill = -1
+		}
+		if names != nil && (k == asked.inFunction || g.isComputedIn(asked.body, s)) {
+			k.holdIn(names)
+			spanned = true
 		}
 	}
 	// A test that sets a global is arranging its own run.
 	decl, _ := above[1].(*ast.FuncDecl)
 	arranges := decl != nil && (isTest(decl) || decl == g.function && decl.Name.Name == "init")
-	if !guarded && names != nil && !arranges {
-		g.spanRest(&keeper{names: names, guard: -1, fill: -1}, g.block.Lbrace+1)
+	if !spanned && names != nil && !arranges {
+		g.spanFunction(&keeper{names: names, guard: -1, fill: -1})
 	}
+}
+
+func (k *keeper) holdIn(names []string) {
+	if !slices.Contains(k.names, names[0]) {
+		k.names = append(k.names, names...)
+	}
+}
+
+// isComputedIn reports whether a store is in a block, and takes no local from outside that.
+func (w *walker) isComputedIn(block *ast.BlockStmt, s store) bool {
+	if !holds(block, s.at) {
+		return false
+	}
+	for n := range ast.Preorder(s.at) {
+		if id, ok := n.(*ast.Ident); ok {
+			if declared, local := w.declaration(id); local && declared < block.Pos() {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // isOwn reports whether a store is to what does not outlast the call. What a parameter points to may.
@@ -83,35 +116,60 @@ func (g *guards) isOwn(s store) bool {
 	return local && declared >= own
 }
 
-// keeperFor returns nil unless the guard decides whether the stored value is computed.
-func (g *guards) keeperFor(asking *guard, s store) *keeper {
-	inBody, follows := holds(asking.body, s.at), s.at.Pos() >= asking.statement.End()
-	skips := follows && g.returnsEarly(asking) || !inBody && holds(asking.statement, s.at)
-	if !inBody && !skips && (!follows || s.unseen) {
-		return nil
+// askedOf returns the questions whose answer a store may change.
+func (g *guards) askedOf(s store) []guardsQuestion {
+	if !s.unseen {
+		return g.bySlot[g.slot(s.target)]
 	}
-	// What the body computes may also be stored after it.
-	isAnswer := func(q question) bool {
-		return g.answers(s, q) && (q.empty == !skips || !s.unseen && (inBody || skips))
+	// Storing one field does not change another, but it may change what a method says.
+	if _, assigns := s.at.(*ast.AssignStmt); assigns {
+		return g.byCalled[s.owner]
 	}
-	if !slices.ContainsFunc(asking.questions, isAnswer) {
-		return nil
+	return g.byOwner[s.owner]
+}
+
+// keeperFor returns nil unless the answer decides whether the stored value is computed.
+func (g *guards) keeperFor(asked guardsQuestion, s store) *keeper {
+	inBody, follows := holds(asked.body, s.at), s.at.Pos() >= asked.statement.End()
+	inOtherArm := !inBody && holds(asked.statement, s.at)
+	// Where we do not see the store, only the arm that has found nothing is taken to make one.
+	switch {
+	case inBody && (!s.unseen || asked.empty), follows && !asked.returnsEarly && !s.unseen && asked.empty:
+		g.noteDoubt(asked, s)
+		return g.keeperOfBody(asked.guard)
+	case (inOtherArm || follows && asked.returnsEarly) && (!s.unseen || !asked.empty):
+		g.noteDoubt(asked, s)
+		return g.keeperOfRest(asked.guard, s)
 	}
-	if !skips {
-		if asking.inBody == nil {
-			asking.inBody = &keeper{guard: g.nodeOf[asking.statement], fill: g.firstIn(asking)}
-			g.spanBody(asking.inBody, asking)
-		}
-		return asking.inBody
+	return nil
+}
+
+func (g *guards) noteDoubt(asked guardsQuestion, s store) {
+	if field, isField := unindexed(s.target).(*ast.SelectorExpr); isField && !s.unseen && !g.ambiguous {
+		g.ambiguous = !strings.Contains(types.ExprString(asked.asked), types.ExprString(field))
 	}
-	if asking.inFunction == nil {
-		asking.inFunction = &keeper{guard: g.firstIn(asking), fill: s.node}
-		start := g.block.Lbrace + 1
+}
+
+// keeperOfBody is for a guard whose body computes the value.
+func (g *guards) keeperOfBody(asking *guard) *keeper {
+	if asking.inBody == nil {
+		asking.inBody = &keeper{guard: g.nodeOf[asking.statement], fill: g.firstIn(asking)}
+		g.spanBody(asking.inBody, asking)
+	}
+	return asking.inBody
+}
+
+// keeperOfRest is for a guard whose body is run by those who find the value.
+func (g *guards) keeperOfRest(asking *guard, s store) *keeper {
+	if asking.inFunction != nil {
+		return asking.inFunction
+	}
+	asking.inFunction = &keeper{guard: g.firstIn(asking), fill: s.node}
+	if asking.opens(g.block) {
 		// Finding the value is the hot path, and needs no span.
-		if asking.opens(g.block) {
-			start = asking.statement.End()
-		}
-		g.spanRest(asking.inFunction, start)
+		g.spanRest(asking.inFunction, asking.statement.End())
+	} else {
+		g.spanFunction(asking.inFunction)
 	}
 	return asking.inFunction
 }
@@ -122,80 +180,6 @@ func (g *guards) firstIn(asking *guard) int {
 		return node
 	}
 	return g.nodeOf[asking.statement]
-}
-
-// answers reports whether a store may change the answer to a question.
-func (g *guards) answers(s store, q question) bool {
-	if s.unseen {
-		_, callsMethod := unindexed(q.asked).(*ast.CallExpr)
-		_, assigns := s.at.(*ast.AssignStmt)
-		return g.ownerOf(q.asked) == s.owner && (callsMethod || !assigns)
-	}
-	if slot := g.slot(s.target); slot == "" || slot != g.slot(q.asked) {
-		return false
-	}
-	field, isField := unindexed(s.target).(*ast.SelectorExpr)
-	g.ambiguous = g.ambiguous || isField && !strings.Contains(types.ExprString(q.asked), types.ExprString(field))
-	return true
-}
-
-// spanRest spans a function from start until it returns.
-func (w *walker) spanRest(k *keeper, start token.Pos) {
-	w.openSpan(start, fmt.Sprintf(";$_span(%s, 1);defer $_span(%[1]s, -1);", w.span(k)))
-}
-
-// spanBody spans all of a guard's body, since a value may be stored first and built afterwards. A span that is left
-// open ends with the test.
-func (w *walker) spanBody(k *keeper, asking *guard) {
-	span := w.span(k)
-	closing := fmt.Sprintf("$_span(%s, -1);", span)
-	w.openSpan(asking.body.Lbrace+1, fmt.Sprintf("$_span(%s, 1);", span))
-	ast.PreorderStack(asking.body, nil, func(n ast.Node, stack []ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return false
-		case *ast.ReturnStmt:
-			w.insert(n.Pos(), "defer "+closing)
-		case *ast.BranchStmt:
-			if n.Tok == token.CONTINUE && !slices.ContainsFunc(stack, isLoop) {
-				w.insert(n.Pos(), closing)
-			}
-		}
-		return true
-	})
-	// Beside other arms, the compiler may need the body to end as it does.
-	last := asking.body.List[len(asking.body.List)-1]
-	if !asking.hasOthers || goesOn(last) {
-		w.insert(last.End(), ";"+closing)
-	}
-}
-
-// goesOn reports whether a statement is of a kind that cannot end a function.
-func goesOn(s ast.Stmt) bool {
-	switch s := s.(type) {
-	case *ast.ExprStmt:
-		call, isCall := ast.Unparen(s.X).(*ast.CallExpr)
-		return !isCall || !isName(ast.Unparen(call.Fun), "panic")
-	case *ast.AssignStmt, *ast.IncDecStmt, *ast.RangeStmt:
-		return true
-	case *ast.IfStmt:
-		return s.Else == nil
-	}
-	return false
-}
-
-func isLoop(n ast.Node) bool {
-	switch n.(type) {
-	case *ast.ForStmt, *ast.RangeStmt:
-		return true
-	}
-	return false
-}
-
-// span adds a keeper, and returns the arguments that name it to the recorder.
-func (w *walker) span(k *keeper) string {
-	w.keepers = append(w.keepers, k)
-	return fmt.Sprintf(`&_lhk_@[%d], "span @ %[1]d"`, len(w.keepers)-1)
 }
 
 // globalNames returns the names of the package-level variable that e is, or is part of.

@@ -35,8 +35,8 @@ func newSharing(b *binary) *sharing {
 	s := &sharing{binary: b, carried: map[scopedName][]string{}, embeds: map[string]coverage.Trace{}}
 	units := b.units()
 	for _, u := range units {
-		for i, k := range u.keepers {
-			s.carry(u, k.names, s.spanKey(u, i))
+		for _, k := range u.keepers {
+			s.carry(u, k.names, s.spanKey(u, k))
 		}
 		for i, e := range u.embeds {
 			key := s.key(fmt.Sprint("embed ", u.id, " ", i))
@@ -60,8 +60,8 @@ func newSharing(b *binary) *sharing {
 
 func (s *sharing) key(owner string) string { return s.binary.id + " " + owner }
 
-func (s *sharing) spanKey(u *unit, keeper int) string {
-	return s.key(fmt.Sprint("span ", u.id, " ", keeper))
+func (s *sharing) spanKey(u *unit, k *keeper) string {
+	return s.key(fmt.Sprint("span ", u.id, " ", k.span))
 }
 
 func (s *sharing) carry(u *unit, names []string, keys ...string) (grew bool) {
@@ -98,9 +98,9 @@ func (s *sharing) of(hits map[*unit][]int) []string {
 				}
 			}
 		}
-		for i, k := range u.keepers {
+		for _, k := range u.keepers {
 			if hit[k.guard] && !hit[k.fill] {
-				keys[s.spanKey(u, i)] = true
+				keys[s.spanKey(u, k)] = true
 			}
 		}
 	}
@@ -114,9 +114,9 @@ func (s *sharing) ofSetup(hits map[*unit][]int) []string {
 	var lost []string
 	for _, u := range s.binary.units() {
 		all[u] = slices.Concat(hits[u], u.alwaysHit())
-		for i, k := range u.keepers {
+		for _, k := range u.keepers {
 			if k.unheld && slices.Contains(all[u], k.guard) {
-				lost = append(lost, s.spanKey(u, i))
+				lost = append(lost, s.spanKey(u, k))
 			}
 		}
 	}
@@ -129,8 +129,8 @@ func (s *sharing) report(r coverage.Reporter) {
 		r.Shared(key, trace)
 	}
 	for _, u := range s.binary.units() {
-		for i := range u.keepers {
-			r.Shared(s.spanKey(u, i), coverage.Trace{})
+		for _, k := range u.keepers {
+			r.Shared(s.spanKey(u, k), coverage.Trace{})
 		}
 	}
 }
