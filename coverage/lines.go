@@ -145,7 +145,8 @@ func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32]
 	for _, user := range d.ofFact[source] {
 		var nodes []int32
 		for _, node := range user.nodes {
-			if moved[node] >= 0 {
+			// To be built with a file is not to run it.
+			if moved[node] >= 0 && !old.Nodes[node].Links {
 				nodes = append(nodes, moved[node])
 			}
 		}

@@ -21,6 +21,7 @@ test.for([1000, 10_000])("a conversation of %i entries opens and scrolls", async
   await project.lanehand("run", "--json", "Long");
   await project.lanehand("run", "--json", "Short");
   const view = await openConversation(editor);
+  await editor.command("Lanehand: Focus on Sessions View");
 
   const times = [];
   for (let i = 0; i < openings; i++) times.push(await timeOpening(editor, view, entries));

@@ -47,7 +47,7 @@ async function* branchOff(project: Project, editor: Editor, view: FrameLocator, 
   const prompt = view.getByRole("article", { name: "You" }).filter({ hasText: "Edit" });
   await edit();
   await editor.command("Lanehand: Focus on Sessions View");
-  await editor.row(`Look ${round}`).click();
+  await row(editor, "Sessions", `Look ${round}`).click();
   await view.getByRole("feed").getByText(`Look ${round}`).waitFor();
   yield ["rewind a turn that edited", await timeClick(prompt.getByLabel("Rewind to before"), toast, "is rewound")];
   await edit();

@@ -84,6 +84,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"near":      command(1, (*scenario).near),
 	"ran-on":    command(1, (*scenario).ranOn),
 	"covers":    command(1, (*scenario).covers),
+	"run-by":    command(1, (*scenario).runBy),
 	"inert":     command(1, (*scenario).inert),
 	"totals":    command(0, (*scenario).totals),
 	"replace":   command(3, func(s *scenario, args []string) { s.Check(s.replace(args[0], args[1], args[2])) }),
@@ -202,6 +203,12 @@ func (s *scenario) covers(args []string) {
 		tests = append(tests, covered.Tests[i])
 	}
 	s.expect("covering", tests, args[1:])
+}
+
+func (s *scenario) runBy(args []string) {
+	covered, err := s.engine.Coverage(context.Background(), s.w, args[0])
+	s.Check(err)
+	s.expect("running the file", covered.Tests, args[1:])
 }
 
 func (s *scenario) totals(want []string) {

@@ -20,6 +20,7 @@
 //	plain COMMAND...         run the project's own runner in a copy; it must have a pass, a failure and a skip
 //	agrees                   the last run had the same tests as that, with the same statuses
 //	covers FILE:LINE [NAME...]   exactly these run the line
+//	run-by FILE [NAME...]        exactly these run any of the file
 //	inert FILE:LINE          the line does not count as one that can run
 //	totals [FILE...]         exactly these count in the totals, in order
 //	builds FILE...           check these changed files; a check must apply, and leave the project's files alone
