@@ -23,6 +23,9 @@ type masks struct {
 	lists map[string][]string
 }
 
+// sealed are all the flags that bubblewrap gives a mount. It changes one that lacks any, and fails if that has just gone with its file.
+const sealed = unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV
+
 func newMasks() (*masks, error) {
 	if err := unix.Mount("masks", maskStore, "tmpfs", 0, "mode=0755"); err != nil {
 		return nil, fmt.Errorf("cannot mount: %w", err)
@@ -30,7 +33,7 @@ func newMasks() (*masks, error) {
 	var store unix.Stat_t
 	err := errors.Join(
 		os.Mkdir(maskFor("", true), 0o555), os.WriteFile(maskFor("", false), nil, 0o444), os.WriteFile(maskFor(".json", false), []byte("{}\n"), 0o444),
-		unix.Mount("", maskStore, "", unix.MS_REMOUNT|unix.MS_RDONLY, ""), unix.Stat(maskStore, &store),
+		unix.Mount("", maskStore, "", unix.MS_REMOUNT|sealed, ""), unix.Stat(maskStore, &store),
 	)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -203,5 +204,36 @@ func TestE2ENoSaveOutsideUncoversAScreenedFile(t *testing.T) {
 	w.write(filepath.Join(w.home, "added"), "added")
 	if err := w.run(`grep -q added ~/added; test ! -s ~/later; ! touch ~/plain ~/planted 2>/dev/null`); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestE2EACommandStartsWhileMaskedFilesGo(t *testing.T) {
+	w := newWorld(t)
+	var secrets []string
+	for i := range 300 {
+		secrets = append(secrets, filepath.Join(w.home, "secrets", strconv.Itoa(i)))
+		w.write(secrets[i], "secret")
+	}
+	w.layout.Masked = map[string][]string{t.Name(): secrets}
+	var removing sync.WaitGroup
+	defer removing.Wait()
+	for i := range 10 {
+		bwrap, err := Find(w.env, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		cmd, err := bwrap.Wrap(proc.Cmd{Argv: []string{"true"}, Dir: w.checkout, Env: w.env}, w.layout)
+		if err != nil {
+			t.Fatal(err)
+		}
+		removing.Go(func() {
+			for _, secret := range secrets[30*i : 30*i+30] {
+				time.Sleep(time.Millisecond)
+				_ = os.Remove(secret)
+			}
+		})
+		if err := proc.Run(t.Context(), cmd); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
