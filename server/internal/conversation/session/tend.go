@@ -42,7 +42,7 @@ func (m *Manager) tend(space workspace.Workspace) {
 }
 
 func (t *tender) run() {
-	defer func() { t.report(t.space.Leave()) }()
+	defer t.leave()
 	for alive, pause := true, tendBusy; alive; {
 		select {
 		case <-time.After(pause):
@@ -63,6 +63,17 @@ func (t *tender) run() {
 			pause = tendBusy
 			t.followServers(s, alive)
 		}
+	}
+}
+
+func (t *tender) leave() {
+	err := t.space.Leave()
+	t.report(err)
+	t.m.mu.Lock()
+	ended := t.held.ended
+	t.m.mu.Unlock()
+	if ended && err == nil {
+		t.space.Vacate()
 	}
 }
 

@@ -18,6 +18,8 @@ type credential struct {
 	// These are set once the agent has been started in a sandbox. prompted wakes its tender.
 	space             *workspace.Workspace
 	revoked, prompted chan struct{}
+	// ended is set once its agent is known not to run. One in a terminal may outlast its token.
+	ended bool
 }
 
 // Authenticate returns the caller that a token stands for.
@@ -59,9 +61,13 @@ func (m *Manager) issue(owner *Session, unowned ext.Caller) (string, *credential
 	return token, issued
 }
 
+// revoke follows the end of the agent that a token was for.
 func (m *Manager) revoke(token string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if held := m.tokens[hashOf(token)]; held != nil {
+		held.ended = true
+	}
 	m.forget(hashOf(token))
 	secret.Forget(token)
 }

@@ -167,10 +167,11 @@ func (w Workspace) Regrant() error {
 	return err
 }
 
-// Leave follows the end of the agent. It closes its door, and drops its git directory.
+// Leave follows the end of the agent. It closes its door, and empties its git directory.
 func (w Workspace) Leave() error {
 	w.host.closeDoor(w.Guest.Door)
-	store := w.gitLayer().Store
-	w.host.privateGits.Delete(store)
-	return worktree.RemoveAll(store)
+	if err := empty(w.gitLayer().Written()); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -26,14 +27,47 @@ const sharedObjects = "/run/lanehand/objects"
 
 // privateGit is the state of one such layer.
 type privateGit struct {
+	// slot names its store. A store is emptied for the next agent and never removed, since that would unmount its layer,
+	// and a sandbox fails to start if a mount goes at that moment.
+	slot int
 	// mu is held for a renewal, and guards at.
 	mu sync.Mutex
 	// at tells where the real HEAD was at the last one, and is "" before the first.
 	at string
 }
 
+// privateGit gives an agent that has none the first free slot.
+func (w Workspace) privateGit() *privateGit {
+	w.host.mu.Lock()
+	defer w.host.mu.Unlock()
+	if known := w.host.privateGits[w.Guest.Door]; known != nil {
+		return known
+	}
+	taken := map[int]bool{}
+	for _, other := range w.host.privateGits {
+		taken[other.slot] = true
+	}
+	own := &privateGit{}
+	for taken[own.slot] {
+		own.slot++
+	}
+	if w.host.privateGits == nil {
+		w.host.privateGits = map[string]*privateGit{}
+	}
+	w.host.privateGits[w.Guest.Door] = own
+	return own
+}
+
+// Vacate follows Leave, once the agent is known to have ended. Its git directory can then be the next one's.
+func (w Workspace) Vacate() {
+	w.host.mu.Lock()
+	defer w.host.mu.Unlock()
+	delete(w.host.privateGits, w.Guest.Door)
+}
+
 func (w Workspace) gitLayer() sandbox.Layer {
-	return sandbox.Layer{At: w.Repository, Store: w.store("git", w.Root+w.Guest.Door), Omit: []string{"lanehand", "objects"}}
+	store := w.store("git", strconv.Itoa(w.privateGit().slot))
+	return sandbox.Layer{At: w.Repository, Store: store, Omit: []string{"lanehand", "objects"}}
 }
 
 func (w Workspace) addPrivateGit(box *sandbox.Bubblewrap, layout *sandbox.Layout) error {
@@ -57,8 +91,7 @@ func (w Workspace) renewGit(box *sandbox.Bubblewrap, regardless bool) error {
 		return nil
 	}
 	layer := w.gitLayer()
-	known, _ := w.host.privateGits.LoadOrStore(layer.Store, &privateGit{})
-	state := known.(*privateGit)
+	state := w.privateGit()
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	repo, err := w.Checkout(context.Background())

@@ -33,13 +33,14 @@ type Host struct {
 	Gate      Gatekeeper
 	// sweeping clears old temporary files, and clearing what agents wrote under the last daemon.
 	sweeping, clearing sync.Once
-	// searches are by folder and glob, signIns are the stamps of agents' files, and privateGits are by store.
-	searches, signIns, privateGits sync.Map
+	// searches are by folder and glob, and signIns are the stamps of agents' files.
+	searches, signIns sync.Map
 	// masking has, for each root, the Workspace that last said what is hidden there.
 	masking sync.Map
-	// mu guards networks, which are by the root of their checkout.
-	mu       sync.Mutex
-	networks map[string]*network
+	// mu guards networks, which are by the root of their checkout, and privateGits, which are by door.
+	mu          sync.Mutex
+	networks    map[string]*network
+	privateGits map[string]*privateGit
 }
 
 // Workspace is a place to run commands. The zero value runs none.
