@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
 
 	"lanehand/server/proc"
 )
@@ -41,3 +42,8 @@ func (w *Workspace) CaptureFrom(run func(log *os.File) error) (string, error) {
 	}
 	return string(output), err
 }
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// Uncoloured returns a runner's output without its colours.
+func Uncoloured(output string) string { return colour.ReplaceAllString(output, "") }

@@ -3,10 +3,10 @@ package coverage
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"time"
 
+	"lanehand/coverage/usual"
 	"lanehand/server/proc"
 )
 
@@ -17,7 +17,7 @@ const commandFramework = "command"
 
 func (commandLanguage) Name() string         { return commandFramework }
 func (commandLanguage) Frameworks() []string { return nil }
-func (commandLanguage) Revision() string     { return "1" }
+func (commandLanguage) Revision() string     { return "2" }
 func (commandLanguage) IsSource(string) bool { return false }
 
 func (commandLanguage) Detect(_ context.Context, w *Workspace, _ []string) ([]Project, error) {
@@ -59,44 +59,38 @@ func (commandLanguage) Run(ctx context.Context, w *Workspace, p Project, targets
 	if !targets[0].Selects()(test.Name) {
 		return nil
 	}
-	// A file keeps the two streams in order, and a flood of output out of memory.
-	log, err := os.CreateTemp(w.Scratch, "command-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(log.Name())
-	defer log.Close()
 	process := w.Command(p.Dir, c.argv...)
 	process.Env = process.Env.With(c.variables...)
-	process.Stdout, process.Stderr = log, log
 	r.Started(test)
 	started := time.Now()
-	err = Exec(ctx, process)
+	output, err := w.Capture(ctx, process)
 	if ctx.Err() != nil {
 		return err
 	}
 	result := Result{Test: test, Status: Passed, Duration: time.Since(started)}
-	if err != nil {
-		result.Status, result.Failure = Failed, commandFailure(err, log)
+	// Of longer output, some is missing.
+	result.Empty = len(output) < maxCaptured && usual.FoundNoTests(Uncoloured(output), err != nil)
+	switch {
+	case err != nil:
+		result.Status = Failed
+		result.Failure = commandFailure(err, output)
+	case result.Empty:
+		result.Status = Skipped
 	}
 	r.Finished(result, &Trace{Trees: []string{"."}})
 	return nil
 }
 
 // commandFailure takes the end of the output for the message, since runners sum up there.
-func commandFailure(err error, log *os.File) *Failure {
+func commandFailure(err error, output string) *Failure {
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		exit.Stderr = ""
 	}
 	const cut = "[...]\n"
-	end := make([]byte, maxOutput-len(cut))
-	skipped := max(0, stampOf(log.Name()).size-int64(len(end)))
-	// The file is shorter than the buffer more often than not.
-	n, _ := log.ReadAt(end, skipped)
-	output := strings.TrimSpace(strings.ToValidUTF8(string(end[:n]), ""))
-	if skipped > 0 {
-		output = cut + output
+	if skipped := len(output) - (maxOutput - len(cut)); skipped > 0 {
+		output = cut + output[skipped:]
 	}
+	output = strings.TrimSpace(strings.ToValidUTF8(output, ""))
 	lines := strings.Split(output, "\n")
 	return &Failure{Message: strings.TrimSpace(err.Error() + "\n" + strings.Join(lines[max(0, len(lines)-15):], "\n")), Output: output}
 }

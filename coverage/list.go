@@ -145,7 +145,11 @@ func (q *query) stateOf(p *project, index *recordIndex, test Test) (State, error
 func (s State) AwaitsRecording() bool { return s.Unrecorded && s.Stale == "" }
 
 func (s State) from(r recordRef, stale string) State {
-	s.Status, s.Duration, s.Failure, s.Stale, s.basis = r.Status, r.Duration, r.Failure, stale, r
+	test := s.Test
+	s.Result = r.Result
+	s.Test = test
+	s.Stale = stale
+	s.basis = r
 	s.Unrecorded = r.batch.Plain
 	if !s.Unrecorded {
 		s.traced = r

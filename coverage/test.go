@@ -34,6 +34,8 @@ type Result struct {
 	Test
 	Status   Status        `json:"status"`
 	Duration time.Duration `json:"duration,omitempty"`
+	// Empty marks a command that found no tests. It is Skipped, or Failed if its runner takes that for an error.
+	Empty bool `json:"empty,omitempty"`
 	// Failure is set when Status is Failed.
 	Failure *Failure `json:"failure,omitempty"`
 }

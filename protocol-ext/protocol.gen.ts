@@ -2253,6 +2253,8 @@ export interface Test {
   line?: number;
   framework?: string;
   status: TestStatus;
+  /** Empty marks a suite that runs as one command, and found no tests. It is skipped, and then counts only while it is stale. It has failed if its runner takes that for an error. */
+  empty?: boolean;
   /** Stale is only set in a list. */
   stale?: boolean;
   /** Reason says, in a list, why it is stale; in a run, why it failed, or else why it was chosen as stale. */

@@ -89,6 +89,9 @@ type Test struct {
 	Line      int        `json:"line,omitzero"`
 	Framework string     `json:"framework,omitzero"`
 	Status    TestStatus `json:"status"`
+	// Empty marks a suite that runs as one command, and found no tests. It is skipped, and then counts only while
+	// it is stale. It has failed if its runner takes that for an error.
+	Empty bool `json:"empty,omitzero"`
 	// Stale is only set in a list.
 	Stale bool `json:"stale,omitzero"`
 	// Reason says, in a list, why it is stale; in a run, why it failed, or else why it was chosen as stale.

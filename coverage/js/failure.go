@@ -21,14 +21,12 @@ type thrown struct {
 }
 
 type failurePatterns struct {
-	colour *regexp.Regexp
 	// compiler finds a file and line in the messages of Babel, Oxc, TypeScript and esbuild. frame finds them in a stack.
 	compiler, frame *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() failurePatterns {
 	return failurePatterns{
-		colour:   regexp.MustCompile("\x1b\\[[0-9;]*m"),
 		compiler: regexp.MustCompile(`(?m)^(?:SyntaxError: )?(.+?\.\w+): .*\((\d+):\d+\):?$|─\[ ?(.+?):(\d+):\d+ ?\]|^(.+?):(\d+):\d+(?: - error|: ERROR)`),
 		frame:    regexp.MustCompile(`(?m)^\s*at (?:[^(\n]* \((.+):(\d+):\d+\)|(?:async )?(.+):(\d+):\d+)$`),
 	}
@@ -59,7 +57,7 @@ func (r *run) failure(o *outcome) *coverage.Failure {
 }
 
 func plain(text string) string {
-	return strings.TrimSpace(patterns().colour.ReplaceAllString(text, ""))
+	return strings.TrimSpace(coverage.Uncoloured(text))
 }
 
 func (r *run) ownFrames(stack string) []string {

@@ -112,7 +112,7 @@ func (s *shell) runOnce(ctx context.Context, api ext.Client, selection ext.TestS
 			fmt.Fprintf(out, "%s in %.1f s\n", sumUpTests(report), time.Since(started).Seconds())
 		case report.Blocked():
 			fmt.Fprintln(out, "No test ran.")
-		case selection.Stale:
+		case selection.Stale && len(report.Tests) == 0:
 			fmt.Fprintln(out, "No test is stale.")
 		default:
 			fmt.Fprintln(out, noTests)

@@ -49,7 +49,7 @@ func listTests(ctx context.Context, api ext.Client, in testChoice) (string, erro
 		return withNotices(noTests, report.Notices), err
 	}
 	var rows []string
-	if c.Total > maxTestsNamed && report.Tests[0].File != report.Tests[c.Total-1].File {
+	if c.Total > maxTestsNamed && report.Tests[0].File != report.Tests[len(report.Tests)-1].File {
 		rows = testsByFile(report.Tests)
 	} else {
 		for _, test := range report.Tests {
@@ -102,7 +102,7 @@ func runTests(ctx context.Context, api ext.Client, in testRunInput) (string, err
 		head = "The user stopped the run. Until then: " + head
 	case c.Total == 0 && report.Blocked():
 		head = "No test ran.\n"
-	case c.Total == 0 && in.Stale:
+	case len(report.Tests) == 0 && in.Stale:
 		head = "No test is stale, so none ran.\n"
 	case c.Total == 0:
 		head = noTests

@@ -49,8 +49,9 @@ func (s *Service) Run(ctx context.Context, space workspace.Workspace, request ex
 	if outcome != nil {
 		report.Notices = noticesOf(space, outcome.Problems)
 		for _, state := range outcome.Tests {
-			count(&report.Counts, state)
-			report.Tests = append(report.Tests, ranTest(state))
+			test := ranTest(state)
+			count(&report.Counts, test)
+			report.Tests = append(report.Tests, test)
 		}
 	}
 	return report, nil

@@ -79,11 +79,10 @@ func (s *Service) List(ctx context.Context, space workspace.Workspace, selection
 	}
 	report := ext.TestReport{Root: w.Root, Notices: noticesOf(space, listed.Problems)}
 	for _, state := range listed.Tests {
-		if count(&report.Counts, state); state.Stale != "" {
-			report.Counts.Stale++
-		}
-		if state.Stale != "" || !selection.Stale {
-			report.Tests = append(report.Tests, listedTest(state))
+		test := listedTest(state)
+		count(&report.Counts, test)
+		if test.Stale || !selection.Stale {
+			report.Tests = append(report.Tests, test)
 		}
 	}
 	return report, nil

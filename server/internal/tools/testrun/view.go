@@ -12,7 +12,7 @@ import (
 func listedTest(state coverage.State) ext.Test {
 	test := ext.Test{
 		ID: state.ID(), File: state.File, Name: state.Name, Line: state.Line, Framework: state.Framework,
-		Status: ext.TestStatus(state.Status), Stale: state.Stale != "", Reason: state.Stale,
+		Status: ext.TestStatus(state.Status), Empty: state.Empty, Stale: state.Stale != "", Reason: state.Stale,
 		Milliseconds: float64(state.Duration.Microseconds()) / 1000,
 	}
 	if f := state.Failure; f != nil {
@@ -34,13 +34,20 @@ func ranTest(state coverage.State) ext.Test {
 	return test
 }
 
-func count(counts *ext.TestCounts, state coverage.State) {
-	switch counts.Total++; state.Status {
-	case coverage.Passed:
+func count(counts *ext.TestCounts, test ext.Test) {
+	if test.Empty && test.Status == ext.TestSkipped && !test.Stale {
+		return
+	}
+	if test.Stale {
+		counts.Stale++
+	}
+	counts.Total++
+	switch test.Status {
+	case ext.TestPassed:
 		counts.Passed++
-	case coverage.Failed:
+	case ext.TestFailed:
 		counts.Failed++
-	case coverage.Skipped:
+	case ext.TestSkipped:
 		counts.Skipped++
 	}
 }

@@ -36,9 +36,11 @@ func (t *trial) withoutOld(ctx context.Context, space workspace.Workspace, faile
 		}
 	}
 	for _, test := range old {
-		if !dependent[test.ID] {
+		switch outcome := t.ran[test.ID]; {
+		case test.Empty:
+		case !dependent[test.ID]:
 			t.result.Before = append(t.result.Before, test.ID)
-		} else if outcome := t.ran[test.ID]; outcome.Status == ext.TestFailed {
+		case outcome.Status == ext.TestFailed:
 			own = append(own, outcome)
 		}
 	}

@@ -66,7 +66,6 @@ func (t *trial) takeUncommitted(ctx context.Context, repo git.Repo) error {
 // run builds the change, and then runs its tests. It stops at the first stage that shows the change to be at fault.
 func (t *trial) run(ctx context.Context, listed ext.TestReport) (err error) {
 	t.result.Choices, t.result.Problem = t.Choices, problemIn(listed)
-	t.result.Untestable = len(listed.Tests) == 0 && t.result.Problem == ""
 	t.budget, t.ran = ctx, map[string]ext.Test{}
 	if !t.NoBudget {
 		var stop context.CancelFunc
@@ -174,8 +173,13 @@ func (t *trial) runTests(ctx context.Context, space workspace.Workspace, specs [
 func (t *trial) count(ctx context.Context, listed ext.TestReport, chosen choice) error {
 	related, err := t.Tests.Relate(ctx, t.Space, t.changed())
 	r := &t.result
+	r.Untestable = r.Problem == "" && r.Failed == 0
 	for _, test := range listed.Tests {
 		outcome, ran := t.ran[test.ID]
+		if test.Empty && (ran || !test.Stale) {
+			continue
+		}
+		r.Untestable = false
 		switch {
 		case ran && outcome.Status == ext.TestPassed:
 			r.Passed++
