@@ -72,8 +72,8 @@ pods:
 	.ci/install bwrap kubernetes containerd
 	go test -count=1 -tags pods -run '^TestPods$$' ./server/e2e
 
-lint: node_modules/.package-lock.json
-	.ci/install golangci-lint python-lint js
+lint: build node_modules/.package-lock.json
+	.ci/install golangci-lint python-lint js rust
 	'$(LANEHAND_TOOLS)/golangci-lint/bin/golangci-lint' run
 	GOOS=windows '$(LANEHAND_TOOLS)/golangci-lint/bin/golangci-lint' run ./server/proc ./server/e2e/windows
 	npm run lint
@@ -82,6 +82,8 @@ lint: node_modules/.package-lock.json
 	'$(LANEHAND_TOOLS)/python-lint/bin/ruff' format --check
 	'$(LANEHAND_TOOLS)/python-lint/bin/mypy'
 	npx tsc -p coverage/js
+	'$(LANEHAND_TOOLS)/rust/bin/rustfmt' --check --edition 2021 coverage/rust/recorder/watch.rs
+	'$(LANEHAND_TOOLS)/rust/bin/clippy-driver' --edition 2021 --crate-type cdylib -C panic=abort -D warnings --emit metadata=bin/watch.rmeta coverage/rust/recorder/watch.rs
 
 # ONLY names some of the server's benchmarks, and then leaves out the others.
 bench:

@@ -13,9 +13,10 @@ type batch struct {
 	key  string
 	size int64
 	// Root is where it ran. Any checkout may use it.
-	Root     string
-	Project  string
-	Revision string
+	Root      string
+	Project   string
+	Revision  string
+	Toolchain string
 	// Content identifies all the Facts together.
 	Content string
 	// Tree is the checkout's fingerprint as the run began.
@@ -59,6 +60,8 @@ type storedTrace struct {
 	Facts   []int32
 	Leans   []int32
 	Names   []string
+	// Contends is set if it may get in the way of a test in another process.
+	Contends bool
 	// Doubt, if set, is why whatever depends on this trace is stale from the start.
 	Doubt string
 }

@@ -156,6 +156,7 @@ func merge(into *Trace, t Trace) *Trace {
 	into.Variables = append(into.Variables, t.Variables...)
 	into.Names = append(into.Names, t.Names...)
 	into.Leans = append(into.Leans, t.Leans...)
+	into.Contends = append(into.Contends, t.Contends...)
 	if t.Parts != nil {
 		into.Parts = t.Parts
 	}

@@ -15,6 +15,8 @@ type Engine struct {
 	history   *history
 	// written has the paths that tests have been seen to write.
 	written sync.Map
+	// runs counts those under way in all checkouts.
+	runs atomic.Int32
 
 	mu        sync.Mutex
 	checkouts map[string]*checkout

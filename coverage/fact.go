@@ -35,6 +35,8 @@ const (
 	setupFact
 	// hiddenFact is the names of all files in hidden folders.
 	hiddenFact
+	// sourcesFact is the names of all sources under a folder.
+	sourcesFact
 )
 
 // editedMidRun is the value of a file that changed while its tests ran. It equals no version.
@@ -53,17 +55,16 @@ func (q *query) valueOf(p *project, kind factKind, name string) string {
 		return missing
 	case siblingsFact:
 		return sourcesAmong(p, name, q.tree.load(name).children)
+	case sourcesFact:
+		other := func(file string) bool { return !p.language.IsSource(file) }
+		return strings.Join(slices.DeleteFunc(q.tree.filesUnder(name), other), "\n")
 	case treeFact:
 		return digest(q.tree.filesUnder(name))
 	case hiddenFact:
 		return digest(q.tree.unsearched())
 	case variableFact:
 		if name == AnyName {
-			names := q.w.Env.Steady()
-			for i, entry := range names {
-				names[i], _, _ = strings.Cut(entry, "=")
-			}
-			return digest(names)
+			return digest(q.w.variableNames())
 		}
 		set := slices.ContainsFunc(q.w.Env.Without(), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		// The value may be a secret, so only its digest is stored.

@@ -143,7 +143,7 @@ func (h *history) sweep() {
 	for _, b := range h.batches {
 		for _, f := range b.Facts {
 			if f.Kind.isSource() {
-				needed[outlineKey(b.Revision, f.Name, f.Value)] = true
+				needed[outlineKey(b.Revision, b.Toolchain, f.Name, f.Value)] = true
 			}
 		}
 	}

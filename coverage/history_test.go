@@ -51,7 +51,7 @@ func TestRenamedTestsDoNotHoldEveryRun(t *testing.T) {
 
 func TestEditsWithoutRunsAreSwept(t *testing.T) {
 	h := &history{blobs: newBlobs(t.TempDir())}
-	needed := outlineKey("", "a.go", "1")
+	needed := outlineKey("", "", "a.go", "1")
 	if err := h.add(&batch{Facts: []fact{{sourceFact, "a.go", "1"}}, Records: []record{{}}}); err != nil {
 		t.Fatal(err)
 	}

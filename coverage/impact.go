@@ -35,7 +35,9 @@ type changedName struct {
 // file, those of its siblings.
 func (j *judge) follow(origins []int32, file string, d *delta) {
 	m := &impact{judge: j, marks: map[int32]map[int32]string{}, seen: map[scopedName]bool{}}
-	declares := slices.ContainsFunc(d.edits, func(e edit) bool { return len(e.names) > 0 })
+	declares := slices.ContainsFunc(d.edits, func(e edit) bool {
+		return slices.ContainsFunc(e.names, func(name string) bool { return isGlobal(name) || d.now.FolderScope })
+	})
 	j.edited[editedSource{j.project.key(), file, j.tree.load(file).version, declares}] = true
 	displaced := d.displaced()
 	for _, e := range d.edits {

@@ -72,10 +72,11 @@ func (j *judge) decide() error {
 		}
 		j.distance++
 		switch {
-		case f.Kind == siblingsFact:
+		case f.Kind == siblingsFact, f.Kind == sourcesFact:
 			recorded := strings.Split(f.Value, "\n")
+			slices.Sort(recorded)
 			for file := range strings.SplitSeq(now, "\n") {
-				if file != "" && !slices.Contains(recorded, file) {
+				if _, old := slices.BinarySearch(recorded, file); file != "" && !old {
 					note(file, int32(i))
 				}
 			}
@@ -100,8 +101,12 @@ func (j *judge) decide() error {
 func (j *judge) weigh(file string, index int32) {
 	f, version := j.batch.Facts[index], j.tree.load(file).version
 	now := j.shapeOf(j.project, file, version)
-	if f.Kind == siblingsFact {
+	switch f.Kind {
+	case siblingsFact:
 		j.weighNew(file, now)
+		return
+	case sourcesFact:
+		j.weighRival(file, index, now)
 		return
 	}
 	switch old := j.recorded(index); {
@@ -130,6 +135,20 @@ func (j *judge) weighNew(file string, now *shape) {
 	for _, sibling := range siblings {
 		j.condemn(sibling, file+" was created")
 	}
+}
+
+// weighRival selects the users of the names that a new file may hide. See Project.OpenScope.
+func (j *judge) weighRival(file string, index int32, now *shape) {
+	if now == nil {
+		return
+	}
+	d := &delta{old: newShape(Outline{}), now: now}
+	for _, node := range now.children[now.root()] {
+		local := func(name string) bool { return !isGlobal(name) }
+		names := slices.DeleteFunc(slices.Clone(now.Nodes[node].Defines), local)
+		d.edits = append(d.edits, edit{line: now.Nodes[node].Start, node: -1, names: names})
+	}
+	j.follow([]int32{index}, file, d)
 }
 
 // condemn selects all that depend on a fact.

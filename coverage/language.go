@@ -56,6 +56,9 @@ type Project struct {
 	// UnseenReads says that the recorder cannot see which files a test opens. Its traces name those that Detect was
 	// given (see Data), and the engine adds the files in hidden folders.
 	UnseenReads bool
+	// OpenScope says that a new source can hide a name from the others, with no edit to them. The users of the names at
+	// its top level are then selected.
+	OpenScope bool
 	// Compiled says that its runner refuses code that does not build, even code that no test reaches. A run of the
 	// stale tests then ends with the language's Checker, so that it fails where a full run would.
 	Compiled bool

@@ -64,7 +64,7 @@ func (r *recorder) carry(from earlier) int32 {
 	index := r.store(storedTrace{})
 	r.copies[from] = index
 	old := from.batch.Traces[from.index]
-	t := storedTrace{Names: old.Names, Doubt: old.Doubt}
+	t := storedTrace{Names: old.Names, Doubt: old.Doubt, Contends: old.Contends}
 	for _, f := range old.Facts {
 		t.Facts = append(t.Facts, r.fact(from.batch.Facts[f].Kind, from.batch.Facts[f].Name))
 	}

@@ -91,8 +91,10 @@ func (r *recorder) plainTrace() storedTrace {
 	}
 	loaded := slices.Collect(maps.Keys(all.Hits))
 	all.Reads = slices.Concat(all.Reads, loaded, r.tree.walk())
+	contends := all.contends()
 	all.Hits, all.Trees = nil, nil
 	t := r.convert(all)
+	t.Contends = contends
 	t.Facts = append(t.Facts, r.fact(treeFact, "."))
 	for _, file := range loaded {
 		if name := r.name(file); name != "" && r.before.edited(sourceFact, name, r.tree.load(name)) {

@@ -21,6 +21,9 @@ type plan struct {
 	// plain is true if no lines are to be followed. unrecorded are the tests that need no run, having had such a one.
 	plain      bool
 	unrecorded []string
+	// partial is true if the tests are a selection, and so are not counted on to run together. lanes share the targets out.
+	partial bool
+	lanes   [][]Target
 	// outdated, if set, says after the run whether it is to be thrown away. It then also is if it was cut short.
 	outdated func(*query) bool
 }
@@ -72,6 +75,7 @@ func (q *query) planProject(p *project, s Selection, paths []func(Test) bool, na
 	if s.Stale {
 		pl.putLikeliestFirst()
 	}
+	pl.partial = s.Stale || len(pl.targets) < len(p.TestFiles)
 	pl.plain = s.Quick && q.paysToRunPlainly(pl)
 	return pl, nil
 }

@@ -43,6 +43,7 @@ func (q *query) record(pl *plan, before *snapshot, found *collector) error {
 		facts: map[fact]int32{}, shared: map[string]int32{}, trees: map[string]int32{}, names: map[string]string{},
 		copies: map[earlier]int32{}, moves: map[earlier][]int32{},
 	}
+	r.batch.Toolchain = pl.project.Toolchain
 	r.batch.Plain, r.batch.Took = pl.plain, found.took
 	if err := r.prepare(); err != nil {
 		return err
@@ -146,6 +147,9 @@ func (r *recorder) setupTrace() storedTrace {
 		t.Facts = append(t.Facts, r.fact(variableFact, name))
 	}
 	t.Facts = append(t.Facts, r.fact(setupFact, ""))
+	if r.project.OpenScope {
+		r.fact(sourcesFact, r.project.Dir)
+	}
 	if r.project.UnseenReads {
 		t.Facts = append(t.Facts, r.fact(hiddenFact, ""))
 		for _, file := range r.tree.unsearched() {
@@ -157,7 +161,7 @@ func (r *recorder) setupTrace() storedTrace {
 }
 
 func (r *recorder) convert(trace *Trace) storedTrace {
-	t := storedTrace{Doubt: trace.Doubt, Names: slices.Compact(slices.Sorted(slices.Values(trace.Names)))}
+	t := storedTrace{Doubt: trace.Doubt, Contends: trace.contends(), Names: slices.Compact(slices.Sorted(slices.Values(trace.Names)))}
 	for _, file := range slices.Sorted(maps.Keys(trace.Hits)) {
 		r.addSource(&t, r.name(file), trace.Hits[file])
 	}

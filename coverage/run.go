@@ -84,6 +84,9 @@ func (e *Engine) runPlan(ctx context.Context, w *Workspace, pl *plan, progress *
 	before := q.snapshot(pl.project)
 	q.skipFreshParts(pl)
 	unopened := q.watchProse(pl)
+	pl.lanes = q.divide(pl)
+	e.runs.Add(1)
+	defer e.runs.Add(-1)
 	q.running.Add(1)
 	defer q.running.Add(-1)
 	q.end()
@@ -133,7 +136,7 @@ func (c *collector) run(ctx context.Context, pl *plan) {
 		run = pl.project.language.(PlainRunner).RunPlain
 	}
 	began := time.Now()
-	err := run(running, c.w, pl.project.Project, pl.targets, c)
+	err := c.runLanes(running, run, pl)
 	c.took = time.Since(began)
 	if ctx.Err() != nil {
 		return

@@ -134,18 +134,16 @@ func (s *shape) sharesLine(function int32, line int) bool {
 	return line == n.Start || line == n.End && n.Parent >= 0 && s.Nodes[n.Parent].Kind == Statement && s.Nodes[n.Parent].End >= line
 }
 
-func outlineKey(revision, file, version string) string {
-	return versionOf([]byte(revision + "\x00" + path.Ext(file) + "\x00" + version))
+// outlineKey has the toolchain in it, since what one interpreter refuses another may accept.
+func outlineKey(revision, toolchain, file, version string) string {
+	return versionOf([]byte(revision + "\x00" + toolchain + "\x00" + path.Ext(file) + "\x00" + version))
 }
 
 // shapeOf returns the cached shape of a file's version, or nil.
 func (q *query) shapeOf(p *project, file, version string) *shape {
-	key := outlineKey(p.revision, file, version)
+	key := outlineKey(p.revision, p.Toolchain, file, version)
 	if cached, ok := q.blobs.shapes.Load(key); ok {
 		return cached.(*shape)
-	}
-	if invalid, ok := q.blobs.shapes.Load(key + p.Toolchain); ok {
-		return invalid.(*shape)
 	}
 	var outline Outline
 	if !q.blobs.read(outlinesFolder, key, &outline) {
@@ -180,12 +178,7 @@ func (q *query) analyse(p *project, files []string) error {
 		return fmt.Errorf("analyse the sources of %s: %w", p, err)
 	}
 	for i, source := range sources {
-		key := outlineKey(p.revision, source.Path, versionOf(source.Content))
-		if outlines[i].Invalid != "" {
-			// A newer interpreter may accept it.
-			q.blobs.shapes.Store(key+p.Toolchain, newShape(outlines[i]))
-			continue
-		}
+		key := outlineKey(p.revision, p.Toolchain, source.Path, versionOf(source.Content))
 		q.blobs.shapes.Store(key, newShape(outlines[i]))
 		if err := q.blobs.write(outlinesFolder, key, outlines[i]); err != nil {
 			return err

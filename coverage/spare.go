@@ -24,8 +24,6 @@ type Spares struct {
 const (
 	mostSpares = 2
 	spareLasts = 10 * time.Minute
-	// clockLag is how far a file's time may be behind the clock.
-	clockLag = 20 * time.Millisecond
 )
 
 type spare struct {
@@ -79,7 +77,7 @@ func (s *spare) noteLoaded() {
 	stamps := map[string]stamp{}
 	for _, path := range loaded {
 		stamps[path] = stampOf(path)
-		if max(stamps[path].modified, stamps[path].changed) >= s.started.Add(-clockLag).UnixNano() {
+		if stamps[path].isSince(s.started) {
 			return
 		}
 	}

@@ -1,5 +1,10 @@
 package coverage
 
+import (
+	"strings"
+	"time"
+)
+
 // Trace is what one test, or one piece of shared work, touched. Its paths may also be absolute. A language leaves out
 // the toolchain's and installed packages' files; the engine drops what is in the system's temporary folder.
 type Trace struct {
@@ -23,6 +28,8 @@ type Trace struct {
 	// Parts gives, for a test, the key of the shared trace of each part that can be left out singly, such as a row of a
 	// table. One that was left out, as Target.Skip asked, has "".
 	Parts map[string]string `json:"parts,omitempty"`
+	// Contends names what it used, beyond Writes and Trees, that another process may want at the same time. See Divider.
+	Contends []string `json:"contends,omitempty"`
 	// Doubt, if set, says why the trace is incomplete. Its tests stay stale for that reason.
 	Doubt string `json:"doubt,omitempty"`
 }
@@ -37,4 +44,36 @@ type Hits struct {
 	Entered []int `json:"entered,omitempty"`
 	// Nodes are indexes into the file's outline.
 	Nodes []int `json:"nodes,omitempty"`
+}
+
+// Open notes a path that was opened, for a recorder that cannot see writes. What has changed since the tests began is
+// taken to be their own.
+func (t *Trace) Open(path string, began time.Time) {
+	if !stampOf(path).isSince(began) {
+		t.Reads = append(t.Reads, path)
+	}
+}
+
+// Examine is Open for a path that was only asked about. The size of a file tells of its content.
+func (t *Trace) Examine(path string, began time.Time) {
+	switch s := stampOf(path); {
+	case s.isSince(began):
+	case s.size > 0 && s.mode.IsRegular():
+		t.Reads = append(t.Reads, path)
+	default:
+		t.Probes = append(t.Probes, path)
+	}
+}
+
+// EveryVariable is Trace.Variables for code that goes through the whole environment.
+func (w *Workspace) EveryVariable() []string {
+	return append(w.variableNames(), AnyName)
+}
+
+func (w *Workspace) variableNames() []string {
+	names := w.Env.Steady()
+	for i, entry := range names {
+		names[i], _, _ = strings.Cut(entry, "=")
+	}
+	return names
 }

@@ -148,6 +148,14 @@ func (e *entry) read() {
 	}
 }
 
+// clockLag is how far a file's time may be behind the clock.
+const clockLag = 20 * time.Millisecond
+
+// isSince reports whether the path may have changed at or after a time.
+func (s stamp) isSince(at time.Time) bool {
+	return max(s.modified, s.changed) >= at.Add(-clockLag).UnixNano()
+}
+
 // mayHide reports whether a write at now could get the same timestamps.
 func (s stamp) mayHide(now time.Time) bool {
 	latest, tick := max(s.modified, s.changed), 50*time.Millisecond

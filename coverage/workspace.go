@@ -45,6 +45,8 @@ type Settings struct {
 	Command []string
 	// Timeout limits each test. The engine enforces it.
 	Timeout time.Duration
+	// Serial keeps each project's tests to one runner.
+	Serial bool
 }
 
 // Allows reports whether any of the frameworks may be used.

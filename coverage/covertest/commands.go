@@ -267,6 +267,8 @@ func (s *scenario) set(args []string) {
 		var err error
 		settings.Timeout, err = time.ParseDuration(strings.Join(args[1:], ""))
 		s.Check(err)
+	} else if args[0] == "serial" {
+		settings.Serial = true
 	} else {
 		s.Fatalf("there is no setting %s", args[0])
 	}

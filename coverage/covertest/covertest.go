@@ -32,7 +32,7 @@
 //	windows FILE...          give files CRLF line ends and a BOM
 //	undo                     take back the last replace
 //	during NAME FILE OLD NEW     make the next run do that replace when the test starts
-//	set KEY VALUE...         set frameworks, exclude, command, timeout, python, node, or args.FRAMEWORK
+//	set KEY VALUE...         set frameworks, exclude, command, timeout, serial, python, node, or args.FRAMEWORK
 //	spare | cold             the last run had a runner that was started ahead, or it had not
 //	restart                  go on with a new engine on the same cache
 //	worktree                 go on in a copy of the project

@@ -1,8 +1,10 @@
 package golang
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +19,8 @@ type owner struct {
 	ended bool
 	// skipped is set for a subtest that was left out.
 	skipped bool
+	// follows are the tests that left a variable which it read.
+	follows []string
 }
 
 const setupOwner = "setup"
@@ -56,9 +60,33 @@ func (o *overlay) traces(b *binary, r coverage.Reporter) map[string]*coverage.Tr
 			addRow(traces[test], row, map[bool]string{false: shared.key(name)}[own.skipped])
 		}
 	}
+	shareSetters(owners, traces, shared, r)
 	r.Shared(setup, o.linkedTrace(b))
 	shared.report(r)
 	return traces
+}
+
+// shareSetters has whoever read a variable lean on the test that left it, with all that one's rows.
+func shareSetters(owners map[string]*owner, traces map[string]*coverage.Trace, shared *sharing, r coverage.Reporter) {
+	setters := map[string]bool{}
+	for name, own := range owners {
+		for _, setter := range own.follows {
+			setters[setter] = true
+			follows := coverage.Trace{Leans: []string{shared.key("test " + setter)}}
+			if test := traces[strings.TrimPrefix(name, "test ")]; test != nil {
+				test.Leans = append(test.Leans, follows.Leans...)
+			} else {
+				r.Shared(shared.key(name), follows)
+			}
+		}
+	}
+	for setter := range setters {
+		if trace := traces[setter]; trace != nil {
+			rows := slices.DeleteFunc(slices.Collect(maps.Values(trace.Parts)), func(key string) bool { return key == "" })
+			r.Shared(shared.key("test "+setter), *trace)
+			r.Shared(shared.key("test "+setter), coverage.Trace{Leans: rows})
+		}
+	}
 }
 
 // addRow leaves the test stale if the row has not ended, since its key is then never reported.
@@ -113,6 +141,8 @@ func (o *owner) note(kind, value string) {
 	switch t := &o.trace; kind {
 	case "variable":
 		t.Variables = append(t.Variables, value)
+	case "follows":
+		o.follows = append(o.follows, value)
 	case "probe":
 		t.Probes = append(t.Probes, value)
 	case "read":

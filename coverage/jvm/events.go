@@ -151,13 +151,9 @@ func (m *machine) take(kind string, args []string) {
 		m.initialising = append(m.initialising, args[0])
 	case "initialised":
 		m.initialising = slices.DeleteFunc(m.initialising, func(class string) bool { return class == args[0] })
-	case "variable":
+	case "variable", "environment", "opaque", "opens", "examines", "archive":
 		for _, s := range m.credited() {
-			s.trace.Variables = append(s.trace.Variables, args[0])
-		}
-	case "opaque":
-		for _, s := range m.credited() {
-			s.trace.Trees = []string{"."}
+			m.noteUse(&s.trace, kind, args[0])
 		}
 	case "confused":
 		m.trouble = cmp.Or(m.trouble, errors.New("this version of JUnit cannot be followed: "+args[0]))

@@ -31,7 +31,7 @@ var embedded embed.FS
 var recorder, _ = fs.Sub(embedded, "recorder")
 
 // revision's number must be raised with any change to outlines or traces.
-var revision = sync.OnceValue(func() string { return "3 " + coverage.Digest(recorder) })
+var revision = sync.OnceValue(func() string { return "4 " + coverage.Digest(recorder) })
 
 // New returns the language of Maven and Gradle projects.
 func New() coverage.Language { return &language{} }
@@ -108,7 +108,7 @@ func (t *tool) detect(ctx context.Context, w *coverage.Workspace, suite usual.Su
 	m := &build{tool: t, dir: path.Dir(suite.Manifest), argv: suite.Argv[:len(suite.Argv)-1], files: files, javac: "javac"}
 	p := coverage.Project{
 		Dir: m.dir, Framework: Framework, Replaces: suite.Manifest, Inputs: suite.Inputs, Detail: m,
-		Compiled: true, UnseenReads: true,
+		Compiled: true, UnseenReads: true, OpenScope: true,
 		Variables: []string{"MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "TZ"},
 	}
 	for _, name := range []string{".mvn/wrapper/maven-wrapper.properties", "gradle/wrapper/gradle-wrapper.properties"} {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"lanehand/coverage"
@@ -28,10 +29,16 @@ type run struct {
 	ran     []string
 	// trouble is the first thing that went wrong and belongs to no test.
 	trouble error
+	// began is a time before any test started, and after the edits that led to the run.
+	began time.Time
+	// ignored is findIgnored, called once.
+	ignored func() []string
 }
 
 const (
 	pollEvery = 100 * time.Millisecond
+	// shortestStart is less than any build tool takes to come to a test.
+	shortestStart = 100 * time.Millisecond
 	// longestList bounds the argument that names classes. Beyond it, all run.
 	longestList = 6000
 )
@@ -43,6 +50,7 @@ func (l *language) Run(
 		index: newIndex(w, p), reporter: reporter,
 		targets: map[string]coverage.Target{}, machines: map[string]*machine{}, results: map[string]*coverage.Result{},
 	}
+	r.ignored = sync.OnceValue(r.findIgnored)
 	classes, some := r.choose(p, targets)
 	if !some {
 		return nil
@@ -107,6 +115,7 @@ func (r *run) execute(ctx context.Context, jar string, args []string) (output st
 		"LANEHAND_JVM_JOB="+r.job, "LANEHAND_JVM_ROOT="+r.w.Abs(r.dir),
 		"JAVA_TOOL_OPTIONS="+strings.TrimSpace(command.Env.Get("JAVA_TOOL_OPTIONS")+` "-javaagent:`+jar+`"`),
 	)
+	r.began = time.Now().Add(shortestStart)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

@@ -31,6 +31,9 @@ func (m *machine) reportTraces() {
 	}
 	followed := func(file string) bool { return slices.Contains(m.byName[path.Base(file)], file) }
 	whole.Reads = slices.Concat(whole.Reads, coverage.Data(m.files, followed))
+	for _, file := range m.ignored() {
+		whole.Open(m.w.Abs(file), m.began)
+	}
 	m.reporter.Shared(start.key, whole)
 	for _, s := range m.spans {
 		if s.result == nil {
@@ -41,7 +44,7 @@ func (m *machine) reportTraces() {
 			m.reporter.Shared(s.key, s.trace)
 		}
 		if m.open[s] == 0 && m.wants(s.result) {
-			s.trace.Reads = m.ancestors(s.result.File, nil)
+			s.trace.Reads = append(s.trace.Reads, m.ancestors(s.result.File, nil)...)
 			s.lean(start)
 			m.reporter.Finished(*s.result, &s.trace)
 		}

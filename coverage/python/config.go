@@ -28,6 +28,8 @@ type config struct {
 	options   map[string][]string
 	digest    string
 	consulted []string
+	// anyKind is set where a plugin may find tests in any file that is not Python.
+	anyKind bool
 }
 
 // configFiles are in pytest's order of preference.
@@ -152,7 +154,8 @@ func (c *config) testFiles(dir string, files []string) []string {
 				return true
 			}
 			inside, _ := doublestar.Match(path.Join(root, "**"), file)
-			return inside && matchesAny(patterns, file) && !inUnvisitedFolder(strings.TrimPrefix(file, root+"/"), unvisited)
+			wanted := c.anyKind && path.Ext(file) != ".py" || matchesAny(patterns, file)
+			return inside && wanted && !inUnvisitedFolder(strings.TrimPrefix(file, root+"/"), unvisited)
 		})
 	})
 }

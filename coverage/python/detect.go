@@ -48,7 +48,7 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 	return projects, errors.Join(problems...)
 }
 
-// groupByProject gives each file that could hold tests to the nearest project above it.
+// groupByProject gives each file to the nearest project above it.
 func groupByProject(files []string) map[string][]string {
 	marked := map[string]bool{}
 	for _, file := range files {
@@ -60,9 +60,6 @@ func groupByProject(files []string) map[string][]string {
 	}
 	groups := map[string][]string{}
 	for _, file := range files {
-		if !slices.Contains([]string{".py", ".txt", ".rst", ".md"}, path.Ext(file)) {
-			continue
-		}
 		// Other tools keep sample projects there.
 		if slices.Contains(strings.Split(file, "/"), "testdata") {
 			continue
@@ -82,6 +79,7 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	if err != nil {
 		return nil, err
 	}
+	config.anyKind = anyMatches(w, conftests(files), collector)
 	found := map[string][]string{pytest: config.testFiles(dir, files), unittest: unittestFiles(files), django: unittestFiles(files)}
 	if chosen := w.Settings.Frameworks; len(chosen) > 0 {
 		maps.DeleteFunc(found, func(framework string, _ []string) bool { return !slices.Contains(chosen, framework) })
@@ -109,6 +107,8 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	d := detail{python: python}
 	testCode := found[framework]
 	if framework == pytest {
+		config.anyKind = config.anyKind || python.Collects
+		found[pytest] = config.testFiles(dir, files)
 		d.clashes = findClashes(config, found[pytest], files)
 		testCode = append(config.withoutDoctests(testCode), conftests(files)...)
 	}
@@ -122,6 +122,7 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 }
 
 var (
+	collector     = regexp.MustCompile(`\bpytest_collect_file\b`)
 	unittestStyle = regexp.MustCompile(`\bunittest\b|TestCase\b`)
 	pytestStyle   = regexp.MustCompile(`(?m)^(import|from) pytest\b|^(async )?def test_|^class Test\w*:`)
 )

@@ -48,7 +48,7 @@ func TestFilesBelongToTheNearestProject(t *testing.T) {
 		"api/pyproject.toml", "api/tests/requirements.txt", "api/tests/test_a.py", "docs/setup.cfg", "docs/index.md",
 		"go/testdata/test_b.py", "tools/test_c.py",
 	})
-	want := map[string][]string{"api": {"api/tests/requirements.txt", "api/tests/test_a.py"}, ".": {"tools/test_c.py"}}
+	want := map[string][]string{"api": {"api/pyproject.toml", "api/tests/requirements.txt", "api/tests/test_a.py"}, ".": {"tools/test_c.py"}}
 	if !maps.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %q, want %q", got, want)
 	}

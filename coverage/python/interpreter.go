@@ -21,6 +21,8 @@ type interpreter struct {
 	// Packages are the folders of installed packages.
 	Packages []string
 	Pytest   bool
+	// Collects is set if a plugin finds tests in files of its own.
+	Collects bool
 
 	argv []string
 	// watch are the paths whose change may lead to another interpreter, or other packages.

@@ -33,6 +33,9 @@ func (language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Proje
 	return execute(ctx, w, p, request{Targets: targets}, r)
 }
 
+// Divides leaves out Django, whose tests share their databases.
+func (language) Divides(p coverage.Project) bool { return p.Framework != django }
+
 func (language) RunsPlainly(coverage.Project) bool { return true }
 
 func (language) RunPlain(ctx context.Context, w *coverage.Workspace, p coverage.Project, targets []coverage.Target, r coverage.Reporter) error {

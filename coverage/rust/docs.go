@@ -102,6 +102,7 @@ func (r *run) document(ctx context.Context, tests []test) (string, error) {
 	}
 	command := r.test(args...)
 	command.Env = command.Env.With("LANEHAND_RUSTDOC="+r.w.Env.Get("RUSTDOC"), "RUSTDOC="+filepath.Join(r.own, "document.sh"))
+	command.Env = command.Env.With("LANEHAND_RUST_WATCHER=" + r.preload())
 	out, err := proc.Output(ctx, command)
 	return string(out), err
 }

@@ -34,7 +34,7 @@ func (r *run) readExamples() []example {
 		}
 	}
 	r.reporter.Shared(surfaceKey, loaded)
-	r.reporter.Shared(librariesKey, coverage.Trace{Reads: libraries})
+	r.reporter.Shared(librariesKey, coverage.Trace{Reads: libraries, Leans: []string{environmentKey}})
 	var examples []example
 	// If the folder cannot be read, no example has coverage.
 	entries, _ := os.ReadDir(r.job)
@@ -61,7 +61,12 @@ func (r *run) readExample(folder string, libraries []string) example {
 	}
 	// Nothing shows what the example's own code does, so it may have panicked, and may call what has no counter.
 	hits, used := m.hits(counts, true, slices.Collect(maps.Keys(m.uncounted))...)
-	r.reporter.Shared(folder, *r.traceOf(hits, used))
+	trace := r.traceOf(hits, used)
+	// Merged examples start each other.
+	if starts := r.addUses(trace, filepath.Join(folder, "run"), m, used); starts && processes == 1 {
+		trace.Trees = []string{"."}
+	}
+	r.reporter.Shared(folder, *trace)
 	return e
 }
 

@@ -37,8 +37,10 @@ func (*language) Name() string { return Framework }
 
 func (*language) Frameworks() []string { return []string{Framework} }
 
-// Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "3" }
+// revision's number must be raised with any change to outlines or traces.
+var revision = sync.OnceValue(func() string { return "4 " + coverage.Digest(recorder) })
+
+func (*language) Revision() string { return revision() }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".rs") }
 

@@ -42,6 +42,8 @@ type source struct {
 	// self has the names of the type whose impl is being read; implicit, whether that impl is a trait's.
 	self     []string
 	implicit bool
+	// imports are the nodes of those that name what they bring in.
+	imports []int
 }
 
 func parse(content []byte) *source {
@@ -55,6 +57,8 @@ func parse(content []byte) *source {
 	}
 	s.addDocs(tokens)
 	s.items(-1, tokens[:len(tokens)-1])
+	s.linkTraits()
+	s.linkTypes()
 	s.markSurface()
 	return s
 }
@@ -69,6 +73,7 @@ func (s *source) items(parent int, tokens braces.Tokens) {
 		case s.Item(parent, item):
 		case keyword.Is("use", "crate"), keyword.Is("mod") && item.Last().Is(";"):
 			s.AddDirective(coverage.Node{Parent: parent}, item, item)
+			s.addGlob(parent, item)
 		default:
 			// What is not understood, such as a macro's call, may declare anything.
 			s.Add(coverage.Node{Kind: coverage.Statement, Parent: parent}, item, item)
@@ -197,7 +202,7 @@ func (s *source) use(node coverage.Node, item, tree braces.Tokens) {
 	for _, t := range item.Flat() {
 		node.Hash += t.Text + " "
 	}
-	s.Add(node, item, nil)
+	s.imports = append(s.imports, s.Add(node, item, nil))
 }
 
 func (s *source) dataType(node coverage.Node, item braces.Tokens, enum bool) {

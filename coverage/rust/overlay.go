@@ -16,6 +16,8 @@ type programMap struct {
 	files     map[string]*mappedFile
 	// uncounted has the functions for which the compiler made no counter, by each name that may lead to them.
 	uncounted map[string][]place
+	// listsVariables is set if it may go through the environment.
+	listsVariables bool
 }
 
 type mappedFile struct {
@@ -64,6 +66,7 @@ func (r *run) mapSources(executable string, files []string) (*programMap, error)
 		return nil, err
 	}
 	m := &programMap{functions: functions, files: map[string]*mappedFile{}, uncounted: map[string][]place{}}
+	m.listsVariables = listsVariables(executable)
 	for _, file := range files {
 		if r.isOwnSource(file) {
 			m.files[file] = &mappedFile{parsed: r.source(file)}

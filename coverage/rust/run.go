@@ -25,6 +25,9 @@ type run struct {
 	holdsTests map[string]bool
 	// sources holds a func() *parsed for each absolute path.
 	sources sync.Map
+	// watcher is the library that tests are run with, if any. began is when the first of them started.
+	watcher string
+	began   time.Time
 }
 
 func (l *language) Run(
@@ -38,6 +41,10 @@ func (l *language) Run(
 	return l.withTests(ctx, w, p, targets, reporter, func(r *run, tests []test) error {
 		reporter.Shared(dataKey, data)
 		reporter.Shared(dataKey, r.data())
+		reporter.Shared(environmentKey, coverage.Trace{Variables: w.EveryVariable()})
+		reporter.Shared(sourcesKey, coverage.Trace{Reads: p.TestFiles, Trees: []string{"."}})
+		r.watcher = r.buildWatcher(ctx)
+		r.began = time.Now()
 		isExample := func(t test) bool { return t.program == nil }
 		r.runTests(ctx, slices.DeleteFunc(slices.Clone(tests), isExample))
 		if ctx.Err() != nil {
@@ -153,7 +160,7 @@ func (r *run) runTest(ctx context.Context, l *launcher, t test, stem string) {
 	}
 	r.reporter.Started(t.Test)
 	started := time.Now()
-	output, exit := l.run(ctx, t.program.command(stem+"-%p.profraw", args...))
+	output, exit := l.run(ctx, r.watched(t.program.command(stem+"-%p.profraw", args...), stem))
 	if ctx.Err() != nil {
 		return
 	}

@@ -22,6 +22,9 @@ const (
 	// Every example in the documentation leans on surfaceKey, and one with no coverage also on librariesKey.
 	surfaceKey   = "surface"
 	librariesKey = "libraries"
+	// These stand for what a test may have read unseen.
+	environmentKey = "environment"
+	sourcesKey     = "sources"
 )
 
 // parsed is a source as a run needs it.
@@ -58,14 +61,10 @@ func (s *source) functionLines() map[string]int {
 	return lines
 }
 
-var (
-	// rerun is how a build script says what it has read.
-	rerun = regexp.MustCompile(`(?m)^cargo::?rerun-if-(env-)?changed=(.+)$`)
-	// variable is a string that may name an environment variable.
-	variable = regexp.MustCompile(`"([A-Z][A-Z0-9_]+)"|\bvar(?:_os)?\("(\w+)"`)
-)
+// rerun is how a build script says what it has read.
+var rerun = regexp.MustCompile(`(?m)^cargo::?rerun-if-(env-)?changed=(.+)$`)
 
-// data is what any test may depend on without a counter showing it: files, variables, and code that ran in the build.
+// data is what any test may depend on without a counter showing it: files, and what the build read or ran.
 func (r *run) data() coverage.Trace {
 	var t coverage.Trace
 	followed, compileTime := map[string]bool{}, r.compileTime()
@@ -87,11 +86,7 @@ func (r *run) data() coverage.Trace {
 		}
 	}
 	for file := range followed {
-		text := r.w.Text(file)
-		t.Reads = append(t.Reads, included(file, text)...)
-		for _, match := range variable.FindAllStringSubmatch(text, -1) {
-			t.Variables = append(t.Variables, match[1]+match[2])
-		}
+		t.Reads = append(t.Reads, included(file, r.w.Text(file))...)
 	}
 	for _, script := range r.scripts {
 		r.addScript(&t, script)
@@ -147,8 +142,9 @@ func (r *run) trace(t test, stem string, panicked bool) *coverage.Trace {
 	}
 	trace := r.traceOf(hits, used)
 	trace.Leans = []string{t.program.Executable}
+	starts := r.addUses(trace, stem, m, used)
 	// A second profile is that of a program of the workspace.
-	if processes > 1 || t.filter == "" {
+	if starts || processes > 1 || t.filter == "" {
 		trace.Trees = []string{"."}
 	}
 	return trace

@@ -44,6 +44,9 @@ type lanehandRecorder struct {
 	entered      []*lanehandOwner
 	// skip has the subtests that need no run.
 	skip map[string]bool
+	// env is the environment as the tests that are running found it. setters has the test that left each entry there.
+	env     []string
+	setters map[string]string
 }
 
 type lanehandFile struct {
@@ -88,6 +91,7 @@ func lanehandRegister(id string, flags []byte) bool {
 
 func (r *lanehandRecorder) open() {
 	r.owners = map[string]*lanehandOwner{}
+	r.setters = map[string]string{}
 	r.setup = r.owner("setup")
 	dir := os.Getenv("LANEHAND_TRACE")
 	// A copy of this binary that a test starts must not record over us.
@@ -206,6 +210,11 @@ func lanehandTurn(name string, step int) {
 		r.tests = test.step(r.tests, step)
 		r.write(test, "turn", strconv.Itoa(test.depth))
 	}
+	if wasIdle {
+		r.env = syscall.Environ()
+	} else if len(r.tests) == 0 {
+		r.noteSetter(name)
+	}
 	if wasIdle || len(r.tests) == 0 {
 		for _, span := range r.entered {
 			span.depth, span.cost = 0, 0
@@ -217,6 +226,19 @@ func lanehandTurn(name string, step int) {
 		// A short trace leaves its tests stale.
 		_, _ = r.out.Write(r.lines)
 		r.lines = r.lines[:0]
+	}
+}
+
+// noteSetter credits a test that has just ended with the variables that it leaves changed.
+func (r *lanehandRecorder) noteSetter(test string) {
+	for i, entry := range syscall.Environ() {
+		isNew := i >= len(r.env) || r.env[i] != entry
+		for j := 0; isNew && j < len(r.env); j++ {
+			isNew = r.env[j] != entry
+		}
+		if isNew {
+			r.setters[entry] = test
+		}
 	}
 }
 
@@ -331,7 +353,7 @@ func (r *lanehandRecorder) write(o *lanehandOwner, kind, value string) {
 func (r *lanehandRecorder) note(kind, value string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if kind != "variable" && !filepath.IsAbs(value) {
+	if kind != "variable" && kind != "follows" && !filepath.IsAbs(value) {
 		value = filepath.Join(r.cwd, value)
 	}
 	r.eachOwner(func(o *lanehandOwner) {
@@ -342,7 +364,16 @@ func (r *lanehandRecorder) note(kind, value string) {
 	})
 }
 
-func (r *lanehandRecorder) Getenv(name string) { r.note("variable", name) }
+func (r *lanehandRecorder) Getenv(name string) {
+	r.note("variable", name)
+	value, _ := syscall.Getenv(name)
+	r.mu.Lock()
+	setter := r.setters[name+"="+value]
+	r.mu.Unlock()
+	if setter != "" {
+		r.note("follows", setter)
+	}
+}
 
 func (r *lanehandRecorder) Stat(name string) { r.note("probe", name) }
 

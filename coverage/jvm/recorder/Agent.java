@@ -6,7 +6,9 @@ import java.lang.instrument.Instrumentation;
 import java.net.URL;
 import java.security.CodeSource;
 import java.security.ProtectionDomain;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Puts probes into the project's classes, and hooks into JUnit and the JDK, as they load. */
@@ -32,11 +34,39 @@ public final class Agent implements ClassFileTransformer {
     hook(ADAPTER, "executionFinished(", Hook.FINISHED_5);
     hook(ADAPTER, "executionSkipped(", Hook.SKIPPED_5);
     hook("java/lang/System", "getenv(Ljava/lang/String;)", Hook.VARIABLE);
+    hook("java/lang/System", "getenv()", Hook.ENVIRONMENT);
     hook("java/lang/ProcessBuilder", "start(", Hook.OPAQUE);
     hook("org/springframework/test/context/TestContextManager", "beforeTestMethod(", Hook.OPAQUE);
+    hookFiles();
     Class.forName(Probes.class.getName());
+    Class.forName(Uses.class.getName());
     instrumentation.addTransformer(new Agent(), true);
-    instrumentation.retransformClasses(System.class, ProcessBuilder.class);
+    List<Class<?>> loaded = new ArrayList<>();
+    for (Class<?> type : instrumentation.getAllLoadedClasses()) {
+      if (HOOKS.containsKey(type.getName().replace('.', '/'))) {
+        loaded.add(type);
+      }
+    }
+    instrumentation.retransformClasses(loaded.toArray(new Class<?>[0]));
+  }
+
+  private static void hookFiles() {
+    hookEach("java/io/FileInputStream", "open", Hook.OPENS);
+    hookEach("java/io/RandomAccessFile", "open", Hook.OPENS);
+    hookEach("java/io/File", "list normalizedList", Hook.OPENS_THIS);
+    hookEach("java/io/File", "exists isFile isDirectory length", Hook.EXAMINES_THIS);
+    hookEach("java/util/jar/JarFile", "entries stream", Hook.LISTS_ARCHIVE);
+    for (String system : new String[] {"Unix", "Windows"}) {
+      String provider = "sun/nio/fs/" + system + "FileSystemProvider";
+      hookEach(provider, "newByteChannel newFileChannel newAsynchronousFileChannel newDirectoryStream copy", Hook.OPENS);
+      hookEach(provider, "checkAccess exists isDirectory isRegularFile readAttributes readAttributesIfExists", Hook.EXAMINES);
+    }
+  }
+
+  private static void hookEach(String owner, String methods, Hook hook) {
+    for (String method : methods.split(" ")) {
+      hook(owner, method.concat("("), hook);
+    }
   }
 
   private static void hook(String owner, String method, Hook hook) {

@@ -11,7 +11,13 @@ enum Hook {
   FINISHED_5(1, 2),
   SKIPPED_5(1, -1),
   VARIABLE(0, -1),
-  OPAQUE(-1, -1);
+  ENVIRONMENT(-1, -1),
+  OPAQUE(-1, -1),
+  OPENS(1, -1),
+  EXAMINES(1, -1),
+  EXAMINES_THIS(0, -1),
+  OPENS_THIS(0, -1),
+  LISTS_ARCHIVE(0, -1);
 
   final int first;
   final int second;
@@ -19,5 +25,9 @@ enum Hook {
   Hook(int first, int second) {
     this.first = first;
     this.second = second;
+  }
+
+  boolean isOfJUnit() {
+    return compareTo(VARIABLE) < 0;
   }
 }

@@ -62,26 +62,21 @@ public final class Probes {
       Log.send("hits", hits.toString());
     }
     PENDING.clear();
+    Uses.forget();
     Log.send(event);
+  }
+
+  /** Whether any of the project's code has run since the last boundary. */
+  static synchronized boolean hasRun() {
+    return !PENDING.isEmpty();
   }
 
   public static void hook(int kind, Object first, Object second) {
     Hook hook = HOOKS[kind];
-    if (hook != Hook.VARIABLE && hook != Hook.OPAQUE) {
+    if (hook.isOfJUnit()) {
       Tests.report(hook, first, second);
-    } else if (Log.isOpen() && !isHousekeeping()) {
-      Log.send(hook == Hook.VARIABLE ? "variable" : "opaque", String.valueOf(first));
+    } else if (Log.isOpen()) {
+      Uses.report(hook, first);
     }
-  }
-
-  /** Surefire starts processes to watch its parent, and mocking libraries to attach their agent. */
-  private static boolean isHousekeeping() {
-    for (StackTraceElement frame : new Throwable().getStackTrace()) {
-      String name = frame.getClassName();
-      if (name.startsWith("org.apache.maven.surefire.booter.Ppid") || name.startsWith("net.bytebuddy.agent.")) {
-        return true;
-      }
-    }
-    return false;
   }
 }

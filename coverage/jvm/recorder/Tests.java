@@ -38,6 +38,10 @@ final class Tests {
     }
   }
 
+  static boolean isInTest() {
+    return CURRENT.get() != null;
+  }
+
   private static boolean isNested(Hook hook, Object test, boolean leaf) {
     Object current = CURRENT.get();
     if (current != null && !current.equals(test)) {

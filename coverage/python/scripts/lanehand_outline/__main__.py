@@ -14,8 +14,10 @@ from .tree import Outliner
 def outline(source: bytes) -> dict[str, object]:
     try:
         # Parsing alone lets some errors through, such as an await in a plain function.
-        compile(source, "<source>", "exec", dont_inherit=True)
-        return {"nodes": Outliner(ast.parse(source)).nodes}
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always")
+            compile(source, "<source>", "exec", dont_inherit=True)
+        return {"nodes": Outliner(ast.parse(source), {str(warning.message) for warning in warned}).nodes}
     except SyntaxError as error:
         return {"invalid": f"line {error.lineno}: {error.msg}"}
     except (ValueError, RecursionError, MemoryError) as error:

@@ -35,10 +35,10 @@ def add_members(risks: Risks, cls: ast.ClassDef, enums: set[str]) -> None:
         risks.names.update(name for node in fields for name in mutable_through(_default(node.value)))
     if "NamedTuple" in map(last_name, cls.bases):
         risks.fixed += [name for node in fields for name in _targets(node) if name.startswith("_")]
+    values = [node.value for node in assignments if node.value]
+    # Any base may be an enum. One more member of a form that is there already is as good as the others.
+    risks.fixed += sorted({_form_of_member(value) for value in values} if cls.bases else ())
     if is_enum(cls, enums):
-        values = [node.value for node in assignments if node.value]
-        # One more member of a form that is there already is as good as the others.
-        risks.fixed += sorted({_form_of_member(value) for value in values})
         risks.fixed += [node for node in assignments if any(map(_is_reserved, _targets(node)))]
         risks.live += [value for value in values if isinstance(value, (ast.Name, ast.Attribute))]
 

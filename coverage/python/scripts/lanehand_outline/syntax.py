@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
@@ -12,6 +13,8 @@ DOCSTRINGS = ".__doc__"
 # Marks the top-level names of a module, so that an import does not depend on some method of the same name.
 IMPORTABLE = ".."
 ANNOTATIONS = ".__annotations__"
+# Marks a name that changes with the types in the annotations of a function, or of a class's __init__.
+HINTS = ".__hints__"
 # Marks a name that changes only when its value becomes or stops being a list, a dict or a set.
 MUTABLE = ".__mutable__"
 
@@ -26,6 +29,7 @@ _RECORDED = {"getattr", "hasattr"}
 _DOC_READERS = {"getdoc", "help", "pydoc", "render_doc"}
 _HINT_READERS = {"get_type_hints", "get_annotations"}
 _HINT_HOLDERS = {"annotation", "annotations", "return_annotation"}
+_REFERENCES = (ast.Name, ast.Attribute)
 _DOTTED = re.compile(r"[\w.:]{1,200}")
 _FIELD = re.compile(r"\{[\w\[\]]*\.([\w.]+)")
 
@@ -89,6 +93,9 @@ class Syntax:
 
     def _notice_call(self, call: ast.Call) -> None:
         name = last_name(call.func)
+        handed = [*call.args, *(keyword.value for keyword in call.keywords)]
+        if not hasattr(builtins, name):
+            self.members.update(HINTS + last_name(value) for value in handed if isinstance(value, _REFERENCES))
         # A method's own class is covered already: a method uses it.
         about_self = bool(call.args) and _is_self(call.args[0])
         has_namespace = name in ("eval", "exec") and len(call.args) > 1

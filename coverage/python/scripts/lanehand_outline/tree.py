@@ -21,6 +21,7 @@ from .syntax import (
     BLOCKS,
     DOCSTRINGS,
     FUNCTIONS,
+    HINTS,
     IMPORTABLE,
     MUTABLE,
     Syntax,
@@ -68,7 +69,7 @@ class Scope:
 
 
 class Outliner:
-    def __init__(self, module: ast.Module) -> None:
+    def __init__(self, module: ast.Module, warnings: set[str]) -> None:
         self.nodes: list[dict[str, Any]] = []
         top = list(walk_scope(module.body))
         self._globals = bound_names(top)
@@ -98,6 +99,9 @@ class Outliner:
         # One guard for each, wherever and however often it occurs: what worked in one annotation works in the next.
         for _, doubt in sorted(self._doubts.items()):
             self._add("statement", hints, (doubt.lineno, doubt.lineno), Syntax(doubt))
+        # A project may make any of the compiler's warnings an error.
+        for warning in sorted(warnings):
+            self._add("statement", _TOP, (0, 0), Syntax(warning))
 
     def _add(self, kind: str, parent: int, lines: tuple[int, int], syntax: Syntax, **fields: object) -> int:
         node = {"kind": kind, "parent": parent, "start": lines[0], "end": lines[1], "hash": syntax.hash}
@@ -192,7 +196,8 @@ class Outliner:
         defaults = [*arguments.defaults, *filter(None, arguments.kw_defaults)]
         annotations = [function.returns, *(parameter.annotation for parameter in parameters)]
         self._docstrings.append(docstring(function))
-        self._hinted.update(self._uses(Syntax(annotations), scope), _quoted_names(annotations))
+        hinted = sorted({*self._uses(Syntax(annotations), scope), *_quoted_names(annotations)})
+        self._hinted.update(hinted)
         is_certain = self._only_declarations_around(parent)
         if is_certain:
             risks = Risks(scope.known)
@@ -205,6 +210,7 @@ class Outliner:
                 # A decorator may read the signature and the docstring, and hand the function to anyone.
                 risks.live += [function, docstring(function)]
             self._guard(risks, function, parent, scope)
+            self._add_hints(function.name, hinted, parent, scope)
         else:
             head = Syntax(function.name, function.decorator_list, defaults)
             parent = self._add("statement", parent, _lines(function), head, uses=self._uses(head, scope))
@@ -242,6 +248,13 @@ class Outliner:
             name = ("." if scope.classes else IMPORTABLE) + function.name
             end = _lines(function)[1]
             self._add("declaration", at, (end, end), Syntax(), uses=[name])
+
+    def _add_hints(self, function: str, hinted: list[str], parent: int, scope: Scope) -> None:
+        """Add a node for what a function's annotations name, which a library that is handed the function may read."""
+        uses = [name for name in hinted if not hasattr(builtins, name)]
+        if uses:
+            owners = [name for name in scope.classes if name.isidentifier()] if function == "__init__" else [function]
+            self._add("declaration", parent, (0, 0), Syntax(), defines=[HINTS + name for name in owners], uses=uses)
 
     def _class(self, cls: ast.ClassDef, parent: int, scope: Scope) -> None:
         syntax = Syntax(cls, _unseen(cls.body))

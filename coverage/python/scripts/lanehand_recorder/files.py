@@ -10,6 +10,7 @@ from stat import S_ISREG
 from types import FrameType
 from typing import Any
 
+from .contention import Contention
 from .places import Caller, Place
 from .recorder import Recorder
 from .spans import Fact
@@ -23,8 +24,9 @@ _QUESTIONS = ("lexists", "exists", "isfile", "isdir") if sys.platform == "win32"
 
 
 class Files:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, contention: Contention) -> None:
         self._recorder = recorder
+        self._contention = contention
         self._writers: dict[str, str] = {}
 
     def install(self) -> None:
@@ -101,12 +103,17 @@ class Files:
     def _follow_temporary(self, fact: Fact, name: str, frame: FrameType | None) -> None:
         """Make whoever finds a temporary file lean on the work that left it there."""
         recorder = self._recorder
-        if name.startswith(("/dev/", recorder.job.folder)) or recorder.places.caller(frame).place is Place.RUNNER:
+        if name.startswith(("/dev/", recorder.job.folder)):
+            return
+        caller = recorder.places.caller(frame)
+        if caller.place is Place.RUNNER:
             return
         if fact != "writes":
             recorder.note("leans", self._writers[name])
         elif not name.startswith(sys.pycache_prefix or os.devnull):
             self._writers[name] = recorder.memory.key_to_lean_on(recorder.task)
+            if not caller.went_through("tempfile", *_LOADERS):
+                self._contention.on_temporary_write(name)
 
     def _follow_library_cache(self, caller: Caller, name: str) -> None:
         """Credit a file to later users of the library function that read it, which may keep it: a template, say."""

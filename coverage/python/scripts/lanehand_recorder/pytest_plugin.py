@@ -63,6 +63,8 @@ class Session:
     def pytest_xdist_setupnodes(self) -> None:
         # Workers are runners in their own right, and report for themselves.
         del os.environ[OWNER]
+        recorder = self._suite.recorder
+        recorder.note("contends", "all cores", recorder.session)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         # xdist reports under a worker's name that the workers disagree, and then runs nothing.

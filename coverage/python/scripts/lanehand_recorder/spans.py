@@ -8,7 +8,7 @@ from typing import Literal
 from .system import __builtins__  # noqa: F401
 
 # The lists of a trace. An exposed file is one of whose names any may have been used.
-Fact = Literal["reads", "probes", "writes", "trees", "variables", "names", "leans", "loaded", "exposed"]
+Fact = Literal["reads", "probes", "writes", "trees", "variables", "names", "leans", "contends", "loaded", "exposed"]
 
 # The node of every outline that uses all the file's names.
 _EVERY_NAME = 1

@@ -7,6 +7,7 @@ import os
 
 from . import bytecode, editable
 from .children import Spawns
+from .contention import Contention
 from .files import Files
 from .imports import Imports
 from .job import JOB, OWNER, Job
@@ -36,7 +37,9 @@ def start() -> None:
     bytecode.reuse_installed(recorder.places)
     _imports.append(Imports(recorder))
     _imports[0].install()
-    Files(recorder).install()
+    contention = Contention(recorder)
+    contention.install()
+    Files(recorder, contention).install()
     Spawns(recorder).install()
     watch_variables(recorder)
     recorder.start()

@@ -16,6 +16,8 @@ type Testing struct {
 	Budget string `toml:"budget" check:"duration"`
 	// RecordLater lets tests run twice: plainly for their results, and then for their coverage.
 	RecordLater bool `toml:"record_later"`
+	// SideBySide lets the test files that were seen to share nothing run in several processes.
+	SideBySide bool `toml:"side_by_side"`
 	// Frameworks and Exclude need trust, since leaving tests out lets work pass without them.
 	Frameworks []string `toml:"frameworks" names:"frameworks" trust:"needed"`
 	Exclude    []string `toml:"exclude" check:"glob" trust:"needed"`
@@ -31,7 +33,7 @@ type Testing struct {
 
 var defaultTesting = Testing{
 	Regimen: "thorough", Write: true, TaskEnd: "new", BeforeReview: "nothing", BeforeCommit: "nothing", Rounds: 3, Budget: "10m",
-	RecordLater: true,
+	RecordLater: true, SideBySide: true,
 }
 
 // TimeLimit is the budget as a duration.

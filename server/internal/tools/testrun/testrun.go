@@ -99,6 +99,7 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 		Settings: coverage.Settings{
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,
 			Command: testing.Command, Timeout: time.Duration(min(testing.Timeout, maxTimeout)) * time.Second,
+			Serial: !testing.SideBySide,
 			Args: testing.Args,
 		},
 	}

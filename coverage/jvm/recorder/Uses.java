@@ -1,0 +1,61 @@
+package lanehand.recorder;
+
+import java.io.File;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.zip.ZipFile;
+
+/** Reports the variables, files and programs that are used. */
+final class Uses {
+  private static final String JDK = System.getProperty("java.home");
+  /** What has been reported since the last boundary. */
+  private static final Set<String> SENT = ConcurrentHashMap.newKeySet();
+
+  private Uses() {}
+
+  static void forget() {
+    SENT.clear();
+  }
+
+  static void report(Hook hook, Object subject) {
+    if (hook == Hook.VARIABLE) {
+      send("variable", String.valueOf(subject));
+    } else if (hook == Hook.OPAQUE) {
+      send("opaque", "");
+    } else if (!Tests.isInTest() && !Probes.hasRun()) {
+      // That is the build tool, or JUnit looking for tests.
+      return;
+    } else if (hook == Hook.ENVIRONMENT) {
+      send("environment", "");
+    } else if (hook == Hook.LISTS_ARCHIVE) {
+      send("archive", new File(((ZipFile) subject).getName()).getAbsolutePath());
+    } else {
+      reportFile(hook == Hook.OPENS || hook == Hook.OPENS_THIS ? "opens" : "examines", String.valueOf(subject));
+    }
+  }
+
+  private static void reportFile(String event, String path) {
+    if (!path.endsWith(".class") && !path.endsWith(".jar") && !path.startsWith(JDK)) {
+      send(event, new File(path).getAbsolutePath());
+    }
+  }
+
+  private static void send(String event, String name) {
+    String key = event.concat(name);
+    if (!SENT.contains(key) && !isHousekeeping()) {
+      SENT.add(key);
+      Log.send(event, name);
+    }
+  }
+
+  /** Surefire starts processes to watch its parent, and mocking libraries to attach their agent. */
+  private static boolean isHousekeeping() {
+    for (StackTraceElement frame : new Throwable().getStackTrace()) {
+      String name = frame.getClassName();
+      if (name.startsWith("org.apache.maven.surefire.booter.Ppid") || name.startsWith("net.bytebuddy.agent.")) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
