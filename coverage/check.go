@@ -15,18 +15,27 @@ type Checker interface {
 	// Checks reports whether a change to a file, which may be gone, could call for a check. It starts no process.
 	Checks(w *Workspace, file string) bool
 	// Check returns one fault for each diagnostic, and writes nothing into the checkout. It is given only files that
-	// Checks accepts. A missing tool is no fault and no error: it leaves checked false.
-	Check(ctx context.Context, w *Workspace, changed []string) (checked bool, faults []Failure, err error)
+	// Checks accepts. A missing tool is no fault and no error: it leaves checked false. A Prebuilder is also told what is
+	// likely to run next.
+	Check(ctx context.Context, w *Workspace, changed []string, next []Target) (checked bool, faults []Failure, err error)
 }
 
 // Build checks that changed code builds or loads, whether or not a test reaches it. checked is false if no check
 // applies to any of the files. A fault's File and Message are the same in every checkout and wherever its line moves.
 func (e *Engine) Build(ctx context.Context, w *Workspace, changed []string) (bool, []Failure, error) {
+	plans, err := e.nextBuilds(ctx, w)
+	if err != nil {
+		return false, nil, err
+	}
+	var next []Target
+	for _, pl := range plans {
+		next = append(next, pl.targets...)
+	}
 	checked := false
 	var faults []Failure
 	var failures []error
 	for _, language := range e.languages {
-		ran, found, err := checkWith(ctx, w, language, changed)
+		ran, found, err := checkWith(ctx, w, language, changed, next)
 		checked = checked || ran
 		faults = append(faults, found...)
 		failures = append(failures, err)
@@ -55,12 +64,12 @@ func checkable(w *Workspace, language Language, changed []string) []string {
 	return slices.Compact(files)
 }
 
-func checkWith(ctx context.Context, w *Workspace, language Language, changed []string) (bool, []Failure, error) {
+func checkWith(ctx context.Context, w *Workspace, language Language, changed []string, next []Target) (bool, []Failure, error) {
 	files := checkable(w, language, changed)
 	if len(files) == 0 {
 		return false, nil, nil
 	}
-	checked, faults, err := language.(Checker).Check(ctx, w, files)
+	checked, faults, err := language.(Checker).Check(ctx, w, files, next)
 	for i, fault := range faults {
 		fault.Message = placeless(w, fault.Message)
 		faults[i] = *tidy(w, &fault)

@@ -21,7 +21,7 @@ func (e *Engine) checkEdits(ctx context.Context, w *Workspace, pl *plan, progres
 	}
 	files := q.unproven(pl)
 	q.end()
-	_, faults, err := checkWith(ctx, w, pl.project.language, files)
+	_, faults, err := checkWith(ctx, w, pl.project.language, files, nil)
 	found := newCollector(w, progress.observe)
 	for _, fault := range faults {
 		found.Broken(cmp.Or(fault.File, pl.project.Dir), fault)

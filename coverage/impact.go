@@ -1,7 +1,6 @@
 package coverage
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -170,18 +169,13 @@ func (m *impact) blame(origins []int32) {
 		}
 	}
 	if m.project.ExactLoads {
-		loaded := make([]string, len(reasons))
-		for _, origin := range origins {
-			d.spread(loaded, d.tracesOf(origin), "loaded")
-		}
-		for _, r := range m.batch.Records {
+		loaded := m.loading(origins, "loaded")
+		m.giveReasons(func(r *record, trace int32) string {
 			if loaded[r.Trace] == "" {
-				continue
+				return ""
 			}
-			for _, trace := range r.traces() {
-				m.reasons[trace] = cmp.Or(m.reasons[trace], reasons[trace])
-			}
-		}
+			return reasons[trace]
+		})
 	}
 }
 

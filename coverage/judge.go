@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"slices"
@@ -100,7 +101,7 @@ func (j *judge) decide() error {
 // weigh selects for one source file that is not as recorded.
 func (j *judge) weigh(file string, index int32) {
 	f, version := j.batch.Facts[index], j.tree.load(file).version
-	now := j.shapeOf(j.project, file, version)
+	now := j.shapeOf(j.project, file)
 	switch f.Kind {
 	case siblingsFact:
 		j.weighNew(file, now)
@@ -157,10 +158,29 @@ func (j *judge) condemn(fact int32, reason string) {
 	d.spread(j.reasons, d.tracesOf(fact), reason)
 }
 
+// loading returns a word for each trace that depends on one of some sources, and "" for the others.
+func (j *judge) loading(sources []int32, word string) []string {
+	d, marks := j.batch.dependents(), make([]string, len(j.reasons))
+	for _, source := range sources {
+		d.spread(marks, d.tracesOf(source), word)
+	}
+	return marks
+}
+
+// giveReasons asks for the reason of each test, and of each of its parts, that has none yet.
+func (j *judge) giveReasons(reason func(r *record, trace int32) string) {
+	for i := range j.batch.Records {
+		r := &j.batch.Records[i]
+		for _, trace := range r.traces() {
+			j.reasons[trace] = cmp.Or(j.reasons[trace], reason(r, trace))
+		}
+	}
+}
+
 // recorded returns a source's shape as it was. If that is lost, it is empty, and nothing in the batch can be trusted.
 func (j *judge) recorded(source int32) *shape {
 	f := j.batch.Facts[source]
-	if s := j.shapeOf(j.project, f.Name, f.Value); s != nil {
+	if s := j.shapeIn(j.project, j.batch, source); s != nil {
 		return s
 	}
 	// Only a file that was loaded has a sourceFact, and only one that parsed.

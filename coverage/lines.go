@@ -117,7 +117,7 @@ func (q *query) currentShape(file string) (*project, *shape, error) {
 	if err := q.analyse(projects[i], []string{file}); err != nil {
 		return nil, nil, err
 	}
-	now := q.shapeOf(projects[i], file, q.tree.load(file).version)
+	now := q.shapeOf(projects[i], file)
 	if now == nil {
 		return nil, nil, fmt.Errorf("%s cannot be read, is too large, or changed just now; try again", file)
 	}
@@ -137,7 +137,7 @@ func (q *query) hitsIn(p *project, b *batch, file string, now *shape) map[int32]
 	if source < 0 {
 		return hits
 	}
-	old := q.shapeOf(p, file, b.Facts[source].Value)
+	old := q.shapeIn(p, b, int32(source))
 	if old == nil {
 		return hits
 	}

@@ -1,21 +1,20 @@
 package coverage
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 )
 
 // relink selects the tests whose program gains or loses a package by a file's edit. See Node.Links.
 func (j *judge) relink(origins []int32, file string, old, now *shape) {
-	for _, name := range now.links() {
-		if !slices.Contains(old.links(), name) {
-			j.condemnUnlessLinked(origins, file, name, fmt.Sprintf("%s brings %s into the program", file, name))
-		}
-	}
-	for _, name := range old.links() {
-		if !slices.Contains(now.links(), name) {
-			j.condemnUnlessLinked(origins, file, name, fmt.Sprintf("%s takes %s out of the program", file, name))
+	for _, change := range []struct {
+		with, without *shape
+		reason        string
+	}{{now, old, "%s brings %s into the program"}, {old, now, "%s takes %s out of the program"}} {
+		for _, name := range change.with.links() {
+			if !slices.Contains(change.without.links(), name) {
+				j.condemnUnlessLinked(origins, file, name, fmt.Sprintf(change.reason, file, name))
+			}
 		}
 	}
 }
@@ -32,23 +31,18 @@ func (s *shape) links() (names []string) {
 // condemnUnlessLinked selects the tests that loaded the origins, but for those that get a package through another file.
 func (j *judge) condemnUnlessLinked(origins []int32, file, name, reason string) {
 	d := j.batch.dependents()
-	loaded, linked := make([]string, len(j.reasons)), make([]string, len(j.reasons))
-	for _, origin := range origins {
-		d.spread(loaded, d.tracesOf(origin), reason)
-	}
+	loaded, linked := j.loading(origins, reason), make([]string, len(j.reasons))
 	for i, f := range j.batch.Facts {
 		if f.Kind == sourceFact && f.Name != file {
 			d.spread(linked, j.stillLinking(int32(i), name), name)
 		}
 	}
-	for _, r := range j.batch.Records {
+	j.giveReasons(func(r *record, _ int32) string {
 		if linked[r.Trace] != "" {
-			continue
+			return ""
 		}
-		for _, trace := range r.traces() {
-			j.reasons[trace] = cmp.Or(j.reasons[trace], loaded[r.Trace])
-		}
-	}
+		return loaded[r.Trace]
+	})
 }
 
 // stillLinking returns the traces in which a source linked a package, if it does so today too.
@@ -58,7 +52,7 @@ func (j *judge) stillLinking(source int32, name string) (traces []int32) {
 	if link < 0 {
 		return nil
 	}
-	if now := j.shapeOf(j.project, file, j.tree.load(file).version); now == nil || !slices.Contains(now.links(), name) {
+	if now := j.shapeOf(j.project, file); now == nil || !slices.Contains(now.links(), name) {
 		return nil
 	}
 	for _, user := range j.batch.dependents().ofFact[source] {

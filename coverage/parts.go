@@ -94,7 +94,7 @@ func (r *recorder) movesOf(source earlier) []int32 {
 	moved, known := r.moves[source]
 	if !known {
 		f := source.batch.Facts[source.index]
-		old, now := r.shapeOf(r.project, f.Name, f.Value), r.shapeOf(r.project, f.Name, r.tree.load(f.Name).version)
+		old, now := r.shapeIn(r.project, source.batch, source.index), r.shapeOf(r.project, f.Name)
 		if old != nil && now != nil && now.Invalid == "" {
 			moved = compare(old, now).moved
 		}

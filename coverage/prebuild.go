@@ -8,18 +8,23 @@ type Prebuilder interface {
 	Prebuild(ctx context.Context, w *Workspace, p Project, targets []Target)
 }
 
-// Prebuild gets a run of the stale tests ready, after an edit. It judges only the projects that have something to build.
+// Prebuild gets a run of the stale tests ready, after an edit.
 func (e *Engine) Prebuild(ctx context.Context, w *Workspace) error {
-	q, err := e.begin(ctx, w)
-	if err != nil {
-		return err
-	}
-	plans, err := q.planBuilds()
-	q.end()
+	plans, err := e.nextBuilds(ctx, w)
 	for _, pl := range plans {
 		pl.project.language.(Prebuilder).Prebuild(ctx, w, pl.project.Project, pl.targets)
 	}
 	return err
+}
+
+// nextBuilds plans a run of the stale tests in the projects that have something to build.
+func (e *Engine) nextBuilds(ctx context.Context, w *Workspace) ([]*plan, error) {
+	q, err := e.begin(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	defer q.end()
+	return q.planBuilds()
 }
 
 func (q *query) planBuilds() ([]*plan, error) {

@@ -193,7 +193,7 @@ func (r *recorder) addSource(t *storedTrace, file string, hits Hits) {
 	if file == "" {
 		return
 	}
-	s := r.shapeOf(r.project, file, r.tree.load(file).version)
+	s := r.shapeOf(r.project, file)
 	if s == nil || s.Invalid != "" {
 		t.Facts = append(t.Facts, r.fact(contentFact, file))
 		return

@@ -139,9 +139,18 @@ func outlineKey(revision, toolchain, file, version string) string {
 	return versionOf([]byte(revision + "\x00" + toolchain + "\x00" + path.Ext(file) + "\x00" + version))
 }
 
-// shapeOf returns the cached shape of a file's version, or nil.
-func (q *query) shapeOf(p *project, file, version string) *shape {
-	key := outlineKey(p.revision, p.Toolchain, file, version)
+// shapeOf returns the cached shape of a file as it is now, or nil.
+func (q *query) shapeOf(p *project, file string) *shape {
+	return q.cachedShape(outlineKey(p.revision, p.Toolchain, file, q.tree.load(file).version))
+}
+
+// shapeIn is shapeOf for a source as a batch recorded it.
+func (q *query) shapeIn(p *project, b *batch, source int32) *shape {
+	f := b.Facts[source]
+	return q.cachedShape(outlineKey(p.revision, b.Toolchain, f.Name, f.Value))
+}
+
+func (q *query) cachedShape(key string) *shape {
 	if cached, ok := q.blobs.shapes.Load(key); ok {
 		return cached.(*shape)
 	}
@@ -159,7 +168,7 @@ func (q *query) analyse(p *project, files []string) error {
 	var sources []Source
 	for _, file := range files {
 		e := q.tree.load(file)
-		if e.stamp.size > maxHashed || !e.stamp.mode.IsRegular() || q.shapeOf(p, file, e.version) != nil {
+		if e.stamp.size > maxHashed || !e.stamp.mode.IsRegular() || q.shapeOf(p, file) != nil {
 			continue
 		}
 		// A file that cannot be read has no shape, which selects its tests.

@@ -78,7 +78,7 @@ func (t tally) add(b *batch, tests []State) {
 	for source, hits := range nodes {
 		f := b.Facts[source]
 		// Judging the tests has analysed every file that changed.
-		old, now := t.shapeOf(p, f.Name, f.Value), t.shapeOf(p, f.Name, t.tree.load(f.Name).version)
+		old, now := t.shapeIn(p, b, source), t.shapeOf(p, f.Name)
 		if old == nil || now == nil || now.Invalid != "" {
 			continue
 		}

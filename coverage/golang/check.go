@@ -27,7 +27,7 @@ func isModuleFile(file string) bool {
 
 // Check compiles and vets the changed packages and those that import them, with their tests.
 func (l *language) Check(
-	ctx context.Context, w *coverage.Workspace, changed []string,
+	ctx context.Context, w *coverage.Workspace, changed []string, next []coverage.Target,
 ) (bool, []coverage.Failure, error) {
 	if !w.Has("go") {
 		return false, nil, nil
@@ -46,7 +46,7 @@ func (l *language) Check(
 			continue
 		}
 		checked = true
-		found, err := l.checkModule(ctx, w, t.project(w, dir, nil), modules[dir])
+		found, err := l.checkModule(ctx, w, t.project(w, dir, nil), modules[dir], next)
 		if exit, refused := errors.AsType[*proc.ExitError](err); refused {
 			found = diagnostics(w.Abs(dir), path.Join(dir, moduleFile), cmp.Or(exit.Stderr, exit.Error()))
 		} else if err != nil {
@@ -58,9 +58,9 @@ func (l *language) Check(
 }
 
 func (l *language) checkModule(
-	ctx context.Context, w *coverage.Workspace, p coverage.Project, changed []string,
+	ctx context.Context, w *coverage.Workspace, p coverage.Project, changed []string, next []coverage.Target,
 ) ([]coverage.Failure, error) {
-	o, err := l.prepare(ctx, w, p, []string{allPackages})
+	o, err := l.prepare(ctx, w, p, []string{allPackages}, next)
 	if err != nil {
 		return nil, err
 	}

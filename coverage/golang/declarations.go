@@ -56,6 +56,7 @@ func (w *walker) topFunction(decl *ast.FuncDecl, example *doc.Example) {
 	if decl.Body == nil {
 		return
 	}
+	w.noteTrimmable(decl)
 	start := decl.Body.Lbrace + 1
 	switch {
 	case decl.Recv != nil:

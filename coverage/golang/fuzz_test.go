@@ -25,7 +25,7 @@ func FuzzOutline(f *testing.F) {
 		if s.outline.Invalid != "" {
 			return
 		}
-		instrumented := (&unit{source: s, id: "id", variant: testVariant}).instrument(plainStore)
+		instrumented := (&unit{source: s, id: "id", variant: testVariant}).instrument(plainStore, map[string]bool{})
 		if _, err := parser.ParseFile(token.NewFileSet(), "", instrumented, 0); err != nil {
 			t.Fatalf("%v in\n%s", err, instrumented)
 		}

@@ -17,6 +17,8 @@ type insert struct {
 	flag int
 	// testsOnly leaves it out of files that "go test" does not search for tests.
 	testsOnly bool
+	// trims names the test that it takes out of the build. It is left out unless that is wanted.
+	trims string
 }
 
 func (w *walker) insert(pos token.Pos, text string) {
@@ -55,7 +57,8 @@ const (
 )
 
 // instrument returns the file's content with its inserts. Those at one offset keep the order in which they were made.
-func (u *unit) instrument(store string) []byte {
+// Unless compiled is nil, the tests that it lacks are trimmed.
+func (u *unit) instrument(store string, compiled map[string]bool) []byte {
 	expand := strings.NewReplacer("$", "_lh"+u.variant, "@", u.id)
 	before, after, _ := strings.Cut(expand.Replace(store), "#")
 	inserts := slices.SortedStableFunc(slices.Values(u.inserts), func(a, b insert) int { return cmp.Compare(a.offset, b.offset) })
@@ -63,9 +66,11 @@ func (u *unit) instrument(store string) []byte {
 	copied := 0
 	for _, in := range inserts {
 		out, copied = append(out, u.content[copied:in.offset]...), in.offset
-		if in.text == "" {
+		switch {
+		case in.text == "":
 			out = append(out, before+strconv.Itoa(in.flag)+after...)
-		} else if !in.testsOnly || u.variant != packageVariant {
+		case in.trims != "" && (compiled == nil || compiled[in.trims]):
+		case !in.testsOnly || u.variant != packageVariant:
 			out = append(out, expand.Replace(in.text)...)
 		}
 	}

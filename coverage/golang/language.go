@@ -32,6 +32,8 @@ type language struct {
 	graphs sync.Map
 	// vetted holds the fingerprint of the test program that last passed vet in each absolute folder.
 	vetted sync.Map
+	// built holds the latest built of the test program in each absolute folder.
+	built sync.Map
 }
 
 // toolchain is what "go env" says in a module.
@@ -135,7 +137,7 @@ func (*language) Outline(_ context.Context, _ *coverage.Workspace, _ coverage.Pr
 
 // forgetRemoved frees what is held for files and projects that are gone, as those of a removed worktree are.
 func (l *language) forgetRemoved() {
-	for _, held := range []*sync.Map{&l.parsed, &l.typed, &l.graphs, &l.vetted} {
+	for _, held := range []*sync.Map{&l.parsed, &l.typed, &l.graphs, &l.vetted, &l.built} {
 		for path := range held.Range {
 			if !coverage.Exists(path.(string)) {
 				held.Delete(path)

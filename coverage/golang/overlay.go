@@ -31,6 +31,8 @@ type overlay struct {
 	// binaries are the packages that were asked for and have tests to build.
 	binaries []*binary
 	replace  map[string]string
+	// wanted has the tests that are to run, by absolute folder.
+	wanted map[string][]string
 }
 
 type localPackage struct {
@@ -71,13 +73,16 @@ var (
 	recorderText string
 )
 
-// prepare writes the overlay for the packages that patterns name. The caller removes its dir.
-func (l *language) prepare(ctx context.Context, w *coverage.Workspace, p coverage.Project, patterns []string) (*overlay, error) {
+// prepare writes the overlay for the packages that patterns name, with which the targets can run. The caller removes its dir.
+func (l *language) prepare(
+	ctx context.Context, w *coverage.Workspace, p coverage.Project, patterns []string, targets []coverage.Target,
+) (*overlay, error) {
 	listed, err := l.packagesOf(ctx, w, p, patterns)
 	if err != nil {
 		return nil, err
 	}
 	o := &overlay{language: l, w: w, p: p, packages: map[string]*localPackage{}, units: map[string]*unit{}, replace: map[string]string{}}
+	o.wanted = l.wantedBy(w, targets)
 	var programs []*listedPackage
 	for _, pkg := range listed {
 		if tested, ok := strings.CutSuffix(pkg.ImportPath, ".test"); ok && pkg.Name == "main" && o.packages[tested] != nil {
@@ -119,23 +124,18 @@ func (b *binary) testCount() (count int) {
 }
 
 func (o *overlay) write() error {
+	if err := o.addUnits(); err != nil {
+		return err
+	}
 	var failures []error
 	for _, pkg := range o.packages {
-		if pkg.vendored() {
-			continue
-		}
-		failures = append(failures, o.writeVariant(pkg, packageVariant, pkg.Name, "0_lanehand.go", pkg.GoFiles))
-		for _, file := range pkg.paths(pkg.CgoFiles) {
-			u, err := o.add(pkg, packageVariant, file)
-			if failures = append(failures, err); err == nil {
-				u.opaque = true
-			}
-		}
+		failures = append(failures, o.writeVariant(pkg, packageVariant, nil))
 	}
 	for _, b := range o.binaries {
+		compiled := o.compiled(b)
 		failures = append(failures,
-			o.writeVariant(b.localPackage, testVariant, b.Name, "0_lanehand_test.go", b.TestGoFiles),
-			o.writeVariant(b.localPackage, externalVariant, b.Name+"_test", "0_lanehand_x_test.go", b.XTestGoFiles),
+			o.writeVariant(b.localPackage, testVariant, compiled),
+			o.writeVariant(b.localPackage, externalVariant, compiled),
 			o.put(filepath.Join(b.Dir, "0_lanehand_recorder_test.go"), b.recorder()))
 	}
 	// Strings always encode.
@@ -143,33 +143,42 @@ func (o *overlay) write() error {
 	return errors.Join(append(failures, os.WriteFile(o.manifest(), manifest, 0o600))...)
 }
 
+func (o *overlay) addUnits() error {
+	var failures []error
+	for _, pkg := range o.packages {
+		if !pkg.vendored() {
+			failures = append(failures, o.add(pkg, packageVariant, slices.Concat(pkg.GoFiles, pkg.CgoFiles)))
+		}
+	}
+	for _, b := range o.binaries {
+		failures = append(failures, o.add(b.localPackage, testVariant, b.TestGoFiles), o.add(b.localPackage, externalVariant, b.XTestGoFiles))
+	}
+	return errors.Join(failures...)
+}
+
 func (o *overlay) manifest() string { return filepath.Join(o.dir, "overlay.json") }
 
-// writeVariant instruments files, and declares their flags in a stub. That sorts first, since a flag declared later
-// would delay the variables whose initialisers set it.
-func (o *overlay) writeVariant(pkg *localPackage, variant, name, stubName string, files []string) error {
+// stubNames sort first, since a flag declared later would delay the variables whose initialisers set it.
+var stubNames = map[string]string{packageVariant: "0_lanehand.go", testVariant: "0_lanehand_test.go", externalVariant: "0_lanehand_x_test.go"}
+
+// writeVariant instruments a variant's files, and declares their flags in a stub.
+func (o *overlay) writeVariant(pkg *localPackage, variant string, compiled map[string]bool) error {
 	store := plainStore
 	if usesRace(o.w, o.p) {
 		store = raceStore
 	}
-	var units []*unit
-	for _, file := range pkg.paths(files) {
-		u, err := o.add(pkg, variant, file)
-		if err != nil {
-			return err
-		}
-		units = append(units, u)
+	units := slices.DeleteFunc(slices.Clone(pkg.units), func(u *unit) bool { return u.variant != variant || u.opaque })
+	name, whole := pkg.Name+"_test", units
+	if variant != externalVariant {
+		name = pkg.Name
+		whole = slices.DeleteFunc(slices.Clone(pkg.units), func(u *unit) bool { return u.variant != variant && u.variant != packageVariant })
 	}
-	if variant == externalVariant {
-		o.tellFieldsApart(units, units)
-	} else {
-		o.tellFieldsApart(units, pkg.units)
-	}
+	o.tellFieldsApart(units, whole)
 	var declared []map[string]any
 	for _, u := range units {
 		declared = append(declared, map[string]any{"ID": u.id, "Flags": (len(u.blocks) + 7) / 8 * 8, "Spans": len(u.keepers)})
 		if len(u.inserts) > 0 {
-			if err := o.put(u.path, u.instrument(store)); err != nil {
+			if err := o.put(u.path, u.instrument(store, compiled)); err != nil {
 				return err
 			}
 		}
@@ -181,18 +190,23 @@ func (o *overlay) writeVariant(pkg *localPackage, variant, name, stubName string
 	if err := stub.Execute(&text, map[string]any{"Package": name, "Variant": variant, "Files": declared}); err != nil {
 		return err
 	}
-	return o.put(filepath.Join(pkg.Dir, stubName), text.Bytes())
+	return o.put(filepath.Join(pkg.Dir, stubNames[variant]), text.Bytes())
 }
 
-func (o *overlay) add(pkg *localPackage, variant, file string) (*unit, error) {
-	s, err := o.load(file)
-	if err != nil {
-		return nil, err
+func (o *overlay) add(pkg *localPackage, variant string, names []string) error {
+	for _, name := range names {
+		file := filepath.Join(pkg.Dir, name)
+		s, err := o.load(file)
+		if err != nil {
+			return err
+		}
+		// The id is the same in every checkout and run, so that the build cache is hit.
+		u := &unit{source: s, plain: s, path: file, dir: pkg.Dir, id: identify(pkg.ImportPath + "/" + name), variant: variant}
+		u.opaque = slices.Contains(pkg.CgoFiles, name)
+		pkg.units = append(pkg.units, u)
+		o.units[u.id] = u
 	}
-	// The id is the same in every checkout and run, so that the build cache is hit.
-	u := &unit{source: s, plain: s, path: file, dir: pkg.Dir, id: identify(pkg.ImportPath + "/" + filepath.Base(file)), variant: variant}
-	pkg.units, o.units[u.id] = append(pkg.units, u), u
-	return u, nil
+	return nil
 }
 
 func (o *overlay) put(file string, content []byte) error {

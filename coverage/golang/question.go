@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,7 +17,7 @@ type question struct {
 	empty bool
 }
 
-// questionsIn finds the flags of a condition, and all that it compares with a constant.
+// questionsIn finds the flags of a condition, and all that it compares with a sentinel.
 func (g *guards) questionsIn(condition ast.Expr, empty bool) []question {
 	switch e := ast.Unparen(condition).(type) {
 	case *ast.UnaryExpr:
@@ -25,9 +26,9 @@ func (g *guards) questionsIn(condition ast.Expr, empty bool) []question {
 		switch {
 		case e.Op == token.LAND || e.Op == token.LOR:
 			return append(g.questionsIn(e.X, empty), g.questionsIn(e.Y, empty)...)
-		case g.isConstant(e.Y):
+		case g.isSentinel(e.Y):
 			return g.questionsIn(e.X, empty != slices.Contains([]token.Token{token.EQL, token.LSS, token.LEQ}, e.Op))
-		case g.isConstant(e.X):
+		case g.isSentinel(e.X):
 			return g.questionsIn(e.Y, empty != slices.Contains([]token.Token{token.EQL, token.GTR, token.GEQ}, e.Op))
 		}
 		return nil
@@ -41,18 +42,21 @@ func (g *guards) questionsIn(condition ast.Expr, empty bool) []question {
 	return []question{{condition, empty}}
 }
 
-// isConstant takes any name from outside the function for one.
-func (w *walker) isConstant(e ast.Expr) bool {
+// isSentinel reports whether a value may stand for "not yet", or for "done". Any name from outside the function may.
+func (w *walker) isSentinel(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.BasicLit:
-		return true
+		return sentinel.MatchString(e.Value)
 	case *ast.UnaryExpr:
-		return w.isConstant(e.X)
+		return w.isSentinel(e.X)
 	case *ast.Ident:
 		return !w.isLocal(e)
 	}
 	return false
 }
+
+// sentinel leaves out characters and other numbers, which code compares with as it goes through its input.
+var sentinel = regexp.MustCompile("^([01]|0?\\.0*|[\"`]\\w*[\"`])$")
 
 func equality(x, y ast.Expr) ast.Expr { return &ast.BinaryExpr{X: x, Op: token.EQL, Y: y} }
 

@@ -22,7 +22,7 @@ func (l *language) Run(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 	if !p.Detail.(*toolchain).atLeast(21) {
 		return fmt.Errorf("recording needs Go 1.21 or later, and this is %s; upgrade it, or set command under [testing]", p.Toolchain)
 	}
-	o, err := l.prepare(ctx, w, p, patterns(w, p, suites))
+	o, err := l.prepare(ctx, w, p, patterns(w, p, suites), targets)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (l *language) Prebuild(ctx context.Context, w *coverage.Workspace, p covera
 		packages = append(packages, pattern(w, p, path.Dir(target.File)))
 	}
 	packages = slices.Compact(slices.Sorted(slices.Values(packages)))
-	o, err := l.prepare(ctx, w, p, packages)
+	o, err := l.prepare(ctx, w, p, packages, targets)
 	if err != nil {
 		return
 	}

@@ -19,6 +19,8 @@ type sharing struct {
 	carried map[scopedName][]string
 	// embeds are the traces of embedded files, by key.
 	embeds map[string]coverage.Trace
+	// users gives, for each unit, the keys that whoever hits one of its nodes leans on.
+	users map[*unit]map[int][]string
 }
 
 // scopedName has a folder unless the name is seen from every package.
@@ -55,7 +57,27 @@ func newSharing(b *binary) *sharing {
 			}
 		}
 	}
+	s.users = map[*unit]map[int][]string{}
+	for _, u := range units {
+		s.users[u] = s.usersIn(u)
+	}
 	return s
+}
+
+func (s *sharing) usersIn(u *unit) map[int][]string {
+	users := map[int][]string{}
+	for i, node := range u.outline.Nodes {
+		keys := s.usedBy(u, node)
+		if keys == nil {
+			continue
+		}
+		users[i] = append(users[i], keys...)
+		// A case's condition is evaluated by whoever runs its switch.
+		if node.Kind == coverage.Branch {
+			users[node.Parent] = append(users[node.Parent], keys...)
+		}
+	}
+	return users
 }
 
 func (s *sharing) key(owner string) string { return s.binary.id + " " + owner }
@@ -86,20 +108,20 @@ func (s *sharing) usedBy(u *unit, node coverage.Node) (keys []string) {
 func (s *sharing) of(hits map[*unit][]int) []string {
 	keys := map[string]bool{}
 	for u, nodes := range hits {
-		hit := make(map[int]bool, len(nodes))
+		hit := make([]bool, len(u.outline.Nodes))
 		for _, node := range nodes {
 			hit[node] = true
 		}
-		for i, node := range u.outline.Nodes {
-			// A case's condition is evaluated by whoever runs its switch.
-			if len(s.carried) > 0 && (hit[i] || node.Kind == coverage.Branch && hit[node.Parent]) {
-				for _, key := range s.usedBy(u, node) {
-					keys[key] = true
-				}
+		for node, used := range s.users[u] {
+			if !hit[node] {
+				continue
+			}
+			for _, key := range used {
+				keys[key] = true
 			}
 		}
 		for _, k := range u.keepers {
-			if hit[k.guard] && !hit[k.fill] {
+			if k.guard >= 0 && hit[k.guard] && (k.fill < 0 || !hit[k.fill]) {
 				keys[s.spanKey(u, k)] = true
 			}
 		}

@@ -21,6 +21,8 @@ type source struct {
 	tests   []testFunc
 	keepers []*keeper
 	embeds  []embedded
+	// called has the tests that its code may start by itself, and any flag with which it may choose some.
+	called []string
 	// ambiguous is set if a keeper's guard may ask for another field than the one of that name which is stored.
 	ambiguous bool
 }
@@ -76,6 +78,7 @@ func parseMarked(content []byte, fields fieldMarks) *source {
 	}
 	w.declarations()
 	w.fingerprint()
+	w.noteCalled()
 	w.findKeepers()
 	w.findRows()
 	return s

@@ -110,21 +110,34 @@ func (o *overlay) readOwners(content string) map[string]*owner {
 		own := owners[name]
 		if own == nil {
 			own = &owner{nodes: map[*unit][]int{}}
-			owners[name] = own
+			// What is kept of the trace must not hold on to all its text.
+			owners[strings.Clone(name)] = own
 		}
 		if u := o.units[kind]; u != nil {
-			flag, err := strconv.Atoi(value)
-			if err != nil || flag < 0 || flag >= len(u.blocks) {
+			if !own.hit(u, value) {
 				return nil
 			}
-			own.nodes[u] = append(own.nodes[u], u.blocks[flag]...)
 		} else if kind == "turn" {
 			own.ended, own.skipped = value == "0", value == "skipped"
 		} else if text, err := strconv.Unquote(value); err == nil && !o.p.Detail.(*toolchain).owns(text) || kind == "start" {
-			own.note(o.refine(kind, text), text)
+			own.note(o.refine(kind, text), strings.Clone(text))
 		}
 	}
 	return owners
+}
+
+// hit takes a list of a unit's flags, and reports whether that is whole.
+func (o *owner) hit(u *unit, flags string) bool {
+	nodes := o.nodes[u]
+	for text := range strings.FieldsSeq(flags) {
+		flag, err := strconv.Atoi(text)
+		if err != nil || flag < 0 || flag >= len(u.blocks) {
+			return false
+		}
+		nodes = append(nodes, u.blocks[flag]...)
+	}
+	o.nodes[u] = nodes
+	return true
 }
 
 // refine takes a look at a file of the project for a read, since the test may have used its size.

@@ -22,7 +22,9 @@ func (language) Checks(w *coverage.Workspace, file string) bool {
 }
 
 // Check has the project's own tsc check the configuration nearest to each file, and those that it refers to.
-func (language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+func (language) Check(
+	ctx context.Context, w *coverage.Workspace, changed []string, _ []coverage.Target,
+) (bool, []coverage.Failure, error) {
 	if !w.Has(nodeCommand(w)[0]) {
 		return false, nil, nil
 	}

@@ -22,7 +22,7 @@ type demand struct {
 // demandValue notes the reading of an import, which throws if a mock lacks it or a cycle has not yet made it.
 func (o *outliner) demandValue(name *ast.Identifier) {
 	if b := o.top[name.Name.String()]; b.imported != "" && b.imported != namespace {
-		o.demand(name, demand{text: "read " + b.imported + " " + b.source})
+		o.demand(name, demand{text: "read " + b.imported + " " + b.source, uses: hoisted(b.imported)})
 	}
 }
 

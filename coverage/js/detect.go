@@ -20,6 +20,8 @@ type suite struct {
 	dir, framework string
 	// configured says that the folder has settings of its own for the framework.
 	configured bool
+	// extensions are those of its layout.
+	extensions [][]string
 	script
 }
 
@@ -50,6 +52,8 @@ func (language) Detect(ctx context.Context, w *coverage.Workspace, files []strin
 		if err != nil && len(usual) == 0 && s.configured {
 			problems = append(problems, fmt.Errorf("find the %s tests in %s: %w", s.framework, s.dir, err))
 		}
+		s.extensions = found.Extensions
+		p.Detail = s
 		projects = append(projects, p)
 		for _, root := range found.Roots {
 			covered[[2]string{s.framework, w.Rel(root)}] = true

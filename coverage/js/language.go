@@ -22,7 +22,7 @@ type language struct{}
 var recorder embed.FS
 
 // outlineRevision changes whenever the same source would get another outline.
-const outlineRevision = "3"
+const outlineRevision = "4"
 
 var revision = sync.OnceValue(func() string { return outlineRevision + "-" + coverage.Digest(recorder) })
 

@@ -23,6 +23,8 @@ type layout struct {
 	Roots []string `json:"roots"`
 	// Configuration are the modules that make up its configuration.
 	Configuration []string `json:"configuration"`
+	// Extensions are what each of its projects adds to an import that has none, in the order in which it tries them.
+	Extensions [][]string `json:"extensions"`
 	// BuiltinModules are Node's own. Only jest lists them.
 	BuiltinModules []string `json:"builtinModules"`
 	Toolchain      string   `json:"toolchain"`
@@ -63,6 +65,7 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 		// Without the copy, the next process asks again.
 		_ = errors.Join(os.MkdirAll(filepath.Dir(saved), 0o700), os.WriteFile(saved, content, 0o600))
 	}
+	found.Extensions = slices.CompactFunc(found.Extensions, slices.Equal)
 	p.Inputs, p.Toolchain = append(p.Inputs, found.Configuration...), found.Toolchain
 	if p.Framework == "jest" {
 		p.Inputs = append(p.Inputs, found.packageMocks(w, p.Dir, runner, files)...)
@@ -70,21 +73,32 @@ func layoutOf(ctx context.Context, w *coverage.Workspace, p *coverage.Project, f
 	return found, nil
 }
 
-// packageMocks returns the folders that hold mocks of packages, which jest takes from a __mocks__ at any depth.
+// packageMocks returns the folders that hold mocks of packages or aliases, which jest takes from a __mocks__ at any depth.
 func (l *layout) packageMocks(w *coverage.Workspace, dir, runner string, files []string) []string {
 	var folders []string
 	for _, file := range files {
-		_, name, isMock := strings.Cut("/"+file, "/__mocks__/")
+		beside, name, isMock := strings.Cut("/"+file, "/__mocks__/")
 		if !isMock || !coverage.Within(dir, file) {
 			continue
 		}
-		name = packageOf(strings.TrimSuffix(name, path.Ext(name)))
-		if slices.Contains(l.BuiltinModules, strings.TrimPrefix(name, "node:")) || isInstalled(name, w.Abs(file)) || isInstalled(name, runner) {
+		name = strings.TrimSuffix(name, path.Ext(name))
+		isAlias := !hasModule(files, path.Join(".", beside, name))
+		name = packageOf(name)
+		isPackage := isInstalled(name, w.Abs(file)) || isInstalled(name, runner)
+		if isAlias || isPackage || slices.Contains(l.BuiltinModules, strings.TrimPrefix(name, "node:")) {
 			folders = append(folders, path.Dir(file))
 		}
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
+}
+
+// hasModule reports whether sorted files have one that a path with no extension may name.
+func hasModule(files []string, stem string) bool {
+	return slices.ContainsFunc([]string{stem + ".", stem + "/"}, func(prefix string) bool {
+		at, _ := slices.BinarySearch(files, prefix)
+		return at < len(files) && strings.HasPrefix(files[at], prefix)
+	})
 }
 
 // packageOf returns the package that a specifier such as "@scope/name/part" leads into.

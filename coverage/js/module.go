@@ -20,9 +20,8 @@ func (o *outliner) module() {
 			}
 		}
 		declaration := declarationIn(statement)
-		_, hoisted := declaration.(*ast.FunctionDeclaration)
 		for _, name := range namesOf(declaration) {
-			o.top[name] = binding{ready: hoisted, class: isClass(declaration)}
+			o.top[name] = binding{ready: isHoisted(declaration), class: isClass(declaration), hoisted: isHoisted(declaration)}
 		}
 	}
 	for _, statement := range o.Body {
@@ -67,7 +66,7 @@ func (o *outliner) define(statement ast.Statement, at file.Idx, names []string) 
 		o.nodes = o.nodes[:before]
 	}
 	for _, name := range namesOf(statement) {
-		o.top[name] = binding{ready: true, class: isClass(statement)}
+		o.top[name] = binding{ready: true, class: isClass(statement), hoisted: isFunction}
 	}
 }
 
@@ -133,6 +132,7 @@ func (o *outliner) exports(s *ast.ExportDeclaration) {
 			o.link(s.Idx, source, exported(pair.from), exported(pair.to))
 			o.link(s.Idx, source, contents(pair.from), contents(pair.to))
 			o.link(s.Idx, source, extensible(pair.from), extensible(pair.to))
+			o.link(s.Idx, source, hoisted(pair.from), hoisted(pair.to))
 		}
 	case s.NamedExports != nil:
 		for _, pair := range exportsOf(s.NamedExports) {
@@ -152,6 +152,9 @@ func (o *outliner) exportDeclared(declaration ast.Statement, at file.Idx, export
 	names := namesOf(declaration)
 	for _, name := range exports {
 		names = append(names, exported(name))
+		if isHoisted(declaration) {
+			o.link(at, "", "function", hoisted(name))
+		}
 		if isClass(declaration) {
 			o.link(at, "", "class "+name, extensible(name))
 		} else {
@@ -164,7 +167,11 @@ func (o *outliner) exportDeclared(declaration ast.Statement, at file.Idx, export
 func (o *outliner) exportLocal(at file.Idx, pair renaming) {
 	o.link(at, "", pair.from, exported(pair.to))
 	o.link(at, "", o.extensibility(pair.from), extensible(pair.to))
+	if o.top[pair.from].hoisted {
+		o.link(at, "", "function", hoisted(pair.to))
+	}
 	if imported := o.top[pair.from].imported; imported != "" {
+		o.link(at, "", hoisted(imported), hoisted(pair.to))
 		o.link(at, "", contents(imported), contents(pair.to))
 	}
 }
@@ -200,6 +207,11 @@ func declarationIn(statement ast.Statement) ast.Statement {
 
 func isClass(statement ast.Statement) bool {
 	_, ok := statement.(*ast.ClassDeclaration)
+	return ok
+}
+
+func isHoisted(statement ast.Statement) bool {
+	_, ok := statement.(*ast.FunctionDeclaration)
 	return ok
 }
 

@@ -18,6 +18,8 @@ type binding struct {
 	ready bool
 	// class says that a class declaration makes it.
 	class bool
+	// hoisted says that a function declaration makes it.
+	hoisted bool
 }
 
 const namespace = "*"
@@ -35,6 +37,9 @@ func contents(name string) string {
 
 // extensible names whether an export can be a base class, which no edit inside a class changes.
 func extensible(name string) string { return ".class " + name }
+
+// hoisted names whether an export can be read before its module has run, as in a cycle.
+func hoisted(name string) string { return ".hoisted " + name }
 
 // extensibility returns the name that decides whether a top-level name can be a base class.
 func (o *outliner) extensibility(name string) string {

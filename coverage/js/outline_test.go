@@ -140,6 +140,7 @@ func TestWhatCompilingDropsStillCounts(t *testing.T) {
 		{"interface A { b: 'x' }", "interface A { b?: 'x' }", coverage.Function},
 		{"function f(a: string, b: number) {}", "function f(a: number, b: string) {}", coverage.Function},
 		{"import { A, B } from 'a'; let a: A = A, b: B = B", "import { A, B } from 'a'; let a: B = A, b: A = B", coverage.Function},
+		{"function f(a: string, b) {}", "function f(a, b: string) {}", coverage.Function},
 		{"interface A { b?: B; c: B }", "interface A { b: B; c?: B }", coverage.Function},
 		{"interface A { b: B[]; c: B }", "interface A { b: B; c: B[] }", coverage.Function},
 		{"declare const enum A { b = 1 }", "declare const enum A { b = 2 }", coverage.Function},

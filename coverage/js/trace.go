@@ -72,27 +72,23 @@ func (r *run) allLines(file string) []int {
 	return slices.Clip(r.lines[file])
 }
 
-// extensions gives the order in which each runner tries them by default, for an import that has none.
-var extensions = map[string][]string{
-	"jest":   {".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json"},
-	"vitest": {".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json"},
-}
-
 // rivals returns the files that would be loaded in place of this one, if they existed.
 func (r *run) rivals(file string) []string {
-	order, extension := extensions[r.project.Framework], filepath.Ext(file)
-	rank := slices.Index(order, extension)
-	if rank < 0 {
-		return nil
-	}
-	stem := strings.TrimSuffix(file, extension)
 	var files []string
-	for _, other := range order[:rank] {
-		files = append(files, stem+other)
-	}
-	if filepath.Base(stem) == "index" {
-		for _, other := range order {
-			files = append(files, filepath.Dir(file)+other)
+	for _, order := range r.project.Detail.(suite).extensions {
+		for rank, extension := range order {
+			stem, has := strings.CutSuffix(file, extension)
+			if !has {
+				continue
+			}
+			for _, other := range order[:rank] {
+				files = append(files, stem+other)
+			}
+			for _, other := range order {
+				if filepath.Base(stem) == "index" {
+					files = append(files, filepath.Dir(file)+other)
+				}
+			}
 		}
 	}
 	return files

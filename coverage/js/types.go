@@ -45,10 +45,15 @@ func typesNode(source []byte, p *program, loader api.Loader) coverage.Node {
 	}
 	// Counts miss two types that change places. The map tells which uses of a word were the erased ones.
 	survivors := placesOf(kept, origins)
-	for _, w := range written {
-		if erased[w.text] > 0 && !survivors[w.place] && w.hasPlace() {
-			summary = fmt.Appendln(summary, w.text)
+	for i, w := range written {
+		if erased[w.text] <= 0 || survivors[w.place] || !w.hasPlace() {
+			continue
 		}
+		// An annotation may also move to a neighbour.
+		if i > 0 && written[i-1].next == ':' {
+			summary = fmt.Append(summary, written[i-1].text, ":")
+		}
+		summary = fmt.Appendln(summary, w.text)
 	}
 	node := coverage.Node{Kind: coverage.Function, Parent: -1, Start: 1, Name: "types", Hash: hashOf(summary)}
 	if erased["__decorateClass"] < 0 {

@@ -52,7 +52,9 @@ func (*language) Checks(w *coverage.Workspace, file string) bool {
 }
 
 // Check compiles each changed build with its tests. The tool writes to its own folders, as it does when tests run.
-func (l *language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+func (l *language) Check(
+	ctx context.Context, w *coverage.Workspace, changed []string, _ []coverage.Target,
+) (bool, []coverage.Failure, error) {
 	checked := false
 	var faults []coverage.Failure
 	manifests := manifestsAbove(w, changed)

@@ -19,7 +19,9 @@ func (l language) Checks(w *coverage.Workspace, file string) bool {
 }
 
 // Check has each project's interpreter compile its changed files, since only it knows which syntax is valid there.
-func (language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+func (language) Check(
+	ctx context.Context, w *coverage.Workspace, changed []string, _ []coverage.Target,
+) (bool, []coverage.Failure, error) {
 	folder, err := w.Unpack(scripts)
 	if err != nil {
 		return false, nil, err

@@ -22,7 +22,9 @@ func (l *language) Checks(w *coverage.Workspace, file string) bool {
 }
 
 // Check builds each changed workspace with its tests.
-func (*language) Check(ctx context.Context, w *coverage.Workspace, changed []string) (bool, []coverage.Failure, error) {
+func (*language) Check(
+	ctx context.Context, w *coverage.Workspace, changed []string, _ []coverage.Target,
+) (bool, []coverage.Failure, error) {
 	var asked, built []string
 	var faults []coverage.Failure
 	for _, file := range changed {

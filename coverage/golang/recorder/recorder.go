@@ -3,7 +3,7 @@
 // Package recorder is compiled into each test binary, as a file of its external test package.
 //
 // Instrumented packages reach it by link name, and do so before its own package is initialised: it must work from zero
-// values. It writes one line for each thing that an owner (the set-up, a test, or a kept value) first touches.
+// values. It writes each thing that an owner (the set-up, a test, or a kept value) touches, the first time.
 package recorder
 
 import (
@@ -37,6 +37,8 @@ type lanehandRecorder struct {
 	files []lanehandFile
 	flags int
 	lines []byte
+	// found is for collect, which would otherwise allocate.
+	found []int
 	// tests and spans are the owners that are credited now; setup is, while there is no test.
 	tests, spans []*lanehandOwner
 	setup        *lanehandOwner
@@ -315,6 +317,7 @@ func (r *lanehandRecorder) eachOwner(do func(*lanehandOwner)) {
 func (r *lanehandRecorder) collect() {
 	for f := range r.files {
 		file := &r.files[f]
+		r.found = r.found[:0]
 		for word := 0; word < len(file.flags); word += 8 {
 			if *(*[8]byte)(unsafe.Pointer(&file.flags[word])) == [8]byte{} {
 				continue
@@ -322,23 +325,33 @@ func (r *lanehandRecorder) collect() {
 			for i := word; i < word+8; i++ {
 				if file.flags[i] != 0 {
 					file.flags[i] = 0
-					r.credit(file, i)
+					r.found = append(r.found, i)
 				}
 			}
+		}
+		if len(r.found) > 0 {
+			r.eachOwner(func(o *lanehandOwner) { r.credit(o, file) })
 		}
 	}
 }
 
-func (r *lanehandRecorder) credit(file *lanehandFile, flag int) {
-	r.eachOwner(func(o *lanehandOwner) {
-		if len(o.hit) < r.flags {
-			o.hit = append(o.hit, make([]bool, r.flags-len(o.hit))...)
+// credit writes one line, with those of a file's found flags that are new to an owner.
+func (r *lanehandRecorder) credit(o *lanehandOwner, file *lanehandFile) {
+	if len(o.hit) < r.flags {
+		o.hit = append(o.hit, make([]bool, r.flags-len(o.hit))...)
+	}
+	begun := false
+	for _, flag := range r.found {
+		if o.hit[file.offset+flag] || r.out == nil {
+			continue
 		}
-		if !o.hit[file.offset+flag] {
-			o.hit[file.offset+flag] = true
-			r.write(o, file.id, strconv.Itoa(flag))
+		o.hit[file.offset+flag] = true
+		if !begun {
+			r.write(o, file.id, "")
+			begun = true
 		}
-	})
+		r.lines = append(strconv.AppendInt(r.lines[:len(r.lines)-1], int64(flag), 10), " \n"...)
+	}
 }
 
 func (r *lanehandRecorder) write(o *lanehandOwner, kind, value string) {

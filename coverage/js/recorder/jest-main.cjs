@@ -16,7 +16,7 @@ async function listFiles() {
   const { readConfigs } = require(resolveFromRunner("@jest/core", "jest-config"));
   const Runtime = require(resolveFromRunner("@jest/core", "jest-runtime")).default;
   const argv = await buildArgv(request.args);
-  /** @type {{ configs: { rootDir: string, cacheDirectory: string }[], globalConfig: object }} */
+  /** @type {{ configs: { rootDir: string, cacheDirectory: string, moduleFileExtensions: string[] }[], globalConfig: object }} */
   const { configs, globalConfig } = await readConfigs(argv, argv.projects ?? [process.cwd()]);
   /** @type {string[]} */
   const configuration = [];
@@ -30,7 +30,8 @@ async function listFiles() {
     files.push(...tests.map((test) => test.path));
   }
   const roots = configs.map(({ rootDir }) => rootDir);
-  emit({ layout: { files, roots, configuration, builtinModules, toolchain: toolchain() } });
+  const extensions = configs.map(({ moduleFileExtensions }) => moduleFileExtensions.map((name) => `.${name}`));
+  emit({ layout: { files, roots, configuration, extensions, builtinModules, toolchain: toolchain() } });
   process.exit(0);
 }
 

@@ -38,6 +38,7 @@ async function listFiles(api, options) {
       files: specifications.filter(({ pool }) => pool !== "typescript").map(({ moduleId }) => moduleId),
       roots: projects.map(({ config }) => config.root),
       configuration: projects.flatMap(({ vite }) => vite.config.configFileDependencies),
+      extensions: projects.map(({ vite }) => vite.config.resolve.extensions),
       toolchain: toolchain(),
     },
   });

@@ -170,7 +170,7 @@ func (w Workspace) Regrant() error {
 // Leave follows the end of the agent. It closes its door, and empties its git directory.
 func (w Workspace) Leave() error {
 	w.host.closeDoor(w.Guest.Door)
-	if err := empty(w.gitLayer().Written()); !errors.Is(err, os.ErrNotExist) {
+	if err := empty(w.writtenToGit()); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -29,15 +29,23 @@ const sharedObjects = "/run/lanehand/objects"
 type privateGit struct {
 	// slot names its store. A store is emptied for the next agent and never removed, since that would unmount its layer,
 	// and a sandbox fails to start if a mount goes at that moment.
-	slot int
+	slot  int
+	layer sandbox.Layer
 	// mu is held for a renewal, and guards at.
 	mu sync.Mutex
 	// at tells where the real HEAD was at the last one, and is "" before the first.
 	at string
 }
 
-// privateGit gives an agent that has none the first free slot.
+// privateGit is nil until the agent is started, and once it has ended.
 func (w Workspace) privateGit() *privateGit {
+	w.host.mu.Lock()
+	defer w.host.mu.Unlock()
+	return w.host.privateGits[w.Guest.Door]
+}
+
+// takePrivateGit gives an agent that has none the first free slot.
+func (w Workspace) takePrivateGit() *privateGit {
 	w.host.mu.Lock()
 	defer w.host.mu.Unlock()
 	if known := w.host.privateGits[w.Guest.Door]; known != nil {
@@ -51,6 +59,7 @@ func (w Workspace) privateGit() *privateGit {
 	for taken[own.slot] {
 		own.slot++
 	}
+	own.layer = sandbox.Layer{At: w.Repository, Store: w.store("git", strconv.Itoa(own.slot)), Omit: []string{"lanehand", "objects"}}
 	if w.host.privateGits == nil {
 		w.host.privateGits = map[string]*privateGit{}
 	}
@@ -65,16 +74,19 @@ func (w Workspace) Vacate() {
 	delete(w.host.privateGits, w.Guest.Door)
 }
 
-func (w Workspace) gitLayer() sandbox.Layer {
-	store := w.store("git", strconv.Itoa(w.privateGit().slot))
-	return sandbox.Layer{At: w.Repository, Store: store, Omit: []string{"lanehand", "objects"}}
+// writtenToGit returns the folder of what the agent's git has written, or "", which is none.
+func (w Workspace) writtenToGit() string {
+	if own := w.privateGit(); own != nil {
+		return own.layer.Written()
+	}
+	return ""
 }
 
 func (w Workspace) addPrivateGit(box *sandbox.Bubblewrap, layout *sandbox.Layout) error {
 	if w.host.Place.Private {
 		return nil
 	}
-	layout.Layers = append(layout.Layers, w.gitLayer())
+	layout.Layers = append(layout.Layers, w.takePrivateGit().layer)
 	layout.Also = map[string]string{sharedObjects: filepath.Join(w.Repository, "objects")}
 	return w.renewGit(box, whenMoved)
 }
@@ -87,11 +99,11 @@ const (
 
 // renewGit drops what the agent has done to its git directory, unless it has a stash there, which may hold the user's edits.
 func (w Workspace) renewGit(box *sandbox.Bubblewrap, regardless bool) error {
-	if w.host.Place.Private {
+	state := w.privateGit()
+	if state == nil {
 		return nil
 	}
-	layer := w.gitLayer()
-	state := w.privateGit()
+	layer := state.layer
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	repo, err := w.Checkout(context.Background())
@@ -165,7 +177,7 @@ func (w Workspace) seedGit(written string, repo git.Repo) error {
 
 // HasStash reports whether the agent has put something into its own stash, and left it there.
 func (w Workspace) HasStash() bool {
-	log := readIn(w.gitLayer().Written(), "logs/refs/stash")
+	log := readIn(w.writtenToGit(), "logs/refs/stash")
 	users, _ := os.ReadFile(filepath.Join(w.Repository, "logs/refs/stash"))
 	return bytes.Count(log, []byte("\n")) > bytes.Count(users, []byte("\n"))
 }
@@ -174,8 +186,8 @@ func (w Workspace) HasStash() bool {
 func (w Workspace) HasCommitted() bool {
 	repo, err := w.Checkout(context.Background())
 	message, _ := filepath.Rel(w.Repository, filepath.Join(repo.GitDir, "COMMIT_EDITMSG"))
-	return err == nil && readIn(w.gitLayer().Written(), message) != nil
+	return err == nil && readIn(w.writtenToGit(), message) != nil
 }
 
 // DropStash is for a stash that the user has been told of. The edits in it are in the snapshots.
-func (w Workspace) DropStash() error { return removeIn(w.gitLayer().Written(), "logs/refs/stash") }
+func (w Workspace) DropStash() error { return removeIn(w.writtenToGit(), "logs/refs/stash") }

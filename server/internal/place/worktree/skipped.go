@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"lanehand/server/tarfile"
 )
 
 // WriteSkipped writes a tar of the regular files that the last seal left out, but for those that cannot be read.
@@ -40,17 +42,7 @@ func archiveFile(archive *tar.Writer, root *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	header := &tar.Header{Name: filepath.ToSlash(name), Size: info.Size(), Mode: int64(info.Mode().Perm())}
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = io.CopyN(archive, file, info.Size())
-	return err
+	return tarfile.Add(archive, filepath.ToSlash(name), file)
 }
 
 // ReadSkipped puts the files of such a tar into a folder. It writes nothing outside that, whatever the tar says.
@@ -60,18 +52,7 @@ func ReadSkipped(in io.Reader, folder string) error {
 		return err
 	}
 	defer root.Close()
-	for archive := tar.NewReader(in); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = extractFile(archive, root, header)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return tarfile.Each(in, func(header *tar.Header, content io.Reader) error { return extractFile(content, root, header) })
 }
 
 func extractFile(content io.Reader, root *os.Root, header *tar.Header) error {

@@ -100,7 +100,7 @@ func (s *Service) project(space workspace.Workspace) (*coverage.Workspace, error
 			Frameworks: testing.Frameworks, Exclude: testing.Exclude, Python: testing.Python, Node: testing.Node,
 			Command: testing.Command, Timeout: time.Duration(min(testing.Timeout, maxTimeout)) * time.Second,
 			Serial: !testing.SideBySide,
-			Args: testing.Args,
+			Args:   testing.Args,
 		},
 	}
 	if main, ok := strings.CutSuffix(s.repository.CommonDir, string(filepath.Separator)+".git"); ok && main != space.Root {

@@ -13,6 +13,7 @@ import (
 
 	"lanehand/server/internal/place/remote"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/tarfile"
 )
 
 // pieceSize is small enough for a slow link to answer its probes between two pieces.
@@ -110,24 +111,12 @@ func (s *supplier) sendLarge(repo git.Repo, to repository, needs git.Needs, aske
 
 func archive(store git.LargeStore, objects []string, out io.Writer) error {
 	all := tar.NewWriter(out)
-	add := func(id string) error {
-		file, err := store.Open(id)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		if err := all.WriteHeader(&tar.Header{Name: id, Size: info.Size()}); err != nil {
-			return err
-		}
-		_, err = io.Copy(all, file)
-		return err
-	}
 	for _, id := range objects {
-		if err := add(id); err != nil {
+		file, err := store.Open(id)
+		if err == nil {
+			err = tarfile.Add(all, id, file)
+		}
+		if err != nil {
 			return err
 		}
 	}

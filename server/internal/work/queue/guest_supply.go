@@ -10,6 +10,7 @@ import (
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/remote"
 	"lanehand/server/internal/storage/git"
+	"lanehand/server/tarfile"
 )
 
 // givenPins is the folder that keeps the commits which each queue was last given. The latest of all has a pin of its
@@ -83,16 +84,8 @@ func (h *Host) takeLarge(ctx context.Context, d delivery) (ext.None, error) {
 }
 
 func unarchive(store git.LargeStore, archive io.Reader) error {
-	for objects := tar.NewReader(archive); ; {
-		_, err := objects.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			_, err = store.Put(objects)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return tarfile.Each(archive, func(_ *tar.Header, object io.Reader) error {
+		_, err := store.Put(object)
+		return err
+	})
 }
