@@ -38,7 +38,7 @@ func FuzzEvents(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line, text string) {
 		calls := &covertest.Calls{}
-		r := newRun(w, coverage.Project{Dir: "."}, []coverage.Target{{File: "a é.js"}}, calls)
+		r := newRun(w, coverage.Project{Dir: ".", Detail: suite{}}, []coverage.Target{{File: "a é.js"}}, calls)
 		if e := (event{}); json.Unmarshal([]byte(line), &e) == nil {
 			r.handle(e)
 		}

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -78,6 +79,21 @@ func TestE2EWritesStayInTheLayout(t *testing.T) {
 		if err := w.run(script); err == nil || !strings.Contains(err.Error(), "Read-only") && !strings.Contains(err.Error(), "busy") {
 			t.Errorf("%s: %v", script, err)
 		}
+	}
+}
+
+func TestE2EOnlyTheNamedEntriesOfTheTemporaryFolderShow(t *testing.T) {
+	w := newWorld(t)
+	short, err := os.MkdirTemp(sharedTemp, "named")
+	if err != nil {
+		t.Fatal(err)
+	}
+	long := short + "longer"
+	t.Cleanup(func() { _ = errors.Join(os.RemoveAll(short), os.RemoveAll(long)) })
+	w.write(filepath.Join(long, "file"), "given")
+	w.env = w.env.With("GIVEN=" + long + ":other")
+	if err := w.run(`cat "${GIVEN%:other}/file"; test ! -e "${GIVEN%longer:other}"`); err != nil {
+		t.Error(err)
 	}
 }
 

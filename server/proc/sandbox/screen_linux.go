@@ -26,6 +26,8 @@ const viewLasts = 10 * time.Minute
 // maxEntries bounds a screen, since each entry is a mount. A fuller folder is left to the masks.
 const maxEntries = 500
 
+const sealedAttributes = unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+
 // entry is what a screen shows under one name: a link, an empty file, or a mount of the real thing.
 type entry struct {
 	name, link    string
@@ -117,6 +119,10 @@ func (s screen) raise(entries []entry) error {
 		source := fmt.Sprintf("/proc/thread-self/fd/%d/%s", behind.Fd(), e.name)
 		if err := e.show(source, filepath.Join(s.Folder, e.name)); err != nil {
 			return fmt.Errorf("%s: %w", e.name, err)
+		}
+		if e.link == "" && !slices.Contains(s.Open, e.name) {
+			// Where this fails, as before Linux 5.12, bubblewrap does it.
+			_ = unix.MountSetattr(unix.AT_FDCWD, filepath.Join(s.Folder, e.name), unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: sealedAttributes})
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lanehand/server/proc"
 )
@@ -31,23 +32,21 @@ func (l Layout) mentions(c proc.Cmd, program string) string {
 // withoutShared leaves in view only what a command is given: the entries of /tmp that it names, and the folders on its PATH.
 func withoutShared(c proc.Cmd, named string, m mounts) (args []string) {
 	for _, folder := range sharedFolders {
-		entries, err := os.ReadDir(folder)
-		if err != nil || m[folder] != "" || !slices.Equal(resolved([]string{folder}), []string{folder}) {
+		if !isFolder(folder) || m[folder] != "" || !slices.Equal(resolved([]string{folder}), []string{folder}) {
 			continue
 		}
 		args = append(args, hidden, folder)
-		// A folder can have thousands of entries, so the text is searched only once.
-		tails := strings.Split(named, folder+"/")[1:]
-		for _, entry := range entries {
-			isNamed := slices.ContainsFunc(tails, func(tail string) bool { return strings.HasPrefix(tail, entry.Name()) })
-			if !isNamed && folder != "/run" {
-				continue
-			}
-			path := filepath.Join(folder, entry.Name())
-			wanted := folder != "/run" && path != Temp && m[path] == ""
-			if target, err := os.Readlink(path); err == nil && (wanted || folder == "/run") {
-				args = append(args, "--symlink", target, path)
-			} else if wanted && entry.Type()&os.ModeSocket == 0 {
+		if folder == "/run" {
+			args = append(args, linksIn(folder)...)
+			continue
+		}
+		for _, path := range entriesNamed(folder, named) {
+			info, err := os.Lstat(path)
+			switch {
+			case err != nil, path == Temp, m[path] != "", info.Mode()&os.ModeSocket != 0:
+			case info.Mode()&os.ModeSymlink != 0:
+				args = append(args, linkAt(path)...)
+			default:
 				args = append(args, readOnly, path, path)
 			}
 		}
@@ -60,6 +59,44 @@ func withoutShared(c proc.Cmd, named string, m mounts) (args []string) {
 		}
 	}
 	return args
+}
+
+// entriesNamed returns the entries of a folder that a text may name. A name can end wherever a word can.
+func entriesNamed(folder, text string) (paths []string) {
+	const longestName = 255
+	for _, tail := range strings.Split(text, folder+"/")[1:] {
+		for at, r := range tail[:min(len(tail), longestName)] + "\n" {
+			endsWord := !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && !strings.ContainsRune("._-", r)
+			if name := tail[:at]; endsWord && filepath.IsLocal(name) && name != "." {
+				paths = append(paths, filepath.Join(folder, name))
+			}
+			if r == '/' || r == '\n' {
+				break
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func linksIn(folder string) (args []string) {
+	// What cannot be listed leads nowhere.
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink != 0 {
+			args = append(args, linkAt(filepath.Join(folder, entry.Name()))...)
+		}
+	}
+	return args
+}
+
+// linkAt returns the arguments that make a link again, unless it has gone.
+func linkAt(path string) []string {
+	target, err := os.Readlink(path)
+	if err != nil {
+		return nil
+	}
+	return []string{"--symlink", target, path}
 }
 
 func isLink(path string) bool {

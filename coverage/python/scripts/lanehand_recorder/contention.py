@@ -1,4 +1,4 @@
-"""Notices what a test uses that another process's tests could be using too: ports, services and fixed temporary files."""
+"""Notices what a test uses that another process may want too: ports, services and fixed temporary files."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from .system import __builtins__, os  # noqa: F401
 _COMPUTING = {
     *("numpy", "scipy", "pandas", "sklearn", "matplotlib", "PIL", "kiwisolver", "contourpy", "gmpy2", "flint"),
     *("pydantic_core", "markupsafe", "yaml", "regex", "rpds", "orjson", "ujson", "simplejson", "msgspec", "msgpack"),
-    *("lxml", "cryptography", "bcrypt", "_cffi_backend", "charset_normalizer", "tomli", "wrapt", "greenlet", "coverage"),
+    *("lxml", "cryptography", "bcrypt", "_cffi_backend", "charset_normalizer", "tomli", "wrapt", "greenlet"),
     *("multidict", "yarl", "frozenlist", "propcache", "aiohttp", "tornado", "sqlalchemy", "zstandard", "_brotli"),
+    "coverage",
 }
 _NATIVE = (".so", ".pyd")
 _OF_PYTEST = re.compile(r"[\\/]pytest-of-")

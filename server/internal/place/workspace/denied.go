@@ -45,6 +45,10 @@ func (w Workspace) deniedIn(root string) (paths []string) {
 			base = filepath.Join(project, base)
 		}
 		paths = append(paths, w.host.matching(base, pattern)...)
+		if isWithin(root, base) {
+			// This stands for a first match that is yet to be saved, and so has its folder screened.
+			paths = append(paths, filepath.Join(base, path.Base(pattern)))
+		}
 	}
 	// Hiding the whole checkout would only make every command fail.
 	return slices.DeleteFunc(paths, func(path string) bool { return isWithin(path, root) })
