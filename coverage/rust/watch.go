@@ -97,7 +97,7 @@ func (r *run) addUses(trace *coverage.Trace, stem string, m *programMap, used na
 }
 
 // listing matches the symbol by which a program goes through the environment, in both of Rust's manglings.
-var listing = regexp.MustCompile(`3env\w{0,12}(4Vars|6VarsOs)\w{0,80}8Iterator4next|env\.\.Vars(Os)?\$u20\$as\$u20\$core\.\.iter`)
+var listing = regexp.MustCompile(`3env\w*(4Vars|6VarsOs)\w*8Iterator4next|env\.\.Vars(Os)?\$u20\$as\$u20\$core\.\.iter`)
 
 // listsVariables reports whether a program may go through the environment, which it needs no library for.
 func listsVariables(program string) bool {
