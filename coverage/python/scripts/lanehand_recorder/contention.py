@@ -19,7 +19,6 @@ _COMPUTING = {
     *("multidict", "yarl", "frozenlist", "propcache", "aiohttp", "tornado", "sqlalchemy", "zstandard", "_brotli"),
     "coverage",
 }
-_NATIVE = (".so", ".pyd")
 _OF_PYTEST = re.compile(r"[\\/]pytest-of-")
 
 
@@ -35,7 +34,6 @@ class Contention:
         audits["socket.bind"] = self._on_bind
         audits["socket.connect"] = audits["socket.sendto"] = self._on_connect
         audits["tempfile.mkstemp"] = audits["tempfile.mkdtemp"] = self._on_temporary
-        audits["import"] = self._on_import
 
     def _on_bind(self, server: Any, address: Any) -> None:
         if isinstance(address, tuple) and address[1:2] == (0,):
@@ -70,9 +68,8 @@ class Contention:
         if not self._is_unique(path) and not _OF_PYTEST.search(path):
             self._recorder.note("contends", "a temporary file")
 
-    def _on_import(self, module: str, file: str | None, *_: object) -> None:
+    def on_native_module(self, module: str, file: str) -> None:
         recorder = self._recorder
-        if file is None or not file.endswith(_NATIVE) or module.partition(".")[0] in _COMPUTING:
-            return
-        if recorder.places.of_path(os.path.abspath(file))[0] is not Place.STANDARD and "__mypyc" not in module:
+        computes = module.partition(".")[0] in _COMPUTING or "__mypyc" in module
+        if not computes and recorder.places.of_path(os.path.abspath(file))[0] is not Place.STANDARD:
             recorder.note("contends", "native code", recorder.session)

@@ -12,6 +12,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from . import bytecode
+from .contention import Contention
 from .lookups import disguise
 from .objects import identity
 from .places import INSTALLED, Place
@@ -21,8 +22,9 @@ from .system import __builtins__, os, real  # noqa: F401
 
 
 class Imports:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, contention: Contention) -> None:
         self._recorder = recorder
+        self._contention = contention
         self._top_names: set[str] = set()
         self._real_import = builtins.__import__
 
@@ -124,6 +126,7 @@ class Imports:
             self._probe_top(name.partition(".")[0])
         if extension:
             self._note_whole("reads", extension)
+            self._contention.on_native_module(name, extension)
 
     def _on_exec(self, code: object) -> None:
         file = getattr(code, "co_filename", "<unknown>")

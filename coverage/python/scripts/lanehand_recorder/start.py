@@ -35,10 +35,10 @@ def start() -> None:
         os.register_at_fork(after_in_child=lambda: recorder.become_child(recorder.owner))
 
     bytecode.reuse_installed(recorder.places)
-    _imports.append(Imports(recorder))
-    _imports[0].install()
     contention = Contention(recorder)
     contention.install()
+    _imports.append(Imports(recorder, contention))
+    _imports[0].install()
     Files(recorder, contention).install()
     Spawns(recorder).install()
     watch_variables(recorder)
