@@ -3,11 +3,14 @@ package worktree
 import (
 	"archive/tar"
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"lanehand/server/internal/place/checkout"
@@ -266,5 +269,28 @@ func TestEnvironmentOutsideTheProjectImportsTheWorktreesCode(t *testing.T) {
 	tree := f.pool.Tree("Q", f.env.With("VIRTUAL_ENV="+f.home+"/env"))
 	if got := tree.Environment(origin).Get("PYTHONPATH"); got != tree.Root+"/src:"+tree.Root {
 		t.Fatalf("got %s", got)
+	}
+}
+
+// The sweep does what `git worktree prune` does to an entry that has no files yet, and is quick enough to find one.
+func TestAWorktreeIsMadeThoughGitPrunesItsEntry(t *testing.T) {
+	f := newFixture(t)
+	for swept, n := false, 0; !swept; n++ {
+		if n == 500 {
+			t.Fatal("the sweep never met a new entry")
+		}
+		f.tree = f.pool.Tree(fmt.Sprint("P", n), f.env)
+		entry := filepath.Join(f.pool.place.CommonDir, "worktrees", filepath.Base(f.tree.Root))
+		ctx, stop := context.WithCancel(f.Context())
+		var sweep sync.WaitGroup
+		sweep.Go(func() {
+			for !swept && ctx.Err() == nil {
+				swept = os.Remove(entry) == nil
+			}
+		})
+		f.move(Contents{Head: "one", Task: "T2"})
+		stop()
+		sweep.Wait()
+		f.want(f.tree.Root, "cat a; git rev-parse --is-inside-work-tree", "one true")
 	}
 }

@@ -11,11 +11,19 @@ import (
 
 // These are for worktrees of our own, whose index and files we may move as we please.
 
+// addTries is how often a worktree is begun. A `git gc` beside us prunes the entry of one that git has only just started on.
+const addTries = 4
+
 // AddWorktree makes an empty worktree, detached at a commit. Show fills it.
 func (r Repo) AddWorktree(ctx context.Context, dir, commit string) error {
-	return r.publishing(ctx, []string{commit}, func() error {
-		_, err := r.configured("worktree.useRelativePaths=false").
-			run(ctx, "", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+	adding := r.configured("worktree.useRelativePaths=false")
+	return r.publishing(ctx, []string{commit}, func() (err error) {
+		for range addTries {
+			_, err = adding.run(ctx, "", "worktree", "add", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+			if err == nil {
+				break
+			}
+		}
 		return err
 	})
 }
