@@ -12,7 +12,7 @@ import (
 
 // snapshot is the files as they were when a run began. It tells which of them the run can vouch for.
 type snapshot struct {
-	at    int64
+	at    time.Time
 	setup string
 	// tree is the fingerprint of all the files.
 	tree    string
@@ -34,7 +34,7 @@ func (q *query) snapshot(p *project) *snapshot {
 		s.entries[name] = *e
 	}
 	s.tree = tree
-	s.at = time.Now().UnixNano()
+	s.at = time.Now()
 	return s
 }
 
@@ -51,7 +51,7 @@ func (s *snapshot) edited(kind factKind, name string, now *entry) bool {
 	case s.written[name]:
 		return false
 	case !known:
-		return max(now.stamp.modified, now.stamp.changed) >= s.at
+		return !now.stamp.latest().Before(s.at)
 	case kind == presenceFact:
 		return (before.stamp == stamp{}) != (now.stamp == stamp{})
 	case before.version == "":
@@ -75,7 +75,7 @@ func (q *query) transient(s *snapshot, name string) bool {
 	}
 	if in(os.TempDir()) || in(cmp.Or(q.w.Env.Get("TMPDIR"), "/tmp")) {
 		now := stampOf(name)
-		return now == stamp{} || !now.mode.IsRegular() || max(now.modified, now.changed) >= s.at || s.written[name]
+		return now == stamp{} || !now.mode.IsRegular() || !now.latest().Before(s.at) || s.written[name]
 	}
 	return false
 }

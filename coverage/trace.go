@@ -1,8 +1,8 @@
 package coverage
 
 import (
+	"os"
 	"strings"
-	"time"
 )
 
 // Trace is what one test, or one piece of shared work, touched. Its paths may also be absolute. A language leaves out
@@ -46,21 +46,11 @@ type Hits struct {
 	Nodes []int `json:"nodes,omitempty"`
 }
 
-// Open notes a path that was opened, for a recorder that cannot see writes. What has changed since the tests began is
-// taken to be their own.
-func (t *Trace) Open(path string, began time.Time) {
-	if !stampOf(path).isSince(began) {
+// Examine notes a path that was only asked about. For a file that counts as a read, since its size tells of its content.
+func (t *Trace) Examine(path string) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		t.Reads = append(t.Reads, path)
-	}
-}
-
-// Examine is Open for a path that was only asked about. The size of a file tells of its content.
-func (t *Trace) Examine(path string, began time.Time) {
-	switch s := stampOf(path); {
-	case s.isSince(began):
-	case s.size > 0 && s.mode.IsRegular():
-		t.Reads = append(t.Reads, path)
-	default:
+	} else {
 		t.Probes = append(t.Probes, path)
 	}
 }

@@ -151,18 +151,21 @@ func (e *entry) read() {
 // clockLag is how far a file's time may be behind the clock.
 const clockLag = 20 * time.Millisecond
 
+// latest is when the path last changed, in any way.
+func (s stamp) latest() time.Time { return time.Unix(0, max(s.modified, s.changed)) }
+
 // isSince reports whether the path may have changed at or after a time.
 func (s stamp) isSince(at time.Time) bool {
-	return max(s.modified, s.changed) >= at.Add(-clockLag).UnixNano()
+	return !s.latest().Before(at.Add(-clockLag))
 }
 
 // mayHide reports whether a write at now could get the same timestamps.
 func (s stamp) mayHide(now time.Time) bool {
-	latest, tick := max(s.modified, s.changed), 50*time.Millisecond
-	if latest%int64(time.Millisecond) == 0 {
+	tick := 50 * time.Millisecond
+	if s.latest().Nanosecond()%int(time.Millisecond) == 0 {
 		tick = 2 * time.Second
 	}
-	return now.Sub(time.Unix(0, latest)).Abs() < tick
+	return now.Sub(s.latest()).Abs() < tick
 }
 
 // versionOf is the version of a file with this content.

@@ -120,7 +120,7 @@ func (o *overlay) readOwners(content string) map[string]*owner {
 		} else if kind == "turn" {
 			own.ended, own.skipped = value == "0", value == "skipped"
 		} else if text, err := strconv.Unquote(value); err == nil && !o.p.Detail.(*toolchain).owns(text) || kind == "start" {
-			own.note(o.refine(kind, text), strings.Clone(text))
+			own.note(kind, strings.Clone(text))
 		}
 	}
 	return owners
@@ -140,16 +140,6 @@ func (o *owner) hit(u *unit, flags string) bool {
 	return true
 }
 
-// refine takes a look at a file of the project for a read, since the test may have used its size.
-func (o *overlay) refine(kind, file string) string {
-	if kind == "probe" && !filepath.IsAbs(o.w.Rel(file)) {
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-			return "read"
-		}
-	}
-	return kind
-}
-
 func (o *owner) note(kind, value string) {
 	switch t := &o.trace; kind {
 	case "variable":
@@ -157,7 +147,7 @@ func (o *owner) note(kind, value string) {
 	case "follows":
 		o.follows = append(o.follows, value)
 	case "probe":
-		t.Probes = append(t.Probes, value)
+		t.Examine(value)
 	case "read":
 		t.Reads = append(t.Reads, value)
 	case "write":

@@ -151,7 +151,7 @@ func (m *machine) take(kind string, args []string) {
 		m.initialising = append(m.initialising, args[0])
 	case "initialised":
 		m.initialising = slices.DeleteFunc(m.initialising, func(class string) bool { return class == args[0] })
-	case "variable", "environment", "opaque", "opens", "examines", "archive":
+	case "variable", "environment", "opaque", "opens", "writes", "examines", "archive":
 		for _, s := range m.credited() {
 			m.noteUse(&s.trace, kind, args[0])
 		}

@@ -31,7 +31,7 @@ var embedded embed.FS
 var recorder, _ = fs.Sub(embedded, "recorder")
 
 // revision's number must be raised with any change to outlines or traces.
-var revision = sync.OnceValue(func() string { return "4 " + coverage.Digest(recorder) })
+var revision = sync.OnceValue(func() string { return "5 " + coverage.Digest(recorder) })
 
 // New returns the language of Maven and Gradle projects.
 func New() coverage.Language { return &language{} }

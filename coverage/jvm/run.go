@@ -29,16 +29,12 @@ type run struct {
 	ran     []string
 	// trouble is the first thing that went wrong and belongs to no test.
 	trouble error
-	// began is a time before any test started, and after the edits that led to the run.
-	began time.Time
 	// ignored is findIgnored, called once.
 	ignored func() []string
 }
 
 const (
 	pollEvery = 100 * time.Millisecond
-	// shortestStart is less than any build tool takes to come to a test.
-	shortestStart = 100 * time.Millisecond
 	// longestList bounds the argument that names classes. Beyond it, all run.
 	longestList = 6000
 )
@@ -115,7 +111,6 @@ func (r *run) execute(ctx context.Context, jar string, args []string) (output st
 		"LANEHAND_JVM_JOB="+r.job, "LANEHAND_JVM_ROOT="+r.w.Abs(r.dir),
 		"JAVA_TOOL_OPTIONS="+strings.TrimSpace(command.Env.Get("JAVA_TOOL_OPTIONS")+` "-javaagent:`+jar+`"`),
 	)
-	r.began = time.Now().Add(shortestStart)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

@@ -30,10 +30,7 @@ func (m *machine) reportTraces() {
 		whole.Hits[file] = coverage.Hits{}
 	}
 	followed := func(file string) bool { return slices.Contains(m.byName[path.Base(file)], file) }
-	whole.Reads = slices.Concat(whole.Reads, coverage.Data(m.files, followed))
-	for _, file := range m.ignored() {
-		whole.Open(m.w.Abs(file), m.began)
-	}
+	whole.Reads = slices.Concat(whole.Reads, coverage.Data(m.files, followed), m.ignored())
 	m.reporter.Shared(start.key, whole)
 	for _, s := range m.spans {
 		if s.result == nil {

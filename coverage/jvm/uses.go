@@ -19,13 +19,15 @@ func (r *run) noteUse(t *coverage.Trace, kind, name string) {
 		t.Variables = append(t.Variables, name)
 	case kind == "environment":
 		t.Variables = append(t.Variables, r.w.EveryVariable()...)
+	case kind == "writes":
+		t.Writes = append(t.Writes, name)
 	case kind == "opaque", r.isBuilt(name) && kind != "examines" && r.tellsOfClasses(name):
 		t.Trees = []string{"."}
 	case kind == "archive", r.isBuilt(name):
 	case kind == "opens":
-		t.Open(name, r.began)
+		t.Reads = append(t.Reads, name)
 	default:
-		t.Examine(name, r.began)
+		t.Examine(name)
 	}
 }
 

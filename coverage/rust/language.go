@@ -38,7 +38,7 @@ func (*language) Name() string { return Framework }
 func (*language) Frameworks() []string { return []string{Framework} }
 
 // revision's number must be raised with any change to outlines or traces.
-var revision = sync.OnceValue(func() string { return "4 " + coverage.Digest(recorder) })
+var revision = sync.OnceValue(func() string { return "5 " + coverage.Digest(recorder) })
 
 func (*language) Revision() string { return revision() }
 

@@ -25,9 +25,8 @@ type run struct {
 	holdsTests map[string]bool
 	// sources holds a func() *parsed for each absolute path.
 	sources sync.Map
-	// watcher is the library that tests are run with, if any. began is when the first of them started.
+	// watcher is the library that tests are run with, if any.
 	watcher string
-	began   time.Time
 }
 
 func (l *language) Run(
@@ -44,7 +43,6 @@ func (l *language) Run(
 		reporter.Shared(environmentKey, coverage.Trace{Variables: w.EveryVariable()})
 		reporter.Shared(sourcesKey, coverage.Trace{Reads: p.TestFiles, Trees: []string{"."}})
 		r.watcher = r.buildWatcher(ctx)
-		r.began = time.Now()
 		isExample := func(t test) bool { return t.program == nil }
 		r.runTests(ctx, slices.DeleteFunc(slices.Clone(tests), isExample))
 		if ctx.Err() != nil {

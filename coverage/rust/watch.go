@@ -37,7 +37,8 @@ func (r *run) buildWatcher(ctx context.Context) string {
 		return library
 	}
 	built := filepath.Join(r.job, "watch.so")
-	compile := r.w.Command(r.dir, "rustc", "--edition=2021", "--crate-type=cdylib", "-O", "-Cpanic=abort",
+	// A symbol that is missing must fail here, and not in each test that loads the library.
+	compile := r.w.Command(r.dir, "rustc", "--edition=2021", "--crate-type=cdylib", "-O", "-Cpanic=abort", "-Clink-arg=-Wl,-z,defs",
 		"-o", built, filepath.Join(folder, "watch.rs"))
 	if proc.Run(ctx, compile) != nil || os.Rename(built, library) != nil {
 		return ""
@@ -59,6 +60,7 @@ func (r *run) watched(c proc.Cmd, stem string) proc.Cmd {
 // The first letters of the library's notes.
 const (
 	noteRead     = 'r'
+	noteWrite    = 'w'
 	noteProbe    = 'p'
 	noteVariable = 'v'
 	noteStart    = 's'
@@ -84,9 +86,11 @@ func (r *run) addUses(trace *coverage.Trace, stem string, m *programMap, used na
 	for _, note := range notes {
 		switch name := note[1:]; note[0] {
 		case noteRead:
-			trace.Open(name, r.began)
+			trace.Reads = append(trace.Reads, name)
+		case noteWrite:
+			trace.Writes = append(trace.Writes, name)
 		case noteProbe:
-			trace.Examine(name, r.began)
+			trace.Examine(name)
 		case noteVariable:
 			trace.Variables = append(trace.Variables, name)
 		case noteStart:

@@ -53,12 +53,21 @@ public final class Agent implements ClassFileTransformer {
   private static void hookFiles() {
     hookEach("java/io/FileInputStream", "open", Hook.OPENS);
     hookEach("java/io/RandomAccessFile", "open", Hook.OPENS);
+    hook("java/io/RandomAccessFile", "<init>(Ljava/io/File;Ljava/lang/String;)", Hook.OPENS_WITH_MODE);
+    hook("java/io/RandomAccessFile", "<init>(Ljava/lang/String;Ljava/lang/String;)", Hook.OPENS_WITH_MODE);
+    hookEach("java/io/FileOutputStream", "open", Hook.WRITES);
+    hookEach("java/io/File", "createNewFile mkdir delete", Hook.WRITES_THIS);
+    hookEach("java/io/File", "renameTo", Hook.MOVES_THIS);
     hookEach("java/io/File", "list normalizedList", Hook.OPENS_THIS);
     hookEach("java/io/File", "exists isFile isDirectory length", Hook.EXAMINES_THIS);
     hookEach("java/util/jar/JarFile", "entries stream", Hook.LISTS_ARCHIVE);
     for (String system : new String[] {"Unix", "Windows"}) {
       String provider = "sun/nio/fs/" + system + "FileSystemProvider";
-      hookEach(provider, "newByteChannel newFileChannel newAsynchronousFileChannel newDirectoryStream copy", Hook.OPENS);
+      hookEach(provider, "newByteChannel newFileChannel newAsynchronousFileChannel", Hook.OPENS_WITH_OPTIONS);
+      hookEach(provider, "newDirectoryStream", Hook.OPENS);
+      hookEach(provider, "copy", Hook.COPIES);
+      hookEach(provider, "move", Hook.MOVES);
+      hookEach(provider, "createDirectory createSymbolicLink implDelete", Hook.WRITES);
       hookEach(provider, "checkAccess exists isDirectory isRegularFile readAttributes readAttributesIfExists", Hook.EXAMINES);
     }
   }

@@ -76,7 +76,7 @@ public final class Probes {
     if (hook.isOfJUnit()) {
       Tests.report(hook, first, second);
     } else if (Log.isOpen()) {
-      Uses.report(hook, first);
+      Uses.report(hook, first, second);
     }
   }
 }

@@ -1,6 +1,7 @@
 package lanehand.recorder;
 
 import java.io.File;
+import java.nio.file.StandardOpenOption;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.zip.ZipFile;
@@ -17,7 +18,7 @@ final class Uses {
     SENT.clear();
   }
 
-  static void report(Hook hook, Object subject) {
+  static void report(Hook hook, Object subject, Object other) {
     if (hook == Hook.VARIABLE) {
       send("variable", String.valueOf(subject));
     } else if (hook == Hook.OPAQUE) {
@@ -30,11 +31,35 @@ final class Uses {
     } else if (hook == Hook.LISTS_ARCHIVE) {
       send("archive", new File(((ZipFile) subject).getName()).getAbsolutePath());
     } else {
-      reportFile(hook == Hook.OPENS || hook == Hook.OPENS_THIS ? "opens" : "examines", String.valueOf(subject));
+      reportFiles(hook, subject, other);
     }
   }
 
-  private static void reportFile(String event, String path) {
+  private static void reportFiles(Hook hook, Object file, Object other) {
+    if (hook == Hook.EXAMINES || hook == Hook.EXAMINES_THIS) {
+      reportFile("examines", file);
+    } else if (hook == Hook.WRITES || hook == Hook.WRITES_THIS) {
+      reportFile("writes", file);
+    } else if (hook == Hook.MOVES || hook == Hook.MOVES_THIS || hook == Hook.COPIES) {
+      reportFile(hook == Hook.COPIES ? "opens" : "writes", file);
+      reportFile("writes", other);
+    } else {
+      boolean writes = asks(other, StandardOpenOption.WRITE) || asks(other, StandardOpenOption.APPEND);
+      if (writes || hook == Hook.OPENS_WITH_MODE && !"r".equals(other)) {
+        reportFile("writes", file);
+      }
+      if (!writes || asks(other, StandardOpenOption.READ)) {
+        reportFile("opens", file);
+      }
+    }
+  }
+
+  private static boolean asks(Object options, StandardOpenOption option) {
+    return options instanceof Set && ((Set<?>) options).contains(option);
+  }
+
+  private static void reportFile(String event, Object file) {
+    String path = String.valueOf(file);
     if (!path.endsWith(".class") && !path.endsWith(".jar") && !path.startsWith(JDK)) {
       send(event, new File(path).getAbsolutePath());
     }

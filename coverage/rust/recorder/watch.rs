@@ -14,6 +14,7 @@ type Any = *mut c_void;
 
 const LOADED: u8 = b'l';
 const READ: u8 = b'r';
+const WRITE: u8 = b'w';
 const PROBE: u8 = b'p';
 const VARIABLE: u8 = b'v';
 const START: u8 = b's';
@@ -22,6 +23,7 @@ const RTLD_NEXT: Any = -1isize as Any;
 const AT_FDCWD: c_int = -100;
 const ENOSYS: c_int = 38;
 const O_WRONLY: c_int = 0o1;
+const O_RDWR: c_int = 0o2;
 const TO_APPEND: c_int = O_WRONLY | 0o100 | 0o2000 | 0o2000000;
 const LONGEST_PATH: usize = 4096;
 
@@ -104,12 +106,12 @@ unsafe fn find_folder(folder: c_int, into: &mut [u8; LONGEST_PATH]) {
 unsafe fn note(kind: u8, folder: c_int, name: Text) {
     let log = LOG.load(Relaxed);
     unsafe {
-        if log.is_null() || name.is_null() || *name == 0 || kind == 0 {
+        if log.is_null() || name.is_null() || *name == 0 {
             return;
         }
         let error = *__errno_location();
         let mut above = [0; LONGEST_PATH];
-        if matches!(kind, READ | PROBE) && *name != b'/' as c_char {
+        if matches!(kind, READ | WRITE | PROBE) && *name != b'/' as c_char {
             find_folder(folder, &mut above);
         }
         let format = if above[0] == 0 { c"%c%s%s" } else { c"%c%s/%s" };
@@ -136,11 +138,25 @@ fn is_repeated(line: &[u8]) -> bool {
 }
 
 /// A file that is only written is no input.
-fn opening(flags: c_int) -> u8 {
-    if flags & O_WRONLY == 0 {
-        READ
-    } else {
-        0
+unsafe fn note_open(flags: c_int, folder: c_int, name: Text) {
+    unsafe {
+        if flags & O_WRONLY == 0 {
+            note(READ, folder, name);
+        }
+        if flags & (O_WRONLY | O_RDWR) != 0 {
+            note(WRITE, folder, name);
+        }
+    }
+}
+
+unsafe fn note_stream(mode: Text, name: Text) {
+    unsafe {
+        let flags = match CStr::from_ptr(mode).to_bytes() {
+            [_, b'+', ..] | [_, _, b'+', ..] => O_RDWR,
+            [b'r', ..] => 0,
+            _ => O_WRONLY,
+        };
+        note_open(flags, AT_FDCWD, name);
     }
 }
 
@@ -168,16 +184,22 @@ macro_rules! watch {
 }
 
 watch! {
-    open(path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note(opening(flags), AT_FDCWD, path);
-    open64(path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note(opening(flags), AT_FDCWD, path);
-    openat(at: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note(opening(flags), at, path);
-    openat64(at: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note(opening(flags), at, path);
-    fopen(path: Text, mode: Text) -> Any, or ptr::null_mut() => note(READ, AT_FDCWD, path);
-    fopen64(path: Text, mode: Text) -> Any, or ptr::null_mut() => note(READ, AT_FDCWD, path);
+    open(path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note_open(flags, AT_FDCWD, path);
+    open64(path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note_open(flags, AT_FDCWD, path);
+    openat(at: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note_open(flags, at, path);
+    openat64(at: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int, or -1 => note_open(flags, at, path);
+    fopen(path: Text, mode: Text) -> Any, or ptr::null_mut() => note_stream(mode, path);
+    fopen64(path: Text, mode: Text) -> Any, or ptr::null_mut() => note_stream(mode, path);
     opendir(path: Text) -> Any, or ptr::null_mut() => note(READ, AT_FDCWD, path);
     statx(at: c_int, path: Text, flags: c_int, mask: c_uint, into: Any) -> c_int, or -1 => note(PROBE, at, path);
     stat64(path: Text, into: Any) -> c_int, or -1 => note(PROBE, AT_FDCWD, path);
     lstat64(path: Text, into: Any) -> c_int, or -1 => note(PROBE, AT_FDCWD, path);
+    mkdir(path: Text, mode: c_uint) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
+    rmdir(path: Text) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
+    unlink(path: Text) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
+    unlinkat(at: c_int, path: Text, flags: c_int) -> c_int, or -1 => note(WRITE, at, path);
+    symlink(target: Text, path: Text) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
+    rename(from: Text, to: Text) -> c_int, or -1 => [from, to].map(|path| note(WRITE, AT_FDCWD, path));
     execvp(program: Text, arguments: Any) -> c_int, or -1 => note(START, AT_FDCWD, program);
     posix_spawnp(id: Any, program: Text, actions: Any, options: Any, arguments: Any, env: Any) -> c_int, or ENOSYS
         => note(START, AT_FDCWD, program);
