@@ -22,6 +22,7 @@ type keeper struct {
 }
 
 func (w *walker) findKeepers() {
+	w.storedLiterals = w.findStoredLiterals()
 	guards, setters := map[ast.Node]*guards{}, w.setters()
 	ast.PreorderStack(w.file, nil, func(n ast.Node, above []ast.Node) bool {
 		if w.keepLazy(n, above) {

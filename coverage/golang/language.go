@@ -50,7 +50,7 @@ func (*language) Name() string { return framework }
 func (*language) Frameworks() []string { return []string{framework} }
 
 // Revision must be raised with any change to outlines or traces.
-func (*language) Revision() string { return "6" }
+func (*language) Revision() string { return "7" }
 
 func (*language) IsSource(file string) bool { return strings.HasSuffix(file, ".go") }
 

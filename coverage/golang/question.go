@@ -46,7 +46,7 @@ func (g *guards) questionsIn(condition ast.Expr, empty bool) []question {
 func (w *walker) isSentinel(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.BasicLit:
-		return sentinel.MatchString(e.Value)
+		return sentinel.MatchString(e.Value) || w.storedLiterals[e.Value]
 	case *ast.UnaryExpr:
 		return w.isSentinel(e.X)
 	case *ast.Ident:
@@ -54,6 +54,34 @@ func (w *walker) isSentinel(e ast.Expr) bool {
 	}
 	return false
 }
+
+// findStoredLiterals returns those that the file puts into a field or a package variable, as in "state = 2".
+func (w *walker) findStoredLiterals() map[string]bool {
+	stored := map[string]bool{}
+	note := func(value ast.Expr) {
+		if literal, ok := value.(*ast.BasicLit); ok {
+			stored[literal.Value] = true
+		}
+	}
+	for n := range ast.Preorder(w.file) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for i, value := range n.Rhs {
+				if n.Tok == token.ASSIGN && w.ownerOf(n.Lhs[i]) != "" {
+					note(value)
+				}
+			}
+		case *ast.CallExpr:
+			if _, method, _ := methodCall(n); len(n.Args) > 0 && storingWord.MatchString(method) {
+				note(n.Args[len(n.Args)-1])
+			}
+		}
+	}
+	return stored
+}
+
+// storingWord matches the methods and functions of sync/atomic that store their last argument.
+var storingWord = regexp.MustCompile(`^(Store|Swap|CompareAndSwap)`)
 
 // sentinel leaves out characters and other numbers, which code compares with as it goes through its input.
 var sentinel = regexp.MustCompile("^([01]|0?\\.0*|[\"`]\\w*[\"`])$")

@@ -55,6 +55,8 @@ type walker struct {
 	// repeats gives, for a constant without a value, the node whose value it repeats.
 	repeats map[int]int
 	fields  fieldMarks
+	// storedLiterals may mark a state, and so guard a kept value.
+	storedLiterals map[string]bool
 	// flags gives the flag of the basic block that starts at a position.
 	flags map[token.Pos]int
 }
