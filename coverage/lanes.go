@@ -100,7 +100,7 @@ func (t *Trace) contends() bool { return len(t.Contends)+len(t.Writes)+len(t.Tre
 
 type runFunc func(context.Context, *Workspace, Project, []Target, Reporter) error
 
-// runLanes runs a plan's lanes at once. If an edit has made a test in a further one contend, what failed runs again alone.
+// runLanes runs a plan's lanes at once. Where that may be why a test failed, it asks a single process.
 func (c *collector) runLanes(ctx context.Context, run runFunc, pl *plan) error {
 	further := &laneReporter{Reporter: c}
 	cold := *c.w
@@ -112,11 +112,36 @@ func (c *collector) runLanes(ctx context.Context, run runFunc, pl *plan) error {
 	}
 	failures[0] = run(ctx, c.w, pl.project.Project, pl.lanes[0], c)
 	lanes.Wait()
-	if err := errors.Join(failures...); err != nil || !further.contended.Load() {
+	first := slices.IndexFunc(pl.targets, c.fails)
+	if err := errors.Join(failures...); err != nil || first < 0 {
 		return err
 	}
-	var again []Target
-	for _, target := range pl.targets {
+	// A test may need what the files before it leave behind, or may have collided with one in another lane.
+	lead := pl.targets[:first+1]
+	if !further.contended.Load() && slices.ContainsFunc(pl.lanes, func(lane []Target) bool { return startsWith(lane, lead) }) {
+		return nil
+	}
+	again := slices.Concat(lead, c.failedAmong(pl.targets[first+1:]))
+	if err := run(ctx, c.w, pl.project.Project, again, c); err != nil || c.fails(pl.targets[first]) {
+		return err
+	}
+	// That failure was the lanes' doing, and so may any other be.
+	if slices.ContainsFunc(pl.targets, c.fails) {
+		return run(ctx, c.w, pl.project.Project, pl.targets, c)
+	}
+	return nil
+}
+
+func startsWith(lane, lead []Target) bool {
+	sameFile := func(a, b Target) bool { return a.File == b.File }
+	return len(lane) >= len(lead) && slices.EqualFunc(lane[:len(lead)], lead, sameFile)
+}
+
+func (c *collector) fails(target Target) bool { return c.failedAmong([]Target{target}) != nil }
+
+// failedAmong narrows targets to their tests that have failed.
+func (c *collector) failedAmong(targets []Target) (narrowed []Target) {
+	for _, target := range targets {
 		failed := Target{File: target.File}
 		for _, test := range c.listings[target.File] {
 			if c.results[test.ID()].Status == Failed {
@@ -124,13 +149,10 @@ func (c *collector) runLanes(ctx context.Context, run runFunc, pl *plan) error {
 			}
 		}
 		if failed.Only != nil {
-			again = append(again, failed)
+			narrowed = append(narrowed, failed)
 		}
 	}
-	if again == nil {
-		return nil
-	}
-	return run(ctx, c.w, pl.project.Project, again, c)
+	return narrowed
 }
 
 // laneReporter notices whether anything that it passes on contends.
