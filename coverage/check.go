@@ -23,24 +23,32 @@ type Checker interface {
 // Build checks that changed code builds or loads, whether or not a test reaches it. checked is false if no check
 // applies to any of the files. A fault's File and Message are the same in every checkout and wherever its line moves.
 func (e *Engine) Build(ctx context.Context, w *Workspace, changed []string) (bool, []Failure, error) {
-	plans, err := e.nextBuilds(ctx, w)
-	if err != nil {
-		return false, nil, err
-	}
-	var next []Target
-	for _, pl := range plans {
-		next = append(next, pl.targets...)
-	}
 	checked := false
 	var faults []Failure
 	var failures []error
 	for _, language := range e.languages {
+		next, err := e.nextTargets(ctx, w, language, changed)
+		if err != nil {
+			return false, nil, err
+		}
 		ran, found, err := checkWith(ctx, w, language, changed, next)
 		checked = checked || ran
 		faults = append(faults, found...)
 		failures = append(failures, err)
 	}
 	return checked, faults, cmp.Or(context.Cause(ctx), errors.Join(failures...))
+}
+
+// nextTargets plans the run that is to follow, if the language has a check to make and can share its work with that run.
+func (e *Engine) nextTargets(ctx context.Context, w *Workspace, language Language, changed []string) (next []Target, err error) {
+	if _, builds := language.(Prebuilder); !builds || len(checkable(w, language, changed)) == 0 {
+		return nil, nil
+	}
+	plans, err := e.nextBuilds(ctx, w)
+	for _, pl := range plans {
+		next = append(next, pl.targets...)
+	}
+	return next, err
 }
 
 // BuildApplies says from the paths alone whether Build could have anything to check.

@@ -84,10 +84,11 @@ func (r *run) rivals(file string) []string {
 			for _, other := range order[:rank] {
 				files = append(files, stem+other)
 			}
+			if filepath.Base(stem) != "index" {
+				continue
+			}
 			for _, other := range order {
-				if filepath.Base(stem) == "index" {
-					files = append(files, filepath.Dir(file)+other)
-				}
+				files = append(files, filepath.Dir(file)+other)
 			}
 		}
 	}

@@ -107,8 +107,11 @@ func detectProject(ctx context.Context, w *coverage.Workspace, dir string, files
 	d := detail{python: python}
 	testCode := found[framework]
 	if framework == pytest {
-		config.anyKind = config.anyKind || python.Collects
-		found[pytest] = config.testFiles(dir, files)
+		// Only the interpreter can tell that a plugin finds tests in other kinds of files.
+		if python.Collects && !config.anyKind {
+			config.anyKind = true
+			found[pytest] = config.testFiles(dir, files)
+		}
 		d.clashes = findClashes(config, found[pytest], files)
 		testCode = append(config.withoutDoctests(testCode), conftests(files)...)
 	}

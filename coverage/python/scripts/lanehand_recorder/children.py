@@ -28,15 +28,11 @@ class Spawns:
         self._recorder = recorder
 
     def install(self) -> None:
-        self._recorder.audits.update(
-            {
-                "subprocess.Popen": lambda program, argv, cwd, env: self._judge(program, argv, env, cwd),
-                "os.posix_spawn": lambda program, argv, env: self._judge(program, argv, env, None),
-                "os.exec": lambda program, argv, env: self._judge(program, argv, env, None),
-                "os.spawn": lambda _mode, program, argv, env: self._judge(program, argv, env, None),
-                "os.system": lambda command: self._judge("sh", ["sh", command], None, None),
-            }
-        )
+        on = self._recorder.on_audit
+        on(lambda program, argv, cwd, env: self._judge(program, argv, env, cwd), "subprocess.Popen")
+        on(lambda program, argv, env: self._judge(program, argv, env, None), "os.posix_spawn", "os.exec")
+        on(lambda _mode, program, argv, env: self._judge(program, argv, env, None), "os.spawn")
+        on(lambda command: self._judge("sh", ["sh", command], None, None), "os.system")
 
     def _judge(self, program: Any, argv: Any, env: _Environment | None, cwd: Any) -> None:
         recorder = self._recorder

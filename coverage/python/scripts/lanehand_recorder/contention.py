@@ -30,10 +30,10 @@ class Contention:
         self._unique: set[str] = set()
 
     def install(self) -> None:
-        audits = self._recorder.audits
-        audits["socket.bind"] = self._on_bind
-        audits["socket.connect"] = audits["socket.sendto"] = self._on_connect
-        audits["tempfile.mkstemp"] = audits["tempfile.mkdtemp"] = self._on_temporary
+        on = self._recorder.on_audit
+        on(self._on_bind, "socket.bind")
+        on(self._on_connect, "socket.connect", "socket.sendto")
+        on(self._on_temporary, "tempfile.mkstemp", "tempfile.mkdtemp")
 
     def _on_bind(self, server: Any, address: Any) -> None:
         if isinstance(address, tuple) and address[1:2] == (0,):

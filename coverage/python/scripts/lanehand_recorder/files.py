@@ -30,13 +30,13 @@ class Files:
         self._writers: dict[str, str] = {}
 
     def install(self) -> None:
-        audits = self._recorder.audits
-        audits["open"] = self._on_open
-        audits["os.listdir"] = audits["os.scandir"] = self._on_list
-        audits["ctypes.dlopen"] = self._on_read
-        audits["sqlite3.connect"] = self._on_database
-        audits["os.mkdir"] = audits["os.remove"] = audits["os.rmdir"] = self._on_write
-        audits["os.rename"] = self._on_rename
+        on = self._recorder.on_audit
+        on(self._on_open, "open")
+        on(self._on_list, "os.listdir", "os.scandir")
+        on(self._on_read, "ctypes.dlopen")
+        on(self._on_database, "sqlite3.connect")
+        on(self._on_write, "os.mkdir", "os.remove", "os.rmdir")
+        on(self._on_rename, "os.rename")
 
         # Asking about a path raises no audit event.
         stat = _Question(os.stat, self._asked)

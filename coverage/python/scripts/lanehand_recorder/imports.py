@@ -54,8 +54,8 @@ class Imports:
         builtins.__import__ = disguise(traced_import, real_import)
         importlib.import_module = disguise(traced_import_module, real_import_module)
         sys.meta_path.append(self)
-        self._recorder.audits["import"] = self._on_load
-        self._recorder.audits["exec"] = self._on_exec
+        self._recorder.on_audit(self._on_load, "import")
+        self._recorder.on_audit(self._on_exec, "exec")
 
     def go_plain(self) -> None:
         """Leave alone the import statements that load nothing."""

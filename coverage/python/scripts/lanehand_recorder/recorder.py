@@ -43,7 +43,7 @@ class Recorder:
         # The builders that are yet to be called.
         self._builders: set[Unit] = set()
         # Handlers of audit events, by name. They take the event's arguments.
-        self.audits: dict[str, Callable[..., None]] = {"object.__setattr__": self.memory.on_setattr}
+        self._audits: dict[str, Callable[..., None]] = {"object.__setattr__": self.memory.on_setattr}
         # The key of each loaded file's import.
         self._imports: dict[str, str] = {}
         # The top-level names of the project's loaded modules.
@@ -86,8 +86,14 @@ class Recorder:
         self.publish()
         family.join(self.job, owner, self.session.key)
 
+    def on_audit(self, handler: Callable[..., None], *events: str) -> None:
+        for event in events:
+            if event in self._audits:
+                raise ValueError(f"the audit event {event} has a handler already")
+            self._audits[event] = handler
+
     def start(self) -> None:
-        audits = self.audits
+        audits = self._audits
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
             if event in audits:
@@ -95,13 +101,13 @@ class Recorder:
 
         self.tracer.start()
         if isinstance(self.tracer, tracers.SetTrace):
-            audits["sys.settrace"] = self._on_settrace
+            self.on_audit(self._on_settrace, "sys.settrace")
         sys.addaudithook(audit)
 
     def go_plain(self) -> None:
         """Follow no lines and no kept values from now on, but only the files, variables and programs that are used."""
         self.is_plain = True
-        self.audits.pop("sys.settrace", None)
+        self._audits.pop("sys.settrace", None)
         self.tracer.abandon()
         self.tracer = tracers.Blind(self)
 
@@ -117,7 +123,7 @@ class Recorder:
                 self._settle()
             self.publish()
             self.tracer.stop()
-            self.audits.clear()
+            self._audits.clear()
 
     @property
     def current(self) -> Span:
