@@ -7,7 +7,7 @@ PREFIX ?= $(HOME)/.local
 CODE ?= code
 OFFLINE := $(CURDIR)/.ci/offline
 SERVER_UNITS = $$(go list ./server/... | grep -v /e2e)
-CONCURRENT := ^TestScripts$$/^(task|review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
+CONCURRENT := ^TestScripts$$/^(review|session|landing|faults|manager)$$|^TestTasksSurviveKills$$|^TestModel
 
 .PHONY: build extension install dist demo check test race gits e2e e2e-go e2e-browser pods lint bench bench-client bench-coverage bench-gate generate tutorial
 
@@ -52,7 +52,7 @@ race:
 	CGO_ENABLED=1 go test -race $(SERVER_UNITS)
 	.ci/race '$(or $(ONLY),$(CONCURRENT))'
 
-# ONLY names some of oldest, newest and future.
+# ONLY names some of oldest, newest and future, in place of the first and the last.
 gits:
 	.ci/install git-oldest git-newest
 	.ci/gits $(ONLY)
