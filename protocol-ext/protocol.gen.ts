@@ -2257,7 +2257,7 @@ export interface Test {
   empty?: boolean;
   /** Stale is only set in a list. */
   stale?: boolean;
-  /** Reason says, in a list, why it is stale; in a run, why it failed, or else why it was chosen as stale. */
+  /** Reason says, in a list, why it is stale or that it is empty; in a run, why it failed, or else why it was chosen as stale. */
   reason: string;
   milliseconds?: number;
   failure?: TestFailure;

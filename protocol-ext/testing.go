@@ -94,7 +94,7 @@ type Test struct {
 	Empty bool `json:"empty,omitzero"`
 	// Stale is only set in a list.
 	Stale bool `json:"stale,omitzero"`
-	// Reason says, in a list, why it is stale; in a run, why it failed, or else why it was chosen as stale.
+	// Reason says, in a list, why it is stale or that it is empty; in a run, why it failed, or else why it was chosen as stale.
 	Reason       string       `json:"reason"`
 	Milliseconds float64      `json:"milliseconds,omitzero"`
 	Failure      *TestFailure `json:"failure,omitzero"`

@@ -38,7 +38,7 @@ export class Items {
     // The editor keeps the old description if it is set to undefined.
     for (const [item, { failed, stale }] of sums)
       if (item.children.size > 0) item.description = dotted(failed > 0 && `${failed} failed`, stale > 0 && `${stale} stale`);
-    for (const test of tests) this.of(test).description = test.stale ? `stale: ${test.reason.split("\n")[0]}` : "";
+    for (const test of tests) this.of(test).description = (test.stale ? "stale: " : "") + test.reason.replace(/\n.*/s, "");
     for (const { text } of notices) {
       const item = this.ensure(text, text, undefined);
       item.error = text;

@@ -52,11 +52,7 @@ func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) erro
 	}
 	return errors.Join(s.print(report, func(out io.Writer) {
 		for _, test := range report.Tests {
-			if test.Stale {
-				fmt.Fprintf(out, "%s  %s  %s\n", yellow.paint("stale  "), plain(test.ID), faint.paint(test.Reason))
-			} else {
-				fmt.Fprintf(out, "%s  %s\n", green.paint(fmt.Sprintf("%-7s", test.Status)), plain(test.ID))
-			}
+			fmt.Fprintln(out, listedTest(test))
 		}
 		if report.Counts.Total > 0 {
 			fmt.Fprintf(out, "%s, %d stale\n", count(report.Counts.Total, "test"), report.Counts.Stale)
@@ -64,6 +60,18 @@ func (s *shell) listTests(ctx context.Context, selection ext.TestSelection) erro
 			fmt.Fprintln(out, noTests)
 		}
 	}), tellTestNotices(report.Notices))
+}
+
+func listedTest(test ext.Test) string {
+	state := green.paint(fmt.Sprintf("%-7s", test.Status))
+	if test.Stale {
+		state = yellow.paint("stale  ")
+	}
+	line := state + "  " + plain(test.ID)
+	if test.Reason != "" {
+		line += "  " + faint.paint(test.Reason)
+	}
+	return line
 }
 
 // runTests runs them once, or with watch after each save until Ctrl-C.

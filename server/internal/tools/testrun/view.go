@@ -15,6 +15,9 @@ func listedTest(state coverage.State) ext.Test {
 		Status: ext.TestStatus(state.Status), Empty: state.Empty, Stale: state.Stale != "", Reason: state.Stale,
 		Milliseconds: float64(state.Duration.Microseconds()) / 1000,
 	}
+	if test.Empty && !test.Stale {
+		test.Reason = "found no tests"
+	}
 	if f := state.Failure; f != nil {
 		test.Failure = &ext.TestFailure{Message: f.Message, File: f.File, Line: f.Line}
 	}

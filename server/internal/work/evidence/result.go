@@ -37,6 +37,8 @@ type Result struct {
 
 	Passed  int `json:"passed,omitzero"`
 	Skipped int `json:"skipped,omitzero"`
+	// Suites are the commands among Passed, of which only the exit status is known.
+	Suites []string `json:"suites,omitzero"`
 	// Unaffected have a result that the change cannot alter. LeftOut have none, and the regimen does not ask for them.
 	Unaffected int `json:"unaffected,omitzero"`
 	LeftOut    int `json:"leftOut,omitzero"`
@@ -59,8 +61,9 @@ type Result struct {
 // NotTested is what is said where no test was asked for.
 const NotTested = "not tested"
 
-// How much of the failures is kept.
+// How much is kept of failures and suites.
 const (
+	shownCommand  = 80
 	shownNames    = 3
 	shownFailures = 10
 	shownOutput   = 2 << 10
@@ -73,6 +76,13 @@ func (r *Result) addFailures(failed []ext.Test) {
 		failure.Message = secret.Hide(prompt.Clip(failure.Message, shownOutput))
 		failure.Output = secret.Hide(prompt.Clip(failure.Output, shownOutput))
 		r.Failures = append(r.Failures, ext.Test{ID: test.ID, Failure: &failure})
+	}
+}
+
+func (r *Result) addPass(test ext.Test) {
+	r.Passed++
+	if isSuite(test) {
+		r.Suites = append(r.Suites, prompt.Clip(test.Name, shownCommand))
 	}
 }
 
@@ -141,6 +151,8 @@ func (r Result) String() string {
 		holds bool
 		text  string
 	}{
+		{len(r.Suites) == 1, "`" + strings.Join(r.Suites, "") + "` exited with 0, and counts as one test"},
+		{len(r.Suites) > 1, numbers.Sprintf("%d commands exited with 0, and count as one test each", len(r.Suites))},
 		{r.Untestable && r.Built, "the change builds"},
 		{r.BrokenBefore, "the build has faults that it had before"},
 		{r.OverBudget, "the budget ran out"},

@@ -182,7 +182,7 @@ func (t *trial) count(ctx context.Context, listed ext.TestReport, chosen choice)
 		r.Untestable = false
 		switch {
 		case ran && outcome.Status == ext.TestPassed:
-			r.Passed++
+			r.addPass(test)
 		case ran && outcome.Status == ext.TestSkipped:
 			r.Skipped++
 		case ran || test.Name == "":
@@ -191,7 +191,7 @@ func (t *trial) count(ctx context.Context, listed ext.TestReport, chosen choice)
 		case test.Stale:
 			r.LeftOut++
 		case test.Status == ext.TestPassed && related[test.ID].RanOnChange:
-			r.Passed++
+			r.addPass(test)
 		default:
 			r.Unaffected++
 		}
