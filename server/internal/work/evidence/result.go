@@ -151,7 +151,7 @@ func (r Result) String() string {
 		holds bool
 		text  string
 	}{
-		{len(r.Suites) == 1, "`" + strings.Join(r.Suites, "") + "` exited with 0, and counts as one test"},
+		{len(r.Suites) == 1, strings.Join(r.Suites, "") + " exited with 0, and counts as one test"},
 		{len(r.Suites) > 1, numbers.Sprintf("%d commands exited with 0, and count as one test each", len(r.Suites))},
 		{r.Untestable && r.Built, "the change builds"},
 		{r.BrokenBefore, "the build has faults that it had before"},
