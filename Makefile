@@ -60,7 +60,7 @@ gits:
 e2e: e2e-go e2e-browser
 
 e2e-go:
-	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea openssh rust rust-analyzer lldb kotlin gradle django js code-server
+	.ci/install bwrap node gopls agents mcp-server python python-oldest delve debugpy language-servers editors windows-node git-newest hooks sandbox-runtime ntfy gitea openssh rust rust-analyzer lldb kotlin jvm-debugger gradle django js code-server
 	go test -count=1 -parallel 3 -timeout 30m -tags e2e -exec '$(OFFLINE)' -run '^TestE2E' $$(git grep -l '^func TestE2E' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 e2e-browser: node_modules/.package-lock.json

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"lanehand/server/proc"
@@ -15,6 +16,13 @@ type Debuggable interface {
 	// The command is not wrapped, and its Env has only what is to be added.
 	Alone(ctx context.Context, w *Workspace, p Project, test Test) (proc.Cmd, error)
 }
+
+// PortMark, in the command of Alone, says that the test waits at a loopback port for a debugger to attach. The caller
+// puts the port in its place.
+const PortMark = "{port}"
+
+// Gate names the file that such a test then waits for, so that it passes no breakpoint before that is set.
+func Gate(scratch string) string { return filepath.Join(scratch, "attached-"+PortMark) }
 
 // Alone returns the command that runs one test of a framework. See Debuggable.
 func (e *Engine) Alone(ctx context.Context, w *Workspace, framework string, test Test) (proc.Cmd, error) {

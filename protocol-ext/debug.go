@@ -112,6 +112,6 @@ func (t Test) isExample() bool {
 
 // Debuggable reports whether a test can be named to the debugger.
 func (t Test) Debuggable() bool {
-	frameworks := []string{"go", "pytest", "unittest", "django", "rust", "node", "vitest", "jest"}
+	frameworks := []string{"go", "pytest", "unittest", "django", "rust", "junit", "node", "vitest", "jest"}
 	return t.Name != "" && slices.Contains(frameworks, t.Framework) && !t.isExample()
 }

@@ -19,6 +19,8 @@ type tool struct {
 	// and go on after a failure.
 	compile string
 	test    func(recorder string, classes []string) []string
+	// debug returns those that run one method of a class, or with none all, in a JVM with further options.
+	debug func(recorder, class, method string, options []string) []string
 }
 
 var (
@@ -41,6 +43,17 @@ var maven = tool{
 		list := strings.ReplaceAll(strings.Join(classes, ","), ".", "/")
 		return append(args, "-Dtest="+list, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
 	},
+	debug: func(_, class, method string, options []string) []string {
+		pattern := strings.ReplaceAll(class, ".", "/")
+		if method != "" {
+			// JUnit 4 puts a test's parameters in brackets.
+			pattern += "#" + method + "+" + method + "[*]"
+		}
+		return []string{
+			"--quiet", "test", "-Dtest=" + pattern, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false",
+			"-DforkCount=1", `-Dmaven.surefire.debug="` + strings.Join(options, `" "`) + `"`,
+		}
+	},
 }
 
 var gradle = tool{
@@ -49,6 +62,12 @@ var gradle = tool{
 	test: func(recorder string, classes []string) []string {
 		script := filepath.Join(recorder, "tests.gradle")
 		return []string{"--init-script", script, "-Planehand.classes=" + strings.Join(classes, ","), "--continue", "test"}
+	},
+	debug: func(recorder, class, method string, options []string) []string {
+		return []string{
+			"--quiet", "--init-script", filepath.Join(recorder, "debug.gradle"), "test",
+			"-Planehand.test=" + strings.TrimSuffix(class+"."+method, "."), "-Planehand.options=" + strings.Join(options, "|"),
+		}
 	},
 }
 

@@ -19,7 +19,11 @@ public final class Agent implements ClassFileTransformer {
 
   private final String root = System.getenv("LANEHAND_JVM_ROOT") + File.separator;
 
-  public static void premain(String options, Instrumentation instrumentation) throws Exception {
+  /** Given the name of a file, the agent records nothing, and holds a test back until a debugger has made that file. */
+  public static void premain(String gate, Instrumentation instrumentation) throws Exception {
+    while (gate != null && !new File(gate).exists()) {
+      Thread.sleep(5);
+    }
     if (System.getenv(Log.JOB) == null) {
       return;
     }

@@ -1,6 +1,6 @@
 package settings
 
-// Debugger is a debug adapter of the user's own, or another command for "go", "python", "node" or "rust".
+// Debugger is a debug adapter of the user's own, or another command for "go", "python", "node", "rust" or "jvm".
 type Debugger struct {
 	// Command speaks DAP on standard input and output, or on the loopback port that stands in it as {port}.
 	Command []string `toml:"command" check:"argv"`

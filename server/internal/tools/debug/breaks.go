@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -89,9 +90,9 @@ func (d *debuggee) allBreaks() []breakpoint {
 
 // sendBreaks gives the adapter all breakpoints of each file that has or had any, and the functions and exception filters.
 func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
-	all, files := d.allBreaks(), []string{}
+	all, files := slices.DeleteFunc(d.allBreaks(), d.refuses), []string{}
 	for _, b := range slices.Concat(all, before) {
-		if !slices.Contains(files, b.file) {
+		if !slices.Contains(files, b.file) && d.lacks(b) == "" {
 			files = append(files, b.file)
 		}
 	}
@@ -100,12 +101,8 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 		for _, b := range mine {
 			wire = append(wire, object{"line": b.line, "name": b.place, "condition": b.condition, "logMessage": b.log})
 		}
-		if file == "" && !d.offers.Get("supportsFunctionBreakpoints").Bool() {
-			d.refuseFunctions(mine)
-			continue
-		}
 		command := map[bool]string{true: "setFunctionBreakpoints", false: "setBreakpoints"}[file == ""]
-		set, err := d.conn.Call(ctx, command, object{"source": object{"path": file}, "breakpoints": wire})
+		set, err := d.conn.Call(ctx, command, object{"source": object{"path": file, "name": filepath.Base(file)}, "breakpoints": wire})
 		if err != nil {
 			return err
 		}
@@ -130,15 +127,33 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 		}
 	}
 	_, err := d.conn.Call(ctx, "setExceptionBreakpoints", object{"filters": filters})
+	// That adapter sets the filters, and then fails to word its reply.
+	if d.plan.rudimentary {
+		return context.Cause(ctx)
+	}
 	return err
 }
 
-func (d *debuggee) refuseFunctions(breaks []breakpoint) {
-	for _, b := range breaks {
-		if !b.told {
-			d.notes = append(d.notes, fmt.Sprintf("The breakpoint %s is not set: this debugger needs FILE:LINE.", b.place))
-		}
+// lacks says why the adapter cannot keep to a breakpoint, or is "". Given one with a condition, it would always stop.
+func (d *debuggee) lacks(b breakpoint) string {
+	switch {
+	case b.file == "" && !d.offers.Get("supportsFunctionBreakpoints").Bool():
+		return "needs FILE:LINE"
+	case b.condition != "" && !d.offers.Get("supportsConditionalBreakpoints").Bool():
+		return "has no conditions"
+	case b.log != "" && !d.offers.Get("supportsLogPoints").Bool():
+		return "has no log points"
 	}
+	return ""
+}
+
+// refuses also tells the caller, once.
+func (d *debuggee) refuses(b breakpoint) bool {
+	lack := d.lacks(b)
+	if lack != "" && !b.told {
+		d.notes = append(d.notes, fmt.Sprintf("The breakpoint %s is not set: this debugger %s.", b.place, lack))
+	}
+	return lack != ""
 }
 
 func (d *debuggee) listBreaks() string {

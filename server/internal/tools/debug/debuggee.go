@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,9 +21,6 @@ import (
 	"lanehand/server/internal/tools/dap"
 	"lanehand/server/proc"
 )
-
-// portMark stands for the port in an adapter's command.
-const portMark = "{port}"
 
 type object = map[string]any
 
@@ -47,6 +43,7 @@ type debuggee struct {
 	conns      []*dap.Conn
 	conn       *dap.Conn
 	port       int
+	runner     *proc.Process
 	offers     gjson.Result
 	breaks     []breakpoint
 	exceptions ext.Exceptions
@@ -61,6 +58,8 @@ type debuggee struct {
 	// stop is the event that the program is stopped at, and stoppedIn its place in conns.
 	stop      gjson.Result
 	stoppedIn int
+	// laterStops are those of other threads, where each stops by itself.
+	laterStops []gjson.Result
 	// children are the further sessions that the adapter asks for.
 	children []gjson.Result
 	ended    bool
@@ -82,8 +81,17 @@ func (d *debuggee) launch(ctx context.Context, launch ext.DebugLaunch) error {
 	if err != nil {
 		return err
 	}
+	gate := ""
+	if d.plan.runner.Argv != nil {
+		if gate, err = d.startRunner(ctx); err != nil {
+			return err
+		}
+	}
 	if err = d.configure(ctx, d.plan.launch); err != nil {
 		return fmt.Errorf("cannot start the program: %w\n%s", err, strings.TrimSpace(d.takeOutput()+"\n"+adapter.Stderr()))
+	}
+	if gate != "" {
+		return os.WriteFile(gate, nil, 0o600)
 	}
 	return nil
 }
@@ -97,16 +105,11 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 	if d.plan.builds {
 		d.plan.launch["output"] = filepath.Join(scratch, "program.exe")
 	}
-	argv := slices.Clone(d.plan.adapter)
-	if at := slices.IndexFunc(argv, func(word string) bool { return strings.Contains(word, portMark) }); at >= 0 {
-		spare, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		d.port = spare.Addr().(*net.TCPAddr).Port
-		argv[at] = strings.ReplaceAll(argv[at], portMark, itoa(d.port))
-		_ = spare.Close()
+	argv, port, err := withPort(d.plan.adapter)
+	if err != nil {
+		return nil, err
 	}
+	d.port = port
 	writable := []string{scratch}
 	if d.plan.holds != "" {
 		writable = append(writable, d.plan.holds)
@@ -136,20 +139,15 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 }
 
 func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() string) error {
-	for {
-		if socket, err := d.Dial(d.port); err == nil {
-			d.connect(socket, socket)
-			d.atEnd(d.conn.Close)
-			return nil
-		}
-		select {
-		case <-gone:
-			return fmt.Errorf("the debugger ended at its start: %s", said())
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(5 * time.Millisecond):
-		}
+	socket, err := d.reach(ctx, d.port, gone)
+	if errors.Is(err, errGone) {
+		return fmt.Errorf("the debugger ended at its start: %s", said())
+	} else if err != nil {
+		return err
 	}
+	d.connect(socket, socket)
+	d.atEnd(d.conn.Close)
+	return nil
 }
 
 func (d *debuggee) connect(in io.Reader, out io.WriteCloser) {
@@ -171,7 +169,7 @@ func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 	defer fail(nil)
 	launched := make(chan error, 1)
 	// An adapter may say that it is ready before it has this request, and yet refuse a breakpoint that comes first.
-	awaitLaunch := d.conn.Begin("launch", arguments)
+	awaitLaunch := d.conn.Begin(d.plan.request(), arguments)
 	go func() {
 		_, err := awaitLaunch(ctx)
 		if launched <- err; err != nil {
@@ -184,7 +182,10 @@ func (d *debuggee) configure(ctx context.Context, arguments any) (err error) {
 	if err := d.sendBreaks(ctx, nil); err != nil {
 		return err
 	}
-	_, err = d.conn.Call(ctx, "configurationDone", object{})
+	awaitConfigured := d.conn.Begin("configurationDone", object{})
+	if !d.plan.rudimentary {
+		_, err = awaitConfigured(ctx)
+	}
 	return errors.Join(err, <-launched)
 }
 
@@ -200,9 +201,6 @@ func (d *debuggee) adoptChild(ctx context.Context, configuration gjson.Result) e
 	return d.configure(ctx, configuration.Value())
 }
 
-// keptOutput is how much of the program's latest output an answer has.
-const keptOutput = 2 << 10
-
 func (d *debuggee) hear(session int, name string, body gjson.Result) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -210,8 +208,7 @@ func (d *debuggee) hear(session int, name string, body gjson.Result) bool {
 	case "initialized":
 		d.initialized = true
 	case "stopped":
-		d.stop = body
-		d.stoppedIn = session
+		d.noteStop(session, body)
 	case "exited":
 		d.exitCode = body.Get("exitCode").Raw
 	case "terminated":
@@ -219,9 +216,9 @@ func (d *debuggee) hear(session int, name string, body gjson.Result) bool {
 	case "startDebugging":
 		d.children = append(d.children, body.Get("configuration"))
 	case "output":
-		if category := body.Get("category").Str; category != "telemetry" {
-			d.output = append(d.output, body.Get("output").Str...)
-			d.output = d.output[max(0, len(d.output)-keptOutput-1):]
+		// All that an attached adapter prints is its own log.
+		if body.Get("category").Str != "telemetry" && d.plan.runner.Argv == nil {
+			d.keepOutput(body.Get("output").Str)
 		}
 		return false
 	default:
@@ -232,6 +229,18 @@ func (d *debuggee) hear(session int, name string, body gjson.Result) bool {
 	default:
 	}
 	return true
+}
+
+// noteStop needs mu. A thread that is stopped already may be reported again, once for each breakpoint on its line.
+func (d *debuggee) noteStop(session int, stop gjson.Result) {
+	sameThread := func(other gjson.Result) bool { return threadOf(other) == threadOf(stop) }
+	switch {
+	case !d.plan.rudimentary || !d.stop.Exists():
+		d.stop = stop
+		d.stoppedIn = session
+	case !sameThread(d.stop) && !slices.ContainsFunc(d.laterStops, sameThread):
+		d.laterStops = append(d.laterStops, stop)
+	}
 }
 
 // until waits for a condition on the events. It is false if ctx or the adapter ends first.
@@ -251,25 +260,6 @@ func (d *debuggee) until(ctx context.Context, holds func() bool) bool {
 			over = true
 		}
 	}
-}
-
-// chatter is how the lines start that Delve and Node print of their own accord.
-var chatter = []string{"Type 'dlv help'", "Building ", "Detaching", "Debugger attached.", "Waiting for the debugger"}
-
-func (d *debuggee) takeOutput() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	output := string(d.output)
-	if d.output = nil; len(output) > keptOutput {
-		output = "…" + output
-	}
-	var lines []string
-	for line := range strings.Lines(strings.ToValidUTF8(output, "")) {
-		if !slices.ContainsFunc(chatter, func(start string) bool { return strings.HasPrefix(line, start) }) {
-			lines = append(lines, line)
-		}
-	}
-	return strings.TrimSpace(strings.Join(lines, ""))
 }
 
 func (d *debuggee) atEnd(cleanup func()) {

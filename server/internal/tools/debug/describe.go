@@ -67,6 +67,9 @@ func (d *debuggee) isOwn(frame gjson.Result) bool {
 
 func (d *debuggee) placeOf(frame gjson.Result) string {
 	file := frame.Get("source.path").Str
+	if file == "" {
+		return frame.Get("name").Str + ", which has no source"
+	}
 	if d.isOwn(frame) {
 		file, _ = filepath.Rel(d.Dir, file)
 	}
@@ -114,18 +117,32 @@ func (d *debuggee) locals(ctx context.Context, frame gjson.Result) []ext.DebugVa
 	return values
 }
 
-// members lists what a scope or a value holds.
-func (d *debuggee) members(ctx context.Context, of gjson.Result) (values []ext.DebugVariable) {
-	reference := of.Get("variablesReference").Int()
+type variable struct {
+	name, kind, value string
+	reference         int64
+}
+
+func (d *debuggee) variables(ctx context.Context, reference int64) (all []variable) {
 	if reference == 0 {
 		return nil
 	}
 	listed, _ := d.conn.Call(ctx, "variables", object{"variablesReference": reference})
-	for _, variable := range listed.Get("variables").Array() {
-		name, kind, value := variable.Get("name").Str, variable.Get("type").Str, variable.Get("value").Str
+	for _, v := range listed.Get("variables").Array() {
+		all = append(all, variable{v.Get("name").Str, v.Get("type").Str, v.Get("value").Str, v.Get("variablesReference").Int()})
+	}
+	return all
+}
+
+// members lists what a scope or a value holds.
+func (d *debuggee) members(ctx context.Context, of gjson.Result) (values []ext.DebugVariable) {
+	for _, v := range d.variables(ctx, of.Get("variablesReference").Int()) {
+		name, kind, value := v.name, v.kind, v.value
+		if d.plan.rudimentary && len(values) < shownValues {
+			value = d.spell(ctx, v, spelledDepth)
+		}
 		// What a compiler or a test runner has made up.
 		if strings.HasPrefix(name, "@") || strings.HasPrefix(name, "~") || name == "__exception__" || kind == "*testing.T" ||
-			name == "this" && value == "undefined" {
+			name == "this" && (value == "undefined" || value == "null") {
 			continue
 		}
 		// Delve spells a table test's type out ahead of the value, which would leave no room for that.
@@ -170,6 +187,11 @@ func (d *debuggee) evaluate(ctx context.Context, query ext.DebugQuery) (ext.Debu
 		return ext.DebugState{}, ext.Errorf(ext.Invalid, "%s", cut(err.Error(), resultBytes))
 	}
 	value := cmp.Or(result.Get("result").Str, "Done.")
+	if d.plan.rudimentary && value == "unknown" {
+		return ext.DebugState{}, ext.Errorf(ext.Invalid, "this debugger evaluates only a variable or its fields, as in cart.items.size")
+	} else if d.plan.rudimentary {
+		value = d.spell(ctx, variable{value: value, reference: result.Get("variablesReference").Int()}, spelledDepth)
+	}
 	// A short value says all there is, unless it is only an object's name.
 	if members := len(value) > valueBytes || strings.ContainsAny(value, "<…") || strings.Contains(value, "..."); members {
 		value = cut(value, resultBytes) + "\n" + listValues(d.members(ctx, result))

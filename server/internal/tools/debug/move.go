@@ -58,6 +58,12 @@ func (d *debuggee) resume(ctx context.Context, command string, stop gjson.Result
 		return err
 	}
 	d.frames = nil
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.stop.Exists() && len(d.laterStops) > 0 {
+		d.stop = d.laterStops[0]
+		d.laterStops = d.laterStops[1:]
+	}
 	return nil
 }
 
@@ -97,8 +103,9 @@ func (d *debuggee) await(ctx context.Context, seconds float64) (ext.DebugState, 
 		case !happened && waiting.Err() != nil:
 			return d.answer(fmt.Sprintf("It has not stopped within %s, and runs on. It may be busy, or waiting for something. Pause it to see where, or continue to wait.", wait)), nil
 		case !happened || ended:
+			text := d.endText(ctx)
 			d.close()
-			return d.answer(d.endText()), nil
+			return d.answer(text), nil
 		case child.Exists():
 			err = d.adoptChild(ctx, child)
 		case d.passesOver(ctx, stop):
@@ -112,11 +119,16 @@ func (d *debuggee) await(ctx context.Context, seconds float64) (ext.DebugState, 
 	}
 }
 
-func (d *debuggee) endText() string {
+func (d *debuggee) endText(ctx context.Context) string {
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.exitCode == "" {
+	status := d.exitCode
+	d.mu.Unlock()
+	// An adapter that has only attached cannot know it.
+	if d.runner != nil {
+		status = d.awaitRunner(ctx)
+	}
+	if status == "" {
 		return "The program has ended."
 	}
-	return "The program has ended, with status " + d.exitCode + "."
+	return "The program has ended, with status " + status + "."
 }

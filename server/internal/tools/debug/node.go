@@ -3,7 +3,6 @@ package debug
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,25 +50,4 @@ func planNode(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 		"resolveSourceMapLocations": []string{"**", "!**/node_modules/**"},
 	}
 	return p, nil
-}
-
-// aimAtFailure returns the command that runs a test. Its runner catches every error, so the debugger cannot tell which
-// one fails the test. A run ahead shows where that one is thrown.
-func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (proc.Cmd, error) {
-	ran, err := place.Run(ctx, t.test.ID)
-	if err != nil {
-		return proc.Cmd{}, err
-	}
-	for _, test := range ran.Tests {
-		// A file that has not run stands for its tests.
-		if test.Failure != nil && (test.ID == t.test.ID || test.Name == "" || t.test.Name == "") {
-			t.test = test
-			p.failsAt = sourceLine{file: filepath.Join(t.root, test.Failure.File), line: test.Failure.Line}
-			p.filters[ext.StopUncaught] = p.filters[ext.StopAlways]
-			break
-		}
-	}
-	p.entry = t.path + ":" + itoa(max(1, t.test.Line))
-	command, _, err := place.Alone(ctx, t.test)
-	return command, err
 }

@@ -45,6 +45,20 @@ type plan struct {
 	throwsWithin bool
 	// failsAt, if known, is the innermost line of the project in the stack of the exception that fails the test.
 	failsAt sourceLine
+	// failure is that exception's message.
+	failure string
+	// runner, if set, starts the program, and the adapter attaches to that.
+	runner proc.Cmd
+	// rudimentary says that the adapter stops threads singly and knows only those that it has listed, never answers
+	// configurationDone, evaluates only names, and prints objects as ids.
+	rudimentary bool
+}
+
+func (p plan) request() string {
+	if p.runner.Argv != nil {
+		return "attach"
+	}
+	return "launch"
 }
 
 // target is a program, or a test and its file.
@@ -82,10 +96,12 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 		p, err = planNode(ctx, place, t, launch, own.Command)
 	case t.test.Framework == "rust":
 		p, err = planRust(ctx, place, t, launch, place.Settings.Debug["rust"].Command)
+	case t.test.Framework == "junit":
+		p, err = planJVM(ctx, place, t, launch, place.Settings.Debug["jvm"].Command)
 	case len(own.Command) == 0:
-		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go, Python, JavaScript and Rust's tests are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
+		err = ext.Errorf(ext.NeedsSetup, "no debugger is set up for %s; Go, Python, JavaScript and the tests of Rust, Java and Kotlin are built in, and the user can add any DAP adapter under [debug.NAME]", filepath.Base(t.path))
 	case launch.Test != "":
-		err = ext.Errorf(ext.Invalid, "only Go, Python, JavaScript and Rust tests can be named; give the test's runner as the program, with its arguments")
+		err = ext.Errorf(ext.Invalid, "only Go, Python, JavaScript, Rust and JUnit tests can be named; give the test's runner as the program, with its arguments")
 	default:
 		p = plan{
 			adapter: own.Command, dir: place.Dir, launch: map[string]any{"program": t.path, "args": append([]string{}, launch.Args...)},
@@ -95,7 +111,9 @@ func planLaunch(ctx context.Context, place Place, launch ext.DebugLaunch) (p pla
 	if err != nil {
 		return p, err
 	}
-	if p.launch["request"], p.launch["cwd"] = "launch", p.dir; len(launch.Env) > 0 && p.launch["env"] == nil {
+	p.launch["request"] = p.request()
+	p.launch["cwd"] = p.dir
+	if len(launch.Env) > 0 && p.launch["env"] == nil {
 		p.launch["env"] = launch.Env
 	}
 	p.launch["stopOnEntry"] = launch.StopOnEntry && p.entry == ""

@@ -2,17 +2,42 @@ package debug
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	ext "lanehand/protocol-ext"
+	"lanehand/server/proc"
 )
 
 type sourceLine struct {
 	file string
 	line int
+}
+
+// aimAtFailure returns the command that runs a test. Its runner catches every error, so the debugger cannot tell which
+// one fails the test. A run ahead shows where that one is thrown.
+func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (proc.Cmd, error) {
+	ran, err := place.Run(ctx, t.test.ID)
+	if err != nil {
+		return proc.Cmd{}, err
+	}
+	for _, test := range ran.Tests {
+		// A file that has not run stands for its tests.
+		if test.Failure != nil && (test.ID == t.test.ID || test.Name == "" || t.test.Name == "") {
+			t.test = test
+			p.failsAt = sourceLine{file: filepath.Join(t.root, test.Failure.File), line: test.Failure.Line}
+			p.failure, _, _ = strings.Cut(test.Failure.Message, "\n")
+			p.filters[ext.StopUncaught] = p.filters[ext.StopAlways]
+			break
+		}
+	}
+	p.entry = t.path + ":" + itoa(max(1, t.test.Line))
+	command, folder, err := place.Alone(ctx, t.test)
+	p.holds = folder
+	return command, err
 }
 
 // passesOver reports whether the program is stopped at an exception that the caller has not asked to see.
@@ -32,6 +57,10 @@ func (d *debuggee) passesOver(ctx context.Context, stop gjson.Result) bool {
 
 // thrown describes the exception that the program is stopped at.
 func (d *debuggee) thrown(ctx context.Context, stop gjson.Result) string {
+	// To describe an exception, that adapter would run the program's code, and lose its frames.
+	if d.plan.rudimentary && lineOf(d.frames[d.focus]) == d.plan.failsAt {
+		return "the test fails here with " + d.plan.failure
+	}
 	what := stop.Get("text").Str + ": " + stop.Get("description").Str
 	// Such a stop says only that it is one.
 	if strings.HasPrefix(stop.Get("description").Str, "Paused on") {
@@ -45,6 +74,11 @@ func (d *debuggee) thrown(ctx context.Context, stop gjson.Result) string {
 func (d *debuggee) stackAt(ctx context.Context, stop gjson.Result) ([]gjson.Result, error) {
 	ctx, cancel := limited(ctx)
 	defer cancel()
+	if d.plan.rudimentary {
+		if _, err := d.conn.Call(ctx, "threads", object{}); err != nil {
+			return nil, err
+		}
+	}
 	trace, err := d.conn.Call(ctx, "stackTrace", object{"threadId": threadOf(stop), "levels": stackDepth})
 	return append([]gjson.Result{}, trace.Get("stackFrames").Array()...), err
 }

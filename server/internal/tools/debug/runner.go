@@ -1,0 +1,61 @@
+package debug
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"lanehand/coverage"
+	"lanehand/server/proc"
+)
+
+// Where a plan has a runner, we start the program ourselves, and the adapter attaches to it.
+
+// startRunner returns once the program listens. The program does not begin until the returned file exists.
+func (d *debuggee) startRunner(ctx context.Context) (gate string, err error) {
+	argv, port, err := withPort(d.plan.runner.Argv)
+	if err != nil {
+		return "", err
+	}
+	gate = strings.ReplaceAll(coverage.Gate(d.plan.holds), portMark, itoa(port))
+	closeGate := func() { _ = os.Remove(gate) }
+	closeGate()
+	d.atEnd(closeGate)
+	place := d.Place
+	place.Env = place.Env.With(d.plan.runner.Env...)
+	cmd, err := place.command(argv, d.plan.dir, d.plan.holds)
+	if err != nil {
+		return "", err
+	}
+	cmd.Stdout = programOutput{d}
+	cmd.Stderr = programOutput{d}
+	if d.runner, err = proc.Start(cmd); err != nil {
+		return "", err
+	}
+	d.atEnd(d.runner.Stop)
+	socket, err := d.reach(ctx, port, d.runner.Done())
+	if errors.Is(err, errGone) {
+		return "", fmt.Errorf("%s ended without starting the test in a process of its own:\n%s", argv[0], d.takeOutput())
+	} else if err != nil {
+		return "", err
+	}
+	d.plan.launch["port"] = port
+	return gate, socket.Close()
+}
+
+// awaitRunner gives the runner's exit status, or "" if it goes on.
+func (d *debuggee) awaitRunner(ctx context.Context) string {
+	// A JVM's last step waits until its debugger has gone.
+	d.conn.Close()
+	ctx, cancel := limited(ctx)
+	defer cancel()
+	err := d.runner.Wait(ctx)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		return itoa(exit.Code)
+	} else if err != nil {
+		return ""
+	}
+	return "0"
+}
