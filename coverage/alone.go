@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"lanehand/server/proc"
@@ -12,39 +11,49 @@ import (
 
 // Debuggable is a Language that knows the command for a debugger to start.
 type Debuggable interface {
-	// Alone builds a test if it must, and returns the command that runs it alone, with no recorder and no time limit.
-	// The command is not wrapped, and its Env has only what is to be added.
-	Alone(ctx context.Context, w *Workspace, p Project, test Test) (proc.Cmd, error)
+	// Alone builds a test if it must, and says how to run it alone, with no recorder and no time limit.
+	Alone(ctx context.Context, w *Workspace, p Project, test Test) (Solo, error)
 }
 
-// PortMark, in the command of Alone, says that the test waits at a loopback port for a debugger to attach. The caller
-// puts the port in its place.
+// Solo is how one test is run for a debugger.
+type Solo struct {
+	// Cmd is not wrapped, and its Env has only what is to be added.
+	proc.Cmd
+	// Folder is outside the checkout, and has what was built for the test.
+	Folder string
+	// Gate is set if the test waits for a debugger to attach at a loopback port, for which PortMark stands in Cmd and
+	// here. It then waits for this file, so that it passes no breakpoint before that is set.
+	Gate string
+	// Aliases gives, for the absolute path of each source, the relative one by which the compiled code knows it.
+	Aliases map[string]string
+}
+
+// PortMark stands for a port that the caller is to choose.
 const PortMark = "{port}"
 
-// Gate names the file that such a test then waits for, so that it passes no breakpoint before that is set.
-func Gate(scratch string) string { return filepath.Join(scratch, "attached-"+PortMark) }
-
-// Alone returns the command that runs one test of a framework. See Debuggable.
-func (e *Engine) Alone(ctx context.Context, w *Workspace, framework string, test Test) (proc.Cmd, error) {
+// Alone says how to run one test of a framework. See Debuggable.
+func (e *Engine) Alone(ctx context.Context, w *Workspace, framework string, test Test) (Solo, error) {
 	q, err := e.begin(ctx, w)
 	if err != nil {
-		return proc.Cmd{}, err
+		return Solo{}, err
 	}
 	detected, err := q.detect()
 	q.end()
 	if err != nil {
-		return proc.Cmd{}, err
+		return Solo{}, err
 	}
 	for _, p := range detected.projects {
 		language, debuggable := p.language.(Debuggable)
 		if debuggable && p.Framework == framework && slices.Contains(p.TestFiles, test.File) {
-			return language.Alone(ctx, w, p.Project, test)
+			solo, err := language.Alone(ctx, w, p.Project, test)
+			solo.Folder = w.Scratch
+			return solo, err
 		}
 	}
 	for _, b := range detected.blocked {
 		if b.Framework == framework {
-			return proc.Cmd{}, errors.New(b.problem)
+			return Solo{}, errors.New(b.problem)
 		}
 	}
-	return proc.Cmd{}, fmt.Errorf("%s cannot be run alone", test.ID())
+	return Solo{}, fmt.Errorf("%s cannot be run alone", test.ID())
 }

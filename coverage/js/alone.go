@@ -17,17 +17,17 @@ var aloneOptions = map[string][]string{
 	"jest":   {"bin/jest.js", "--runInBand", "--coverage=false", "--testTimeout=86400000", "--runTestsByPath"},
 }
 
-func (language) Alone(_ context.Context, w *coverage.Workspace, p coverage.Project, test coverage.Test) (proc.Cmd, error) {
+func (language) Alone(_ context.Context, w *coverage.Workspace, p coverage.Project, test coverage.Test) (coverage.Solo, error) {
 	manifest, err := findRunner(w, p)
 	if err != nil {
-		return proc.Cmd{}, err
+		return coverage.Solo{}, err
 	}
 	s, own := p.Detail.(suite), aloneOptions[p.Framework]
 	main := filepath.Join(filepath.Dir(manifest), own[0])
 	chosen := []string{w.Abs(test.File), "--testNamePattern=" + OwnName(test) + "$"}
 	args := withoutRepeats(slices.Concat(s.args, w.Settings.Args[p.Framework]), own)
 	argv := slices.Concat(nodeCommand(w), s.nodeArgs, []string{main}, own[1:], chosen, args)
-	return proc.Cmd{Argv: argv, Dir: w.Abs(p.Dir), Env: s.variables}, nil
+	return coverage.Solo{Cmd: proc.Cmd{Argv: argv, Dir: w.Abs(p.Dir), Env: s.variables}}, nil
 }
 
 // withoutRepeats drops the options that are among ours, with their values, since a runner refuses to hear one twice.

@@ -10,7 +10,7 @@ import (
 	"lanehand/server/proc"
 )
 
-func (language) Alone(_ context.Context, w *coverage.Workspace, p coverage.Project, test coverage.Test) (proc.Cmd, error) {
+func (language) Alone(_ context.Context, w *coverage.Workspace, p coverage.Project, test coverage.Test) (coverage.Solo, error) {
 	s := p.Detail.(*script)
 	options := slices.DeleteFunc(slices.Concat(s.options, w.Settings.Args[framework]), func(option string) bool {
 		return strings.HasPrefix(option, "--test-timeout=")
@@ -18,5 +18,5 @@ func (language) Alone(_ context.Context, w *coverage.Workspace, p coverage.Proje
 	if test.Name != "" {
 		options = append(options, "--test-name-pattern=(^|> )"+js.OwnName(test)+"$")
 	}
-	return proc.Cmd{Argv: slices.Concat(s.node, options, []string{w.Abs(test.File)}), Dir: w.Abs(p.Dir), Env: s.variables}, nil
+	return coverage.Solo{Cmd: proc.Cmd{Argv: slices.Concat(s.node, options, []string{w.Abs(test.File)}), Dir: w.Abs(p.Dir), Env: s.variables}}, nil
 }

@@ -47,8 +47,9 @@ class CartTest {
 func jvmProject(t *testing.T, script string, build map[string]string) *harness.Project {
 	t.Helper()
 	build[".gitignore"] = "target\nbuild\n.gradle\n"
-	build["src/main/java/shop/Cart.java"] = javaCart
-	build["src/test/java/shop/CartTest.java"] = javaCartTest
+	// As is usual in Kotlin, the folders leave out the package's name.
+	build["src/main/java/Cart.java"] = javaCart
+	build["src/test/java/CartTest.java"] = javaCartTest
 	p := harness.NewProject(t, script, build)
 	tools := os.Getenv("LANEHAND_TOOLS")
 	folders := []string{p.Env.Get("PATH"), tools + "/jvm-debugger/bin", tools + "/gradle/bin"}
@@ -77,10 +78,10 @@ func TestE2EDebugMavenTest(t *testing.T) {
 </project>`,
 	})
 	call := debugClient(t, p)
-	const cart = "src/main/java/shop/Cart.java"
+	const cart = "src/main/java/Cart.java"
 	call("debug_start", `{"test": "sums", "breakpoints": ["`+cart+`:10", "`+cart+`:9 if false"]}`,
 		`Stopped at `+cart+`:10 in total`, `Cart.java:9 is not set: this debugger has no conditions`)
-	call("debug_step", `{"action": "out"}`, `Stopped at src/test/java/shop/CartTest.java:14`)
+	call("debug_step", `{"action": "out"}`, `Stopped at src/test/java/CartTest.java:14`)
 	call("debug_step", `{"action": "continue"}`, `CartTest.java:15 in sums .*expected: <12> but was: <5>`, `got = 5`,
 		`cart = Cart\{prices = ArrayList\{elementData = Object\[2\]\{Integer\{value = 5\}, Integer\{value = 7\}\}, size = 2`)
 	call("debug_eval", `{"expression": "cart.prices.size"}`, `\] 2$`)

@@ -199,7 +199,7 @@ watch! {
     unlink(path: Text) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
     unlinkat(at: c_int, path: Text, flags: c_int) -> c_int, or -1 => note(WRITE, at, path);
     symlink(target: Text, path: Text) -> c_int, or -1 => note(WRITE, AT_FDCWD, path);
-    rename(from: Text, to: Text) -> c_int, or -1 => [from, to].map(|path| note(WRITE, AT_FDCWD, path));
+    rename(from: Text, to: Text) -> c_int, or -1 => for path in [from, to] { note(WRITE, AT_FDCWD, path) };
     execvp(program: Text, arguments: Any) -> c_int, or -1 => note(START, AT_FDCWD, program);
     posix_spawnp(id: Any, program: Text, actions: Any, options: Any, arguments: Any, env: Any) -> c_int, or ENOSYS
         => note(START, AT_FDCWD, program);

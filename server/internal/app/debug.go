@@ -4,9 +4,9 @@ import (
 	"context"
 	"path/filepath"
 
+	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/tools/debug"
-	"lanehand/server/proc"
 )
 
 func (a *App) routeDebugging() {
@@ -42,7 +42,7 @@ func (a *App) debugPlace(ctx context.Context) (debug.Place, error) {
 		Run: func(ctx context.Context, spec string) (ext.TestReport, error) {
 			return a.tests.Run(ctx, space, ext.TestRequest{TestSelection: ext.TestSelection{Specs: []string{spec}}})
 		},
-		Alone: func(ctx context.Context, test ext.Test) (proc.Cmd, string, error) {
+		Alone: func(ctx context.Context, test ext.Test) (coverage.Solo, error) {
 			return a.tests.Alone(ctx, space, test)
 		},
 		Python: func(ctx context.Context, dir string) ([]string, error) { return a.tests.Python(ctx, space, dir) },

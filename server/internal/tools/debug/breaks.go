@@ -102,7 +102,7 @@ func (d *debuggee) sendBreaks(ctx context.Context, before []breakpoint) error {
 			wire = append(wire, object{"line": b.line, "name": b.place, "condition": b.condition, "logMessage": b.log})
 		}
 		command := map[bool]string{true: "setFunctionBreakpoints", false: "setBreakpoints"}[file == ""]
-		set, err := d.conn.Call(ctx, command, object{"source": object{"path": file, "name": filepath.Base(file)}, "breakpoints": wire})
+		set, err := d.conn.Call(ctx, command, object{"source": object{"path": cmp.Or(d.links[file], file), "name": filepath.Base(file)}, "breakpoints": wire})
 		if err != nil {
 			return err
 		}

@@ -48,9 +48,11 @@ type debuggee struct {
 	breaks     []breakpoint
 	exceptions ext.Exceptions
 	entry      string
-	frames     []gjson.Result
+	frames     []frame
 	focus      int
 	notes      []string
+	// links gives the path by which the adapter knows a source, where that is not its own. linked is the reverse.
+	links, linked map[string]string
 
 	mu          sync.Mutex
 	cleanups    []func()
@@ -98,12 +100,17 @@ func (d *debuggee) launch(ctx context.Context, launch ext.DebugLaunch) error {
 
 func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 	scratch := filepath.Join(userdir.Cache(d.Env), "debug", fmt.Sprint(os.Getpid(), "-", d.id))
-	if err := os.MkdirAll(scratch, 0o700); err != nil {
+	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
 		return nil, err
 	}
 	d.atEnd(func() { _ = os.RemoveAll(scratch) })
 	if d.plan.builds {
 		d.plan.launch["output"] = filepath.Join(scratch, "program.exe")
+	}
+	if d.plan.runner.Aliases != nil {
+		if err := d.layOutSources(scratch); err != nil {
+			return nil, err
+		}
 	}
 	argv, port, err := withPort(d.plan.adapter)
 	if err != nil {

@@ -45,7 +45,7 @@ func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugSt
 	if d.focus = 0; reason != "step" {
 		d.focus = max(0, slices.IndexFunc(d.frames, d.isOwn))
 	}
-	if top := d.frames[0].Get("name").Str; strings.HasSuffix(top, "(*common).Fail") {
+	if top := d.frames[0].name; strings.HasSuffix(top, "(*common).Fail") {
 		reason = "the test fails"
 	} else if top == "runtime.gopanic" || strings.HasSuffix(top, "rust_panic") {
 		reason = "panic"
@@ -54,26 +54,25 @@ func (d *debuggee) describe(ctx context.Context, stop gjson.Result) (ext.DebugSt
 	}
 	frame := d.frames[d.focus]
 	locals := d.locals(ctx, frame)
-	file, line := frame.Get("source.path").Str, int(frame.Get("line").Int())
-	state := d.answer(fmt.Sprintf("Stopped at %s (%s)\n%sStack:\n%sLocals:\n%s", d.placeOf(frame), reason, source(file, line), d.stack(), cmp.Or(listValues(locals), "  none")))
-	state.File, state.Line, state.Locals = file, line, locals
+	state := d.answer(fmt.Sprintf("Stopped at %s (%s)\n%sStack:\n%sLocals:\n%s", d.placeOf(frame), reason, source(frame.file, frame.line), d.stack(), cmp.Or(listValues(locals), "  none")))
+	state.File, state.Line, state.Locals = frame.file, frame.line, locals
 	return state, nil
 }
 
-func (d *debuggee) isOwn(frame gjson.Result) bool {
-	below, err := filepath.Rel(d.Root, frame.Get("source.path").Str)
+func (d *debuggee) isOwn(frame frame) bool {
+	below, err := filepath.Rel(d.Root, frame.file)
 	return err == nil && filepath.IsLocal(below) && !strings.Contains(below, "site-packages") && !strings.Contains(below, "node_modules")
 }
 
-func (d *debuggee) placeOf(frame gjson.Result) string {
-	file := frame.Get("source.path").Str
+func (d *debuggee) placeOf(frame frame) string {
+	file := frame.file
 	if file == "" {
-		return frame.Get("name").Str + ", which has no source"
+		return frame.name + ", which has no source"
 	}
 	if d.isOwn(frame) {
 		file, _ = filepath.Rel(d.Dir, file)
 	}
-	return fmt.Sprintf("%s:%d in %s", file, frame.Get("line").Int(), frame.Get("name").Str)
+	return fmt.Sprintf("%s:%d in %s", file, frame.line, frame.name)
 }
 
 // stack numbers the project's own frames, and the one on show.
@@ -105,8 +104,8 @@ func source(file string, at int) string {
 	return shown.String()
 }
 
-func (d *debuggee) locals(ctx context.Context, frame gjson.Result) []ext.DebugVariable {
-	scopes, _ := d.conn.Call(ctx, "scopes", object{"frameId": frame.Get("id").Int()})
+func (d *debuggee) locals(ctx context.Context, frame frame) []ext.DebugVariable {
+	scopes, _ := d.conn.Call(ctx, "scopes", object{"frameId": frame.id})
 	var values []ext.DebugVariable
 	// Each block around a line may have a scope of its own.
 	for i, scope := range scopes.Get("scopes").Array() {
@@ -182,7 +181,7 @@ func (d *debuggee) evaluate(ctx context.Context, query ext.DebugQuery) (ext.Debu
 	if number < 0 || number >= len(d.frames) {
 		return ext.DebugState{}, ext.Errorf(ext.Invalid, "there is no frame %d; the stack has %d", number, len(d.frames))
 	}
-	result, err := d.conn.Call(ctx, "evaluate", object{"expression": query.Expression, "frameId": d.frames[number].Get("id").Int(), "context": "repl"})
+	result, err := d.conn.Call(ctx, "evaluate", object{"expression": query.Expression, "frameId": d.frames[number].id, "context": "repl"})
 	if err != nil {
 		return ext.DebugState{}, ext.Errorf(ext.Invalid, "%s", cut(err.Error(), resultBytes))
 	}

@@ -2,6 +2,9 @@ package debug
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -27,12 +30,29 @@ func planJVM(ctx context.Context, place Place, t target, launch ext.DebugLaunch,
 		return plan{}, err
 	}
 	p.dir = p.runner.Dir
+	p.holds = p.runner.Folder
 	p.runner.Argv = append(p.runner.Argv, launch.Args...)
 	for name, value := range launch.Env {
 		p.runner.Env = append(p.runner.Env, name+"="+value)
 	}
-	p.launch = object{"projectRoot": p.dir, "hostName": "127.0.0.1", "timeout": requestLimit.Milliseconds(), "logLevel": "ERROR"}
+	p.launch = object{"hostName": "127.0.0.1", "timeout": requestLimit.Milliseconds(), "logLevel": "ERROR"}
 	return p, nil
+}
+
+// layOutSources links the sources into a folder in the one layout that the adapter knows, and has it look there.
+func (d *debuggee) layOutSources(folder string) error {
+	d.links = map[string]string{}
+	d.linked = map[string]string{}
+	for file, alias := range d.plan.runner.Aliases {
+		link := filepath.Join(folder, "src", "main", "java", alias)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(file, link)); err != nil {
+			return err
+		}
+		d.links[file] = link
+		d.linked[link] = file
+	}
+	d.plan.launch["projectRoot"] = folder
+	return nil
 }
 
 // instance matches how the JVM's debugging interface prints any object but a string.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/proc"
 )
@@ -30,7 +31,7 @@ func planNode(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 	if len(node) == 0 {
 		node = []string{"node"}
 	}
-	command := proc.Cmd{Argv: append(slices.Clip(node), t.path), Dir: place.Dir}
+	command := coverage.Solo{Cmd: proc.Cmd{Argv: append(slices.Clip(node), t.path), Dir: place.Dir}}
 	if t.test.ID != "" {
 		var err error
 		if command, err = p.aimAtFailure(ctx, place, t); err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
 	"lanehand/server/internal/place/workspace"
 	"lanehand/server/proc"
@@ -22,8 +23,8 @@ type Place struct {
 	// Tests lists those that a spec names, and Run runs them. Python finds the interpreter for a folder.
 	Tests, Run func(ctx context.Context, spec string) (ext.TestReport, error)
 	Python     func(ctx context.Context, dir string) ([]string, error)
-	// Alone returns the command that runs a test, and the folder of its build.
-	Alone func(ctx context.Context, test ext.Test) (proc.Cmd, string, error)
+	// Alone says how to run a test.
+	Alone func(ctx context.Context, test ext.Test) (coverage.Solo, error)
 }
 
 // plan is how one adapter runs one program.
@@ -48,7 +49,7 @@ type plan struct {
 	// failure is that exception's message.
 	failure string
 	// runner, if set, starts the program, and the adapter attaches to that.
-	runner proc.Cmd
+	runner coverage.Solo
 	// rudimentary says that the adapter stops threads singly and knows only those that it has listed, never answers
 	// configurationDone, evaluates only names, and prints objects as ids.
 	rudimentary bool

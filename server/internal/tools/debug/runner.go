@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"lanehand/coverage"
 	"lanehand/server/proc"
 )
 
@@ -19,7 +18,7 @@ func (d *debuggee) startRunner(ctx context.Context) (gate string, err error) {
 	if err != nil {
 		return "", err
 	}
-	gate = strings.ReplaceAll(coverage.Gate(d.plan.holds), portMark, itoa(port))
+	gate = strings.ReplaceAll(d.plan.runner.Gate, portMark, itoa(port))
 	closeGate := func() { _ = os.Remove(gate) }
 	closeGate()
 	d.atEnd(closeGate)

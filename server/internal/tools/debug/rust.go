@@ -16,7 +16,7 @@ func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 		}
 		adapter = []string{program}
 	}
-	command, folder, err := place.Alone(ctx, t.test)
+	command, err := place.Alone(ctx, t.test)
 	if err != nil {
 		return plan{}, err
 	}
@@ -26,7 +26,7 @@ func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 	}
 	panics := []string{"rust_panic"}
 	return plan{
-		adapter: adapter, dir: command.Dir, entry: t.test.File + ":" + itoa(t.test.Line), holds: folder,
+		adapter: adapter, dir: command.Dir, entry: t.test.File + ":" + itoa(t.test.Line), holds: command.Folder,
 		launch: object{
 			"program": command.Argv[0], "args": slices.Concat([]string{}, command.Argv[1:], launch.Args), "env": variables,
 			// Containers and sandboxes refuse to turn it off.

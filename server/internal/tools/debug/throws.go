@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -8,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lanehand/coverage"
 	ext "lanehand/protocol-ext"
-	"lanehand/server/proc"
 )
 
 type sourceLine struct {
@@ -17,12 +18,18 @@ type sourceLine struct {
 	line int
 }
 
+type frame struct {
+	sourceLine
+	id   int64
+	name string
+}
+
 // aimAtFailure returns the command that runs a test. Its runner catches every error, so the debugger cannot tell which
 // one fails the test. A run ahead shows where that one is thrown.
-func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (proc.Cmd, error) {
+func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (coverage.Solo, error) {
 	ran, err := place.Run(ctx, t.test.ID)
 	if err != nil {
-		return proc.Cmd{}, err
+		return coverage.Solo{}, err
 	}
 	for _, test := range ran.Tests {
 		// A file that has not run stands for its tests.
@@ -35,9 +42,7 @@ func (p *plan) aimAtFailure(ctx context.Context, place Place, t target) (proc.Cm
 		}
 	}
 	p.entry = t.path + ":" + itoa(max(1, t.test.Line))
-	command, folder, err := place.Alone(ctx, t.test)
-	p.holds = folder
-	return command, err
+	return place.Alone(ctx, t.test)
 }
 
 // passesOver reports whether the program is stopped at an exception that the caller has not asked to see.
@@ -50,7 +55,7 @@ func (d *debuggee) passesOver(ctx context.Context, stop gjson.Result) bool {
 	case d.exceptions == ext.StopAlways && d.plan.throwsWithin, d.plan.failsAt.file != "":
 		frames, _ := d.stackAt(ctx, stop)
 		at := slices.IndexFunc(frames, d.isOwn)
-		return at < 0 || d.exceptions == ext.StopUncaught && lineOf(frames[at]) != d.plan.failsAt
+		return at < 0 || d.exceptions == ext.StopUncaught && frames[at].sourceLine != d.plan.failsAt
 	}
 	return false
 }
@@ -58,7 +63,7 @@ func (d *debuggee) passesOver(ctx context.Context, stop gjson.Result) bool {
 // thrown describes the exception that the program is stopped at.
 func (d *debuggee) thrown(ctx context.Context, stop gjson.Result) string {
 	// To describe an exception, that adapter would run the program's code, and lose its frames.
-	if d.plan.rudimentary && lineOf(d.frames[d.focus]) == d.plan.failsAt {
+	if d.plan.rudimentary && d.frames[d.focus].sourceLine == d.plan.failsAt {
 		return "the test fails here with " + d.plan.failure
 	}
 	what := stop.Get("text").Str + ": " + stop.Get("description").Str
@@ -71,7 +76,7 @@ func (d *debuggee) thrown(ctx context.Context, stop gjson.Result) string {
 	return strings.Trim(what, ": ")
 }
 
-func (d *debuggee) stackAt(ctx context.Context, stop gjson.Result) ([]gjson.Result, error) {
+func (d *debuggee) stackAt(ctx context.Context, stop gjson.Result) ([]frame, error) {
 	ctx, cancel := limited(ctx)
 	defer cancel()
 	if d.plan.rudimentary {
@@ -80,9 +85,11 @@ func (d *debuggee) stackAt(ctx context.Context, stop gjson.Result) ([]gjson.Resu
 		}
 	}
 	trace, err := d.conn.Call(ctx, "stackTrace", object{"threadId": threadOf(stop), "levels": stackDepth})
-	return append([]gjson.Result{}, trace.Get("stackFrames").Array()...), err
-}
-
-func lineOf(frame gjson.Result) sourceLine {
-	return sourceLine{file: frame.Get("source.path").Str, line: int(frame.Get("line").Int())}
+	frames := []frame{}
+	for _, f := range trace.Get("stackFrames").Array() {
+		file := f.Get("source.path").Str
+		at := sourceLine{file: cmp.Or(d.linked[file], file), line: int(f.Get("line").Int())}
+		frames = append(frames, frame{sourceLine: at, id: f.Get("id").Int(), name: f.Get("name").Str})
+	}
+	return frames, err
 }
