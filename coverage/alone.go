@@ -21,8 +21,8 @@ type Solo struct {
 	proc.Cmd
 	// Folder is outside the checkout, and has what was built for the test.
 	Folder string
-	// Gate is set if the test waits for a debugger to attach at a loopback port, for which PortMark stands in Cmd and
-	// here. It then waits for this file, so that it passes no breakpoint before that is set.
+	// Gate is set if a debugger is to attach at a loopback port, for which PortMark stands in Cmd and here. The test
+	// makes this file when it is ready, and waits until the caller has removed it.
 	Gate string
 	// Aliases gives, for the absolute path of each source, the relative one by which the compiled code knows it.
 	Aliases map[string]string

@@ -23,9 +23,9 @@ func (*language) Alone(ctx context.Context, w *coverage.Workspace, p coverage.Pr
 		class, method = strings.ReplaceAll(test.Name[:dot], ".", "$"), test.Name[dot+1:]
 	}
 	class = strings.TrimPrefix(x.source(test.File).pkg+"."+class, ".")
-	gate := filepath.Join(w.Scratch, "attached-"+coverage.PortMark)
+	gate := filepath.Join(w.Scratch, "waiting-"+coverage.PortMark)
 	options := []string{
-		"-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,quiet=y,address=127.0.0.1:" + coverage.PortMark,
+		"-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:" + coverage.PortMark,
 		"-javaagent:" + jar + "=" + gate,
 		"-Djunit.jupiter.execution.timeout.mode=disabled",
 	}

@@ -19,12 +19,11 @@ public final class Agent implements ClassFileTransformer {
 
   private final String root = System.getenv("LANEHAND_JVM_ROOT") + File.separator;
 
-  /** Given the name of a file, the agent records nothing, and holds a test back until a debugger has made that file. */
+  /** Given the name of a Gate's file, the agent records nothing. */
   public static void premain(String gate, Instrumentation instrumentation) throws Exception {
-    while (gate != null && !new File(gate).exists()) {
-      Thread.sleep(5);
-    }
-    if (System.getenv(Log.JOB) == null) {
+    if (gate != null) {
+      Gate.file = new File(gate);
+    } else if (System.getenv(Log.JOB) == null) {
       return;
     }
     hook(NOTIFIER, "fireTestSuiteStarted(", Hook.STARTED_4);
@@ -37,11 +36,9 @@ public final class Agent implements ClassFileTransformer {
     hook(ADAPTER, "executionStarted(", Hook.STARTED_5);
     hook(ADAPTER, "executionFinished(", Hook.FINISHED_5);
     hook(ADAPTER, "executionSkipped(", Hook.SKIPPED_5);
-    hook("java/lang/System", "getenv(Ljava/lang/String;)", Hook.VARIABLE);
-    hook("java/lang/System", "getenv()", Hook.ENVIRONMENT);
-    hook("java/lang/ProcessBuilder", "start(", Hook.OPAQUE);
-    hook("org/springframework/test/context/TestContextManager", "beforeTestMethod(", Hook.OPAQUE);
-    hookFiles();
+    if (gate == null) {
+      hookUses();
+    }
     Class.forName(Probes.class.getName());
     Class.forName(Uses.class.getName());
     instrumentation.addTransformer(new Agent(), true);
@@ -54,7 +51,11 @@ public final class Agent implements ClassFileTransformer {
     instrumentation.retransformClasses(loaded.toArray(new Class<?>[0]));
   }
 
-  private static void hookFiles() {
+  private static void hookUses() {
+    hook("java/lang/System", "getenv(Ljava/lang/String;)", Hook.VARIABLE);
+    hook("java/lang/System", "getenv()", Hook.ENVIRONMENT);
+    hook("java/lang/ProcessBuilder", "start(", Hook.OPAQUE);
+    hook("org/springframework/test/context/TestContextManager", "beforeTestMethod(", Hook.OPAQUE);
     hookEach("java/io/FileInputStream", "open", Hook.OPENS);
     hookEach("java/io/RandomAccessFile", "open", Hook.OPENS);
     hook("java/io/RandomAccessFile", "<init>(Ljava/io/File;Ljava/lang/String;)", Hook.OPENS_WITH_MODE);
@@ -93,7 +94,7 @@ public final class Agent implements ClassFileTransformer {
       if (HOOKS.containsKey(name)) {
         return new ClassFile(bytes).withHooks(HOOKS.get(name));
       }
-      return name != null && isOwn(domain) ? new ClassFile(bytes).withProbes(name) : null;
+      return Gate.file == null && name != null && isOwn(domain) ? new ClassFile(bytes).withProbes(name) : null;
     } catch (Exception | LinkageError failure) {
       Log.send("unfollowed", name);
       return null;

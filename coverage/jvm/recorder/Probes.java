@@ -73,7 +73,9 @@ public final class Probes {
 
   public static void hook(int kind, Object first, Object second) {
     Hook hook = HOOKS[kind];
-    if (hook.isOfJUnit()) {
+    if (Gate.file != null) {
+      Gate.pass();
+    } else if (hook.isOfJUnit()) {
       Tests.report(hook, first, second);
     } else if (Log.isOpen()) {
       Uses.report(hook, first, second);

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,7 +94,7 @@ func (d *debuggee) launch(ctx context.Context, launch ext.DebugLaunch) error {
 		return fmt.Errorf("cannot start the program: %w\n%s", err, strings.TrimSpace(d.takeOutput()+"\n"+adapter.Stderr()))
 	}
 	if gate != "" {
-		return os.WriteFile(gate, nil, 0o600)
+		return os.Remove(gate)
 	}
 	return nil
 }
@@ -146,7 +147,12 @@ func (d *debuggee) startAdapter(ctx context.Context) (*proc.Process, error) {
 }
 
 func (d *debuggee) dial(ctx context.Context, gone <-chan struct{}, said func() string) error {
-	socket, err := d.reach(ctx, d.port, gone)
+	var socket net.Conn
+	err := poll(ctx, gone, func() bool {
+		var refused error
+		socket, refused = d.Dial(d.port)
+		return refused == nil
+	})
 	if errors.Is(err, errGone) {
 		return fmt.Errorf("the debugger ended at its start: %s", said())
 	} else if err != nil {

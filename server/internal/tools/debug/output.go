@@ -29,7 +29,7 @@ func (d *debuggee) keepOutput(text string) {
 // chatter is how the lines start that Delve, Node and the JVM print of their own accord.
 var chatter = []string{
 	"Type 'dlv help'", "Building ", "Detaching", "Debugger attached.", "Waiting for the debugger",
-	"Debugger failed to attach: handshake", "Picked up JAVA_TOOL_OPTIONS",
+	"Picked up JAVA_TOOL_OPTIONS",
 }
 
 func (d *debuggee) takeOutput() string {

@@ -32,18 +32,16 @@ func withPort(marked []string) (argv []string, port int, err error) {
 
 var errGone = errors.New("the process has ended")
 
-// reach connects to a port as soon as a process listens there.
-func (d *debuggee) reach(ctx context.Context, port int, gone <-chan struct{}) (net.Conn, error) {
-	for {
-		if socket, err := d.Dial(port); err == nil {
-			return socket, nil
-		}
+// poll waits until a process has got as far as ready tells.
+func poll(ctx context.Context, gone <-chan struct{}, ready func() bool) error {
+	for !ready() {
 		select {
 		case <-gone:
-			return nil, errGone
+			return errGone
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+	return nil
 }

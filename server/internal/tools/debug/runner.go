@@ -7,21 +7,22 @@ import (
 	"os"
 	"strings"
 
+	"lanehand/coverage"
 	"lanehand/server/proc"
 )
 
 // Where a plan has a runner, we start the program ourselves, and the adapter attaches to it.
 
-// startRunner returns once the program listens. The program does not begin until the returned file exists.
+// startRunner returns once the program is ready. That then waits until the returned file is removed.
 func (d *debuggee) startRunner(ctx context.Context) (gate string, err error) {
 	argv, port, err := withPort(d.plan.runner.Argv)
 	if err != nil {
 		return "", err
 	}
 	gate = strings.ReplaceAll(d.plan.runner.Gate, portMark, itoa(port))
-	closeGate := func() { _ = os.Remove(gate) }
-	closeGate()
-	d.atEnd(closeGate)
+	openGate := func() { _ = os.Remove(gate) }
+	openGate()
+	d.atEnd(openGate)
 	place := d.Place
 	place.Env = place.Env.With(d.plan.runner.Env...)
 	cmd, err := place.command(argv, d.plan.dir, d.plan.holds)
@@ -34,14 +35,14 @@ func (d *debuggee) startRunner(ctx context.Context) (gate string, err error) {
 		return "", err
 	}
 	d.atEnd(d.runner.Stop)
-	socket, err := d.reach(ctx, port, d.runner.Done())
+	err = poll(ctx, d.runner.Done(), func() bool { return coverage.Exists(gate) })
 	if errors.Is(err, errGone) {
-		return "", fmt.Errorf("%s ended without starting the test in a process of its own:\n%s", argv[0], d.takeOutput())
+		return "", fmt.Errorf("%s ended before the test began:\n%s", argv[0], d.takeOutput())
 	} else if err != nil {
 		return "", err
 	}
 	d.plan.launch["port"] = port
-	return gate, socket.Close()
+	return gate, nil
 }
 
 // awaitRunner gives the runner's exit status, or "" if it goes on.
