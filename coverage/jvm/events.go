@@ -36,6 +36,8 @@ type machine struct {
 	initialising []string
 	// between takes what runs outside every class, for the classes on either side. Before the first it is everyone's.
 	between *span
+	// setters has, for each system property, those that gave it a value.
+	setters map[string][]*span
 }
 
 // span is a stretch of a run: a test, a class's set-up, a static initialiser, or what lies between classes.
@@ -64,7 +66,7 @@ func (r *run) readLogs() {
 		if r.machines[name] == nil {
 			m := &machine{
 				run: r, log: name, classes: map[string][]string{}, probed: map[string]map[int]bool{},
-				spans: map[string]*span{}, open: map[*span]int{},
+				spans: map[string]*span{}, open: map[*span]int{}, setters: map[string][]*span{},
 			}
 			m.between = m.span(everyone)
 			r.machines[name] = m
@@ -154,6 +156,12 @@ func (m *machine) take(kind string, args []string) {
 	case "variable", "environment", "opaque", "opens", "writes", "examines", "archive":
 		for _, s := range m.credited() {
 			m.noteUse(&s.trace, kind, args[0])
+		}
+	case "sets":
+		m.setters[args[0]] = append(m.setters[args[0]], m.credited()...)
+	case "gets":
+		for _, s := range m.credited() {
+			s.trace.Leans = append(s.trace.Leans, m.propertyKey(args[0]))
 		}
 	case "confused":
 		m.trouble = cmp.Or(m.trouble, errors.New("this version of JUnit cannot be followed: "+args[0]))

@@ -123,7 +123,6 @@ func (k *keeping) note(s *span) {
 				if storers := k.storers[stored]; len(storers) == 0 || storers[len(storers)-1] != s {
 					k.storers[stored] = append(storers, s)
 				}
-				k.stores[s] = true
 			}
 		}
 	}
@@ -141,7 +140,6 @@ func (k *keeping) noteLazy(file string) {
 		for s := range k.uses {
 			if k.reads(s, lazy) && !slices.Contains(k.storers[lazy], s) {
 				k.storers[lazy] = append(k.storers[lazy], s)
-				k.stores[s] = true
 			}
 		}
 	}
@@ -162,13 +160,12 @@ func (k *keeping) link() {
 	for file := range k.probed {
 		k.noteLazy(file)
 	}
+	for property, setters := range k.setters {
+		k.share(k.propertyKey(property), setters)
+	}
 	for stored, storers := range k.storers {
 		key := fmt.Sprint(k.log, " kept ", stored)
-		var kept coverage.Trace
-		for _, s := range storers {
-			kept.Leans = append(kept.Leans, s.key)
-		}
-		k.reporter.Shared(key, kept)
+		k.share(key, storers)
 		for s := range k.uses {
 			if k.reads(s, stored) && (stored.keyed || !slices.Contains(storers, s)) {
 				s.trace.Leans = append(s.trace.Leans, key)
@@ -176,6 +173,18 @@ func (k *keeping) link() {
 		}
 	}
 }
+
+// share has whoever leans on a key depend on all that may have stored the value.
+func (k *keeping) share(key string, storers []*span) {
+	var kept coverage.Trace
+	for _, s := range storers {
+		kept.Leans = append(kept.Leans, s.key)
+		k.stores[s] = true
+	}
+	k.reporter.Shared(key, kept)
+}
+
+func (m *machine) propertyKey(name string) string { return m.log + " property " + name }
 
 func (s *source) isPrivate(field string) bool {
 	for i, node := range s.Nodes {

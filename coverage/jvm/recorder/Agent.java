@@ -54,6 +54,8 @@ public final class Agent implements ClassFileTransformer {
   private static void hookUses() {
     hook("java/lang/System", "getenv(Ljava/lang/String;)", Hook.VARIABLE);
     hook("java/lang/System", "getenv()", Hook.ENVIRONMENT);
+    hookEach("java/lang/System", "setProperty clearProperty", Hook.SETS_PROPERTY);
+    hookEach("java/lang/System", "getProperty", Hook.GETS_PROPERTY);
     hook("java/lang/ProcessBuilder", "start(", Hook.OPAQUE);
     hook("org/springframework/test/context/TestContextManager", "beforeTestMethod(", Hook.OPAQUE);
     hookEach("java/io/FileInputStream", "open", Hook.OPENS);

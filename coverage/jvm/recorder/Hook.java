@@ -11,6 +11,8 @@ enum Hook {
   FINISHED_5(1, 2),
   SKIPPED_5(1, -1),
   VARIABLE(0, -1),
+  SETS_PROPERTY(0, -1),
+  GETS_PROPERTY(0, -1),
   ENVIRONMENT(-1, -1),
   OPAQUE(-1, -1),
   OPENS(1, -1),

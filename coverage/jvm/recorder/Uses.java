@@ -6,11 +6,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.zip.ZipFile;
 
-/** Reports the variables, files and programs that are used. */
+/** Reports the variables, properties, files and programs that are used. */
 final class Uses {
   private static final String JDK = System.getProperty("java.home");
   /** What has been reported since the last boundary. */
   private static final Set<String> SENT = ConcurrentHashMap.newKeySet();
+  /** The system properties that the tests have set. No other can pass anything from one test to the next. */
+  private static final Set<String> PROPERTIES = ConcurrentHashMap.newKeySet();
 
   private Uses() {}
 
@@ -21,11 +23,18 @@ final class Uses {
   static void report(Hook hook, Object subject, Object other) {
     if (hook == Hook.VARIABLE) {
       send("variable", String.valueOf(subject));
+    } else if (hook == Hook.GETS_PROPERTY) {
+      if (subject != null && PROPERTIES.contains(subject)) {
+        send("gets", (String) subject);
+      }
     } else if (hook == Hook.OPAQUE) {
       send("opaque", "");
     } else if (!Tests.isInTest() && !Probes.hasRun()) {
       // That is the build tool, or JUnit looking for tests.
       return;
+    } else if (hook == Hook.SETS_PROPERTY) {
+      PROPERTIES.add(String.valueOf(subject));
+      send("sets", String.valueOf(subject));
     } else if (hook == Hook.ENVIRONMENT) {
       send("environment", "");
     } else if (hook == Hook.LISTS_ARCHIVE) {
