@@ -13,19 +13,15 @@ import (
 
 // planJVM has the build tool start one test, and kotlin-debug-adapter, which serves Java too, attach to its JVM.
 func planJVM(ctx context.Context, place Place, t target, launch ext.DebugLaunch, adapter []string) (plan, error) {
-	if adapter == nil {
-		program, err := place.Env.LookPath("kotlin-debug-adapter", "")
-		if err != nil {
-			return plan{}, ext.Errorf(ext.NeedsSetup, "kotlin-debug-adapter, which debugs Java too, is not on PATH; "+
-				"install it from conda-forge or from its releases, or name its command under [debug.jvm]")
-		}
-		adapter = []string{program}
+	adapter, err := place.adapterOr(adapter, "install it from conda-forge or from its releases, as it debugs Java too, "+
+		"or name its command under [debug.jvm]", "kotlin-debug-adapter")
+	if err != nil {
+		return plan{}, err
 	}
 	p := plan{
 		adapter: adapter, throwsWithin: true, rudimentary: true,
 		filters: map[ext.Exceptions][]string{ext.StopAlways: {"C", "U"}},
 	}
-	var err error
 	if p.runner, err = p.aimAtFailure(ctx, place, t); err != nil {
 		return plan{}, err
 	}

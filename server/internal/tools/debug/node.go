@@ -15,13 +15,11 @@ var nodeExtensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".ct
 
 // planNode has vscode-js-debug run a program or a test.
 func planNode(ctx context.Context, place Place, t target, launch ext.DebugLaunch, adapter []string) (plan, error) {
-	if adapter == nil {
-		program, err := place.Env.LookPath("js-debug-adapter", "")
-		if err != nil {
-			return plan{}, ext.Errorf(ext.NeedsSetup, "js-debug-adapter is not on PATH; unpack the js-debug-dap release of "+
-				`vscode-js-debug, and set command = ["node", "FOLDER/src/dapDebugServer.js", "{port}", "127.0.0.1"] under [debug.node]`)
-		}
-		adapter = []string{program, portMark, "127.0.0.1"}
+	const advice = "unpack the js-debug-dap release of vscode-js-debug, " +
+		`and set command = ["node", "FOLDER/src/dapDebugServer.js", "{port}", "127.0.0.1"] under [debug.node]`
+	adapter, err := place.adapterOr(adapter, advice, "js-debug-adapter", portMark, "127.0.0.1")
+	if err != nil {
+		return plan{}, err
 	}
 	p := plan{
 		adapter: adapter, bindsLate: true, throwsWithin: true,
@@ -33,7 +31,6 @@ func planNode(ctx context.Context, place Place, t target, launch ext.DebugLaunch
 	}
 	command := coverage.Solo{Cmd: proc.Cmd{Argv: append(slices.Clip(node), t.path), Dir: place.Dir}}
 	if t.test.ID != "" {
-		var err error
 		if command, err = p.aimAtFailure(ctx, place, t); err != nil {
 			return plan{}, err
 		}

@@ -163,6 +163,18 @@ func (p Place) find(name string) (string, error) {
 	return "", ext.Errorf(ext.NotFound, "there is no file %s", name)
 }
 
+// adapterOr returns the user's own command if there is one, and else the usual one if that is on PATH.
+func (p Place) adapterOr(own []string, advice, program string, args ...string) ([]string, error) {
+	if own != nil {
+		return own, nil
+	}
+	found, err := p.Env.LookPath(program, "")
+	if err != nil {
+		return nil, ext.Errorf(ext.NeedsSetup, "%s is not on PATH; %s", program, advice)
+	}
+	return append([]string{found}, args...), nil
+}
+
 func planGo(place Place, t target, args, adapter []string) (plan, error) {
 	if adapter == nil {
 		installed := filepath.Join(cmp.Or(place.Env.Get("GOPATH"), filepath.Join(place.Env.Get("HOME"), "go")), "bin")

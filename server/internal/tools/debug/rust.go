@@ -9,12 +9,9 @@ import (
 
 // planRust has LLDB run one test. Every way for a test to fail, but for returning an error, goes through a panic.
 func planRust(ctx context.Context, place Place, t target, launch ext.DebugLaunch, adapter []string) (plan, error) {
-	if adapter == nil {
-		program, err := place.Env.LookPath("lldb-dap", "")
-		if err != nil {
-			return plan{}, ext.Errorf(ext.NeedsSetup, "lldb-dap is not on PATH; install LLDB 18 or later, or name an adapter under [debug.rust]")
-		}
-		adapter = []string{program}
+	adapter, err := place.adapterOr(adapter, "install LLDB 18 or later, or name an adapter under [debug.rust]", "lldb-dap")
+	if err != nil {
+		return plan{}, err
 	}
 	command, err := place.Alone(ctx, t.test)
 	if err != nil {
