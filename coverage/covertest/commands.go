@@ -2,6 +2,7 @@ package covertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -235,7 +236,13 @@ func (s *scenario) replace(file, old, replacement string) error {
 		return fmt.Errorf("%s holds %q %d times, not once", file, old, count)
 	}
 	s.undos = append(s.undos, [2]string{file, string(content)})
-	return os.WriteFile(s.w.Abs(file), []byte(strings.Replace(string(content), old, escapes.Replace(replacement), 1)), 0o644)
+	content = []byte(strings.Replace(string(content), old, escapes.Replace(replacement), 1))
+	if s.midRun == nil {
+		return os.WriteFile(s.w.Abs(file), content, 0o644)
+	}
+	// A running test must not find the file half written.
+	whole := s.w.Root + " replacement"
+	return errors.Join(os.WriteFile(whole, content, 0o644), os.Rename(whole, s.w.Abs(file)))
 }
 
 func (s *scenario) windows(files []string) {
