@@ -38,8 +38,11 @@ func (u *modelUser) undoStep() {
 	}
 	// Verdicts outlast the undoing of a commit. Undoing anything else takes lines out, or puts them back.
 	isCommit := origin == ext.UndoLanding || origin == ext.UndoFinish
-	if !isCommit {
-		u.ledger.blur(r, linesIn(step.Paths))
+	// Undoing gives hunks the verdicts that they had before the step, which can write a file that the step did not.
+	if !isCommit && !r.acknowledged && len(step.Paths) == 0 {
+		u.ledger.blur(r, modelLine.MatchString)
+	} else if !isCommit {
+		u.ledger.blur(r, linesIn(slices.Concat(step.Paths, undo.Paths)))
 	}
 	if step.Kind != ext.UndoUndo {
 		return
